@@ -1,0 +1,1 @@
+"""The experiments that `sas-openml run NAME` knows."""

@@ -1,0 +1,1 @@
+"""One ConfigSpace file per learner and per tunable selector."""

@@ -1,0 +1,35 @@
+"""Does choosing a learner for each row beat using the single best learner?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+__all__ = ["Experiment", "InputError", "Results", "SelectorRegressor", "compare", "run"]
+
+if TYPE_CHECKING:
+    from sas_openml._api import run
+    from sas_openml._core.errors import InputError
+    from sas_openml._core.experiment import Experiment
+    from sas_openml._core.results import Results
+    from sas_openml._estimator import SelectorRegressor
+    from sas_openml._stats import compare
+
+# Loaded on first use, so that `sas-openml --help` imports no numerical library.
+_HOMES = {
+    "Experiment": "_core.experiment",
+    "InputError": "_core.errors",
+    "Results": "_core.results",
+    "SelectorRegressor": "_estimator",
+    "compare": "_stats",
+    "run": "_api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

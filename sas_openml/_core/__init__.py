@@ -1,0 +1,1 @@
+"""The types, errors and seeds that every other package shares."""
