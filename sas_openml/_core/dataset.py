@@ -1,0 +1,51 @@
+"""A regression table with its outer splits, and where it came from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+from pydantic import BaseModel
+
+from sas_openml._core.arrays import Floats, Ints
+
+
+class Origin(BaseModel, frozen=True):
+    kind: Literal["openml", "table", "predictions", "aslib"]
+    location: str
+    target: str | None = None
+    task_id: int | None = None
+    dataset_id: int | None = None
+    suite_id: int | None = None
+    server: str | None = None
+    all_folds: bool = True
+    all_rows: bool = True
+    notes: tuple[str, ...] = ()
+    """What was done to the data that the user should know, a sentence each."""
+    facts: dict[str, float | str | bool | None] = {}
+    """What a format defines beyond the data, such as an ASlib scenario's cutoff."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """One outer fold, as positions in the dataset."""
+
+    repeat: int
+    fold: int
+    train: Ints
+    test: Ints
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    features: pd.DataFrame
+    """Uniquely named columns, each float64 (NaN for a gap) or a category of strings."""
+    target: Floats
+    row_ids: Ints
+    """Each row's 0-based position in its source, whatever was left out since."""
+    splits: tuple[Split, ...]
+    origin: Origin
+    groups: Ints | None = None
+    """Rows with one code never lie on both sides of a split."""
+    times: Ints | None = None
+    """Rank in time. Training rows come strictly before test rows."""

@@ -1,0 +1,61 @@
+"""Random, grouped and ordered splits. Outer and inner folds follow the same rules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
+
+from sas_openml._core.arrays import Ints
+from sas_openml._core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """Splits the positions 0 to `n_rows` - 1, keeping each group or moment on one side."""
+
+    n_rows: int
+    groups: Ints | None = None
+    times: Ints | None = None
+
+    def subset(self, rows: Ints) -> "Splitter":
+        groups, times = (None if ids is None else ids[rows] for ids in (self.groups, self.times))
+        return Splitter(len(rows), groups, times)
+
+    def folds(self, count: int, seed: int) -> list[tuple[Ints, Ints]]:
+        """Return (train, test) pairs. Ordered by time, the earliest rows are never tested."""
+        blocks = self._blocks(needed=count + (self.times is not None), purpose=f"{count} folds")
+        if self.times is not None:
+            pairs = TimeSeriesSplit(count).split(np.arange(blocks.max() + 1))
+            return [
+                (np.flatnonzero(np.isin(blocks, past)), np.flatnonzero(np.isin(blocks, future)))
+                for past, future in pairs
+            ]
+        if self.groups is not None:
+            grouped = GroupKFold(count, shuffle=True, random_state=seed)
+            return list(grouped.split(blocks, groups=blocks))
+        return list(KFold(count, shuffle=True, random_state=seed).split(blocks))
+
+    def cut(self, size: int, seed: int) -> tuple[Ints, Ints]:
+        """Return about `size` rows (the earliest, if ordered) and the rest; neither is empty."""
+        blocks = self._blocks(needed=2, purpose="a split in two")
+        if self.times is None:
+            blocks = np.random.default_rng(seed).permutation(blocks.max() + 1)[blocks]
+        rows_so_far = np.cumsum(np.bincount(blocks))[:-1]
+        is_first = blocks <= np.abs(rows_so_far - size).argmin()
+        return np.flatnonzero(is_first), np.flatnonzero(~is_first)
+
+    def _blocks(self, needed: int, purpose: str) -> Ints:
+        """Number the sets of rows that must stay together."""
+        if self.times is not None:
+            labels, unit = self.times, "distinct times"
+        elif self.groups is not None:
+            labels, unit = self.groups, "groups"
+        else:
+            labels, unit = np.arange(self.n_rows), "rows"
+        distinct, blocks = np.unique(labels, return_inverse=True)
+        if len(distinct) < needed:
+            raise InputError(
+                f"too few {unit} for {purpose}: {len(distinct)}, where {needed} are needed. "
+                "Use more data or fewer folds."
+            )
+        return blocks
