@@ -1,0 +1,74 @@
+"""One random forest that predicts every algorithm's cost."""
+
+import numpy as np
+from sklearn.ensemble import RandomForestRegressor
+
+from sas_openml._core.arrays import Floats
+from sas_openml._core.spaces import space_defaults
+from sas_openml.selectors._base import Selector
+from sas_openml.selectors._scaling import FeatureScaler, centred_costs
+from sas_openml.selectors._settings import Count, Fraction, Seed
+
+_PAPER = space_defaults("rf_regression")
+_TUNED = space_defaults("rf_tuned")
+
+
+class ForestSelector(Selector):
+    """The paper's baseline: a small forest predicts the cost vector, and the lowest wins."""
+
+    def __init__(
+        self,
+        *,
+        n_estimators: Count = _PAPER["n_estimators"],
+        min_samples_leaf: Count = _PAPER["min_samples_leaf"],
+        max_features: Fraction = _PAPER["max_features"],
+        random_state: Seed = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.random_state = random_state
+
+    def _fit(
+        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
+    ) -> None:
+        self.scaler_ = FeatureScaler(X)
+        labels = self._labels(costs)
+        self.forest_ = RandomForestRegressor(
+            n_estimators=self.n_estimators,
+            min_samples_leaf=self.min_samples_leaf,
+            max_features=float(self.max_features),
+            random_state=np.random.default_rng(self.random_state).integers(2**31),
+        ).fit(self.scaler_(X), labels if labels.shape[1] > 1 else labels[:, 0])
+
+    def _labels(self, costs: Floats) -> Floats:
+        # Trees stop splitting at a fixed, tiny variance, so the costs must be free of units.
+        above_lowest = costs - costs.min()
+        labels: Floats = (above_lowest / (above_lowest.mean() or 1.0)).astype(np.float32)
+        return labels
+
+    def _scores(self, X: Floats) -> Floats:
+        scores: Floats = self.forest_.predict(self.scaler_(X)).reshape(len(X), -1)
+        return scores
+
+
+class TunedForestSelector(ForestSelector):
+    """A larger, smoother forest on costs centred by row, so that splits serve the choice."""
+
+    def __init__(
+        self,
+        *,
+        n_estimators: Count = _TUNED["n_estimators"],
+        min_samples_leaf: Count = _TUNED["min_samples_leaf"],
+        max_features: Fraction = _TUNED["max_features"],
+        random_state: Seed = None,
+    ) -> None:
+        super().__init__(
+            n_estimators=n_estimators,
+            min_samples_leaf=min_samples_leaf,
+            max_features=max_features,
+            random_state=random_state,
+        )
+
+    def _labels(self, costs: Floats) -> Floats:
+        return centred_costs(costs)

@@ -1,0 +1,98 @@
+"""What a fitted Siamese selector shows of itself, to users and to the report."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sas_openml._core.arrays import Floats, Ints
+from sas_openml.selectors._base import Selector
+from sas_openml.selectors._siamese.personas import Persona
+
+_SNAPSHOT_ROWS = 500
+_SHARE_ROWS = 20_000
+_REPORTED_K = (3, 5, 16, 32, 128)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshots:
+    """Some training rows, their best algorithms, and their embedding before and after training."""
+
+    rows: Ints
+    best: Ints
+    first: Floats
+    last: Floats
+
+
+def snapshot_rows(n_rows: int, rng: np.random.Generator) -> Ints:
+    return np.sort(rng.choice(n_rows, min(n_rows, _SNAPSHOT_ROWS), replace=False))
+
+
+class EmbeddingSelector(Selector):
+    """A selector that embeds rows and lets their nearest training rows vote.
+
+    Attributes
+    ----------
+    personas_ : list of Persona
+        Groups of training rows on which the algorithms perform alike, largest first.
+    history_ : dict of lists
+        `step`, `loss` and `pair_accuracy` in the course of training.
+    snapshots_ : Snapshots
+        The embedding of up to 500 training rows before and after training.
+    """
+
+    uses_torch: ClassVar[bool] = True
+
+    personas_: list[Persona]
+    history_: dict[str, list[float]]
+    snapshots_: Snapshots
+
+    def neighbours(self, X: ArrayLike) -> Ints:
+        """Return rows x k indices of the nearest training rows, nearest first."""
+        return self._neighbours(self._checked_features(X))
+
+    def diagnostics(self, X: ArrayLike) -> dict[str, Any]:
+        """Return personas, history, embedding and the shares of `X`'s choices by k, as JSON."""
+        features = self._checked_features(X)
+        sample = features[:: -(-len(features) // _SHARE_ROWS)]
+        choices_by_k = zip(_REPORTED_K, self._choices_by_k(sample, _REPORTED_K), strict=True)
+        return {
+            "personas": [
+                {
+                    "size": len(persona.members),
+                    "share": persona.share,
+                    "best": persona.best,
+                    "profile": persona.profile.tolist(),
+                    "features": [asdict(trait) for trait in persona.features],
+                }
+                for persona in self.personas_
+            ],
+            "history": {
+                key: np.asarray(self.history_[key]).tolist()
+                for key in ("step", "loss", "pair_accuracy")
+            },
+            "embedding": {
+                "first": _principal_plane(self.snapshots_.first).tolist(),
+                "last": _principal_plane(self.snapshots_.last).tolist(),
+                "best": self.snapshots_.best.tolist(),
+            },
+            "shares_by_k": {
+                str(k): (np.bincount(choices, minlength=self.n_algorithms_) / len(sample)).tolist()
+                for k, choices in choices_by_k
+            },
+        }
+
+    def _neighbours(self, X: Floats) -> Ints:
+        raise NotImplementedError
+
+    def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:
+        """Return, for each k, the algorithm that k neighbours choose for each row."""
+        raise NotImplementedError
+
+
+def _principal_plane(points: Floats) -> Floats:
+    centred = points - points.mean(axis=0, dtype=np.float64)
+    axes = np.linalg.svd(centred, full_matrices=False).Vh[:2]
+    return np.pad(centred @ axes.T, ((0, 0), (0, 2 - len(axes)))).round(5)

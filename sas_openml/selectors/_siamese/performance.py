@@ -1,0 +1,90 @@
+"""The performance space, in which rows are close when the algorithms do alike on them."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+
+from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.errors import InputError
+from sas_openml.selectors._inputs import finite_array
+
+Space = Literal["riip_mpre", "error", "rank"]
+Metric = Literal["euclidean", "cosine"]
+
+
+def riip_mpre(
+    errors: ArrayLike,
+    target: ArrayLike | None = None,
+    bounds: Sequence[float] | None = None,
+    *,
+    predictions: ArrayLike | None = None,
+) -> Floats:
+    """Return RIIP x MPRE for rows x algorithms absolute errors: from 0 to 1, higher is better.
+
+    The value is `(1 - error / worst) * (row's lowest error / error)`. `worst` is the distance from
+    the target to the farther of `bounds`, which default to the target's range. With `predictions`
+    it is measured from each prediction instead, as in the proposal. Without a target it is the
+    largest error.
+    """
+    errors = finite_array("errors", errors, (None, None))
+    if errors.min() < 0:
+        raise InputError("errors must not be negative. Pass absolute errors.")
+    if target is None:
+        if bounds is not None or predictions is not None:
+            raise InputError("bounds and predictions need a target. Pass one, or leave them out.")
+        worst = errors.max()
+    else:
+        target = finite_array("target", target, (len(errors),))
+        check_bounds(bounds)
+        lower, upper = (target.min(), target.max()) if bounds is None else bounds
+        origin = target[:, None]
+        if predictions is not None:
+            origin = finite_array("predictions", predictions, errors.shape)
+        worst = np.maximum(upper - origin, origin - lower)
+    wrong = errors > 0
+    mpre = np.divide(errors, np.maximum(worst, errors), out=np.zeros_like(errors), where=wrong)
+    riip = np.divide(errors.min(axis=1)[:, None], errors, out=np.ones_like(errors), where=wrong)
+    performance: Floats = (1 - mpre) * riip
+    return performance
+
+
+def check_bounds(bounds: Sequence[float] | None) -> None:
+    if bounds is not None and not (len(bounds) == 2 and -np.inf < bounds[0] < bounds[1] < np.inf):
+        raise InputError(f"bounds must be (lower, upper) with lower < upper, not {bounds!r}.")
+
+
+def relative_performance(
+    costs: Floats,
+    target: Floats | None,
+    bounds: Sequence[float] | None = None,
+    predictions: Floats | None = None,
+) -> Floats:
+    """Return RIIP x MPRE of any costs; negative ones are first shifted to start at zero."""
+    errors = costs - min(costs.min(), 0.0)
+    if target is None:
+        return riip_mpre(errors).astype(np.float32)
+    return riip_mpre(errors, target, bounds, predictions=predictions).astype(np.float32)
+
+
+def performance_space(costs: Floats, performance: Floats, space: Space, metric: Metric) -> Floats:
+    """Return one point per row. Euclidean distances between them order pairs as `metric` does."""
+    if space == "riip_mpre":
+        points = performance
+    elif space == "rank":
+        points = rankdata(costs, axis=1)
+    else:
+        points = costs / (np.abs(costs).mean() or 1.0)
+    if metric == "cosine":
+        length = np.linalg.norm(points, axis=1, keepdims=True)
+        points = points / np.where(length > 0, length, 1)
+    return points.astype(np.float32, copy=False)
+
+
+def best_algorithms(costs: Floats) -> Ints:
+    """Return each row's best algorithm; among equals, the one that is best over all rows."""
+    by_mean_cost = np.argsort(costs.mean(axis=0), kind="stable")
+    best: Ints = by_mean_cost[costs[:, by_mean_cost].argmin(axis=1)]
+    return best

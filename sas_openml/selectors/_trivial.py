@@ -1,0 +1,40 @@
+"""The two selectors that learn nothing about a row."""
+
+import hashlib
+
+import numpy as np
+
+from sas_openml._core.arrays import Floats
+from sas_openml.selectors._base import Selector
+from sas_openml.selectors._settings import Seed
+
+
+class SingleBestSelector(Selector):
+    """Always chooses the algorithm with the lowest mean training cost."""
+
+    def _fit(
+        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
+    ) -> None:
+        self.mean_costs_ = costs.mean(axis=0)
+
+    def _scores(self, X: Floats) -> Floats:
+        return np.tile(self.mean_costs_, (len(X), 1))
+
+
+class RandomSelector(Selector):
+    """Chooses uniformly, by a seeded hash of the row, so that batch and order do not matter."""
+
+    def __init__(self, *, random_state: Seed = None) -> None:
+        self.random_state = random_state
+
+    def _fit(
+        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
+    ) -> None:
+        self.key_ = np.random.default_rng(self.random_state).bytes(16)
+
+    def _scores(self, X: Floats) -> Floats:
+        # NaN and zero each have several bit patterns.
+        rows = np.where(np.isnan(X), np.nan, X.astype(np.float64) + 0.0)
+        size = 4 * self.n_algorithms_
+        draws = b"".join(hashlib.shake_128(self.key_ + row.tobytes()).digest(size) for row in rows)
+        return np.frombuffer(draws, dtype="<u4").reshape(len(X), -1) / 2.0**32
