@@ -1,0 +1,6 @@
+"""Test whether differences between methods are more than noise."""
+
+from sas_openml._stats.gain import Gain, paired_gain
+from sas_openml._stats.holm import holm
+
+__all__ = ["Gain", "holm", "paired_gain"]
