@@ -2,6 +2,7 @@
 
 from sas_openml.selectors._base import Combiner, Selector
 from sas_openml.selectors._registry import get_selector
+from sas_openml.selectors._siamese import SiameseSelector
 from sas_openml.selectors._siamese.performance import riip_mpre
 
-__all__ = ["Combiner", "Selector", "get_selector", "riip_mpre"]
+__all__ = ["Combiner", "Selector", "SiameseSelector", "get_selector", "riip_mpre"]

@@ -36,7 +36,7 @@ class NeighbourIndex:
     def chunks(self, queries: Floats, k: int) -> Iterator[tuple[Floats, Ints]]:
         """Yield distances and indices for consecutive runs of queries, in bounded memory."""
         k = min(k, self.size)
-        step = max(1, _CHUNK_CELLS // k)
+        step = max(1, _CHUNK_CELLS // max(k, 128))
         for start in range(0, len(queries), step):
             yield self._search(queries[start : start + step], k)
 

@@ -1,0 +1,33 @@
+"""Judge an encoder by how well it selects on training rows that it was not trained on."""
+
+import numpy as np
+
+from sas_openml._core.arrays import Floats
+from sas_openml.selectors._siamese.neighbours import EXACT_UP_TO, NeighbourIndex
+from sas_openml.selectors._siamese.network import Encoder
+from sas_openml.selectors._siamese.vote import Ballots
+
+_FEWEST_ROWS = 200
+_MOST_HELD_OUT = 3000
+# Fixed, so that the network is the same for every setting of the vote.
+_JUDGING_K = 64
+
+
+class Judge:
+    """Holds out a tenth of the rows, if there are enough; `kept` are the rows left to train on."""
+
+    def __init__(self, features: Floats, ballots: Ballots, rng: np.random.Generator) -> None:
+        n_rows = len(features)
+        size = min(n_rows // 10, _MOST_HELD_OUT) if n_rows >= _FEWEST_ROWS else 0
+        self.held_out, self.kept = np.split(rng.permutation(n_rows), [size])
+        self.features, self.ballots = features, ballots
+
+    def regret(self, encoder: Encoder) -> float:
+        """Return the mean regret of the held-out rows' choices, or 0 if there are none."""
+        if len(self.held_out) == 0:
+            return 0.0
+        voters = self.kept[:EXACT_UP_TO]
+        index = NeighbourIndex(encoder(self.features[voters]))
+        _, found = index.query(encoder(self.features[self.held_out]), _JUDGING_K)
+        scores = self.ballots.scores(voters[found], np.ones(found.shape), "most_often")
+        return float(self.ballots.regrets[self.held_out, scores.argmin(axis=1)].mean())

@@ -1,0 +1,235 @@
+"""Siamese Algorithm Selection as published, with each of its variants a parameter."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.errors import InputError
+from sas_openml._core.spaces import space_defaults
+from sas_openml.selectors._scaling import FeatureScaler
+from sas_openml.selectors._settings import Count, Device, Positive, Seed
+from sas_openml.selectors._siamese import pairs
+from sas_openml.selectors._siamese.checkpoints import Judge
+from sas_openml.selectors._siamese.inspection import EmbeddingSelector, Snapshots, snapshot_rows
+from sas_openml.selectors._siamese.neighbours import NeighbourIndex
+from sas_openml.selectors._siamese.network import Encoder
+from sas_openml.selectors._siamese.performance import (
+    Metric,
+    Space,
+    best_algorithms,
+    check_bounds,
+    performance_space,
+    relative_performance,
+)
+from sas_openml.selectors._siamese.personas import cluster_by_best, find_personas
+from sas_openml.selectors._siamese.vote import Ballots, Vote, Weighting, neighbour_weights
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Layers = (
+    Annotated[Sequence[Count], Field(min_length=1)]
+    | Annotated[str, Field(pattern=r"^[1-9][0-9]*(-[1-9][0-9]*)*$")]
+)
+
+_DEFAULT = space_defaults("sas")
+_FEWEST_STEPS, _MOST_STEPS = 200, 30_000
+_PAIRS_PER_ROW, _FEWEST_PAIRS, _MOST_PAIRS = 32, 4096, 2_000_000
+_HISTORY_POINTS, _CHECKPOINTS = 40, 8
+
+
+class SiameseSelector(EmbeddingSelector):
+    """Embeds rows so that those on which the algorithms do alike lie close; neighbours then vote.
+
+    Parameters
+    ----------
+    space, metric : the performance space and its distance.
+    mpre_from, bounds : measure the worst possible error from the target or from each prediction,
+        to the farther of (lower, upper); by default these are the training targets' range.
+    pairing : find pairs by thresholds on distances, or by clusters.
+    close_quantile, far_quantile, feature_quantile : distance pairing's thresholds.
+    positive_share, hard_positive_share, hard_negative_share : the share of positive pairs, and of
+        hard ones among the positive and among the negative.
+    n_clusters, cluster_positive, cluster_negative : cluster pairing's k-means and its two rules.
+    loss, margin, layers : the network; `layers` ends with the embedding's size.
+    steps, steps_per_row, batch_size, learning_rate : the budget. If `steps` is None, it is
+        `steps_per_row` for each training row, kept between 200 and 30,000.
+    k, weighting, vote, within_margin : the vote. These can be changed after fitting.
+    device : where to train; "auto" is a CUDA GPU if there is one.
+    """
+
+    predict_params: ClassVar[tuple[str, ...]] = ("k", "weighting", "vote", "within_margin")
+
+    def __init__(
+        self,
+        *,
+        space: Space = _DEFAULT["space"],
+        metric: Metric = _DEFAULT["metric"],
+        mpre_from: Literal["target", "prediction"] = _DEFAULT["mpre_from"],
+        bounds: Sequence[float] | None = None,
+        pairing: Literal["distance", "cluster"] = _DEFAULT["pairing"],
+        close_quantile: Share = _DEFAULT["close_quantile"],
+        far_quantile: Share = _DEFAULT["far_quantile"],
+        feature_quantile: Share = _DEFAULT["feature_quantile"],
+        positive_share: Share = _DEFAULT["positive_share"],
+        hard_positive_share: Share = _DEFAULT["hard_positive_share"],
+        hard_negative_share: Share = _DEFAULT["hard_negative_share"],
+        n_clusters: Count = _DEFAULT["n_clusters"],
+        cluster_positive: pairs.ClusterPositive = _DEFAULT["cluster_positive"],
+        cluster_negative: pairs.ClusterNegative = _DEFAULT["cluster_negative"],
+        loss: Literal["contrastive", "triplet"] = _DEFAULT["loss"],
+        margin: Positive = _DEFAULT["margin"],
+        layers: Layers = _DEFAULT["layers"],
+        steps: Count | None = None,
+        steps_per_row: Positive = _DEFAULT["steps_per_row"],
+        batch_size: Count = _DEFAULT["batch_size"],
+        learning_rate: Positive = _DEFAULT["learning_rate"],
+        k: Count = _DEFAULT["k"],
+        weighting: Weighting = _DEFAULT["weighting"],
+        vote: Vote = _DEFAULT["vote"],
+        within_margin: bool = _DEFAULT["within_margin"],
+        device: Device = "auto",
+        random_state: Seed = None,
+    ) -> None:
+        self.space = space
+        self.metric = metric
+        self.mpre_from = mpre_from
+        self.bounds = bounds
+        self.pairing = pairing
+        self.close_quantile = close_quantile
+        self.far_quantile = far_quantile
+        self.feature_quantile = feature_quantile
+        self.positive_share = positive_share
+        self.hard_positive_share = hard_positive_share
+        self.hard_negative_share = hard_negative_share
+        self.n_clusters = n_clusters
+        self.cluster_positive = cluster_positive
+        self.cluster_negative = cluster_negative
+        self.loss = loss
+        self.margin = margin
+        self.layers = layers
+        self.steps = steps
+        self.steps_per_row = steps_per_row
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.k = k
+        self.weighting = weighting
+        self.vote = vote
+        self.within_margin = within_margin
+        self.device = device
+        self.random_state = random_state
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_bounds(self.bounds)
+        if self.close_quantile >= self.far_quantile:
+            raise InputError(
+                f"close_quantile={self.close_quantile} must be below "
+                f"far_quantile={self.far_quantile}."
+            )
+
+    def _fit(
+        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
+    ) -> None:
+        if self.mpre_from == "target":
+            predictions = None
+        elif target is not None and predictions is None:
+            raise InputError("mpre_from='prediction' needs fit(..., predictions=...).")
+        rng = np.random.default_rng(self.random_state)
+        self.scaler_ = FeatureScaler(X)
+        self.ballots_ = Ballots(costs)
+        features = self.scaler_(X)
+        best = best_algorithms(costs)
+        performance = relative_performance(costs, target, self.bounds, predictions)
+        points = performance_space(costs, performance, self.space, self.metric)
+
+        judge = Judge(features, self.ballots_, rng)
+        kept = judge.kept
+        examples = self._examples(points[kept], features[kept], best[kept], rng)
+        examples = pairs.Examples(kept[examples.rows], examples.positive)
+        layers = self.layers.split("-") if isinstance(self.layers, str) else self.layers
+        untrained = Encoder.untrained([X.shape[1], *map(int, layers)], rng)
+        self._train(untrained, features, examples, judge, rng)
+
+        embedding = self.encoder_(features)
+        self.index_ = NeighbourIndex(embedding)
+        self.personas_ = find_personas(X, performance, best, rng)
+        rows = snapshot_rows(len(X), rng)
+        self.snapshots_ = Snapshots(rows, best[rows], untrained(features[rows]), embedding[rows])
+
+    def _examples(
+        self, points: Floats, features: Floats, best: Ints, rng: np.random.Generator
+    ) -> pairs.Examples:
+        rule: pairs.Rule
+        if self.pairing == "distance":
+            quantiles = (self.close_quantile, self.far_quantile, self.feature_quantile)
+            rule = pairs.DistanceRule.from_sample(points, features, best, quantiles, rng)
+            hard = (self.hard_positive_share, self.hard_negative_share)
+        else:
+            cluster = cluster_by_best(points, best, lambda _: self.n_clusters, rng)
+            rule = pairs.ClusterRule(cluster, best, self.cluster_positive, self.cluster_negative)
+            hard = (0.0, 0.0)
+        signs = zip((self.positive_share, 1 - self.positive_share), hard, strict=True)
+        mix = [share * part for share, hardness in signs for part in (1 - hardness, hardness)]
+        size = min(max(_PAIRS_PER_ROW * len(best), _FEWEST_PAIRS), _MOST_PAIRS)
+        drawn = pairs.draw_pairs(rule, len(best), mix, size, rng)
+        return pairs.as_triplets(drawn, rng) if self.loss == "triplet" else drawn
+
+    def _train(
+        self,
+        untrained: Encoder,
+        features: Floats,
+        examples: pairs.Examples,
+        judge: Judge,
+        rng: np.random.Generator,
+    ) -> None:
+        """Run the whole budget, as the loss is flat at first, and keep the best checkpoint."""
+        from sas_openml.selectors._siamese.training import Trainer, small_network_mode
+
+        self.encoder_, self.best_step_ = untrained, 0
+        self.history_ = {"step": [], "loss": [], "pair_accuracy": []}
+        if len(examples.positive) == 0:
+            return
+        scaled = round(self.steps_per_row * len(features))
+        steps = self.steps or min(max(scaled, _FEWEST_STEPS), _MOST_STEPS)
+        recorded = set(np.linspace(0, steps, _HISTORY_POINTS + 1).round())
+        judged = set(np.linspace(0, steps, _CHECKPOINTS + 1).round())
+        lowest = np.inf
+        with small_network_mode():
+            trainer = Trainer(
+                untrained,
+                features,
+                examples,
+                loss=self.loss,
+                margin=self.margin,
+                device=self.device,
+            )
+            for step in trainer.run(steps, self.batch_size, self.learning_rate, rng):
+                if step in recorded or step in judged:
+                    measures = (step, *trainer.measure())
+                    if not np.isfinite(measures).all():
+                        raise InputError("Training diverged. Lower learning_rate or margin.")
+                    for curve, value in zip(self.history_.values(), measures, strict=True):
+                        curve.append(value)
+                if step in judged and (regret := judge.regret(trainer.encoder())) <= lowest:
+                    lowest, self.encoder_, self.best_step_ = regret, trainer.encoder(), step
+
+    def _scores(self, X: Floats) -> Floats:
+        chunks = self.index_.chunks(self.encoder_(self.scaler_(X)), self.k)
+        return np.concatenate([self._vote(distances, found) for distances, found in chunks])
+
+    def _neighbours(self, X: Floats) -> Ints:
+        return self.index_.query(self.encoder_(self.scaler_(X)), self.k)[1]
+
+    def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:
+        by_chunk = [
+            [self._vote(distances[:, :k], found[:, :k]).argmin(axis=1) for k in ks]
+            for distances, found in self.index_.chunks(self.encoder_(self.scaler_(X)), max(ks))
+        ]
+        return list(np.hstack(by_chunk))
+
+    def _vote(self, distances: Floats, neighbours: Ints) -> Floats:
+        radius = self.margin if self.within_margin else np.inf
+        weights = neighbour_weights(distances, self.weighting, radius)
+        return self.ballots_.scores(neighbours, weights, self.vote)
