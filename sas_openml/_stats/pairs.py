@@ -1,0 +1,45 @@
+"""Two methods over many datasets."""
+
+from itertools import product
+
+import numpy as np
+
+from sas_openml._core.arrays import Floats
+
+_ENUMERATED_UP_TO = 13
+
+
+def lead(first: Floats, second: Floats) -> Floats:
+    """By how much `first` is lower on each dataset. NaN loses by more than any real margin."""
+    margin = second - first
+    beyond = 2 * np.abs(np.nan_to_num(margin)).max() + 1
+    by_failure = np.isnan(second).astype(float) - np.isnan(first)
+    return np.where(np.isnan(margin), by_failure * beyond, margin)
+
+
+def wilcoxon(margins: Floats) -> float:
+    """The two-sided p-value of `scipy.stats.wilcoxon` with its defaults; 1 if all are ties."""
+    from scipy import stats
+
+    decided = margins[margins != 0]
+    if not decided.size:
+        return 1.0
+    if len(margins) > _ENUMERATED_UP_TO:
+        return float(stats.wilcoxon(margins).pvalue)
+    # On so few values with a tie, SciPy tries every sign pattern too, but takes seconds per pair.
+    ranks = stats.rankdata(np.abs(decided))
+    every_sum = np.array(list(product((-1, 1), repeat=len(ranks)))) @ ranks
+    return float(np.mean(np.abs(every_sum) >= abs(np.sign(decided) @ ranks)))
+
+
+def bootstrap(values: Floats, alpha: float) -> dict[str, float]:
+    """Percentile intervals for the mean and the median. The same values give the same interval."""
+    from scipy import stats
+
+    bounds = {}
+    for statistic in (np.mean, np.median):
+        low, high = stats.bootstrap(
+            (np.sort(values),), statistic, confidence_level=1 - alpha, method="percentile", rng=0
+        ).confidence_interval
+        bounds |= {f"{statistic.__name__}_low": low, f"{statistic.__name__}_high": high}
+    return bounds
