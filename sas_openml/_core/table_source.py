@@ -1,20 +1,33 @@
 """A user's table, as an experiment names it."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
-from pydantic import BaseModel, Field, InstanceOf, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, InstanceOf, model_validator
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 
 
 class TableSource(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
     path: Path | None = None
-    """A file, or a folder of files."""
+    """A file, a folder of files, or `demo:NAME` for a table that ships in the package."""
     frame: Annotated[InstanceOf[pd.DataFrame] | None, Field(exclude=True)] = None
     target: str | None = None
     name: str | None = None
     group: str | None = None
     time: str | None = None
+    drop: Names = ()
+    categorical: Names = ()
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["day_first", "month_first"] | None = None
+    sheet: str | None = None
+    encoding: str = "utf-8-sig"
 
     @model_validator(mode="before")
     @classmethod
