@@ -19,8 +19,9 @@ hyperparameters:
   - {type: categorical, name: loss, choices: [contrastive, triplet], default_value: contrastive}
   - {type: uniform_float, name: margin, lower: 0.25, upper: 4.0, log: true, default_value: 1.0}
   - {type: categorical, name: layers, choices: [40-20-20-8, 32-4, 64-64-8, 128-64-16], default_value: 40-20-20-8}
-  - {type: uniform_float, name: steps_per_row, lower: 0.1, upper: 1.6, log: true, default_value: 0.4}
-  - {type: ordinal, name: batch_size, sequence: [128, 256, 512, 1024], default_value: 512}
+  - {type: categorical, name: whiten, choices: [true, false], default_value: true}
+  - {type: uniform_float, name: steps_per_row, lower: 0.05, upper: 1.0, log: true, default_value: 0.25}
+  - {type: ordinal, name: batch_size, sequence: [256, 512, 1024, 2048], default_value: 1024}
   - {type: uniform_float, name: learning_rate, lower: 1.0e-3, upper: 2.0e-2, log: true, default_value: 6.0e-3}
   # Vote
   - {type: ordinal, name: k, sequence: [3, 5, 16, 32, 128], default_value: 128}

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sas_openml._core.errors import InputError, did_you_mean
 
 Count = Annotated[int, Field(ge=1)]
+Leaves = Annotated[int, Field(ge=2, le=2**17)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Fraction = Annotated[float, Field(gt=0, le=1)]

@@ -15,7 +15,7 @@ from sas_openml.selectors._siamese import pairs
 from sas_openml.selectors._siamese.checkpoints import Judge
 from sas_openml.selectors._siamese.inspection import EmbeddingSelector, Snapshots, snapshot_rows
 from sas_openml.selectors._siamese.neighbours import NeighbourIndex
-from sas_openml.selectors._siamese.network import Encoder
+from sas_openml.selectors._siamese.network import Encoder, whitening
 from sas_openml.selectors._siamese.performance import (
     Metric,
     Space,
@@ -34,9 +34,9 @@ Layers = (
 )
 
 _DEFAULT = space_defaults("sas")
-_FEWEST_STEPS, _MOST_STEPS = 200, 30_000
-_PAIRS_PER_ROW, _FEWEST_PAIRS, _MOST_PAIRS = 32, 4096, 2_000_000
-_HISTORY_POINTS, _CHECKPOINTS = 40, 8
+_FEWEST_STEPS, _MOST_STEPS = 100, 16_000
+_PAIRS_PER_ROW, _FEWEST_PAIRS, _MOST_PAIRS = 16, 4096, 1_000_000
+_HISTORY_POINTS, _CHECKPOINTS = 40, 5
 
 
 class SiameseSelector(EmbeddingSelector):
@@ -53,8 +53,9 @@ class SiameseSelector(EmbeddingSelector):
         hard ones among the positive and among the negative.
     n_clusters, cluster_positive, cluster_negative : cluster pairing's k-means and its two rules.
     loss, margin, layers : the network; `layers` ends with the embedding's size.
+    whiten : train the first layer on decorrelated features: the same network, learnt sooner.
     steps, steps_per_row, batch_size, learning_rate : the budget. If `steps` is None, it is
-        `steps_per_row` for each training row, kept between 200 and 30,000.
+        `steps_per_row` for each training row, kept between 100 and 16,000.
     k, weighting, vote, within_margin : the vote. These can be changed after fitting.
     device : where to train; "auto" is a CUDA GPU if there is one.
     """
@@ -81,6 +82,7 @@ class SiameseSelector(EmbeddingSelector):
         loss: Literal["contrastive", "triplet"] = _DEFAULT["loss"],
         margin: Positive = _DEFAULT["margin"],
         layers: Layers = _DEFAULT["layers"],
+        whiten: bool = _DEFAULT["whiten"],
         steps: Count | None = None,
         steps_per_row: Positive = _DEFAULT["steps_per_row"],
         batch_size: Count = _DEFAULT["batch_size"],
@@ -109,6 +111,7 @@ class SiameseSelector(EmbeddingSelector):
         self.loss = loss
         self.margin = margin
         self.layers = layers
+        self.whiten = whiten
         self.steps = steps
         self.steps_per_row = steps_per_row
         self.batch_size = batch_size
@@ -148,9 +151,7 @@ class SiameseSelector(EmbeddingSelector):
         kept = judge.kept
         examples = self._examples(points[kept], features[kept], best[kept], rng)
         examples = pairs.Examples(kept[examples.rows], examples.positive)
-        layers = self.layers.split("-") if isinstance(self.layers, str) else self.layers
-        untrained = Encoder.untrained([X.shape[1], *map(int, layers)], rng)
-        self._train(untrained, features, examples, judge, rng)
+        untrained = self._train(features, examples, judge, rng)
 
         embedding = self.encoder_(features)
         self.index_ = NeighbourIndex(embedding)
@@ -177,43 +178,43 @@ class SiameseSelector(EmbeddingSelector):
         return pairs.as_triplets(drawn, rng) if self.loss == "triplet" else drawn
 
     def _train(
-        self,
-        untrained: Encoder,
-        features: Floats,
-        examples: pairs.Examples,
-        judge: Judge,
-        rng: np.random.Generator,
-    ) -> None:
-        """Run the whole budget, as the loss is flat at first, and keep the best checkpoint."""
+        self, features: Floats, examples: pairs.Examples, judge: Judge, rng: np.random.Generator
+    ) -> Encoder:
+        """Run the whole budget, keep the checkpoint that selects best, and return the first."""
         from sas_openml.selectors._siamese.training import Trainer, small_network_mode
 
-        self.encoder_, self.best_step_ = untrained, 0
+        layers = self.layers.split("-") if isinstance(self.layers, str) else self.layers
+        start = Encoder.untrained([features.shape[1], *map(int, layers)], rng)
+        basis = whitening(features) if self.whiten else None
+        self.encoder_, self.best_step_ = start.after(basis), 0
         self.history_ = {"step": [], "loss": [], "pair_accuracy": []}
         if len(examples.positive) == 0:
-            return
+            return self.encoder_
         scaled = round(self.steps_per_row * len(features))
         steps = self.steps or min(max(scaled, _FEWEST_STEPS), _MOST_STEPS)
-        recorded = set(np.linspace(0, steps, _HISTORY_POINTS + 1).round())
         judged = set(np.linspace(0, steps, _CHECKPOINTS + 1).round())
+        recorded = judged | set(np.linspace(0, steps, _HISTORY_POINTS + 1).round())
+        inputs = features if basis is None else features @ basis
+        trainer = Trainer(
+            start, inputs, examples, loss=self.loss, margin=self.margin, device=self.device
+        )
         lowest = np.inf
         with small_network_mode():
-            trainer = Trainer(
-                untrained,
-                features,
-                examples,
-                loss=self.loss,
-                margin=self.margin,
-                device=self.device,
-            )
             for step in trainer.run(steps, self.batch_size, self.learning_rate, rng):
-                if step in recorded or step in judged:
-                    measures = (step, *trainer.measure())
-                    if not np.isfinite(measures).all():
-                        raise InputError("Training diverged. Lower learning_rate or margin.")
-                    for curve, value in zip(self.history_.values(), measures, strict=True):
-                        curve.append(value)
-                if step in judged and (regret := judge.regret(trainer.encoder())) <= lowest:
-                    lowest, self.encoder_, self.best_step_ = regret, trainer.encoder(), step
+                if step in recorded:
+                    self._record(step, *trainer.measure())
+                if step in judged:
+                    checkpoint = trainer.encoder().after(basis)
+                    if (regret := judge.regret(checkpoint)) <= lowest:
+                        lowest, self.encoder_, self.best_step_ = regret, checkpoint, step
+        return start.after(basis)
+
+    def _record(self, step: int, loss: float, pair_accuracy: float) -> None:
+        if not np.isfinite(loss):
+            raise InputError("Training diverged. Lower learning_rate or margin.")
+        self.history_["step"].append(step)
+        self.history_["loss"].append(loss)
+        self.history_["pair_accuracy"].append(pair_accuracy)
 
     def _scores(self, X: Floats) -> Floats:
         chunks = self.index_.chunks(self.encoder_(self.scaler_(X)), self.k)

@@ -1,0 +1,87 @@
+"""Runs the selectors of the asf library, which an experiment names as `asf:Name`."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from sas_openml._core.arrays import Floats
+from sas_openml._core.errors import InputError, describe, did_you_mean
+from sas_openml.selectors._base import Selector
+from sas_openml.selectors._registry import check_parameter_names
+from sas_openml.selectors._scaling import FeatureScaler
+from sas_openml.selectors._settings import Seed
+
+# The adapter sets these: costs are always minimised, and choices come back as an array.
+_RESERVED = {"self", "maximize", "prediction_mode", "random_state"}
+
+
+class AsfSelector(Selector):
+    """asf's selector `name`, built with `params`, on imputed and standardised features.
+
+    asf returns a choice and no ranking, so the scores are 0 for that choice and 1 for the rest.
+    """
+
+    def __init__(
+        self, name: str, params: dict[str, Any] | None = None, *, random_state: Seed = None
+    ) -> None:
+        self.name = name
+        self.params = params
+        self.random_state = random_state
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        self._build()
+
+    def _build(self) -> Any:
+        label, params = f"asf:{self.name}", self.params or {}
+        known = _asf_selectors()
+        if self.name not in known:
+            fix = did_you_mean(label, [f"asf:{name}" for name in known])
+            raise InputError(f"Unknown selector {label!r}. {fix}")
+        # asf's constructors swallow any keyword, so a misspelt one would pass unnoticed.
+        check_parameter_names(label, params, _parameter_names(known[self.name]))
+        try:
+            return known[self.name](
+                **params, random_state=self.random_state, prediction_mode="numpy"
+            )
+        except Exception as error:
+            raise InputError(f"Selector {label!r} cannot be created: {describe(error)}") from error
+
+    def _fit(
+        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
+    ) -> None:
+        self.scaler_ = FeatureScaler(X)
+        self.selector_ = self._build()
+        # Some take logarithms, which are NaN for a negated accuracy.
+        self.selector_.fit(self.scaler_(X).astype(np.float64), costs - min(costs.min(), 0.0))
+
+    def _scores(self, X: Floats) -> Floats:
+        return 1.0 - np.asarray(self.selector_.predict(self.scaler_(X).astype(np.float64)))
+
+
+def _asf_selectors() -> dict[str, type]:
+    try:
+        from asf import selectors
+    except ImportError as error:
+        raise InputError(
+            f"asf's selectors need the asf package ({describe(error)}). "
+            "Install it with: pip install 'sas-openml[asf]'"
+        ) from error
+    return {
+        name: member
+        for name, member in inspect.getmembers(selectors, inspect.isclass)
+        if issubclass(member, selectors.AbstractSelector)
+        and not inspect.isabstract(member)
+        and name != "VirtualBestSolver"  # It needs the test rows' costs: that is our oracle.
+    }
+
+
+def _parameter_names(selector: type) -> list[str]:
+    return [
+        name
+        for ancestor in selector.__mro__
+        if "__init__" in vars(ancestor)
+        for name, entry in inspect.signature(vars(ancestor)["__init__"]).parameters.items()
+        if name not in _RESERVED and entry.kind not in (entry.VAR_KEYWORD, entry.VAR_POSITIONAL)
+    ]

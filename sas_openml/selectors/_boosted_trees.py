@@ -1,0 +1,73 @@
+"""LightGBM as the rival methods use it: stopped by cross-validation, averaged over the folds."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import KFold
+
+from sas_openml._core.arrays import Floats
+from sas_openml.selectors._base import Method
+from sas_openml.selectors._settings import Count, Fraction, Leaves, Seed
+
+_FOLDS = 3
+_FEWEST_ROWS = 12
+
+
+class BoostedTrees:
+    """The mean of some boosters, or a constant where there was nothing to learn from."""
+
+    def __init__(self, boosters: list[Any], constant: float = 0.0) -> None:
+        self.boosters, self.constant = boosters, constant
+
+    def __call__(self, X: Floats) -> Floats:
+        if not self.boosters:
+            return np.full(len(X), self.constant)
+        mean: Floats = np.mean([one.predict(X, num_threads=0) for one in self.boosters], axis=0)
+        return mean
+
+
+class BoostingMethod(Method):
+    """The parameters and the fitting that the methods built on LightGBM share."""
+
+    n_estimators: Count
+    learning_rate: Fraction
+    num_leaves: Leaves
+    min_child_samples: Count
+    max_features: Fraction
+    random_state: Seed
+
+    def _boost(
+        self, X: Floats, labels: Floats, objective: str, weights: Floats | None = None
+    ) -> BoostedTrees:
+        import lightgbm
+
+        if len(X) < _FEWEST_ROWS or labels.min() == labels.max():
+            usual = np.median(labels) if objective == "l1" else np.average(labels, weights=weights)
+            return BoostedTrees([], float(usual))
+        seed = int(np.random.default_rng(self.random_state).integers(2**31))
+        settings = {
+            "objective": objective,
+            "learning_rate": self.learning_rate,
+            "num_leaves": self.num_leaves,
+            "min_data_in_leaf": min(self.min_child_samples, max(2, len(X) // 30)),
+            "feature_fraction": self.max_features,
+            "lambda_l2": 1.0,
+            "min_data_in_bin": 1,
+            "seed": seed,
+            # OpenMP's own default, which OMP_NUM_THREADS and threadpoolctl set.
+            "num_threads": 0,
+            "deterministic": True,
+            "force_col_wise": True,
+            "verbosity": -1,
+        }
+        folds = lightgbm.cv(
+            settings,
+            lightgbm.Dataset(X, labels, weight=weights),
+            self.n_estimators,
+            folds=list(KFold(_FOLDS, shuffle=True, random_state=seed).split(X)),
+            callbacks=[lightgbm.early_stopping(round(1 / self.learning_rate) + 2, verbose=False)],
+            return_cvbooster=True,
+        )["cvbooster"]
+        # Reloading drops the trees past the best round, and the booster's hold on the data.
+        texts = [booster.model_to_string() for booster in folds.boosters]
+        return BoostedTrees([lightgbm.Booster(model_str=text) for text in texts])

@@ -1,0 +1,48 @@
+"""Gradient boosting of each algorithm's cost."""
+
+import numpy as np
+
+from sas_openml._core.arrays import Floats
+from sas_openml._core.spaces import space_defaults
+from sas_openml.selectors._base import Selector
+from sas_openml.selectors._boosted_trees import BoostingMethod
+from sas_openml.selectors._scaling import FeatureScaler, regrets
+from sas_openml.selectors._settings import Count, Fraction, Leaves, Seed
+
+_DEFAULT = space_defaults("gbm_regression")
+
+
+class BoostingSelector(BoostingMethod, Selector):
+    """Predicts how much more each algorithm costs than the single best, and takes the lowest.
+
+    Where cross-validation finds nothing to learn, that leaves the single best.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_estimators: Count = _DEFAULT["n_estimators"],
+        learning_rate: Fraction = _DEFAULT["learning_rate"],
+        num_leaves: Leaves = _DEFAULT["num_leaves"],
+        min_child_samples: Count = _DEFAULT["min_child_samples"],
+        max_features: Fraction = _DEFAULT["max_features"],
+        random_state: Seed = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.num_leaves = num_leaves
+        self.min_child_samples = min_child_samples
+        self.max_features = max_features
+        self.random_state = random_state
+
+    def _fit(
+        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
+    ) -> None:
+        self.scaler_ = FeatureScaler(X, keep_gaps=True)
+        features, excess = self.scaler_(X), regrets(costs)
+        differences = excess - excess[:, [excess.mean(axis=0).argmin()]]
+        self.models_ = [self._boost(features, column, "l2") for column in differences.T]
+
+    def _scores(self, X: Floats) -> Floats:
+        features = self.scaler_(X)
+        return np.column_stack([model(features) for model in self.models_])

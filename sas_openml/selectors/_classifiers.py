@@ -1,0 +1,108 @@
+"""Selection as classification, with each row weighted by what a wrong choice costs there."""
+
+from itertools import combinations
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+
+from sas_openml._core.arrays import Floats
+from sas_openml._core.spaces import space_defaults
+from sas_openml.selectors._base import Selector
+from sas_openml.selectors._boosted_trees import BoostedTrees, BoostingMethod
+from sas_openml.selectors._scaling import FeatureScaler, regrets
+from sas_openml.selectors._settings import Count, Fraction, Leaves, Seed
+from sas_openml.selectors._siamese.performance import best_algorithms
+
+_MULTICLASS = space_defaults("multiclass")
+_PAIRWISE = space_defaults("pairwise")
+
+
+class MulticlassSelector(Selector):
+    """A forest gives each algorithm's chance of being best; the lowest expected regret wins.
+
+    Taking the likeliest winner instead would favour an erratic algorithm that often wins narrowly.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_estimators: Count = _MULTICLASS["n_estimators"],
+        min_samples_leaf: Count = _MULTICLASS["min_samples_leaf"],
+        max_features: Fraction = _MULTICLASS["max_features"],
+        random_state: Seed = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.random_state = random_state
+
+    def _fit(
+        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
+    ) -> None:
+        self.scaler_ = FeatureScaler(X)
+        excess, best = regrets(costs), best_algorithms(costs)
+        stakes = np.median(excess, axis=1) + 0.1 * excess.mean(axis=1) + 1e-3
+        self.forest_ = RandomForestClassifier(
+            n_estimators=self.n_estimators,
+            min_samples_leaf=self.min_samples_leaf,
+            max_features=float(self.max_features),
+            random_state=np.random.default_rng(self.random_state).integers(2**31),
+        ).fit(self.scaler_(X), best, sample_weight=stakes)
+        wins = [best == winner for winner in self.forest_.classes_]
+        self.regret_by_winner_ = np.array([excess[w].sum(axis=0) / stakes[w].sum() for w in wins])
+
+    def _scores(self, X: Floats) -> Floats:
+        chances = self.forest_.predict_proba(self.scaler_(X))
+        expected: Floats = np.einsum("rw,wa->ra", chances, self.regret_by_winner_)
+        return expected
+
+
+class PairwiseSelector(BoostingMethod, Selector):
+    """One classifier for each two algorithms, weighted by their difference, as in SATzilla.
+
+    The algorithm that loses the fewest duels wins; the duels' probabilities break ties.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_estimators: Count = _PAIRWISE["n_estimators"],
+        learning_rate: Fraction = _PAIRWISE["learning_rate"],
+        num_leaves: Leaves = _PAIRWISE["num_leaves"],
+        min_child_samples: Count = _PAIRWISE["min_child_samples"],
+        max_features: Fraction = _PAIRWISE["max_features"],
+        random_state: Seed = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.num_leaves = num_leaves
+        self.min_child_samples = min_child_samples
+        self.max_features = max_features
+        self.random_state = random_state
+
+    def _fit(
+        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
+    ) -> None:
+        self.scaler_ = FeatureScaler(X, keep_gaps=True)
+        features, excess = self.scaler_(X), regrets(costs)
+        self.duels_ = {
+            (first, second): self._duel(features, excess[:, second] - excess[:, first])
+            for first, second in combinations(range(costs.shape[1]), 2)
+        }
+
+    def _duel(self, features: Floats, lead: Floats) -> BoostedTrees:
+        decided = lead != 0
+        if not decided.any():
+            return BoostedTrees([], 0.5)
+        wins, stakes = (lead[decided] > 0).astype(float), np.abs(lead[decided])
+        return self._boost(features[decided], wins, "binary", stakes / stakes.mean())
+
+    def _scores(self, X: Floats) -> Floats:
+        features = self.scaler_(X)
+        losses = np.zeros((len(X), self.n_algorithms_))
+        for (first, second), duel in self.duels_.items():
+            edge = duel(features) - 0.5
+            outcome = np.sign(edge) + edge / self.n_algorithms_
+            losses[:, first] -= outcome
+            losses[:, second] += outcome
+        return losses

@@ -1,0 +1,67 @@
+"""Nearest neighbours in the features themselves: the Siamese vote without its network."""
+
+import numpy as np
+
+from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.spaces import space_defaults
+from sas_openml.selectors._base import Selector
+from sas_openml.selectors._scaling import FeatureScaler, regrets
+from sas_openml.selectors._settings import Count, Seed
+from sas_openml.selectors._siamese.neighbours import NeighbourIndex
+
+_DEFAULT = space_defaults("knn")
+_PROBES = 2000
+
+
+class NeighbourSelector(Selector):
+    """Chooses the lowest mean cost among the nearest training rows, nearer ones counting more.
+
+    With `k=None`, leave-one-out on the training rows picks a power of two up to `max_k`.
+    Of a table larger than `max_rows`, only a sample of that size votes.
+    """
+
+    def __init__(
+        self,
+        *,
+        k: Count | None = None,
+        max_k: Count = _DEFAULT["max_k"],
+        max_rows: Count = 50_000,
+        random_state: Seed = None,
+    ) -> None:
+        self.k = k
+        self.max_k = max_k
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    def _fit(
+        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
+    ) -> None:
+        rows = np.random.default_rng(self.random_state).permutation(len(X))[: self.max_rows]
+        self.scaler_ = FeatureScaler(X)
+        features = self.scaler_(X[rows])
+        self.regrets_ = regrets(costs)[rows]
+        self.index_ = NeighbourIndex(features)
+        self.k_ = self.k or self._best_k(features[:_PROBES])
+
+    def _best_k(self, probes: Floats) -> int:
+        most = min(self.max_k, len(self.regrets_) - 1)
+        if most < 1:
+            return 1
+        own = np.arange(len(probes))
+        found = self.index_.query(probes, most + 1)[1]
+        # Among repeated rows, a probe need not be its own first neighbour.
+        others = np.take_along_axis(found, np.argsort(found == own[:, None], stable=True), axis=1)
+
+        def regret(k: int) -> float:
+            return float(self.regrets_[own, self._vote(others[:, :k]).argmin(axis=1)].mean())
+
+        return min((2**power for power in reversed(range(int(most).bit_length()))), key=regret)
+
+    def _scores(self, X: Floats) -> Floats:
+        chunks = self.index_.chunks(self.scaler_(X), self.k_)
+        return np.concatenate([self._vote(found) for _, found in chunks])
+
+    def _vote(self, neighbours: Ints) -> Floats:
+        weights = 1 / np.sqrt(np.arange(neighbours.shape[1]) + 1.0)
+        means: Floats = np.einsum("rka,k->ra", self.regrets_[neighbours], weights / weights.sum())
+        return means
