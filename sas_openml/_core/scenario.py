@@ -22,12 +22,25 @@ class Rows:
     target: Floats | None = None
     predictions: Floats | None = None
     groups: Ints | None = None
+    times: Ints | None = None
 
     @classmethod
     def from_predictions(
-        cls, X: Floats, target: Floats, predictions: Floats, row_ids: Ints, groups: Ints | None
+        cls,
+        X: Floats,
+        target: Floats,
+        predictions: Floats,
+        row_ids: Ints,
+        groups: Ints | None = None,
+        times: Ints | None = None,
     ) -> "Rows":
-        return cls(X, np.abs(predictions - target[:, None]), row_ids, target, predictions, groups)
+        costs = np.abs(predictions - target[:, None])
+        return cls(X, costs, row_ids, target, predictions, groups, times)
+
+    def take(self, rows: Ints) -> "Rows":
+        return Rows(
+            **{name: array[rows] for name, array in vars(self).items() if array is not None}
+        )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from sas_openml import InputError
+from sas_openml._core.experiment import Entry
+from sas_openml._core.spaces import load_space, plain
+from sas_openml._portfolio import BUILT_IN, fit_learner, resolve_learner
+
+
+def learner(name, **params):
+    return resolve_learner(Entry(name=name, label=name, params=params))
+
+
+def mixed_table(rows, seed):
+    """y = 3 x + 4 for label 1, where a fifth of the labels and one whole column are missing."""
+    rng = np.random.default_rng(seed)
+    x, label = rng.uniform(-1, 1, rows), rng.integers(3, size=rows).astype(float)
+    label[rng.random(rows) < 0.2] = np.nan
+    gappy = np.where(rng.random(rows) < 0.3, np.nan, rng.normal(size=rows))
+    return np.column_stack([x, label, gappy, np.full(rows, np.nan)]), 3 * x + 4 * (label == 1)
+
+
+@pytest.mark.parametrize("name", [*BUILT_IN, "sklearn.linear_model.Ridge"])
+def test_learns_from_numbers_labels_and_gaps_on_a_huge_target(name):
+    (X, y), (X_new, y_new) = mixed_table(400, 0), mixed_table(100, 1)
+    model = fit_learner(learner(name), X, y + 1e9, categorical=[1], seed=0)
+    assert np.abs(model.predict(X_new) - 1e9 - y_new).mean() < 0.5  # the mean alone is off by 2
+    assert np.isfinite(model.predict(np.array([[1e300, 7, -1e300, 2.0]]))).all()
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_learns_from_thirty_rows_and_survives_three(name):
+    X = np.linspace(0, 1, 30)[:, None]
+    model = fit_learner(learner(name), X, 10 * X[:, 0], categorical=[], seed=0)
+    low, high = model.predict(np.array([[0.1], [0.9]]))
+    assert high - low > 5
+    tiny = fit_learner(learner(name), X[:3], X[:3, 0], categorical=[], seed=0)
+    assert np.isfinite(tiny.predict(X)).all()
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_sampled_configuration_reaches_the_regressor(name):
+    space = load_space(name)
+    space.seed(1)
+    params = plain(dict(space.sample_configuration()))
+    model = fit_learner(learner(name, **params), *mixed_table(40, 0), categorical=[1], seed=0)
+    assert params.items() <= model.regressor_[-1].get_params().items()
+
+
+def test_ransac_finds_the_slope_when_most_targets_are_equal():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 30)) * np.logspace(-3, 3, 30)
+    X[:, 0] = np.where(np.arange(300) < 180, 0, rng.uniform(1, 2, 300))
+    y = 5 * X[:, 0]
+    model = fit_learner(learner("ransac"), X, y, categorical=[], seed=0)
+    np.testing.assert_allclose(model.predict(X), y, atol=1e-6)
+
+
+def test_with_nothing_to_learn_catboost_predicts_the_mean():
+    X, y = np.ones((10, 2)), np.arange(10.0)
+    assert fit_learner(learner("catboost"), X, y, [], seed=0).predict(X[:1]) == [4.5]
+    assert fit_learner(learner("catboost"), y[:, None], X[:, 0], [], 0).predict([[3]]) == [1]
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "message"),
+    [
+        ("catbost", {}, "Did you mean 'catboost'"),
+        ("lightgbm", {"num_leafs": 3}, "Did you mean 'num_leaves'"),
+        ("lasso", {"alpha": -1}, "'alpha' parameter"),
+        ("sklearn.svm.Nothing", {}, "cannot import"),
+        ("sklearn.svm.SVC", {}, "is a classifier"),
+        ("pathlib.Path", {}, "fit and predict"),
+    ],
+)
+def test_a_bad_learner_is_refused_with_its_cause(name, params, message):
+    with pytest.raises(InputError, match=message):
+        learner(name, **params)

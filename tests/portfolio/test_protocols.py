@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from sas_openml import InputError
+from sas_openml._core.experiment import Entry
+from sas_openml._core.splits import Splitter
+from sas_openml._portfolio import Problem, Protocol, resolve_learner
+from sas_openml._portfolio.protocols import selector_rows
+
+MEAN = resolve_learner(Entry(name="sklearn.dummy.DummyRegressor", label="mean"))
+LINE = resolve_learner(Entry(name="sklearn.linear_model.LinearRegression", label="line"))
+X, Y = np.arange(6.0)[:, None], np.array([0.0, 10, 20, 30, 40, 50])
+
+
+def test_crossfit_predicts_each_row_without_it_and_test_rows_by_the_mean_of_the_models():
+    parts = Protocol("crossfit", 6).parts(Splitter(6), seed=0)
+    found = Problem(X, Y, []).predictions(MEAN, parts, X[:1], seed=0)
+    np.testing.assert_allclose(found.train, [30, 28, 26, 24, 22, 20])
+    np.testing.assert_allclose(found.test, [25])
+
+
+@pytest.mark.parametrize("size", [2, 1 / 3])
+def test_holdout_gives_the_selectors_the_rows_that_learners_did_not_see(size):
+    parts = Protocol("holdout", size).parts(Splitter(6, times=np.arange(6)), seed=0)
+    found = Problem(X, Y, []).predictions(MEAN, parts, X[:1], seed=0)
+    assert list(selector_rows(parts)) == [2, 3, 4, 5]
+    assert list(found.train) == [5] * 4
+    assert list(found.test) == [5]
+
+
+def test_holdout_must_leave_rows_for_the_selectors():
+    with pytest.raises(InputError, match="asks for 50 of 6"):
+        Protocol("holdout", 50).parts(Splitter(6), seed=0)
+
+
+@pytest.mark.parametrize(("clip", "expected"), [(True, 50), (False, 1000)])
+def test_predictions_are_clipped_to_the_training_targets(clip, expected):
+    parts = Protocol("all_rows").parts(Splitter(6), seed=0)
+    found = Problem(X, Y, [], clip=clip).predictions(LINE, parts, np.array([[100.0]]), seed=0)
+    assert found.test == pytest.approx([expected])
