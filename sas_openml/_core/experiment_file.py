@@ -39,8 +39,8 @@ for _kind, _pattern in {
 _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value.replace("_", "")))
 
 
-def load_yaml(path: Path) -> Any:
-    """Parse a YAML file of bounded size, in which no key is given twice."""
+def load_yaml(path: Path, *, unique_keys: bool = True) -> Any:
+    """Parse a YAML file of bounded size."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -50,7 +50,7 @@ def load_yaml(path: Path) -> Any:
         root = loader.get_single_node()
         if root is None:
             return None
-        _check(root)
+        _check(root, unique_keys)
         return loader.construct_document(root)  # type: ignore[no-untyped-call]
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}.") from None
@@ -67,7 +67,7 @@ def load_yaml(path: Path) -> Any:
         raise InputError(f"{path}: {error}") from None
 
 
-def _check(root: yaml.Node) -> None:
+def _check(root: yaml.Node, unique_keys: bool) -> None:
     """Walk the document with its aliases expanded, so that a bomb or a cycle meets the limit."""
     pending, budget = [root], MAX_VALUES
     while pending:
@@ -77,7 +77,7 @@ def _check(root: yaml.Node) -> None:
             children = [part for pair in node.value for part in pair]
             seen = set()
             for key, _ in node.value:
-                if isinstance(key, yaml.ScalarNode):
+                if unique_keys and isinstance(key, yaml.ScalarNode):
                     if key.value in seen:
                         line = key.start_mark.line + 1
                         raise InputError(f"line {line} repeats the key {key.value!r}.")

@@ -10,10 +10,16 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.experiment import Experiment
 from sas_openml._core.scenario import Matrices
 from sas_openml._core.table_source import TableSource
+from sas_openml._sources.aslib import load_aslib, scenario_folders
+from sas_openml._sources.aslib_files import read_description
 from sas_openml._sources.files import existing, table_files
 from sas_openml._sources.names import DatasetNames
 from sas_openml._sources.predictions import load_predictions
+from sas_openml._sources.servers import server_url
 from sas_openml._sources.tables import folder_members, load_table, locate
+from sas_openml._sources.tasks import build_task, fetch_task, suite_tasks
+
+_Builder = Callable[[str, Experiment], Dataset | Matrices]
 
 
 @dataclass(frozen=True)
@@ -28,9 +34,10 @@ class Unusable:
 class _Member:
     identity: Hashable
     name: str
+    """What it is called unless, once opened, it gives a name itself."""
     detail: object
     """What tells it from an earlier member of the same name."""
-    build: Callable[..., Dataset | Matrices]
+    open: Callable[[], tuple[str | None, _Builder]]
     in_collection: bool
 
 
@@ -38,19 +45,31 @@ def load(experiment: Experiment) -> Iterator[Dataset | Matrices | Unusable]:
     """Yield each source once, under a name of its own. A bad one named directly raises."""
     names, seen = DatasetNames(), set()
     for member in _members(experiment):
-        if member.identity in seen:
-            continue
-        seen.add(member.identity)
-        name = names.claim(member.name, member.detail)
-        try:
-            yield member.build(name, experiment)
-        except InputError as error:
-            if not member.in_collection:
-                raise
-            yield Unusable(name, str(error))
+        if member.identity not in seen:
+            seen.add(member.identity)
+            yield _load_member(member, names, experiment)
+
+
+def _load_member(
+    member: _Member, names: DatasetNames, experiment: Experiment
+) -> Dataset | Matrices | Unusable:
+    name = None
+    try:
+        own_name, build = member.open()
+        name = names.claim(own_name or member.name, member.detail)
+        return build(name, experiment)
+    except InputError as error:
+        if not member.in_collection:
+            raise
+        return Unusable(name or names.claim(member.name, member.detail), str(error))
 
 
 def _members(experiment: Experiment) -> Iterator[_Member]:
+    if experiment.tasks or experiment.suites:
+        server = server_url(experiment.server)
+        yield from (_task(server, task_id, None) for task_id in experiment.tasks)
+        for suite_id in experiment.suites:
+            yield from (_task(server, task_id, suite_id) for task_id in suite_tasks(server, suite_id))
     for source in experiment.tables:
         if source.path is not None and locate(source.path).is_dir():
             yield from (_table(member, True) for member in folder_members(source, source.path))
@@ -58,9 +77,17 @@ def _members(experiment: Experiment) -> Iterator[_Member]:
             yield _table(source, False)
     for path in experiment.predictions:
         is_folder = existing(path).is_dir()
-        for file in table_files(path) if is_folder else [path]:
-            build = partial(load_predictions, file)
-            yield _Member(file.resolve(), file.stem, _folder_name(file), build, is_folder)
+        yield from (_predictions(file, is_folder) for file in (table_files(path) if is_folder else [path]))
+    for path in experiment.aslib:
+        yield from (_aslib(folder, folder != path) for folder in scenario_folders(existing(path)))
+
+
+def _task(server: str, task_id: int, suite_id: int | None) -> _Member:
+    def open_task() -> tuple[str, _Builder]:
+        download = fetch_task(server, task_id)
+        return download.description.name, partial(build_task, download, server, task_id, suite_id)
+
+    return _Member(task_id, f"task-{task_id}", task_id, open_task, suite_id is not None)
 
 
 def _table(source: TableSource, in_collection: bool) -> _Member:
@@ -68,8 +95,18 @@ def _table(source: TableSource, in_collection: bool) -> _Member:
     where = id(source.frame) if path is None else path.resolve()
     identity = (where, source.model_dump_json(exclude={"path"}))
     name = source.name or ("table" if path is None else path.stem)
-    return _Member(identity, name, source.target, partial(load_table, source), in_collection)
+    build = partial(load_table, source)
+    return _Member(identity, name, source.target, lambda: (None, build), in_collection)
 
 
-def _folder_name(path: Path) -> str:
-    return path.absolute().parent.name
+def _predictions(file: Path, in_collection: bool) -> _Member:
+    build, folder = partial(load_predictions, file), file.resolve().parent.name
+    return _Member(file.resolve(), file.stem, folder, lambda: (None, build), in_collection)
+
+
+def _aslib(folder: Path, in_collection: bool) -> _Member:
+    def open_scenario() -> tuple[str, _Builder]:
+        about = read_description(folder)
+        return about.name, partial(load_aslib, folder, about)
+
+    return _Member(folder.resolve(), folder.resolve().name, None, open_scenario, in_collection)

@@ -1,0 +1,36 @@
+"""An OpenML server's address, and its folder in our cache."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from sas_openml._core.errors import InputError
+from sas_openml._core.text import slug
+
+LIVE_SERVER = "https://www.openml.org/api/v1/xml"
+
+
+class ServerError(InputError):
+    """The server could not be reached, refused a request or sent nonsense."""
+
+    def __init__(self, message: str, code: int | None = None, *, transient: bool = False) -> None:
+        super().__init__(message)
+        self.code, self.transient = code, transient
+
+
+def server_url(server: str | None) -> str:
+    """Return one spelling for each server. A bare host gets OpenML's usual path."""
+    try:
+        parts = urlsplit((server or LIVE_SERVER).strip())
+        is_plain = parts.hostname and parts.port != 0 and not (parts.query or parts.username)
+    except ValueError:
+        is_plain = False
+    if not is_plain or parts.scheme not in ("http", "https"):
+        # The address is not repeated, because it may hold a key.
+        raise InputError(f"'server' must be an address such as {LIVE_SERVER}, with no key in it.")
+    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/') or '/api/v1/xml'}"
+
+
+def cache_folder(server: str) -> Path:
+    root = os.environ.get("SAS_OPENML_CACHE") or "~/.cache/sas-openml"
+    return Path(root).expanduser() / slug(server.partition("://")[2])
