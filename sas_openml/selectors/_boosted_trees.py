@@ -53,6 +53,8 @@ class BoostingMethod(Method):
             "feature_fraction": self.max_features,
             "lambda_l2": 1.0,
             "min_data_in_bin": 1,
+            # On few rows, scanning the bins takes most of the time.
+            "max_bin": int(np.clip(len(X) // 40, 63, 255)),
             "seed": seed,
             # OpenMP's own default, which OMP_NUM_THREADS and threadpoolctl set.
             "num_threads": 0,

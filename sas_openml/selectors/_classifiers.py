@@ -41,7 +41,9 @@ class MulticlassSelector(Selector):
     ) -> None:
         self.scaler_ = FeatureScaler(X)
         excess, best = regrets(costs), best_algorithms(costs)
-        stakes = np.median(excess, axis=1) + 0.1 * excess.mean(axis=1) + 1e-3
+        # What the single best would lose on the row, plus the winner's lead over the runner-up.
+        lead = np.sort(excess, axis=1)[:, :2].sum(axis=1)
+        stakes = excess[:, excess.mean(axis=0).argmin()] + lead + 1e-3
         self.forest_ = RandomForestClassifier(
             n_estimators=self.n_estimators,
             min_samples_leaf=self.min_samples_leaf,

@@ -19,7 +19,7 @@ _COMPUTED_BY_A_RUN = {
 }
 
 
-def get_selector(name: str, **params: Any) -> Any:
+def get_selector(name: str, /, **params: Any) -> Any:
     """Return an unfitted selector or combiner.
 
     `name` is a registered name, `asf:Name`, or an import path such as `package.module:Class`.

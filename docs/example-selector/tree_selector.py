@@ -1,0 +1,17 @@
+from sklearn.tree import DecisionTreeRegressor
+
+from sas_openml.selectors import Selector
+
+
+class TreeSelector(Selector):
+    def __init__(self, max_depth=4, random_state=None):
+        self.max_depth = max_depth
+        self.random_state = random_state
+
+    def fit(self, X, costs, *, target=None, predictions=None):
+        tree = DecisionTreeRegressor(max_depth=self.max_depth, random_state=self.random_state)
+        self.tree_ = tree.fit(X, costs - costs.mean(axis=1, keepdims=True))
+        return self
+
+    def predict_scores(self, X):
+        return self.tree_.predict(X).reshape(len(X), -1)

@@ -1,0 +1,141 @@
+"""What every built-in method must do. sas_plus has tests of its own."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from sklearn.exceptions import NotFittedError
+
+from sas_openml import InputError
+from sas_openml._core.spaces import has_space, load_space, plain, space_defaults
+from sas_openml.selectors import get_selector
+from sas_openml.selectors._registry import check_settings
+from sas_openml.testing import check_selector
+
+QUICK = {
+    "sas": {"steps": 40, "batch_size": 128},
+    "rf_regression": {},
+    "rf_tuned": {"n_estimators": 10},
+    "gbm_regression": {"n_estimators": 10},
+    "knn": {},
+    "multiclass": {"n_estimators": 10},
+    "pairwise": {"n_estimators": 10},
+}
+LEARNING = list(QUICK)
+SELECTORS = [*LEARNING, "single_best", "random"]
+METHODS = [*SELECTORS, "average", "greedy_ensemble", "stacking"]
+
+
+def quick(name, seed=0):
+    return get_selector(name, random_state=seed, **QUICK.get(name, {}))
+
+
+def problem(rows, algorithms=3):
+    """The first algorithm wins where the first feature is positive, and the second elsewhere."""
+    rng = np.random.default_rng(0)
+    X, costs = rng.normal(size=(rows, 3)), rng.uniform(1, 2, (rows, algorithms))
+    costs[np.arange(rows), np.where(X[:, 0] > 0, 0, min(1, algorithms - 1))] *= 0.1
+    return X, costs
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_passes_check_selector_at_its_defaults(name):
+    check_selector(get_selector(name), learns=name not in ("single_best", "random"))
+
+
+@pytest.mark.parametrize("name", [*LEARNING, "single_best"])
+@pytest.mark.parametrize(("rows", "algorithms"), [(1, 3), (2, 2), (20, 2), (60, 4)])
+def test_an_algorithm_that_always_wins_is_always_chosen(name, rows, algorithms):
+    X, costs = problem(rows, algorithms)
+    costs[:, 1] = 0
+    assert quick(name).fit(X, costs, target=X[:, 0]).predict(X + 0.1).tolist() == [1] * rows
+
+
+@pytest.mark.parametrize("name", [*LEARNING, "single_best"])
+def test_equal_costs_give_finite_scores(name):
+    X, _ = problem(30)
+    selector = quick(name).fit(X, np.full((30, 3), 2.0), target=np.ones(30))
+    assert np.isfinite(selector.predict_scores(X)).all()
+    assert not selector.predict(X).any()
+
+
+@pytest.mark.parametrize("name", [*LEARNING, "single_best"])
+def test_constant_features_leave_the_single_best(name):
+    costs = np.tile([[3.0, 1, 2], [3, 1, 2], [3, 2, 1]], (12, 1))
+    assert quick(name).fit(np.ones((36, 2)), costs).predict([[1, 1], [5, 0]]).tolist() == [1, 1]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", LEARNING)
+def test_wild_features_and_negative_costs_do_not_hide_the_winner(name):
+    X, costs = problem(500)
+    winner = costs.argmin(axis=1)
+    X[:, 0] = 1e12 + X[:, 0]
+    X[:4, 0] = [np.inf, -np.inf, 1e308, np.nan]
+    X[:, 1] *= 1e200
+    X[::2, 2] = np.nan
+    choices = quick(name).fit(X[:400], costs[:400] - 5).predict(X)
+    assert (choices == winner)[400:].mean() > 0.85
+
+
+@pytest.mark.parametrize("name", SELECTORS)
+def test_units_change_no_choice(name):
+    X, costs = problem(150)
+    costs[:, 2] -= 0.9
+    choices = [
+        quick(name).fit(X[:100], unit * costs[:100], target=unit * 9 * X[:100, 1]).predict(X[100:])
+        for unit in (1, 1e-9, 3e9)
+    ]
+    assert choices[0].tolist() == choices[1].tolist() == choices[2].tolist()
+
+
+@pytest.mark.parametrize("name", ["sas", "rf_regression", "pairwise", "random"])
+def test_another_seed_gives_other_scores(name):
+    X, costs = problem(300)
+    first, second = (quick(name, seed).fit(X, costs).predict_scores(X) for seed in (0, 1))
+    assert not np.array_equal(first, second)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"costs": [[1, np.nan], [1, 2]]}, "costs holds 1 NaN or infinite values, the first in row 0"),
+        ({"costs": [[1, 2]]}, r"costs has shape \(1, 2\), but must be 2 rows x algorithms"),
+        ({"costs": [1, 2]}, "costs has shape"),
+        ({"costs": [["a", "b"], ["c", "d"]]}, "costs must hold numbers"),
+        ({"target": [1, 2, 3]}, "target has shape .* must be 2 rows"),
+        ({"target": [1, np.inf]}, "target holds 1 NaN"),
+        ({"predictions": np.ones((2, 3))}, "must be 2 rows x 2 algorithms"),
+        ({"X": [["a"], ["b"]]}, "X must be a numeric matrix"),
+        ({"X": [1, 2]}, "X must be a numeric matrix"),
+    ],
+)
+def test_bad_training_data_is_named(change, message):
+    for name in METHODS:
+        with pytest.raises(InputError, match=message):
+            quick(name).fit(**{"X": [[0], [1]], "costs": [[1, 2], [2, 1]], **change})
+
+
+def test_predicting_needs_a_fit_on_the_same_columns():
+    with pytest.raises(NotFittedError):
+        quick("knn").predict([[0]])
+    with pytest.raises(InputError, match=r"X has 1 features, but .* fitted on 3"):
+        quick("knn").fit(*problem(10)).predict([[0]])
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if has_space(name)])
+def test_the_config_space_gives_the_defaults_and_only_valid_settings(name):
+    assert space_defaults(name).items() <= get_selector(name).get_params().items()
+    space = load_space(name)
+    space.seed(0)
+    for configuration in space.sample_configuration(30):
+        check_settings(get_selector(name, **plain(configuration)))
+
+
+def test_importing_the_methods_loads_neither_torch_nor_lightgbm():
+    code = (
+        "import sys; from sas_openml.selectors._registry import available_selectors;"
+        "print(available_selectors()[1], {'torch', 'lightgbm'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{} set()\n"

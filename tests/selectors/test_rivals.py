@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+from sas_openml import InputError
+from sas_openml.selectors import get_selector
+from sas_openml.selectors._scaling import FeatureScaler
+
+
+def test_single_best_has_the_lowest_mean_and_not_the_most_wins():
+    selector = get_selector("single_best").fit(np.eye(3), [[0, 1], [0, 1], [9, 1]])
+    assert selector.predict_scores([[0, 0, 0]]).tolist() == [[3, 1]]
+
+
+def test_random_is_uniform():
+    X = np.arange(4000.0)[:, None]
+    choices = get_selector("random", random_state=0).fit(X, np.ones((4000, 4))).predict(X)
+    assert np.bincount(choices) / 4000 == pytest.approx([0.25] * 4, abs=0.025)
+
+
+@pytest.mark.parametrize("name", ["gbm_regression", "knn", "multiclass", "pairwise"])
+def test_frequent_narrow_wins_do_not_outweigh_rare_timeouts(name):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 2))
+    costs = np.column_stack([np.where(rng.random(600) < 0.3, 1000, 1), np.full(600, 2)])
+    selector = get_selector(name, random_state=0).fit(X[:400], costs[:400])
+    assert selector.predict(X[400:]).mean() > 0.95
+
+
+def test_knn_takes_few_neighbours_for_fine_detail_and_many_for_noise():
+    rng = np.random.default_rng(0)
+    X = rng.random((800, 1))
+    stripes = np.eye(2)[(X[:, 0] * 80).astype(int) % 2]
+    noise = rng.random((800, 2)) + np.array([0, 0.2])
+    assert get_selector("knn", random_state=0).fit(X, stripes).k_ <= 8
+    assert get_selector("knn", random_state=0).fit(X, noise).k_ >= 32
+
+
+def combiner(name, X, target, predictions):
+    costs = np.abs(predictions - target[:, None])
+    return get_selector(name, random_state=0).fit(X, costs, target=target, predictions=predictions)
+
+
+def test_average_is_the_mean():
+    fitted = combiner("average", np.eye(2), np.zeros(2), np.ones((2, 3)))
+    assert fitted.combine([[0, 0]], [[1, 2, 6]]).tolist() == [3]
+
+
+@pytest.mark.parametrize("name", ["greedy_ensemble", "stacking"])
+def test_blends_find_the_weights_that_cancel_the_errors(name):
+    target, error, other = np.random.default_rng(0).normal(size=(3, 100))
+    predictions = target[:, None] + np.column_stack([error, -3 * error, 5 * other])
+    weights = combiner(name, target[:, None], target, predictions).weights_
+    assert weights == pytest.approx([0.75, 0.25, 0], abs=1e-3)
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-8, 0), (1, 1e9)])
+def test_stacking_corrects_a_bias_that_all_learners_share(unit, offset):
+    rng = np.random.default_rng(0)
+    X, target = rng.normal(size=(400, 1)), rng.normal(size=400)
+    predictions = target[:, None] + np.sign(X) + rng.normal(0, 0.05, (400, 2))
+    target, predictions = offset + unit * target, offset + unit * predictions
+    fitted = combiner("stacking", X[:300], target[:300], predictions[:300])
+    assert np.abs(fitted.combine(X, predictions) - target)[300:].mean() < 0.2 * unit
+
+
+@pytest.mark.parametrize("name", ["greedy_ensemble", "stacking"])
+def test_blends_need_predictions(name):
+    with pytest.raises(InputError, match="For costs alone, use a selector"):
+        get_selector(name).fit(np.eye(2), np.eye(2))
+
+
+def test_the_scaler_standardises_and_fills_gaps_with_the_median():
+    X = np.array([[1, 5, np.nan], [2, 5, np.nan], [6, 5, np.nan], [np.nan, 5, np.nan]])
+    expected = np.array([[-2, 0, 0], [-1, 0, 0], [3, 0, 0], [-1, 0, 0]]) / np.std([1, 2, 6])
+    assert FeatureScaler(X)(X) == pytest.approx(expected)
+    assert np.argwhere(np.isnan(FeatureScaler(X, keep_gaps=True)(X))).tolist() == [[3, 0]]
+
+
+def test_the_scaler_keeps_the_order_of_outliers():
+    X = np.concatenate([[-np.inf, -1e30], np.arange(100.0), [1e4, 1e9, 1e200]])[:, None]
+    scaled = FeatureScaler(X)(X)[:, 0]
+    assert (np.diff(scaled) > 0).all() and np.abs(scaled).max() < 11

@@ -1,0 +1,276 @@
+"""Each step of the method against the papers' values or a plain loop."""
+
+import math
+from itertools import permutations
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sas_openml import InputError
+from sas_openml.selectors import riip_mpre
+from sas_openml.selectors._siamese import losses, pairs
+from sas_openml.selectors._siamese.neighbours import EXACT_UP_TO, NeighbourIndex
+from sas_openml.selectors._siamese.network import Encoder, whitening
+from sas_openml.selectors._siamese.performance import best_algorithms, performance_space
+from sas_openml.selectors._siamese.personas import cluster_by_best, find_personas
+from sas_openml.selectors._siamese.training import Adam, Trainer, resolve_device
+from sas_openml.selectors._siamese.vote import Ballots, neighbour_weights
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(
+    ("target", "errors", "expected"),
+    [
+        (10, [9, 1], [0.0111, 0.9]),
+        (10, [8.5, 1.5], [0.0265, 0.85]),
+        (10, [4.5, 5], [0.55, 0.45]),
+        (10, [0.9, 0.1], [0.1011, 0.99]),
+        (5, [0.9, 0.1], [0.0911, 0.98]),
+        (5, [0, 2], [1, 0]),
+        (5, [0, 0], [1, 1]),
+        (5, [4, 70], [0.2, 0]),
+    ],
+)
+def test_riip_mpre_worked_values(target, errors, expected):
+    assert riip_mpre([errors], [target], bounds=(0, 10))[0] == pytest.approx(expected, abs=5e-5)
+
+
+def test_riip_mpre_other_forms():
+    assert riip_mpre([[1, 2], [1, 1]], [0, 4]) == pytest.approx(np.array([[0.75, 0.25], [0.75] * 2]))
+    assert riip_mpre([[1, 2], [8, 10]]) == pytest.approx(np.array([[0.9, 0.4], [0.2, 0]]))
+    proposal = riip_mpre([[1, 3]], [5], bounds=(0, 10), predictions=[[6, 2]])
+    assert proposal[0] == pytest.approx([5 / 6, 5 / 8 / 3])
+
+
+@given(st.lists(st.floats(0, 1e6), min_size=1, max_size=5), st.floats(-20, 20))
+def test_riip_mpre_is_bounded_and_keeps_the_order(errors, target):
+    values = riip_mpre([sorted(errors)], [target], bounds=(0, 10))[0]
+    assert values.min() >= 0 and values.max() <= 1 and (np.diff(values) <= 0).all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (([[-1, 1]], [0]), "negative"),
+        (([[1, 1]], [0], (3, 1)), "lower < upper"),
+        (([[1, 1]], [0, 1]), "target has shape"),
+        (([[1, 1]], None, (0, 1)), "need a target"),
+    ],
+)
+def test_riip_mpre_refuses_bad_input(arguments, message):
+    with pytest.raises(InputError, match=message):
+        riip_mpre(*arguments)
+
+
+def test_other_spaces():
+    costs = np.array([[3.0, 4, 0], [1, 1, 9]])
+    assert performance_space(costs, None, "rank", "euclidean").tolist() == [[2, 3, 1], [1.5, 1.5, 3]]
+    assert performance_space(costs, None, "error", "euclidean") == pytest.approx(costs / 3)
+    cosine = 7 / (5 * math.sqrt(83))
+    distance = math.dist(*performance_space(costs, None, "error", "cosine"))
+    assert distance**2 / 2 == pytest.approx(1 - cosine)
+
+
+def test_a_tied_row_goes_to_the_algorithm_that_is_better_overall():
+    assert best_algorithms(np.array([[1, 1], [9, 2], [0, 1]])).tolist() == [1, 1, 0]
+
+
+@pytest.fixture
+def rule(rng):
+    performance, features = rng.random((2, 40, 2))
+    best = performance.argmax(axis=1)
+    return pairs.DistanceRule.from_sample(performance, features, best, (0.1, 0.7, 0.5), rng)
+
+
+def test_distance_pairs_match_a_loop(rule):
+    def kind(a, b):
+        distance = math.dist(rule.performance[a], rule.performance[b])
+        near = math.dist(rule.features[a], rule.features[b]) <= rule.close_in_features
+        if distance <= rule.close and rule.best[a] == rule.best[b]:
+            return pairs.EASY_POSITIVE if near else pairs.HARD_POSITIVE
+        if distance >= rule.far:
+            return pairs.HARD_NEGATIVE if near else pairs.EASY_NEGATIVE
+        return pairs.NO_PAIR
+
+    every = list(permutations(range(40), 2))
+    kinds = rule(*np.transpose(every)).tolist()
+    assert kinds == pytest.approx([kind(a, b) for a, b in every]) and len(set(kinds)) == 5
+    distances = [math.dist(rule.performance[a], rule.performance[b]) for a, b in every]
+    assert [rule.close, rule.far] == pytest.approx(np.quantile(distances, [0.1, 0.7]), abs=0.01)
+
+
+def test_pairs_come_in_the_asked_mix(rule, rng):
+    drawn = pairs.draw_pairs(rule, 40, [0.1, 0.2, 0.3, 0.4], 1000, rng)
+    kinds = rule(*drawn.rows)
+    assert np.bincount(kinds).tolist() == [100, 200, 300, 400]
+    assert (drawn.positive == (kinds <= pairs.HARD_POSITIVE)).all()
+    assert (drawn.rows[0] != drawn.rows[1]).all()
+
+
+def test_the_search_ends_when_no_positive_pair_exists(rng):
+    rule = pairs.ClusterRule(np.arange(3), np.arange(3), "same_cluster", "different_cluster")
+    drawn = pairs.draw_pairs(rule, 3, [0.5, 0, 0.5, 0], 100, rng)
+    assert drawn.positive.tolist() == [False] * 50
+    assert pairs.as_triplets(drawn, rng).rows.shape == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("positive", "negative", "same_best_only"),
+    [
+        ("same_cluster", "different_cluster", pairs.EASY_NEGATIVE),
+        ("same_cluster", "different_best", pairs.NO_PAIR),
+        ("same_best", "different_cluster", pairs.EASY_POSITIVE),
+        ("same_best", "different_best", pairs.EASY_POSITIVE),
+    ],
+)
+def test_cluster_pairs(positive, negative, same_best_only):
+    rule = pairs.ClusterRule(np.array([0, 0, 1, 2]), np.array([0, 0, 0, 1]), positive, negative)
+    kinds = rule(np.array([0, 0, 0]), np.array([1, 2, 3]))
+    assert kinds.tolist() == [pairs.EASY_POSITIVE, same_best_only, pairs.EASY_NEGATIVE]
+
+
+def test_clusters_never_span_two_best_algorithms(rng):
+    points = np.array([[0.0], [0.1], [5], [5.1], [0.05]])
+    a, b, c, d, e = cluster_by_best(points, np.array([0, 0, 0, 0, 1]), lambda _: 2, rng)
+    assert a == b and c == d and len({a, c, e}) == 3
+
+
+def test_a_triplet_is_a_positive_and_a_negative_pair_with_one_anchor(rule, rng):
+    anchor, alike, unlike = pairs.as_triplets(pairs.draw_pairs(rule, 40, [0.25] * 4, 400, rng), rng).rows
+    assert len(anchor) > 100
+    assert set(rule(anchor, alike)) == {pairs.EASY_POSITIVE, pairs.HARD_POSITIVE}
+    assert set(rule(anchor, unlike)) == {pairs.EASY_NEGATIVE, pairs.HARD_NEGATIVE}
+
+
+def test_losses_and_accuracy_match_loops(rng):
+    points, positive = rng.random((3, 12, 2)), np.arange(12) % 2 == 0
+    near = [math.dist(a, b) for a, b in zip(points[0], points[1], strict=True)]
+    far = [math.dist(a, b) for a, b in zip(points[0], points[2], strict=True)]
+    labelled, both = list(zip(near, positive, strict=True)), list(zip(near, far, strict=True))
+    as_pairs = (torch.tensor(points[:2]), torch.tensor(positive), 0.6)
+    as_triplets = (torch.tensor(points), torch.ones(12, dtype=bool), 0.2)
+    for value, terms in [
+        (losses.contrastive(*as_pairs), [(d if p else max(0, 0.6 - d)) ** 2 for d, p in labelled]),
+        (losses.accuracy(*as_pairs), [(d < 0.3) == p for d, p in labelled]),
+        (losses.triplet(*as_triplets), [max(0, a - b + 0.2) for a, b in both]),
+        (losses.accuracy(*as_triplets), [a < b for a, b in both]),
+    ]:
+        assert float(value) == pytest.approx(np.mean(terms))
+
+
+def test_coinciding_rows_have_a_finite_gradient():
+    points = torch.zeros(2, 2, 3, requires_grad=True)
+    losses.contrastive(points, torch.tensor([True, False]), 1.0).backward()
+    assert points.grad.isfinite().all()
+
+
+def test_the_encoder_is_a_relu_network_and_training_sees_the_same_one(rng):
+    encoder = Encoder([np.float32(a) for a in ([[1, -1]], [0, 1], [[2], [3]], [-9])])
+    features = np.float32([[2], [-1]])
+    assert encoder(features).tolist() == [[-5], [-3]]
+    assert encoder.after(np.float32([[-2]]))(features).tolist() == [[6], [-5]]
+    examples = pairs.Examples(np.array([[0], [1]]), np.array([True]))
+    trainer = Trainer(encoder, features, examples, loss="contrastive", margin=1, device="cpu")
+    assert trainer.measure() == (4, 0)
+
+
+def test_whitening_decorrelates(rng):
+    features = rng.multivariate_normal([0, 0], [[1, 0.9], [0.9, 1]], 50_000)
+    assert np.cov((features @ whitening(features)).T) == pytest.approx(np.eye(2), abs=0.03)
+
+
+def test_adam_follows_the_published_update():
+    optimiser, value, mean, square = Adam(torch.tensor([1.0])), 1.0, 0.0, 0.0
+    for step, gradient in enumerate([0.5, -2.0, 0.1], 1):
+        optimiser.step(torch.tensor([gradient]), 0.1)
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
+        value -= 0.1 * mean / (1 - 0.9**step) / (math.sqrt(square / (1 - 0.999**step)) + 1e-8)
+    assert float(optimiser.vector) == pytest.approx(value)
+
+
+@pytest.mark.parametrize(("has_gpu", "expected"), [(True, "cuda"), (False, "cpu")])
+def test_auto_takes_a_gpu_when_there_is_one(monkeypatch, has_gpu, expected):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: has_gpu)
+    assert resolve_device("auto").type == expected
+
+
+def test_an_absent_device_is_named():
+    with pytest.raises(InputError, match="Cannot use device='cuda:99'"):
+        resolve_device("cuda:99")
+
+
+@pytest.mark.parametrize("width", [2, 30])
+@pytest.mark.parametrize("k", [1, 4, 99])
+def test_neighbours_match_a_loop(rng, width, k):
+    points, queries = rng.normal(size=(2, 12, width))
+    distances, found = NeighbourIndex(points).query(queries, k)
+    for query, row_distances, row in zip(queries, distances, found, strict=True):
+        expected = sorted((math.dist(query, point), at) for at, point in enumerate(points))[:k]
+        assert row.tolist() == [at for _, at in expected]
+        assert row_distances == pytest.approx([distance for distance, _ in expected], rel=1e-4)
+
+
+@pytest.mark.parametrize("width", [3, 12])
+def test_tied_neighbours_do_not_depend_on_the_batch(rng, width):
+    points = rng.integers(2, size=(900, width)) * 0.1
+    index = NeighbourIndex(points)
+    alone = np.vstack([index.query(point[None], 9)[1] for point in points[:15]])
+    assert np.array_equal(index.query(points, 9)[1][:15], alone)
+
+
+@pytest.mark.parametrize("k", [3, 128])
+def test_approximate_search_has_a_recall_of_95_percent(rng, k):
+    points, queries = rng.normal(size=(EXACT_UP_TO + 5000, 8)), rng.normal(size=(200, 8))
+    exact = ((points**2).sum(axis=1) - 2 * queries @ points.T).argpartition(k)[:, :k]
+    found = NeighbourIndex(points).query(queries, k)[1]
+    assert 0.95 <= np.mean([np.isin(a, b) for a, b in zip(found, exact, strict=True)]) < 1
+
+
+@pytest.mark.parametrize("weighting", ["plain", "distance"])
+@pytest.mark.parametrize("vote", ["most_often", "mean_rank", "mean_cost"])
+def test_votes_match_a_loop(rng, vote, weighting):
+    costs = rng.integers(5, size=(30, 4)) * 1.0
+    neighbours, distances = rng.integers(30, size=(50, 3)), np.sort(rng.random((50, 3)))
+    weights = neighbour_weights(distances, weighting, radius=0.6)
+    choices = Ballots(costs).scores(neighbours, weights, vote).argmin(axis=1)
+    for choice, rows, row_distances in zip(choices, neighbours, distances, strict=True):
+        voters = [
+            (costs[row], 1 if weighting == "plain" else 1 / (distance + 1e-6))
+            for at, (row, distance) in enumerate(zip(rows, row_distances, strict=True))
+            if at == 0 or distance <= 0.6
+        ]
+
+        def standing(a, voters=voters):
+            if vote == "most_often":
+                return [-sum(w for c, w in voters if (c < c[a]).sum() == p) for p in range(4)]
+            if vote == "mean_rank":
+                return sum(w * ((c < c[a]).sum() + (c == c[a]).sum() / 2) for c, w in voters)
+            return sum(w * c[a] for c, w in voters)
+
+        assert standing(choice) == pytest.approx(min(map(standing, range(4))))
+
+
+def test_second_places_break_a_tie_and_then_the_mean_cost():
+    ballots = Ballots(np.array([[1.0, 2, 3], [3, 1, 2], [2, 1, 3], [9, 0, 9]]))
+    scores = ballots.scores(np.array([[0, 1], [0, 2]]), np.ones((2, 2)), "most_often")
+    assert scores.tolist() == [[1, 0, 2], [1, 0, 2]]
+
+
+def test_personas_name_what_sets_their_members_apart(rng):
+    X = np.array([[7, 0, np.nan, 1]] * 6 + [[7, 4, np.nan, 0], [7, 4, np.nan, np.inf]])
+    performance = np.array([[1, 0.5]] * 6 + [[0, 0.6], [0.2, 1]])
+    large, small = find_personas(X, performance, performance.argmax(axis=1), rng)
+    assert (large.members.tolist(), large.best, large.share) == ([0, 1, 2, 3, 4, 5], 0, 0.75)
+    assert (small.members.tolist(), small.best) == ([6, 7], 1)
+    assert small.profile == pytest.approx([0.1, 0.8])
+    assert [trait.index for trait in small.features] == [3, 1]
+    assert vars(small.features[1]) == pytest.approx(
+        {"index": 1, "shift": math.sqrt(3), "mean": 4, "overall": 1, "mode": 4, "mode_share": 1}
+    )
