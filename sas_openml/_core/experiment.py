@@ -127,7 +127,8 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
     tuning: Tuning | None = None
     learning_curve: bool = False
 
-    out: Path = Path("runs/latest")
+    out: Path | None = None
+    """By default a folder in `runs/`, named after the first source."""
     jobs: Count | None = None
     threads: Count = 1
     timeout: Annotated[float, Field(gt=0, le=10**8)] | None = None
@@ -155,8 +156,20 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
             raise InputError(f"{path}: {error}") from None
 
     @property
+    def fits_learners(self) -> bool:
+        return bool(self.tasks or self.suites or self.tables)
+
+    @property
     def seeds(self) -> range:
         return range(self.seed, self.seed + self.n_seeds)
+
+    def require_sources(self) -> None:
+        """Checked late, since a file may leave the data to the command line."""
+        if not (self.fits_learners or self.predictions or self.aslib):
+            raise InputError(
+                "the experiment has no data. Give --task, --suite, --table, --predictions or "
+                "--aslib, or try `sas-openml run demo`."
+            )
 
     @field_validator("scheduler")
     @classmethod

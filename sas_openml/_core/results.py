@@ -1,5 +1,6 @@
 """What a run found."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -69,10 +70,12 @@ class Results:
 
     def history(self) -> "History":
         """Every configuration that tuning tried, as an amltk History."""
-        from amltk import History
+        from amltk import History, Trial
 
-        trials = read_table(self.directory / "trials.parquet")
-        return History() if trials.empty else History.from_df(trials)
+        records = json.loads((self.directory / "trials.json").read_bytes())
+        return History.from_reports(
+            Trial.Report.from_dict(record | {"bucket": self.directory}) for record in records
+        )
 
     def __repr__(self) -> str:
         table = self.summary().to_string(float_format="{:.1f}".format)

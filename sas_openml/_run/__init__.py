@@ -1,0 +1,1 @@
+"""Plan and schedule work."""

@@ -48,13 +48,14 @@ def pack_split(split: Split) -> Artefact:
     )
 
 
-def unpack_dataset(rows: Artefact, split: Artefact, origin: Origin) -> Dataset:
+def unpack_fold(rows: Artefact, split: Artefact) -> Dataset:
     """Return the dataset with just that one split."""
     arrays = dict(rows.arrays)
     features = pd.DataFrame(arrays.pop("features"), columns=rows.meta["columns"], copy=False)
     for name, labels in rows.meta["categories"].items():
         features[name] = pd.Categorical.from_codes(features[name].fillna(-1).astype(int), labels)
     splits = (Split(**split.meta, **split.arrays),)
+    origin = Origin(kind="table", location="the store")
     return Dataset(rows.meta["name"], features, splits=splits, origin=origin, **arrays)
 
 

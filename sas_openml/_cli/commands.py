@@ -1,0 +1,92 @@
+"""One function for each command. Each imports only what it needs."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+
+
+def run(arguments: Namespace) -> int:
+    from sas_openml._api import run
+    from sas_openml._cli.settings import experiment_from
+    from sas_openml._cli.summary import print_summary
+
+    experiment = experiment_from(arguments)
+    results = run(experiment)
+    print_summary(results, experiment.report)
+    return int(not results.failures.empty)
+
+
+def fetch(arguments: Namespace) -> int:
+    from sas_openml._cli.settings import experiment_from
+    from sas_openml._sources import Unusable, load
+
+    experiment = experiment_from(arguments)
+    experiment.require_sources()
+    unusable = 0
+    for source in load(experiment):
+        unusable += isinstance(source, Unusable)
+        state = f"unusable: {source.reason}" if isinstance(source, Unusable) else "ready"
+        print(f"{source.name}: {state}", flush=True)
+    return int(unusable > 0)
+
+
+def status(arguments: Namespace) -> int:
+    from sas_openml._cli.summary import print_status
+    from sas_openml._run.folder import is_in_use
+    from sas_openml._run.progress import Progress
+
+    progress = Progress.read(arguments.directory)
+    print_status(progress, is_in_use(arguments.directory))
+    return int(bool(progress.failures))
+
+
+def report(arguments: Namespace) -> int:
+    from sas_openml._report import write_report
+
+    print(write_report(arguments.directories, arguments.to))
+    return 0
+
+
+def upload(arguments: Namespace) -> int:
+    from sas_openml._publish import upload
+
+    def confirm(plan: str) -> bool:
+        print(plan)
+        try:
+            return arguments.yes or input("Publish? [y/N] ").strip().lower() in ("y", "yes")
+        except EOFError:
+            print("\nThere was no answer. Pass --yes to send without asking.", file=sys.stderr)
+            return False
+
+    return upload(
+        arguments.directory,
+        server=arguments.server,
+        dry_run=arguments.dry_run,
+        confirm=confirm,
+        say=print,
+    )
+
+
+def export(arguments: Namespace) -> int:
+    from sas_openml._publish import export
+
+    print(export(arguments.directory, arguments.format, arguments.to))
+    return 0
+
+
+def list_names(_: Namespace) -> int:
+    from sas_openml._cli.listing import print_listing
+
+    print_listing()
+    return 0
+
+
+COMMANDS: dict[str, Callable[[Namespace], int]] = {
+    "run": run,
+    "fetch": fetch,
+    "status": status,
+    "report": report,
+    "upload": upload,
+    "export": export,
+    "list": list_names,
+}

@@ -1,0 +1,94 @@
+"""The command line's flags. Nothing slow is imported here."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from sas_openml import __version__
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="sas-openml",
+        description="Does choosing a learner for each row beat using the single best learner?",
+        epilog="Start with: sas-openml run demo",
+    )
+    parser.add_argument("--version", action="version", version=f"sas-openml {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    _add_experiment(command("run", "run an experiment, or resume it"))
+    _add_experiment(command("fetch", "download an experiment's data now, to run offline later"))
+
+    status = command("status", "show what a run has done, what failed and what is left")
+    status.add_argument("directory", type=Path, metavar="DIR")
+
+    report = command("report", "write the page, tables and figures of one or several runs")
+    report.add_argument("directories", type=Path, nargs="+", metavar="DIR")
+    report.add_argument("--to", type=Path, metavar="DIR", help="default: the first DIR/report")
+
+    upload = command("upload", "publish a finished run on OpenML")
+    upload.add_argument("directory", type=Path, metavar="DIR")
+    upload.add_argument("--server", metavar="URL", help="default: the server the tasks came from")
+    upload.add_argument("--dry-run", action="store_true", help="write the files and send nothing")
+    upload.add_argument("--yes", action="store_true", help="send without asking")
+
+    export = command("export", "write a run in another tool's format")
+    export.add_argument("directory", type=Path, metavar="DIR")
+    export.add_argument("--format", required=True, type=str.lower, choices=["aslib", "amlb"])
+    export.add_argument("--to", type=Path, metavar="DIR")
+
+    command("list", "list selectors, learners and built-in experiments")
+    return parser
+
+
+def _add_experiment(parser: argparse.ArgumentParser) -> None:
+    """Each flag's `dest` is the experiment key that it overrides."""
+    parser.add_argument(
+        "experiment", nargs="?", metavar="EXPERIMENT", help="demo, ctr23, thesis or a YAML file"
+    )
+
+    add = parser.add_argument_group("data (each may be repeated)").add_argument
+    add("--task", dest="tasks", action="append", metavar="ID", help="an OpenML regression task")
+    add("--suite", dest="suites", action="append", metavar="ID", help="an OpenML suite")
+    add("--table", dest="tables", action="append", metavar="FILE", help="a table, or a folder")
+    add("--target", action="append", metavar="COLUMN", help="one for all tables, or one for each")
+    add("--predictions", action="append", metavar="FILE", help="your own learners' predictions")
+    add("--aslib", action="append", metavar="DIR", help="an ASlib scenario")
+
+    add = parser.add_argument_group("reading data").add_argument
+    add("--group", metavar="COLUMN", help="keep rows with one value on one side of every split")
+    add("--time", metavar="COLUMN", help="always test on later rows than were trained on")
+    add("--decimal", metavar="MARK", help="'.' or ',', where a file's numbers leave it open")
+    add("--date-order", metavar="ORDER", help="day_first or month_first, where dates leave it open")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--encoding", metavar="NAME", help="a text file's encoding (default: UTF-8)")
+    add("--drop", action="append", metavar="COLUMN", help="leave a column out")
+    add("--categorical", action="append", metavar="COLUMN", help="read a column as labels")
+    add("--server", metavar="URL", help="another OpenML server")
+
+    add = parser.add_argument_group("comparison").add_argument
+    add("--selectors", metavar="A,B", help="methods by name or import path")
+    add("--portfolio", metavar="A,B", help="learners by name or import path")
+    add("--protocol", metavar="NAME", help="crossfit (default) or holdout")
+    add("--folds", metavar="N", help="a task's first N folds (default: all), or N for a table (5)")
+    add("--inner-folds", metavar="N", help="crossfit's folds inside each outer fold (default: 5)")
+    add("--learner-rows", metavar="N", help="holdout's rows for the learners, or a share (0.5)")
+    add("--max-rows", metavar="N", help="sample this many rows of a larger dataset")
+    add("--seed", metavar="N", help="default: 0")
+    add("--n-seeds", metavar="N", help="fit each selector under N seeds (default: 1)")
+    add("--tune", metavar="SEARCH", help="random or grid search for learners and selectors")
+    add("--budget", metavar="N", help="configurations that each search tries (default: 10)")
+    add("--learning-curve", action="store_const", const=True, help="also measure learning curves")
+
+    add = parser.add_argument_group("running").add_argument
+    add("--out", metavar="DIR", help="the run folder (default: one in runs/)")
+    add("--jobs", metavar="N", help="workers (default: one per core)")
+    add("--timeout", metavar="SECONDS", help="for one learner or method on one fold")
+    add("--memory-gb", metavar="GB", help="for one learner or method on one fold")
+    add("--scheduler", metavar="NAME", help="local (default), dask, slurm or tcp://HOST:PORT")
+    switch_off = partial(add, action="store_const", const=False)
+    switch_off("--keep-failures", dest="retry_failures", help="do not retry failed units")
+    switch_off("--no-report", dest="report", help="skip the report")

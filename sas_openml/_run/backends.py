@@ -1,0 +1,135 @@
+"""An amltk Scheduler on local processes, on Dask or on SLURM."""
+
+import logging
+import shutil
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from joblib import cpu_count
+
+from sas_openml._core.errors import InputError, describe
+from sas_openml._core.experiment import Experiment
+from sas_openml._run.sandbox import end_sandboxes
+
+log = logging.getLogger("sas_openml")
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Backend:
+    scheduler: Any
+    slots: Callable[[], int]
+    end_workers: Callable[[], object]
+
+
+def check_backend(experiment: Experiment) -> None:
+    """Refuse a scheduler that cannot work here, before any data is loaded."""
+    kind = experiment.scheduler
+    module, extra = ("dask_jobqueue", "slurm") if kind == "slurm" else ("distributed", "dask")
+    if kind != "local" and find_spec(module) is None:
+        raise InputError(f"--scheduler {kind} needs {module}: run `pip install '.[{extra}]'`.")
+    if kind == "slurm" and shutil.which("sbatch") is None:
+        raise InputError("--scheduler slurm needs sbatch on the PATH. Start it on a login node.")
+    if kind in ("local", "dask") and experiment.threads > cpu_count():
+        raise InputError(
+            f"threads is {experiment.threads}, but there are only {cpu_count()} cores."
+        )
+
+
+def local_workers(experiment: Experiment, cores: int) -> int:
+    most = cores // experiment.threads
+    if experiment.jobs and experiment.jobs > most:
+        log.warning("Using %d workers, not %d: there are %d cores.", most, experiment.jobs, cores)
+    return min(experiment.jobs or most, most)
+
+
+def slurm_settings(experiment: Experiment, directory: Path) -> dict[str, Any]:
+    """dask-jobqueue's settings: each job is one worker, which runs one unit at a time."""
+    defaults = {
+        "memory": f"{experiment.memory_gb or 8:g}GiB",
+        "walltime": "24:00:00",
+        "job_name": "sas-openml",
+        "log_directory": str(directory / "slurm"),
+        "scheduler_options": {"dashboard_address": None},
+    }
+    return defaults | experiment.slurm | {"cores": 1, "processes": 1, "job_cpu": experiment.threads}
+
+
+@contextmanager
+def open_backend(experiment: Experiment, directory: Path, command_id: str) -> Iterator[Backend]:
+    from amltk import Scheduler
+
+    if experiment.scheduler == "local":
+        workers = local_workers(experiment, cpu_count())
+        scheduler = Scheduler(ThreadPoolExecutor(workers), terminate=False)
+        yield Backend(scheduler, lambda: workers, lambda: end_sandboxes(command_id))
+        return
+
+    with _dask_client(experiment, directory) as client:
+
+        def end_workers() -> None:
+            with suppress(OSError, RuntimeError):  # the cluster may be gone already
+                client.run(end_sandboxes, command_id, on_error="ignore")
+
+        def slots() -> int:
+            return max(experiment.jobs or 1, sum(client.nthreads().values()))
+
+        scheduler = Scheduler(client.get_executor(pure=False), terminate=False)
+        yield Backend(scheduler, slots, end_workers)
+
+
+@contextmanager
+def _dask_client(experiment: Experiment, directory: Path) -> Iterator[Any]:
+    from distributed import Client, LocalCluster
+
+    if "://" in experiment.scheduler:
+        try:
+            client = Client(experiment.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, TypeError, ValueError) as error:
+            raise InputError(
+                f"no Dask scheduler answers at {experiment.scheduler} ({describe(error)})."
+            ) from None
+        with client:
+            yield client
+        return
+
+    if experiment.scheduler == "dask":
+        workers = local_workers(experiment, cpu_count())
+        # Threads suffice: each only minds the child process that does the work.
+        cluster = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            processes=False,
+            dashboard_address=None,
+            host="127.0.0.1",
+            memory_limit=0,
+        )
+    else:
+        cluster = _slurm_cluster(experiment, directory)
+    with cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+def _slurm_cluster(experiment: Experiment, directory: Path) -> Any:
+    from dask_jobqueue import SLURMCluster
+
+    jobs = experiment.jobs or 1
+    try:
+        cluster = SLURMCluster(**slurm_settings(experiment, directory))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"slurm: {error}") from None
+    try:
+        cluster.scale(jobs)
+        cluster.sync(cluster._correct_state)  # otherwise a refused sbatch is only logged
+    except RuntimeError as error:
+        cluster.close()
+        raise InputError(
+            f"SLURM refused the job: {str(error).rpartition('stderr:')[2].strip()}"
+        ) from None
+    cluster.adapt(minimum=jobs, maximum=jobs)  # replaces a job that reaches its walltime
+    return cluster
