@@ -1,0 +1,36 @@
+"""AMLB is not a package, so a stand-in plays its part: a dataset, a config and one function."""
+
+import importlib
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+USER_DIR = Path(__file__).parents[2] / "benchmarks" / "amlb"
+
+
+def side(x):
+    return SimpleNamespace(X=pd.DataFrame({"x": x}), y=pd.DataFrame({"y": 3 * x}))
+
+
+def test_the_framework_predicts_the_test_rows_in_order(monkeypatch):
+    definition = yaml.safe_load((USER_DIR / "frameworks.yaml").read_text())["SelectorRegressor"]
+    saved = {}
+    monkeypatch.syspath_prepend(USER_DIR)
+    monkeypatch.setitem(sys.modules, "amlb.results", SimpleNamespace(save_predictions=saved.update))
+    framework = importlib.import_module(definition["module"])
+    monkeypatch.setattr(framework, "PYTHON", sys.executable)
+
+    dataset = SimpleNamespace(train=side(np.arange(50.0)), test=side(np.array([20.5, 10.5])))
+    params = {"selector": "knn", "portfolio": ["sklearn.linear_model.LinearRegression"], "_x": 1}
+    config = SimpleNamespace(
+        type="regression", seed=1, framework_params=params, output_predictions_file="out.csv"
+    )
+    assert framework.run(dataset, config)["models_count"] == 1
+    assert saved["predictions"] == pytest.approx([61.5, 31.5])
+    assert list(saved["truth"]) == [61.5, 31.5]
+    assert saved["output_file"] == "out.csv"

@@ -1,0 +1,145 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from amltk import Component, Sequential
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.dummy import DummyRegressor
+from sklearn.exceptions import FitFailedWarning
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from sas_openml import InputError, SelectorRegressor
+from sas_openml.selectors import get_selector
+
+CONSTANTS = [(name, DummyRegressor(strategy="constant", constant=value))
+             for name, value in (("low", 0.0), ("high", 10.0))]  # fmt: skip
+
+
+def step(rows=200, seed=0):
+    """The target is 0 left of zero and 10 right of it, so each constant is exact on one side."""
+    random = np.random.default_rng(seed)
+    x = random.uniform(1, 2, rows) * random.choice([-1, 1], rows)
+    return pd.DataFrame({"x": x}), np.where(x > 0, 10.0, 0.0)
+
+
+class Counting(RegressorMixin, BaseEstimator):
+    rows_seen = []  # noqa: RUF012  (shared by the clones on purpose)
+
+    def __init__(self, value=0.0):
+        self.value = value
+
+    def fit(self, X, y):
+        self.value_ = self.value
+        return self
+
+    def predict(self, X):
+        self.rows_seen.append((self.value, len(X)))
+        return np.full(len(X), self.value_)
+
+
+def test_passes_scikit_learns_checks():
+    check_estimator(SelectorRegressor("knn", ["lasso", "sgd"], inner_folds=2, random_state=0))
+
+
+@pytest.mark.parametrize("protocol", ["crossfit", "holdout"])
+def test_each_row_gets_its_own_best_learner_also_after_pickling(protocol):
+    model = SelectorRegressor(portfolio=CONSTANTS, protocol=protocol, random_state=0).fit(*step())
+    model = pickle.loads(pickle.dumps(model))
+    X, y = step(seed=1)
+    assert list(model.predict(X)) == list(y)
+    assert list(model.choose(X)) == ["high" if value else "low" for value in y]
+
+
+def test_only_the_chosen_learner_runs():
+    portfolio = [("low", Counting(0.0)), ("high", Counting(10.0))]
+    model = SelectorRegressor("knn", portfolio, inner_folds=2).fit(*step())
+    Counting.rows_seen.clear()
+    model.predict(pd.DataFrame({"x": [1.5, 1.6, 1.7]}))
+    assert Counting.rows_seen == [(10.0, 3), (10.0, 3)]  # one call for each inner fold's model
+
+
+def test_neighbours_are_positions_in_the_training_rows_even_under_holdout():
+    X, y = step()
+    selector = get_selector("sas", k=5, steps=100)
+    model = SelectorRegressor(selector, CONSTANTS, protocol="holdout", random_state=0).fit(X, y)
+    explained = model.explain(pd.DataFrame({"x": [-1.5, 1.5]}, index=["left", "right"]))
+    assert explained["learner"].to_dict() == {"left": "low", "right": "high"}
+    assert list(explained["prediction"]) == [0, 10]
+    assert [list(y[rows]) for rows in explained["neighbours"]] == [[0] * 5, [10] * 5]
+
+
+def test_takes_text_gaps_dates_and_unseen_labels():
+    rows = np.arange(90)
+    X = pd.DataFrame(
+        {
+            "kind": np.array(["a", "b", None])[rows % 3],
+            "size [m]": np.where(rows % 7, rows, np.nan),
+            "day": pd.date_range("2020-01-01", periods=90),
+            "id": [f"row-{row:x}-z" for row in rows],
+        }
+    )
+    y = np.array([1.0, 5.0, 9.0])[rows % 3]
+    model = SelectorRegressor("knn", [LinearRegression(), "lightgbm"], random_state=0).fit(X, y)
+    np.testing.assert_allclose(model.predict(X), y, atol=0.01)
+    assert np.isfinite(model.predict(X.assign(kind="new"))).all()
+    assert any("'id' was dropped" in note for note in model.notes_)
+
+
+def test_groups_keep_a_memorising_learner_from_looking_perfect():
+    groups = np.repeat(np.arange(40), 5)
+    X, y = groups[:, None] * 1.0, (groups % 2) * 1.0
+    portfolio = [KNeighborsRegressor(1), DummyRegressor()]
+    model = SelectorRegressor("single_best", portfolio, random_state=0)
+    assert model.fit(X, y).choose(X[:1]) == ["KNeighborsRegressor"]
+    assert model.fit(X, y, groups=groups).choose(X[:1]) == ["DummyRegressor"]
+
+
+def test_works_in_a_pipeline_under_a_grid_search():
+    model = SelectorRegressor(get_selector("knn"), CONSTANTS, inner_folds=2, random_state=0)
+    grid = {"selectorregressor__selector": ["single_best", get_selector("knn", k=3)]}
+    search = GridSearchCV(make_pipeline(StandardScaler(), model), grid, cv=2).fit(*step())
+    assert search.best_score_ == 1
+    assert search.best_params_["selectorregressor__selector"].k == 3
+
+
+def test_works_in_an_amltk_pipeline_with_its_config_space():
+    fixed = {"portfolio": CONSTANTS, "random_state": 0}
+    component = Component(SelectorRegressor, config=fixed, space=SelectorRegressor.config_space())
+    pipeline = Sequential(component, name="pipeline")
+    space = pipeline.search_space("configspace")
+    space.seed(0)
+    key = "pipeline:SelectorRegressor:selector"
+    config = next(c for c in space.sample_configuration(50) if c[key] == "rf_tuned")
+    model = pipeline.configure(config).build("sklearn").fit(*step())
+    assert model[-1].selector == "rf_tuned"
+    assert model.score(*step(seed=1)) == 1
+
+
+def test_a_failing_learner_is_left_out_with_a_warning():
+    portfolio = [("broken", DummyRegressor(strategy="constant")), "lasso"]
+    with pytest.warns(FitFailedWarning, match="broken"):
+        assert SelectorRegressor("knn", portfolio).fit(*step()).learners_ == ["lasso"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"selector": "sas_pluss"}, "Did you mean 'sas_plus'"),
+        ({"selector": "stacking"}, "does not choose one learner"),
+        ({"selector": "oracle"}, "needs the test rows"),
+        ({"portfolio": ["laso"]}, "Did you mean 'lasso'"),
+        ({"portfolio": ["lasso", "lasso"]}, "'lasso' twice"),
+        ({"portfolio": []}, "empty"),
+        ({"protocol": "crossfitt"}, "crossfit"),
+        ({"portfolio": [DummyRegressor(strategy="constant")]}, "every learner failed"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(InputError, match=message):
+        SelectorRegressor(**{"selector": "knn"} | settings).fit(*step())
