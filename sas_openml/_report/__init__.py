@@ -1,0 +1,5 @@
+"""Turn run folders into a page, and into the tables and figures of a paper."""
+
+from sas_openml._report.writing import write_report
+
+__all__ = ["write_report"]

@@ -11,12 +11,12 @@ import pandas as pd
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.scores import improvement
 from sas_openml._stats.holm import holm
-from sas_openml._stats.pairs import bootstrap, lead, wilcoxon
+from sas_openml._stats.pairs import bootstrap, lead, rank_biserial, wilcoxon
 
 MIN_DATASETS = 6
 """With fewer, even winning on every dataset cannot give a two-sided p below 0.05."""
 
-_DUEL = ["wins", "ties", "losses", "p_value"]
+_DUEL = ["wins", "ties", "losses", "effect", "p_value"]
 _INTERVALS = ["mean_low", "mean_high", "median_low", "median_high"]
 
 
@@ -37,10 +37,11 @@ class Comparison:
     ranks: pd.Series = field(repr=False)
     """Each method's mean rank, in the table's order. 1 is best."""
     pairs: pd.DataFrame = field(repr=False)
-    """`first`, `second`, the first's `wins`, `ties` and `losses`, `p_value` and `p_holm`."""
+    """`first`, `second`, the first's `wins`, `ties` and `losses`, `effect` (the rank-biserial
+    correlation: above 0 where Wilcoxon's test favours the first), `p_value` and `p_holm`."""
     improvements: pd.DataFrame | None = field(repr=False)
     """Given a baseline, each other method against it: `datasets` with a score, `mean` and `median`
-    percent improvement with `_low` and `_high` bounds, and the last five columns of `pairs`."""
+    percent improvement with `_low` and `_high` bounds, and the last six columns of `pairs`."""
 
 
 def compare(
@@ -114,10 +115,11 @@ def _scale(table: pd.DataFrame, baseline: Hashable) -> pd.Series:
     return size[baseline].fillna(size.max(axis=1)).fillna(1)
 
 
-def _duel(table: pd.DataFrame, first: Hashable, second: Hashable) -> tuple[int, int, int, float]:
+def _duel(table: pd.DataFrame, first: Hashable, second: Hashable) -> tuple[float, ...]:
     margins = lead(table[first].to_numpy(), table[second].to_numpy())
     p_value = wilcoxon(margins) if len(margins) >= MIN_DATASETS else np.nan
-    return int((margins > 0).sum()), int((margins == 0).sum()), int((margins < 0).sum()), p_value
+    counts = (int(outcome.sum()) for outcome in (margins > 0, margins == 0, margins < 0))
+    return *counts, rank_biserial(margins), p_value
 
 
 def _improvements(

@@ -1,7 +1,5 @@
 """Two methods over many datasets."""
 
-from itertools import product
-
 import numpy as np
 
 from sas_openml._core.arrays import Floats
@@ -28,8 +26,19 @@ def wilcoxon(margins: Floats) -> float:
         return float(stats.wilcoxon(margins).pvalue)
     # On so few values with a tie, SciPy tries every sign pattern too, but takes seconds per pair.
     ranks = stats.rankdata(np.abs(decided))
-    every_sum = np.array(list(product((-1, 1), repeat=len(ranks)))) @ ranks
+    every_sum = np.zeros(1)
+    for rank in ranks:
+        every_sum = np.concatenate([every_sum - rank, every_sum + rank])
     return float(np.mean(np.abs(every_sum) >= abs(np.sign(decided) @ ranks)))
+
+
+def rank_biserial(margins: Floats) -> float:
+    """The side that Wilcoxon's test favours: 1 if every margin is positive, -1 if none is."""
+    from scipy import stats
+
+    decided = margins[margins != 0]
+    ranks = stats.rankdata(np.abs(decided))
+    return float(np.sign(decided) @ ranks / ranks.sum()) if decided.size else 0.0
 
 
 def bootstrap(values: Floats, alpha: float) -> dict[str, float]:

@@ -124,3 +124,10 @@ def test_holm():
 def test_import_is_light():
     code = "import sys, sas_openml._stats; sys.exit('scipy.stats' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_effect_follows_the_signed_ranks_and_not_the_count_of_wins():
+    margins = np.array([-1, -2, -3, -4, 5, 6, 7, 0]) / 100
+    found = compare(pd.DataFrame({"a": 1 - margins, "b": 1.0}), baseline="b").improvements.loc["a"]
+    assert (found["wins"], found["losses"]) == (3, 4)
+    assert found["effect"] == pytest.approx((18 - 10) / 28)

@@ -1,0 +1,46 @@
+"""What a reader must know before trusting the numbers."""
+
+from collections.abc import Iterator
+
+from sas_openml._core.scores import SINGLE_BEST
+from sas_openml._report.comparable import differences
+from sas_openml._report.standings import Standings
+from sas_openml._report.study import Study
+from sas_openml._report.wording import count, listing
+
+FAILURE_RULE = (
+    "A method that fails on any fold or seed of a dataset has no score there: it ranks last and "
+    "counts as a loss, and its mean and median cover its other datasets. A learner that fails "
+    "leaves that fold's portfolio for all methods alike. A dataset on which the single best has "
+    "no score is left out of the comparison."
+)
+
+
+def caveats(study: Study, standings: Standings | None) -> Iterator[str]:
+    datasets = study.datasets.values()
+    planned = sum(len(dataset.record.folds) for dataset in datasets)
+    finished = sum(dataset.n_finished for dataset in datasets)
+    if finished < planned:
+        yield (
+            f"These results are partial: {finished} of {count(planned, 'fold')} have finished. "
+            "On each dataset, all methods are compared on the same finished folds."
+        )
+    if failed := (study.results["status"] != "ok").sum():
+        yield f"{failed} of {count(len(study.results), 'unit')} failed or timed out; see Failures."
+    if standings is not None:
+        if left_out := len(datasets) - standings.n_datasets:
+            yield f"Left out for lack of a score: {left_out} of {len(datasets)} datasets."
+        board = standings.board.drop(SINGLE_BEST)
+        unranked = board.index[board["mean_rank"].isna() & (board["kind"] != "oracle")]
+        if len(unranked):
+            yield f"Not run on every dataset, and so not ranked: {listing(unranked)}."
+    if len({frozenset(dataset.algorithms) for dataset in datasets if dataset.n_finished}) > 1:
+        yield "The datasets do not all have the same portfolio. Each one's section lists its own."
+    if len(study.runs) > 1:
+        differing = differences(study.runs)
+        yield (
+            f"This report merges {len(study.runs)} runs"
+            + (f", which differ in {listing(differing)}. " if differing else ". ")
+            + "Where several hold the same method on a dataset, it counts once: from the run with "
+            "the most finished folds, or else from the first named."
+        )

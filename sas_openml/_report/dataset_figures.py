@@ -1,0 +1,143 @@
+"""The SAS paper's figures, for one dataset."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+
+from sas_openml._core.arrays import Floats
+from sas_openml._core.scenario import Scenario
+from sas_openml._report.colours import PALE, Look
+from sas_openml._report.networks import Network
+from sas_openml._report.scales import log_x, sparse_ticks
+from sas_openml._report.sheet import COLUMN, MARGIN, Key, Sheet, label, widest
+
+Colours = Mapping[str, str]
+_POINTS = 300
+_BAR, _HEADING = 0.115, 0.2
+_HALF = COLUMN / 2
+_BOX, _BOX_LEFT = 1.05, 0.5
+_TITLE_ROOM = _HALF - 0.1
+
+
+def shares_figure(groups: Mapping[str, pd.DataFrame], colours: Colours) -> Sheet:
+    learners = next(iter(groups.values())).columns
+    key = _learner_key(colours, len(learners))
+    left = MARGIN + widest(label(name) for rows in groups.values() for name in rows.index) + 0.05
+    span = COLUMN - left - 0.17
+    bottom = sum(_HEADING + _BAR * len(rows) for rows in groups.values())
+    sheet = Sheet(COLUMN, bottom + 0.22 + key.height)
+    boxes, faces, y = [], [], 0.0
+    for heading, rows in groups.items():
+        sheet.text(MARGIN, y + 0.11, label(heading, COLUMN - 2 * MARGIN))
+        y += _HEADING
+        sheet.row_labels(left, y, map(label, rows.index), _BAR)
+        for row in rows[list(colours)].to_numpy():
+            edges = left + span * np.array([0, *row.cumsum(), 1])
+            top, low = y + 0.01, y + _BAR - 0.01
+            boxes += [[(a, top), (b, top), (b, low), (a, low)] for a, b in pairwise(edges)]
+            faces += [*colours.values(), PALE]
+            y += _BAR
+    sheet.figure.add_artist(PolyCollection(boxes, fc=faces, lw=0, transform=sheet.inches))
+    for part in (0, 0.5, 1):
+        sheet.line([left + part * span] * 2, [bottom, bottom + 0.04])
+        sheet.text(left + part * span, bottom + 0.11, f"{part:.0%}", "center")
+    sheet.key(key)
+    return sheet
+
+
+def spaces_figure(
+    scenario: Scenario, networks: Mapping[str, Network], colours: Colours, pair: list[str]
+) -> Sheet:
+    """The costs of `pair` before and after the metric, then each network's embedding."""
+    # Imported late: it loads scikit-learn, which a report without such a figure can do without.
+    from sas_openml.selectors._siamese.performance import best_algorithms, relative_performance
+
+    key = _learner_key(colours, len(scenario.algorithms))
+    first_row, row_height = _BOX + 0.55, 1.4
+    sheet = Sheet(COLUMN, first_row + row_height * len(networks) + MARGIN + key.height)
+    palette = np.array([colours.get(name, PALE) for name in scenario.algorithms])
+
+    train = scenario.train
+    sample = slice(None, None, -(-len(train.costs) // _POINTS))
+    columns = [scenario.algorithms.index(name) for name in pair]
+    best = palette[best_algorithms(train.costs)[sample]]
+    before = "Absolute error" if train.target is not None else scenario.measure
+    spaces = [
+        (before, -train.costs if scenario.maximize else train.costs),
+        ("RIIP \N{MULTIPLICATION SIGN} MPRE", relative_performance(train.costs, train.target)),
+    ]
+    for side, (title, points) in enumerate(spaces):
+        axes = _panel(sheet, side, label(title, _BOX), label(pair[0], _BOX))
+        _scatter(axes, points[sample][:, columns], best)
+        name, x = label(pair[1], _BOX), side * _HALF + 0.1
+        sheet.text(x, 0.2 + _BOX / 2, name, "center", rotation=90, va="center")
+
+    for row, (name, network) in enumerate(networks.items()):
+        top, embedding = first_row + row * row_height, network.embedding
+        sample = slice(_POINTS) if len(embedding.best) <= _POINTS else slice(None, None, 2)
+        for side, (when, plane) in enumerate([("start", embedding.first), ("end", embedding.last)]):
+            title = f"{label(name, _TITLE_ROOM - 0.3)}, {when}"
+            sheet.text((side + 0.5) * _HALF, top + 0.11, title, "center")
+            axes = sheet.axes(side * _HALF + 0.08, top + 0.2, _HALF - 0.16, row_height - 0.25)
+            axes.xaxis.set_visible(False)
+            axes.yaxis.set_visible(False)
+            axes.spines[:].set(visible=True, color=PALE)
+            _scatter(axes, np.array(plane)[sample], palette[embedding.best][sample])
+    sheet.key(key)
+    return sheet
+
+
+def training_figure(networks: Mapping[str, Network], looks: Mapping[str, Look]) -> Sheet:
+    key = Key({name: looks[name] for name in networks})
+    sheet = Sheet(COLUMN, _BOX + 0.55 + key.height)
+    losses = _panel(sheet, 0, "Loss, % of its peak", "Step")
+    accuracies = _panel(sheet, 1, "Pair accuracy, %", "Step")
+    for name, network in networks.items():
+        history = network.history
+        loss, accuracy = (pd.Series(y, dtype=float) for y in (history.loss, history.pair_accuracy))
+        for axes, values in ((losses, loss / loss.abs().max()), (accuracies, accuracy)):
+            colour, marker = looks[name]
+            axes.plot(history.step, 100 * values, color=colour, marker=marker, markersize=1.8)
+    sheet.key(key)
+    return sheet
+
+
+def curves_figure(curves: pd.DataFrame, colours: Colours) -> Sheet:
+    key = _learner_key(colours, curves["learner"].nunique())
+    sheet = Sheet(COLUMN, _BOX + 0.55 + key.height)
+    highest = curves[["train_mae", "validation_mae"]].max(axis=None) or 1
+    for side, part in enumerate(("train", "validation")):
+        axes = _panel(sheet, side, f"MAE, {part} rows", "Training rows")
+        for name, points in curves.groupby("learner", sort=False):
+            x, y = points["rows"].to_numpy(), points[f"{part}_mae"].to_numpy()
+            axes.plot(x, y, ".-", color=colours.get(name, PALE))
+        log_x(axes, curves["rows"].min() / 1.2, curves["rows"].max() * 1.2, most=3)
+        axes.set_ylim(0, 1.05 * highest)
+    sheet.key(key)
+    return sheet
+
+
+def _learner_key(colours: Colours, n_learners: int) -> Key:
+    others = {"all others": PALE} if n_learners > len(colours) else {}
+    return Key({name: Look(colour) for name, colour in (dict(colours) | others).items()})
+
+
+def _panel(sheet: Sheet, side: int, title: str, x_title: str) -> Axes:
+    """The left or right half of the sheet's first row."""
+    left = side * _HALF + _BOX_LEFT
+    axes = sheet.axes(left, 0.2, _BOX, _BOX)
+    sparse_ticks(axes.xaxis, axes.yaxis)
+    sheet.text(left + _BOX / 2, 0.1, title, "center")
+    sheet.text(left + _BOX / 2, _BOX + 0.44, x_title, "center")
+    return axes
+
+
+def _scatter(axes: Axes, points: Floats, colours: np.ndarray) -> None:
+    """One line of markers for each colour is far quicker than `scatter`. The rarest go on top."""
+    found, counts = np.unique(colours, return_counts=True)
+    for colour in found[np.argsort(-counts)]:
+        axes.plot(*points[colours == colour].T, "o", color=colour, markersize=2.2)

@@ -1,0 +1,85 @@
+"""What the Siamese selectors recorded of their training, and their personas in words."""
+
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from sas_openml._core.scenario import Scenario
+from sas_openml._report.study import DatasetResults
+from sas_openml._report.wording import significant
+
+_SLIGHT, _STRONG = 0.2, 0.8  # Cohen's small and large effects, in standard deviations
+
+
+class Trait(BaseModel):
+    index: int
+    shift: float
+    mean: float
+    overall: float
+    mode: float
+    mode_share: float
+
+
+class Persona(BaseModel):
+    size: int
+    share: float
+    best: int
+    features: list[Trait]
+
+
+class History(BaseModel):
+    step: list[float]
+    loss: list[float | None]
+    pair_accuracy: list[float | None]
+
+
+class Embedding(BaseModel):
+    first: list[tuple[float, float]]
+    last: list[tuple[float, float]]
+    best: list[int]
+
+
+class Network(BaseModel):
+    personas: list[Persona]
+    history: History
+    embedding: Embedding
+    shares_by_k: dict[int, list[float]]
+
+
+def read_networks(dataset: DatasetResults, position: int) -> dict[str, Network]:
+    """Each network trained on one fold, under the first of the labels that share it."""
+    networks: dict[str, Network] = {}
+    for run, folds, labels in dataset.sources:
+        for label in labels:
+            try:
+                network = Network.model_validate(run.diagnostics(folds[position], label))
+            except ValidationError:  # it has no diagnostics, or a third party's own
+                continue
+            if all(network.embedding != other.embedding for other in networks.values()):
+                networks[label] = network
+    return networks
+
+
+def describe_personas(network: Network, scenario: Scenario) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "persona": number,
+            "rows": persona.size,
+            "share": persona.share,
+            "best": scenario.algorithms[persona.best],
+            "features": "; ".join(_describe(trait, scenario) for trait in persona.features)
+            or "no feature sets it apart",
+        }
+        for number, persona in enumerate(network.personas, start=1)
+    ).set_index("persona")
+
+
+def _describe(trait: Trait, scenario: Scenario) -> str:
+    name = scenario.feature_names[trait.index]
+    if name in scenario.categories:  # the mean of arbitrary codes says nothing
+        overall = (scenario.train.X[:, trait.index] == trait.mode).mean()
+        category = scenario.categories[name][int(trait.mode)]
+        return f"{name} is {category} in {trait.mode_share:.0%} of its rows ({overall:.0%} overall)"
+    size = abs(trait.shift)
+    degree = "slightly " if size < _SLIGHT else "much " if size >= _STRONG else ""
+    means = f"mean {significant(trait.mean, 3)} against {significant(trait.overall, 3)}"
+    return f"{name} is {degree}{'higher' if trait.shift > 0 else 'lower'} ({means})"
