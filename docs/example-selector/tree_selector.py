@@ -4,6 +4,8 @@ from sas_openml.selectors import Selector
 
 
 class TreeSelector(Selector):
+    """A decision tree predicts each algorithm's cost."""
+
     def __init__(self, max_depth=4, random_state=None):
         self.max_depth = max_depth
         self.random_state = random_state

@@ -79,7 +79,19 @@ class Selector(Method):
 
     def predict(self, X: ArrayLike) -> Ints:
         """Return one algorithm index per row: the lowest score, and the first among equals."""
-        choices: Ints = np.asarray(self.predict_scores(X)).argmin(axis=1)
+        scores = np.asarray(self.predict_scores(X), dtype=np.float64)
+        source = f"{type(self).__name__}.predict_scores"
+        # A selector that defines its own `fit` need not record the number of algorithms.
+        n_algorithms = getattr(self, "n_algorithms_", None)
+        n_rows = np.shape(X)[0]
+        if scores.ndim != 2 or scores.shape != (n_rows, n_algorithms or scores.shape[1] or 1):
+            raise ValueError(
+                f"{source} returned shape {scores.shape}. It must return {n_rows} rows, "
+                "each with one score per algorithm."
+            )
+        if np.isnan(scores).any():
+            raise ValueError(f"{source} returned NaN in {np.isnan(scores).any(axis=1).sum()} rows.")
+        choices: Ints = scores.argmin(axis=1)
         return choices
 
     def _scores(self, X: Floats) -> Floats:

@@ -27,7 +27,7 @@ class Problem:
 
 
 def planted(rows: int, seed: int) -> tuple[Problem, Ints]:
-    """Return a problem whose first feature tells which of three algorithms wins, and the winners."""
+    """Return a problem whose first feature tells which of three algorithms wins, and who wins."""
     rng = np.random.default_rng(seed)
     X = rng.uniform(-1, 1, (rows, 3))
     winner = np.digitize(X[:, 0], [-1 / 3, 1 / 3])

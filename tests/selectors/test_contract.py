@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 
 from sas_openml import InputError
 from sas_openml._core.spaces import has_space, load_space, plain, space_defaults
-from sas_openml.selectors import get_selector
+from sas_openml.selectors import Selector, get_selector
 from sas_openml.selectors._registry import check_settings
 from sas_openml.testing import check_selector
 
@@ -100,7 +100,10 @@ def test_another_seed_gives_other_scores(name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"costs": [[1, np.nan], [1, 2]]}, "costs holds 1 NaN or infinite values, the first in row 0"),
+        (
+            {"costs": [[1, np.nan], [1, 2]]},
+            "costs holds 1 NaN or infinite values, the first in row 0",
+        ),
         ({"costs": [[1, 2]]}, r"costs has shape \(1, 2\), but must be 2 rows x algorithms"),
         ({"costs": [1, 2]}, "costs has shape"),
         ({"costs": [["a", "b"], ["c", "d"]]}, "costs must hold numbers"),
@@ -122,6 +125,37 @@ def test_predicting_needs_a_fit_on_the_same_columns():
         quick("knn").predict([[0]])
     with pytest.raises(InputError, match=r"X has 1 features, but .* fitted on 3"):
         quick("knn").fit(*problem(10)).predict([[0]])
+
+
+class Answers(Selector):
+    def __init__(self, scores):
+        self.scores = scores
+
+    def _fit(self, X, costs, target, predictions):
+        pass
+
+    def _scores(self, X):
+        return self.scores
+
+
+@pytest.mark.parametrize(
+    ("scores", "message"),
+    [
+        ([[0, 1, 2], [1, np.nan, 0]], "returned NaN in 1 rows"),
+        ([0, 1], r"returned shape \(2,\)"),
+        ([[0, 1, 2]], r"returned shape \(1, 3\). It must return 2 rows"),
+        ([[0, 1], [1, 0]], r"returned shape \(2, 2\)"),
+    ],
+)
+def test_predict_refuses_scores_that_name_no_choice(scores, message):
+    X, costs = problem(2)
+    with pytest.raises(ValueError, match=f"Answers.predict_scores {message}"):
+        Answers(scores).fit(X, costs).predict(X)
+
+
+def test_an_infinite_score_rules_an_algorithm_out():
+    X, costs = problem(2)
+    assert Answers([[np.inf, 2, 1], [np.inf, 0, 0]]).fit(X, costs).predict(X).tolist() == [2, 1]
 
 
 @pytest.mark.parametrize("name", [name for name in METHODS if has_space(name)])

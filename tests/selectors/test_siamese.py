@@ -22,7 +22,9 @@ TRAIN, TEST = slice(450), slice(450, None)
 def fit(**params):
     selector = SiameseSelector(**{"steps": 100, "batch_size": 128, "random_state": 0, **params})
     predictions = TARGET[:, None] + COSTS
-    return selector.fit(X[TRAIN], COSTS[TRAIN], target=TARGET[TRAIN], predictions=predictions[TRAIN])
+    return selector.fit(
+        X[TRAIN], COSTS[TRAIN], target=TARGET[TRAIN], predictions=predictions[TRAIN]
+    )
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +56,8 @@ def fitted():
 def test_each_variant_trains_differently_and_finds_the_winner(fitted, params):
     variant = fit(**params)
     assert variant.history_["loss"] != fitted.history_["loss"]
-    assert (variant.predict(X[TEST]) == WINNER[TEST]).mean() > 0.85
+    # 128 neighbours would be nearly all of a winner's 150 rows.
+    assert (variant.set_params(k=16).predict(X[TEST]) == WINNER[TEST]).mean() > 0.85
 
 
 @pytest.mark.parametrize(
@@ -89,7 +92,9 @@ def test_diagnostics_are_plain_json_and_show_the_planted_structure(fitted):
     history = report["history"]
     assert (history["step"][0], history["step"][-1]) == (0, 100)
     assert history["loss"][-1] < history["loss"][0] / 5 and history["pair_accuracy"][-1] > 0.9
-    assert np.shape(report["embedding"]["first"]) == np.shape(report["embedding"]["last"]) == (450, 2)
+    assert (
+        np.shape(report["embedding"]["first"]) == np.shape(report["embedding"]["last"]) == (450, 2)
+    )
     assert report["embedding"]["best"] == WINNER[TRAIN].tolist()
     for k, shares in report["shares_by_k"].items():
         choices = copy(fitted).set_params(k=int(k)).predict(X[TEST])
@@ -110,7 +115,9 @@ def test_the_checkpoint_that_selects_best_is_kept(monkeypatch):
 
 def test_held_out_rows_do_not_vote_on_themselves():
     costs = np.eye(2)[np.random.default_rng(0).integers(2, size=2000)]
-    judge = Judge(np.random.default_rng(1).random((2000, 2)), Ballots(costs), np.random.default_rng(0))
+    judge = Judge(
+        np.random.default_rng(1).random((2000, 2)), Ballots(costs), np.random.default_rng(0)
+    )
     assert sorted([*judge.held_out, *judge.kept]) == list(range(2000))
     assert len(judge.held_out) == 200
     assert judge.regret(lambda features: features) == pytest.approx(1, abs=0.2)

@@ -43,7 +43,9 @@ def test_riip_mpre_worked_values(target, errors, expected):
 
 
 def test_riip_mpre_other_forms():
-    assert riip_mpre([[1, 2], [1, 1]], [0, 4]) == pytest.approx(np.array([[0.75, 0.25], [0.75] * 2]))
+    assert riip_mpre([[1, 2], [1, 1]], [0, 4]) == pytest.approx(
+        np.array([[0.75, 0.25], [0.75] * 2])
+    )
     assert riip_mpre([[1, 2], [8, 10]]) == pytest.approx(np.array([[0.9, 0.4], [0.2, 0]]))
     proposal = riip_mpre([[1, 3]], [5], bounds=(0, 10), predictions=[[6, 2]])
     assert proposal[0] == pytest.approx([5 / 6, 5 / 8 / 3])
@@ -71,7 +73,10 @@ def test_riip_mpre_refuses_bad_input(arguments, message):
 
 def test_other_spaces():
     costs = np.array([[3.0, 4, 0], [1, 1, 9]])
-    assert performance_space(costs, None, "rank", "euclidean").tolist() == [[2, 3, 1], [1.5, 1.5, 3]]
+    assert performance_space(costs, None, "rank", "euclidean").tolist() == [
+        [2, 3, 1],
+        [1.5, 1.5, 3],
+    ]
     assert performance_space(costs, None, "error", "euclidean") == pytest.approx(costs / 3)
     cosine = 7 / (5 * math.sqrt(83))
     distance = math.dist(*performance_space(costs, None, "error", "cosine"))
@@ -143,7 +148,9 @@ def test_clusters_never_span_two_best_algorithms(rng):
 
 
 def test_a_triplet_is_a_positive_and_a_negative_pair_with_one_anchor(rule, rng):
-    anchor, alike, unlike = pairs.as_triplets(pairs.draw_pairs(rule, 40, [0.25] * 4, 400, rng), rng).rows
+    anchor, alike, unlike = pairs.as_triplets(
+        pairs.draw_pairs(rule, 40, [0.25] * 4, 400, rng), rng
+    ).rows
     assert len(anchor) > 100
     assert set(rule(anchor, alike)) == {pairs.EASY_POSITIVE, pairs.HARD_POSITIVE}
     assert set(rule(anchor, unlike)) == {pairs.EASY_NEGATIVE, pairs.HARD_NEGATIVE}

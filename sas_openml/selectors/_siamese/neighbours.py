@@ -10,7 +10,7 @@ from sas_openml._core.arrays import Floats, Ints
 
 EXACT_UP_TO = 20_000
 _CHUNK_CELLS = 2**19
-_SLACKS = (4.0, 3.0, 2.0, 1.5, 1.0, 0.5)
+_SLACKS = (4.0, 3.0, 2.0, 1.5, 1.0, 0.5, 0.35, 0.2)
 _PROBES = 200
 _PROBE_RECALL = 0.975
 _GRID = 2.0**16
