@@ -9,11 +9,13 @@ def run(arguments: Namespace) -> int:
     from sas_openml._api import run
     from sas_openml._cli.settings import experiment_from
     from sas_openml._cli.summary import print_summary
+    from sas_openml._run.progress import Progress
 
     experiment = experiment_from(arguments)
     results = run(experiment)
-    print_summary(results, experiment.report)
-    return int(not results.failures.empty)
+    failures = Progress.read(results.directory).failures
+    print_summary(results, len(failures), experiment.report)
+    return int(bool(failures))
 
 
 def fetch(arguments: Namespace) -> int:

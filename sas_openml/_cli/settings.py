@@ -11,6 +11,7 @@ from sas_openml._core.table_source import TableSource
 from sas_openml._core.text import slug
 
 _SOURCES = ("tasks", "suites", "tables", "predictions", "aslib")
+Tables = list[str | TableSource]
 
 
 def built_in_experiments() -> dict[str, Path]:
@@ -40,7 +41,7 @@ def experiment_from(arguments: Namespace) -> Experiment:
         if key in flags:
             flags[key] = ",".join(flags[key])
     settings |= flags
-    settings["tables"] = _tables(settings["tables"], given)
+    settings |= _described(settings["tables"], settings["predictions"], given)
     tuning = {
         key: given[flag]
         for flag, key in (("tune", "search"), ("budget", "budget"))
@@ -63,11 +64,20 @@ def _locate(name: str) -> Path:
     return path
 
 
-def _tables(tables: list[str | TableSource], given: dict[str, Any]) -> list[dict[str, Any]]:
+def _described(tables: Tables, predictions: Tables, given: dict[str, Any]) -> dict[str, Any]:
+    """Lay the flags that say how to read a file over every table."""
     options = {key: given[key] for key in TableSource.model_fields if key in given}
-    if options and not tables:
-        raise InputError(f"--{next(iter(options))} describes a table, but no --table is given.")
+    if options and not (tables or predictions):
+        flag = next(iter(options)).replace("_", "-")
+        raise InputError(f"--{flag} describes a table, but no --table is given.")
     targets = options.pop("target", [])
+    return {
+        "tables": _with_options(tables, options, targets if tables else []),
+        "predictions": _with_options(predictions, options, [] if tables else targets),
+    }
+
+
+def _with_options(tables: Tables, options: dict[str, Any], targets: list[str]) -> list[Any]:
     if len(targets) not in (0, 1, len(tables)):
         raise InputError(
             f"there are {len(tables)} tables and {len(targets)} targets. "

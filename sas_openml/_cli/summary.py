@@ -13,27 +13,28 @@ from sas_openml._run.progress import Progress
 _FAILURES_SHOWN = 20
 
 
-def print_summary(results: Results, has_report: bool) -> None:
+def print_summary(results: Results, n_failures: int, has_report: bool) -> None:
     console = _console()
     summary = results.summary()
-    table = _table("Method", "Kind", numbers=["Mean gain", "Median gain", "Beats single best"])
+    table = _table("Method", "Kind", numbers=["Mean gain", "Median gain", "Wins"])
     for kind in ("selector", "combiner", "oracle"):
         for method, row in summary[summary["kind"] == kind].iterrows():
-            wins = "" if method == SINGLE_BEST else f"on {row['wins']} of {row['datasets']}"
+            wins = "" if method == SINGLE_BEST else f"{row['wins']} of {row['datasets']}"
             failed = f" ({row['failed']} failed)" if row["failed"] else ""
             gains = (_percent(row[f"{average}_improvement"]) for average in ("mean", "median"))
             table.add_row(f"{method}{failed}", kind, *gains, wins)
         table.add_section()
     console.print(table)
-    console.print(
-        "Gain is how far the test error lies below that of the single best learner, by dataset.\n"
+    console.out(
+        "Gain is how far the test error lies below that of the single best learner.\n"
+        "Wins counts the datasets on which there is a gain.\n"
         "A selector runs one learner for each row, and a combiner runs them all.\n"
         "The oracle sees the test labels: it is a bound, and most of its lead is luck.\n"
     )
     for sentence in verdict(summary):
         console.out(sentence)
-    if failed := len(results.failures):
-        console.out(f"{failed} results failed. `sas-openml status {results.directory}` says why.")
+    if n_failures:
+        console.out(f"Failures: {n_failures}. `sas-openml status {results.directory}` says why.")
     console.out(f"\nResults: {results.directory / 'results.csv'}")
     if has_report:
         console.out(f"Report:  {results.directory / 'report' / 'index.html'}")

@@ -105,7 +105,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
     tasks: Annotated[tuple[Count, ...], BeforeValidator(_as_names)] = ()
     suites: Annotated[tuple[Count, ...], BeforeValidator(_as_names)] = ()
     tables: Annotated[tuple[TableSource, ...], OneOrMany] = ()
-    predictions: Annotated[tuple[Path, ...], OneOrMany] = ()
+    predictions: Annotated[tuple[TableSource, ...], OneOrMany] = ()
     aslib: Annotated[tuple[Path, ...], OneOrMany] = ()
     server: str | None = None
 

@@ -48,5 +48,5 @@ def code_version(cls: type) -> str:
 
 
 def _hash_files(file: Path, with_siblings: bool) -> str:
-    files = sorted({file, *file.parent.glob("*.py")}) if with_siblings else [file]
+    files = sorted({file, *file.parent.rglob("*.py")}) if with_siblings else [file]
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

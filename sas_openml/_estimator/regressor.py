@@ -88,6 +88,7 @@ class SelectorRegressor(RegressorMixin, BaseEstimator):
         self._selector_rows = rows = selector_rows(parts)
         costs = np.abs(predictions - target[rows, None])
         selector.fit(problem.X[rows], costs, target=target[rows], predictions=predictions)
+        selector.n_algorithms_ = len(self._models)  # lets `predict` check a plugin's scores
         self.selector_, self.learners_ = selector, list(self._models)
         self.notes_ = self._features.notes
         return self

@@ -28,11 +28,12 @@ _OUR_NAMES = (
 def directory_of(experiment: Experiment) -> Path:
     if experiment.out:
         return experiment.out.expanduser()
+    tables = (*experiment.tables, *experiment.predictions)
     names = [
         *(f"suite-{suite}" for suite in experiment.suites),
         *(f"task-{task}" for task in experiment.tasks),
-        *(t.name or (t.path.stem if t.path else "table") for t in experiment.tables),
-        *(path.stem for path in (*experiment.predictions, *experiment.aslib)),
+        *(table.name or (table.path.stem if table.path else "table") for table in tables),
+        *(path.stem for path in experiment.aslib),
     ]
     return Path("runs", slug(names[0]))
 

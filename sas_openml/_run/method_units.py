@@ -107,6 +107,7 @@ def method_units(
 
 def _fit(estimator: Any, rows: Rows) -> Any:
     estimator.fit(rows.X, rows.costs, target=rows.target, predictions=rows.predictions)
+    estimator.n_algorithms_ = rows.costs.shape[1]  # lets `predict` check a plugin's scores
     return estimator
 
 

@@ -129,12 +129,12 @@ class Recorder:
 def _resolved(experiment: Experiment) -> Record:
     """The settings as `experiment.yaml` holds them: they run the same from any folder."""
     settings = experiment.model_dump(mode="json")
-    for key in ("predictions", "aslib"):
-        settings[key] = [_absolute(path) for path in settings[key]]
-    settings["tables"] = [
-        {key: _absolute(value) if key == "path" else value for key, value in table.items() if value}
-        for table in settings["tables"]
-    ]
+    settings["aslib"] = [_absolute(path) for path in settings["aslib"]]
+    for kind in ("tables", "predictions"):
+        settings[kind] = [
+            {key: _absolute(v) if key == "path" else v for key, v in table.items() if v}
+            for table in settings[kind]
+        ]
     return settings | {"out": "."}
 
 
