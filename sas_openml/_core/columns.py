@@ -16,7 +16,7 @@ _DATE_PARTS = {
     "days since 1970": lambda dates: (dates - _EPOCH).dt.total_seconds() / 86_400,
     "month": lambda dates: dates.dt.month,
     "day": lambda dates: dates.dt.day,
-    "weekday": lambda dates: dates.dt.weekday,
+    "weekday": lambda dates: dates.dt.day_of_week,
     "hour": lambda dates: dates.dt.hour + dates.dt.minute / 60,
 }
 

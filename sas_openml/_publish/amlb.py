@@ -16,7 +16,9 @@ from sas_openml._store import RunFolder
 def write_amlb(run: RunFolder, to: Path) -> None:
     manifest, results = run.manifest, run.results()
     labels = [label for label, method in manifest.methods.items() if method.kind != "oracle"]
-    units = dict(list(results[results["method"].isin(labels)].groupby(["dataset", "repeat", "fold"])))
+    units = dict(
+        list(results[results["method"].isin(labels)].groupby(["dataset", "repeat", "fold"]))
+    )
     rows = []
     for dataset, record in manifest.datasets.items():
         if record.origin is None or record.origin.kind == "aslib":
@@ -75,7 +77,9 @@ def _write_predictions(
         framework = to / f"{slug(row['framework'])}.seed{row['seed']}"
         folder = framework / "predictions" / slug(dataset) / str(row["fold"])
         with replacing(folder / "predictions.csv") as scratch:
-            own[["prediction", "truth"]].to_csv(scratch, index=False, header=["predictions", "truth"])
+            own[["prediction", "truth"]].to_csv(
+                scratch, index=False, header=["predictions", "truth"]
+            )
         metadata = {
             "framework": row["framework"],
             "framework_version": row["version"],

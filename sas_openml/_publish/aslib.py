@@ -37,7 +37,9 @@ def write_aslib(run: RunFolder, to: Path) -> None:
         for fold in record.folds:
             if fold.scenario:
                 suffix = f"-repeat{fold.repeat}-fold{fold.fold}"
-                _write_scenario(run.scenario(fold), dataset, suffix, to / f"{slug(dataset)}{suffix}")
+                _write_scenario(
+                    run.scenario(fold), dataset, suffix, to / f"{slug(dataset)}{suffix}"
+                )
 
 
 def _write_scenario(scenario: Scenario, dataset: str, suffix: str, folder: Path) -> None:

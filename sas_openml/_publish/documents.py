@@ -72,7 +72,9 @@ def make_flow(manifest: Manifest, label: str) -> Any:
         model=None,
         components={},
         parameters=parameters,
-        parameters_meta_info={key: {"data_type": "json", "description": None} for key in parameters},
+        parameters_meta_info={
+            key: {"data_type": "json", "description": None} for key in parameters
+        },
         external_version=latin(f"sas-openml=={manifest.versions.get(TAG)},{contents}", 128),
         tags=[TAG],
         language="English",

@@ -20,7 +20,9 @@ def export(directory: str | Path, format: str, to: Path | None = None) -> Path:
         raise InputError(f"no fold in {directory} has finished, so there is nothing to export.")
     to = run.directory / "export" / format if to is None else Path(to)
     if (to / "run.json").exists():
-        raise InputError(f"{to} is a run folder, whose files an export could replace. Pick another.")
+        raise InputError(
+            f"{to} is a run folder, whose files an export could replace. Pick another."
+        )
     try:
         to.mkdir(parents=True, exist_ok=True)
         _WRITERS[format](run, to)

@@ -47,7 +47,9 @@ def load_aslib(
         notes.append(f"The scenario has no cv.arff, so {count} random folds were made.")
         with blaming(folder):
             pairs = Splitter(len(rows)).folds(count, derive_seed(experiment.seed, name, "folds"))
-        splits = [Split(0, fold, rows[train], rows[test]) for fold, (train, test) in enumerate(pairs)]
+        splits = [
+            Split(0, fold, rows[train], rows[test]) for fold, (train, test) in enumerate(pairs)
+        ]
     used = splits[: experiment.folds]
     if len(used) < len(splits):
         notes.append(f"The first {len(used)} of the scenario's {len(splits)} folds were used.")

@@ -87,7 +87,9 @@ def read_features(folder: Path, instances: pd.Index, notes: list[str]) -> pd.Dat
         if features.empty:
             raise InputError("it has no usable feature.")
     if not ids.is_unique:
-        how = {name: "mean" if kind == "float64" else "first" for name, kind in features.dtypes.items()}
+        how = {
+            name: "mean" if kind == "float64" else "first" for name, kind in features.dtypes.items()
+        }
         return features.groupby(ids).agg(how).loc[instances]
     return features.set_axis(ids).loc[instances]
 
@@ -97,7 +99,9 @@ def read_folds(folder: Path, instances: pd.Index) -> pd.DataFrame:
     path = folder / "cv.arff"
     with blaming(path):
         frame = _read(path, "fold")
-        frame = frame.assign(**{key: read_numbers(frame[key], "column") for key in ("repetition", "fold")})
+        frame = frame.assign(
+            **{key: read_numbers(frame[key], "column") for key in ("repetition", "fold")}
+        )
         if (twice := frame.duplicated(list(_KEYS))).any():
             raise InputError(f"the instance {frame['instance_id'][twice].iloc[0]!r} has two folds.")
         folds = frame.pivot(index="instance_id", columns="repetition", values="fold")

@@ -15,8 +15,9 @@ from sas_openml._sources.aslib_files import read_description
 from sas_openml._sources.files import existing, table_files
 from sas_openml._sources.names import DatasetNames
 from sas_openml._sources.predictions import load_predictions
+from sas_openml._sources.roles import locate
 from sas_openml._sources.servers import server_url
-from sas_openml._sources.tables import folder_members, load_table, locate
+from sas_openml._sources.tables import folder_members, load_table
 from sas_openml._sources.tasks import build_task, fetch_task, suite_tasks
 
 _Builder = Callable[[str, Experiment], Dataset | Matrices]
@@ -69,15 +70,20 @@ def _members(experiment: Experiment) -> Iterator[_Member]:
         server = server_url(experiment.server)
         yield from (_task(server, task_id, None) for task_id in experiment.tasks)
         for suite_id in experiment.suites:
-            yield from (_task(server, task_id, suite_id) for task_id in suite_tasks(server, suite_id))
+            yield from (
+                _task(server, task_id, suite_id) for task_id in suite_tasks(server, suite_id)
+            )
     for source in experiment.tables:
         if source.path is not None and locate(source.path).is_dir():
             yield from (_table(member, True) for member in folder_members(source, source.path))
         else:
             yield _table(source, False)
-    for path in experiment.predictions:
-        is_folder = existing(path).is_dir()
-        yield from (_predictions(file, is_folder) for file in (table_files(path) if is_folder else [path]))
+    for source in experiment.predictions:
+        if source.path is not None and locate(source.path).is_dir():
+            for file in table_files(source.path):
+                yield _predictions(source.model_copy(update={"path": file, "name": None}), True)
+        else:
+            yield _predictions(source, False)
     for path in experiment.aslib:
         yield from (_aslib(folder, folder != path) for folder in scenario_folders(existing(path)))
 
@@ -91,17 +97,25 @@ def _task(server: str, task_id: int, suite_id: int | None) -> _Member:
 
 
 def _table(source: TableSource, in_collection: bool) -> _Member:
+    return _users_file(source, source.target, load_table, in_collection)
+
+
+def _predictions(source: TableSource, in_collection: bool) -> _Member:
+    folder = source.path and source.path.resolve().parent.name
+    return _users_file(source, folder, load_predictions, in_collection)
+
+
+def _users_file(
+    source: TableSource,
+    detail: object,
+    loader: Callable[[TableSource, str, Experiment], Dataset | Matrices],
+    in_collection: bool,
+) -> _Member:
     path = source.path and locate(source.path)
     where = id(source.frame) if path is None else path.resolve()
-    identity = (where, source.model_dump_json(exclude={"path"}))
+    identity = (loader, where, source.model_dump_json(exclude={"path"}))
     name = source.name or ("table" if path is None else path.stem)
-    build = partial(load_table, source)
-    return _Member(identity, name, source.target, lambda: (None, build), in_collection)
-
-
-def _predictions(file: Path, in_collection: bool) -> _Member:
-    build, folder = partial(load_predictions, file), file.resolve().parent.name
-    return _Member(file.resolve(), file.stem, folder, lambda: (None, build), in_collection)
+    return _Member(identity, name, detail, lambda: (None, partial(loader, source)), in_collection)
 
 
 def _aslib(folder: Path, in_collection: bool) -> _Member:

@@ -69,7 +69,9 @@ def connected(server: str, key: str = "") -> Iterator[None]:
     with _one_at_a_time, ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sas-openml-")))
         settings = {"server": server, "apikey": key, "connection_n_retries": 1}
-        stack.enter_context(patch.multiple(openml.config, _root_cache_directory=scratch, **settings))
+        stack.enter_context(
+            patch.multiple(openml.config, _root_cache_directory=scratch, **settings)
+        )
         # The client takes no session of ours, and logs through the root logger.
         transport = SimpleNamespace(**{**vars(requests), "Session": _Session})
         stack.enter_context(patch.multiple(openml._api_calls, requests=transport, logging=_log))
@@ -83,7 +85,10 @@ def once(action: Callable[[], _T]) -> _T:
         return action()
     except (InputError, MemoryError):
         raise
-    except (openml.exceptions.OpenMLNotAuthorizedError, openml.exceptions.OpenMLPrivateDatasetError):
+    except (
+        openml.exceptions.OpenMLNotAuthorizedError,
+        openml.exceptions.OpenMLPrivateDatasetError,
+    ):
         raise ServerError(f"{server} refused access.", 102) from None
     except openml.exceptions.OpenMLServerException as error:
         # A refused flow comes back whole, ahead of the reason.

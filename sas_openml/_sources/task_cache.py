@@ -47,7 +47,7 @@ def cached(path: Path, fetch: Callable[[], Download]) -> Download:
             return download
     except OSError as error:
         raise InputError(
-            f"cannot write to the cache ({describe(error)}). Set SAS_OPENML_CACHE to another folder."
+            f"cannot write to the cache ({describe(error)}). Point SAS_OPENML_CACHE elsewhere."
         ) from None
 
 

@@ -69,7 +69,9 @@ def _task(task_id: int) -> Download:
         data.columns = unique_names(data.columns)
         target = data.columns[find_column(list(data), task.target_name, "target")]
     ignored = [dataset.row_id_attribute or "", *(dataset.ignore_attribute or [])]
-    ignored += [part.strip(" '\"") for name in ignored if name not in data for part in name.split(",")]
+    ignored += [
+        part.strip(" '\"") for name in ignored if name not in data for part in name.split(",")
+    ]
     description = Description(
         name=dataset.name,
         target=target,

@@ -39,7 +39,12 @@ def fetch_task(server: str, task_id: int) -> Download:
 
 
 def build_task(
-    download: Download, server: str, task_id: int, suite_id: int | None, name: str, experiment: Experiment
+    download: Download,
+    server: str,
+    task_id: int,
+    suite_id: int | None,
+    name: str,
+    experiment: Experiment,
 ) -> Dataset:
     about, notes = download.description, []
     if about.ignored:

@@ -45,7 +45,9 @@ def test_a_task_keeps_its_values_repeats_and_folds(server):
     dataset, frame = fetch(server, 2), regression_frame(seed=2)
     assert dataset.name == "data2"
     np.testing.assert_array_equal(dataset.target, frame["y"])
-    pd.testing.assert_frame_equal(dataset.features, frame[["a", "b", "kind"]].astype({"kind": "category"}))
+    pd.testing.assert_frame_equal(
+        dataset.features, frame[["a", "b", "kind"]].astype({"kind": "category"})
+    )
     assert official_tests(dataset) == server.test_rows[2]
     assert all(sorted([*s.train, *s.test]) == list(range(120)) for s in dataset.splits)
     origin = dataset.origin
@@ -77,13 +79,20 @@ def test_types_that_the_client_gets_wrong(server):
         @attribute y integer
         @data
         """
-    rows = [f"{i},{i},{i % 3},?,{'Köln' if i % 2 else '?'},1970-01-0{i + 1},{i or '?'}" for i in range(9)]
+    rows = [
+        f"{i},{i},{i % 3},?,{'Köln' if i % 2 else '?'},1970-01-0{i + 1},{i or '?'}"
+        for i in range(9)
+    ]
     ignored = {"row_id_attribute": "id", "ignore_attribute": "leak"}
     server.add_task(2, header + "\n".join(rows), rows=9, **ignored)
     dataset = fetch(server, 2)
     assert list(dataset.features)[:3] == ["small", "town", "day (days since 1970)"]
     assert dataset.target[0] - dataset.target[3] == -3
-    assert dataset.row_ids.tolist() == dataset.features["day (days since 1970)"].tolist() == [*range(1, 9)]
+    assert (
+        dataset.row_ids.tolist()
+        == dataset.features["day (days since 1970)"].tolist()
+        == [*range(1, 9)]
+    )
     assert dataset.features["town"].cat.categories.tolist() == ["Köln"]
 
 
@@ -206,7 +215,12 @@ def test_the_client_is_left_as_it_was_and_reads_without_the_key(server, monkeypa
 def test_server_addresses():
     assert server_url("http://LocalHost:8/") == "http://localhost:8/api/v1/xml"
     assert server_url("https://example.org/api/v1/xml/") == "https://example.org/api/v1/xml"
-    for address in ("example.org", "ftp://example.org", "http://h:port", "http://h/?api_key=secret"):
+    for address in (
+        "example.org",
+        "ftp://example.org",
+        "http://h:port",
+        "http://h/?api_key=secret",
+    ):
         with pytest.raises(InputError, match="must be an address") as caught:
             server_url(address)
         assert "secret" not in str(caught.value)
@@ -245,11 +259,18 @@ def test_recorded_classification_tasks_are_refused(server, recorded):
 
 
 @pytest.mark.parametrize(
-    ("task", "data", "target", "rows", "folds"), [(1, 2, "thick", 898, 10), (119, 20, "age", 768, 1)]
+    ("task", "data", "target", "rows", "folds"),
+    [(1, 2, "thick", 898, 10), (119, 20, "age", 768, 1)],
 )
-def test_recorded_splits_and_data_pass_the_checks(server, recorded, task, data, target, rows, folds):
+def test_recorded_splits_and_data_pass_the_checks(
+    server, recorded, task, data, target, rows, folds
+):
     description = recorded(f"tasks/{task}/task.xml", "recorded-splits")
-    for element, value in {"task_type_id": 2, "target_feature": target, "data_set_id": data}.items():
+    for element, value in {
+        "task_type_id": 2,
+        "target_feature": target,
+        "data_set_id": data,
+    }.items():
         description = re.sub(f"(?<=<oml:{element}>)[^<]*", str(value), description)
     server.pages[f"task/{task}"] = description
     server.pages["recorded-splits"] = recorded(f"tasks/{task}/datasplits.arff")

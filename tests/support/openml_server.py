@@ -38,7 +38,9 @@ def document(root, **children):
             return {k if k[0] in "@#" else f"oml:{k}": prefixed(v) for k, v in value.items()}
         return [prefixed(item) for item in value] if isinstance(value, list) else value
 
-    return xmltodict.unparse(prefixed({root: {"@xmlns:oml": "http://openml.org/openml", **children}}))
+    return xmltodict.unparse(
+        prefixed({root: {"@xmlns:oml": "http://openml.org/openml", **children}})
+    )
 
 
 def parse(xml):
@@ -53,7 +55,9 @@ def to_arff(frame):
         (name, "NUMERIC" if column.dtype.kind in "iuf" else sorted(column.dropna().unique()))
         for name, column in frame.items()
     ]
-    return arff.dumps({"relation": "data", "attributes": attributes, "data": frame.to_numpy(object)})
+    return arff.dumps(
+        {"relation": "data", "attributes": attributes, "data": frame.to_numpy(object)}
+    )
 
 
 def regression_frame(rows=120, seed=0):
@@ -266,7 +270,9 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             if isinstance(effect, Refusal):
                 raise effect
-            status, text = (502, "<html><p>Bad gateway") if effect == "html" else (200, respond(route))
+            status, text = (
+                (502, "<html><p>Bad gateway") if effect == "html" else (200, respond(route))
+            )
         except Refusal as refusal:
             status, text = 412, document("error", code=refusal.args[0], message=refusal.args[1])
         if effect == "hang":
