@@ -22,7 +22,7 @@ COLUMN, TWO_COLUMNS = 3.3, 6.9
 MARGIN = 0.05
 ROW = 0.135
 FONT, FONT_SIZE = "DejaVu Sans", 6.5
-_PROPERTIES = FontProperties([FONT], "normal", "normal", "normal", "normal", FONT_SIZE)
+_PROPERTIES = FontProperties(family=[FONT], size=FONT_SIZE)
 _LONGEST_LABEL = 1.6
 _SWATCH = 0.13
 
