@@ -85,7 +85,7 @@ def _check(learner: Learner) -> None:
                 + did_you_mean(key, sorted(accepted))
             )
     try:
-        model = regressor(**learner.params)
+        model: Any = regressor(**learner.params)
         # scikit-learn has no public way to check values short of fitting.
         if hasattr(model, "_parameter_constraints"):
             model._validate_params()

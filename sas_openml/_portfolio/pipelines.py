@@ -44,7 +44,7 @@ def fit_learner(
 def _pipeline(learner: Learner, n_columns: int, categorical: list[int]) -> Any:
     from amltk import Component, Fixed, Sequential, Split
 
-    numbers = Sequential(
+    numbers: Any = Sequential(
         Fixed(FunctionTransformer(_bounded, kw_args={"limit": 1e100}), name="squarable"),
         SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True),
         StandardScaler(),

@@ -45,15 +45,16 @@ def make_plan(experiment: Experiment, store: Store, method_labels: set[str]) -> 
     """Only one source is in memory at a time."""
     plan = Plan()
     for source in load(experiment):
+        folds: list[FoldPlan] = []
         if isinstance(source, Unusable):
-            record, folds = DatasetRecord(error=source.reason), []
+            record = DatasetRecord(error=source.reason)
         elif isinstance(source, Matrices):
             record, folds = _plan_matrices(source, store, method_labels)
         else:
             try:
                 record, folds = _plan_dataset(source, experiment, store)
             except InputError as error:
-                record, folds = DatasetRecord(origin=source.origin, error=str(error)), []
+                record = DatasetRecord(origin=source.origin, error=str(error))
         record.folds = [fold.record for fold in folds]
         plan.datasets[source.name] = record
         plan.folds += folds

@@ -25,7 +25,7 @@ def search(
     from amltk import History, Metric, PathBucket, Trial
 
     history = History()
-    metric = Metric("validation_cost", minimize=True)
+    metric: Any = Metric("validation_cost", minimize=True)
     bucket = PathBucket(".", create=False)
     for number, params in enumerate(candidates(load_space(name), fixed, tuning, seed)):
         trial: Any = Trial.create(str(number), params, metrics=metric, seed=seed, bucket=bucket)

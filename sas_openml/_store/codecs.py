@@ -19,7 +19,7 @@ def fingerprint(artefact: Artefact) -> str:
         name: (
             array.dtype.str,
             array.shape,
-            hashlib.sha256(np.ascontiguousarray(array)).hexdigest(),
+            hashlib.sha256(np.ascontiguousarray(array).data).hexdigest(),
         )
         for name, array in artefact.arrays.items()
     }
@@ -54,7 +54,7 @@ def unpack_fold(rows: Artefact, split: Artefact) -> Dataset:
     features = pd.DataFrame(arrays.pop("features"), columns=rows.meta["columns"], copy=False)
     for name, labels in rows.meta["categories"].items():
         features[name] = pd.Categorical.from_codes(features[name].fillna(-1).astype(int), labels)
-    splits = (Split(**split.meta, **split.arrays),)
+    splits = (Split(**split.meta, train=split.arrays["train"], test=split.arrays["test"]),)
     origin = Origin(kind="table", location="the store")
     return Dataset(rows.meta["name"], features, splits=splits, origin=origin, **arrays)
 

@@ -1,0 +1,53 @@
+import json
+from contextlib import ExitStack
+
+import psutil
+import pytest
+from support.misbehaving import witnessed
+from support.running import has_ended, numbers, started, wait_until
+
+from sas_openml import Experiment
+from sas_openml._cli import main
+from sas_openml._run.backends import slurm_settings
+
+pytest.importorskip("distributed")
+
+
+def test_a_dask_cluster_survives_a_killed_worker(job, unbroken_numbers):
+    contact = job.folder / "scheduler.json"
+    shared = ["--scheduler-file", contact, "--host", "127.0.0.1", "--no-dashboard"]
+    quiet = ["--dashboard-address", "127.0.0.1:0"]
+    job.stall.touch()
+    with ExitStack() as stack:
+
+        def start(*arguments, **options):
+            return stack.enter_context(started(*arguments, **options))
+
+        start("scheduler", "--port", "0", *shared, *quiet, module="dask")
+        wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+        for _ in range(2):
+            start("worker", "--nthreads", "1", "--no-nanny", *shared, *quiet, module="dask")
+        command = start(*job.arguments, "--scheduler", json.loads(contact.read_text())["address"])
+        wait_until(lambda: len(witnessed(job.folder)) > 2)
+        psutil.Process(witnessed(job.folder)[-1][0]).parent().kill()
+        job.stall.unlink()
+        output = command.communicate()[0]
+        assert command.returncode == 0, output
+        wait_until(lambda: all(has_ended(worker) for worker, _ in witnessed(job.folder)))
+    assert numbers(job.out) == unbroken_numbers
+
+
+def test_a_local_dask_cluster_gives_the_same_numbers(job, unbroken_numbers):
+    assert main([*job.arguments, "--scheduler", "dask"]) == 0
+    assert numbers(job.out) == unbroken_numbers
+
+
+def test_the_slurm_job_script_asks_for_what_the_experiment_says(tmp_path):
+    slurm = pytest.importorskip("dask_jobqueue.slurm")
+    experiment = Experiment(threads=4, memory_gb=6, slurm={"queue": "long", "walltime": "48:00:00"})
+    settings = slurm_settings(experiment, tmp_path)
+    del settings["scheduler_options"]
+    script = slurm.SLURMJob("tcp://127.0.0.1:8786", **settings).job_script()
+    for line in ("-p long", "-t 48:00:00", "--cpus-per-task=4", "--mem=6G"):
+        assert f"#SBATCH {line}" in script
+    assert "--nthreads 1" in script

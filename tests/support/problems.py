@@ -1,0 +1,36 @@
+"""Small tables whose right answer is known."""
+
+import numpy as np
+import pandas as pd
+
+QUICK_TREE = {
+    "name": "sklearn.tree.DecisionTreeRegressor",
+    "label": "tree",
+    "params": {"max_depth": 4},
+}
+
+
+def curved_table(n_rows=150, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"a": rng.normal(size=n_rows), "b": rng.normal(size=n_rows)})
+    frame["kind"] = rng.choice(["red", "green", "blue"], n_rows)
+    frame["y"] = 2 * frame["a"] + frame["b"] ** 2 + rng.normal(scale=0.3, size=n_rows)
+    return frame
+
+
+def planted_predictions(n_rows=600, seed=0):
+    """`left` is all but exact where x is negative and `right` elsewhere; `fair` is so-so."""
+    rng = np.random.default_rng(seed)
+    x, target = rng.uniform(-1, 1, n_rows), rng.uniform(5, 10, n_rows)
+    miss = rng.normal(size=(3, n_rows))
+    return pd.DataFrame(
+        {
+            "x": x,
+            "noise": rng.normal(size=n_rows),
+            "target": target,
+            "split": np.where(np.arange(n_rows) % 4, "train", "test"),
+            "prediction_left": target + miss[0] * np.where(x < 0, 0.02, 3),
+            "prediction_right": target + miss[1] * np.where(x < 0, 3, 0.02),
+            "prediction_fair": target + miss[2],
+        }
+    )
