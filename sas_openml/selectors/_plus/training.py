@@ -1,0 +1,134 @@
+"""Train all the encoders at once, as one batched network, each on its own rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.errors import InputError
+from sas_openml.selectors._plus.network import EMBEDDING_SIZE, Network
+from sas_openml.selectors._plus.optimiser import RotatedAdam
+from sas_openml.selectors._plus.outcomes import Outcomes
+from sas_openml.selectors._siamese.training import resolve_device, small_network_mode
+
+_GROUP_ROWS = 64
+_REGRET_CAP = 10.0
+_SHARPNESS = 4.0
+_HISTORY_POINTS = 20
+
+
+@dataclass(frozen=True)
+class Recipe:
+    steps: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    siamese_weight: float
+    head_weight: float
+    device: str
+
+
+def train(
+    networks: Sequence[Network],
+    rows: Sequence[Ints],
+    inputs: Floats,
+    outcomes: Outcomes,
+    recipe: Recipe,
+    rng: np.random.Generator,
+) -> tuple[list[Network], dict[str, list[float]]]:
+    """Return each network trained on its own `rows`, and the history of their mean loss."""
+    model = _Model(networks, inputs, outcomes, recipe)
+    batches = np.stack([_batches(own, recipe, rng) for own in rows], axis=1)
+    probe = batches[0]
+    progress = np.arange(recipe.steps) / recipe.steps
+    rates = recipe.learning_rate * np.interp(progress, [0, 0.05, 0.3, 1], [0.1, 1, 1, 0])
+    recorded = set(np.linspace(0, recipe.steps, _HISTORY_POINTS + 1).round())
+    optimiser = RotatedAdam(model.parameters, recipe.weight_decay)
+    points = []
+    with small_network_mode():
+        for step, (batch, rate) in enumerate(zip(batches, rates.tolist(), strict=True)):
+            if step in recorded:
+                points.append((step, *model.measure(probe)))
+            optimiser.step(torch.autograd.grad(model.loss(batch)[0], model.parameters), rate)
+        points.append((recipe.steps, *model.measure(probe)))
+    columns = map(list, zip(*points, strict=True))
+    return model.networks(), dict(zip(("step", "loss", "pair_accuracy"), columns, strict=True))
+
+
+def vote_regret(embedding: Tensor, regrets: Tensor) -> Tensor:
+    """Return the expected regret when each row lets the others of its group vote for it.
+
+    Both are groups x rows x columns. Nearer rows count more, so every pair is pulled together or
+    pushed apart by as much as the one's advice helps or harms the other.
+    """
+    own = 1e9 * torch.eye(embedding.shape[1], device=embedding.device)
+    # The negative squared distance, less a term that is the same along each row.
+    penalty = own + embedding.square().sum(dim=2)[:, None]
+    closeness = torch.baddbmm(-penalty, embedding, embedding.mT, alpha=2)
+    choice = (-_SHARPNESS * (closeness.softmax(dim=2) @ regrets)).softmax(dim=2)
+    return (choice * regrets).sum(dim=2).mean()
+
+
+class _Model:
+    def __init__(
+        self, networks: Sequence[Network], inputs: Floats, outcomes: Outcomes, recipe: Recipe
+    ) -> None:
+        self.recipe, self.device = recipe, resolve_device(recipe.device)
+        layers = zip(*(network.parameters for network in networks), strict=True)
+        self.parameters = [self._tensor(np.stack(layer)).requires_grad_() for layer in layers]
+        self.inputs, self.labels = self._tensor(inputs), self._tensor(outcomes.labels)
+        self.label_weights = self._tensor(outcomes.label_weights)
+        self.regrets = self._tensor(np.minimum(outcomes.regrets, _REGRET_CAP))
+
+    def loss(self, batch: Ints) -> tuple[Tensor, Tensor]:
+        """Return the loss on networks x rows, and the rows' embedding in groups."""
+        rows = torch.as_tensor(batch.ravel(), device=self.device)
+        hidden = self.inputs.index_select(0, rows).view(*batch.shape, -1)
+        for at in range(0, len(self.parameters), 2):
+            weights, biases = self.parameters[at : at + 2]
+            hidden = torch.baddbmm(biases, functional.silu(hidden) if at else hidden, weights)
+        embedding, head = hidden.flatten(0, 1).tensor_split([EMBEDDING_SIZE], dim=1)
+        labels = self.labels.index_select(0, rows)
+        misses = functional.smooth_l1_loss(head, labels, beta=0.2, reduction="none")
+        groups = (-1, min(_GROUP_ROWS, batch.shape[1]))
+        embedding = embedding.unflatten(0, groups)
+        regret = vote_regret(embedding, self.regrets.index_select(0, rows).unflatten(0, groups))
+        head_loss = (misses @ self.label_weights).mean()
+        return self.recipe.siamese_weight * regret + self.recipe.head_weight * head_loss, embedding
+
+    def measure(self, probe: Ints) -> tuple[float, float]:
+        """Return the loss, and the share of pairs that are near in both spaces or far in both."""
+        with torch.no_grad():
+            loss, embedding = self.loss(probe)
+        if not loss.isfinite():
+            raise InputError("Training diverged. Lower learning_rate.")
+        regrets = self.regrets[probe.ravel()]
+        agree = _near_next_row(embedding.flatten(0, 1)) == _near_next_row(regrets)
+        return float(loss), float(agree.float().mean())
+
+    def networks(self) -> list[Network]:
+        layers = [tensor.detach().cpu().numpy() for tensor in self.parameters]
+        return [Network(list(own)) for own in zip(*layers, strict=True)]
+
+    def _tensor(self, array: Floats) -> Tensor:
+        return torch.as_tensor(array, dtype=torch.float32, device=self.device)
+
+
+def _near_next_row(points: Tensor) -> Tensor:
+    distances = (points - points.roll(1, 0)).square().sum(dim=1)
+    return distances <= distances.median()
+
+
+def _batches(rows: Ints, recipe: Recipe, rng: np.random.Generator) -> Ints:
+    """Return steps x batch rows. No batch holds a row twice, for it would vote for itself."""
+    size = min(recipe.batch_size, len(rows))
+    size -= size % min(_GROUP_ROWS, size)
+    per_epoch = len(rows) // size
+    epochs = [
+        rng.permutation(rows)[: per_epoch * size] for _ in range(-(-recipe.steps // per_epoch))
+    ]
+    return np.concatenate(epochs).reshape(-1, size)[: recipe.steps]
