@@ -41,8 +41,15 @@ class BoostingSelector(BoostingMethod, Selector):
         self.scaler_ = FeatureScaler(X, keep_gaps=True)
         features, excess = self.scaler_(X), regrets(costs)
         differences = excess - excess[:, [excess.mean(axis=0).argmin()]]
-        self.models_ = [self._boost(features, column, "l2") for column in differences.T]
+        self.models_ = [self._boost(features, _softened(column), "l2") for column in differences.T]
 
     def _scores(self, X: Floats) -> Floats:
         features = self.scaler_(X)
         return np.column_stack([model(features) for model in self.models_])
+
+
+def _softened(differences: Floats) -> Floats:
+    """Shrink differences far above their mean size, on which squared loss would spend its trees."""
+    size = np.abs(differences).mean() or 1.0
+    softened: Floats = size * np.arcsinh(differences / size)
+    return softened

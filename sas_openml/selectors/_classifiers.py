@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from sas_openml._core.arrays import Floats
+from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.spaces import space_defaults
 from sas_openml.selectors._base import Selector
 from sas_openml.selectors._boosted_trees import BoostedTrees, BoostingMethod
@@ -18,7 +18,7 @@ _PAIRWISE = space_defaults("pairwise")
 
 
 class MulticlassSelector(Selector):
-    """A forest gives each algorithm's chance of being best; the lowest expected regret wins.
+    """A forest classifies rows by their best algorithm; the lowest regret in its leaves wins.
 
     Taking the likeliest winner instead would favour an erratic algorithm that often wins narrowly.
     """
@@ -40,7 +40,7 @@ class MulticlassSelector(Selector):
         self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
     ) -> None:
         self.scaler_ = FeatureScaler(X)
-        excess, best = regrets(costs), best_algorithms(costs)
+        features, excess = self.scaler_(X), regrets(costs)
         # What the single best would lose on the row, plus the winner's lead over the runner-up.
         lead = np.sort(excess, axis=1)[:, :2].sum(axis=1)
         stakes = excess[:, excess.mean(axis=0).argmin()] + lead + 1e-3
@@ -49,14 +49,21 @@ class MulticlassSelector(Selector):
             min_samples_leaf=self.min_samples_leaf,
             max_features=float(self.max_features),
             random_state=np.random.default_rng(self.random_state).integers(2**31),
-        ).fit(self.scaler_(X), best, sample_weight=stakes)
-        wins = [best == winner for winner in self.forest_.classes_]
-        self.regret_by_winner_ = np.array([excess[w].sum(axis=0) / stakes[w].sum() for w in wins])
+        ).fit(features, best_algorithms(costs), sample_weight=stakes)
+        self.leaf_regrets_ = [_leaf_means(tree.apply(features), excess) for tree in self.forest_]
 
     def _scores(self, X: Floats) -> Floats:
-        chances = self.forest_.predict_proba(self.scaler_(X))
-        expected: Floats = np.einsum("rw,wa->ra", chances, self.regret_by_winner_)
-        return expected
+        features = self.scaler_(X)
+        total = np.zeros((len(X), self.n_algorithms_))
+        for tree, means in zip(self.forest_, self.leaf_regrets_, strict=True):
+            total += means[tree.apply(features)]
+        return total / len(self.forest_)
+
+
+def _leaf_means(leaves: Ints, values: Floats) -> Floats:
+    totals = np.column_stack([np.bincount(leaves, column) for column in values.T])
+    means: Floats = (totals / np.maximum(np.bincount(leaves), 1)[:, None]).astype(np.float32)
+    return means
 
 
 class PairwiseSelector(BoostingMethod, Selector):

@@ -1,6 +1,7 @@
 """Nearest neighbours in the features themselves: the Siamese vote without its network."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.spaces import space_defaults
@@ -33,13 +34,18 @@ class NeighbourSelector(Selector):
         self.max_rows = max_rows
         self.random_state = random_state
 
+    def neighbours(self, X: ArrayLike) -> Ints:
+        """Return rows x k indices of the training rows that vote, nearest first."""
+        features = self._checked_features(X)
+        return self.voters_[self.index_.query(self.scaler_(features), self.k_)[1]]
+
     def _fit(
         self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
     ) -> None:
-        rows = np.random.default_rng(self.random_state).permutation(len(X))[: self.max_rows]
+        self.voters_ = np.random.default_rng(self.random_state).permutation(len(X))[: self.max_rows]
         self.scaler_ = FeatureScaler(X)
-        features = self.scaler_(X[rows])
-        self.regrets_ = regrets(costs)[rows]
+        features = self.scaler_(X[self.voters_])
+        self.regrets_ = regrets(costs)[self.voters_]
         self.index_ = NeighbourIndex(features)
         self.k_ = self.k or self._best_k(features[:_PROBES])
 

@@ -35,6 +35,21 @@ def test_knn_takes_few_neighbours_for_fine_detail_and_many_for_noise():
     assert get_selector("knn", random_state=0).fit(X, noise).k_ >= 32
 
 
+def test_knn_lists_its_neighbours_as_positions_in_the_training_rows():
+    X = np.arange(50.0)[:, None]
+    selector = get_selector("knn", k=3, random_state=0).fit(X, np.ones((50, 2)))
+    assert selector.neighbours([[7.2], [-9]]).tolist() == [[7, 8, 6], [0, 1, 2]]
+    found = selector.set_params(k=50, max_rows=5).fit(X, np.ones((50, 2))).neighbours([[-9]])
+    assert found.tolist() == [sorted(selector.voters_)]
+
+
+def test_multiclass_scores_are_the_mean_regrets_of_the_rows_alike():
+    X = np.repeat([[0.0], [1.0]], 40, axis=0)
+    costs = np.vstack([np.tile([[0, 1], [0, 3]], (20, 1)), np.tile([[6, 0], [0, 2]], (20, 1))])
+    scores = get_selector("multiclass", random_state=0).fit(X, costs).predict_scores([[0], [1]])
+    assert scores * costs.mean() == pytest.approx(np.array([[0, 2], [3, 1]]))
+
+
 def combiner(name, X, target, predictions):
     costs = np.abs(predictions - target[:, None])
     return get_selector(name, random_state=0).fit(X, costs, target=target, predictions=predictions)

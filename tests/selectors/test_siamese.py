@@ -12,7 +12,7 @@ from sas_openml.selectors._siamese.checkpoints import Judge
 from sas_openml.selectors._siamese.vote import Ballots
 
 RNG = np.random.default_rng(0)
-X = RNG.uniform(-1, 1, (600, 8))
+X = RNG.uniform(-1, 1, (600, 4))
 WINNER = np.digitize(X[:, 0], [-1 / 3, 1 / 3])
 COSTS = RNG.uniform(1, 2, (600, 3)) * np.where(WINNER[:, None] == np.arange(3), 0.1, 1)
 TARGET = 10 * X[:, 1]
