@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
-INK, GREY, PALE = "#222222", "#888888", "#DDDDDD"
+INK, SOFT, GREY, PALE = "#222222", "#59636E", "#888888", "#DDDDDD"
 
 
 class Look(NamedTuple):
@@ -25,7 +25,7 @@ _METHODS = {
     "knn": Look("#56B4E9", "p"),
     "multiclass": Look("#CC79A7", "<"),
     "pairwise": Look("#332288", ">"),
-    "random": Look("#BBBBBB", "X"),
+    "random": Look("#AAAAAA", "X"),
     "single_best": Look(INK, "s"),
     "single_best_all_rows": Look("#666666", "P"),
     "oracle": Look(GREY, "*"),

@@ -1,12 +1,10 @@
 """The SAS paper's figures, for one dataset."""
 
-from collections.abc import Mapping
-from itertools import pairwise
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.scenario import Scenario
@@ -20,7 +18,8 @@ _POINTS = 300
 _BAR, _HEADING = 0.115, 0.2
 _HALF = COLUMN / 2
 _BOX, _BOX_LEFT = 1.05, 0.5
-_TITLE_ROOM = _HALF - 0.1
+_PLANE = 1.35
+_WASH = "#F7F8FA"
 
 
 def shares_figure(groups: Mapping[str, pd.DataFrame], colours: Colours) -> Sheet:
@@ -37,11 +36,12 @@ def shares_figure(groups: Mapping[str, pd.DataFrame], colours: Colours) -> Sheet
         sheet.row_labels(left, y, map(label, rows.index), _BAR)
         for row in rows[list(colours)].to_numpy():
             edges = left + span * np.array([0, *row.cumsum(), 1])
-            top, low = y + 0.01, y + _BAR - 0.01
-            boxes += [[(a, top), (b, top), (b, low), (a, low)] for a, b in pairwise(edges)]
+            boxes += [
+                (x, y + 0.01, w, _BAR - 0.02) for x, w in zip(edges, np.diff(edges), strict=False)
+            ]
             faces += [*colours.values(), PALE]
             y += _BAR
-    sheet.figure.add_artist(PolyCollection(boxes, fc=faces, lw=0, transform=sheet.inches))
+    sheet.boxes(boxes, faces)
     for part in (0, 0.5, 1):
         sheet.line([left + part * span] * 2, [bottom, bottom + 0.04])
         sheet.text(left + part * span, bottom + 0.11, f"{part:.0%}", "center")
@@ -49,22 +49,17 @@ def shares_figure(groups: Mapping[str, pd.DataFrame], colours: Colours) -> Sheet
     return sheet
 
 
-def spaces_figure(
-    scenario: Scenario, networks: Mapping[str, Network], colours: Colours, pair: list[str]
-) -> Sheet:
-    """The costs of `pair` before and after the metric, then each network's embedding."""
+def spaces_figure(scenario: Scenario, colours: Colours, pair: list[str]) -> Sheet:
+    """The costs of `pair` before and after the metric."""
     # Imported late: it loads scikit-learn, which a report without such a figure can do without.
     from sas_openml.selectors._siamese.performance import best_algorithms, relative_performance
 
     key = _learner_key(colours, len(scenario.algorithms))
-    first_row, row_height = _BOX + 0.55, 1.4
-    sheet = Sheet(COLUMN, first_row + row_height * len(networks) + MARGIN + key.height)
-    palette = np.array([colours.get(name, PALE) for name in scenario.algorithms])
-
+    sheet = Sheet(COLUMN, _BOX + 0.55 + key.height)
     train = scenario.train
     sample = slice(None, None, -(-len(train.costs) // _POINTS))
     columns = [scenario.algorithms.index(name) for name in pair]
-    best = palette[best_algorithms(train.costs)[sample]]
+    best = _palette(scenario, colours)[best_algorithms(train.costs)[sample]]
     before = "Absolute error" if train.target is not None else scenario.measure
     spaces = [
         (before, -train.costs if scenario.maximize else train.costs),
@@ -72,21 +67,33 @@ def spaces_figure(
     ]
     for side, (title, points) in enumerate(spaces):
         axes = _panel(sheet, side, label(title, _BOX), label(pair[0], _BOX))
-        _scatter(axes, points[sample][:, columns], best)
+        _scatter(axes.plot, points[sample][:, columns], best)
         name, x = label(pair[1], _BOX), side * _HALF + 0.1
         sheet.text(x, 0.2 + _BOX / 2, name, "center", rotation=90, va="center")
+    sheet.key(key)
+    return sheet
 
+
+def embedding_figure(
+    scenario: Scenario, networks: Mapping[str, Network], colours: Colours
+) -> Sheet:
+    """A row for each network, before and after training."""
+    key = _learner_key(colours, len(scenario.algorithms))
+    sheet = Sheet(COLUMN, _PLANE * len(networks) + MARGIN + key.height)
     for row, (name, network) in enumerate(networks.items()):
-        top, embedding = first_row + row * row_height, network.embedding
-        sample = slice(_POINTS) if len(embedding.best) <= _POINTS else slice(None, None, 2)
+        top, embedding = row * _PLANE, network.embedding
+        best = _palette(scenario, colours)[embedding.best]
         for side, (when, plane) in enumerate([("start", embedding.first), ("end", embedding.last)]):
-            title = f"{label(name, _TITLE_ROOM - 0.3)}, {when}"
+            title = f"{label(name, _HALF - 0.4)}, {when}"
             sheet.text((side + 0.5) * _HALF, top + 0.11, title, "center")
-            axes = sheet.axes(side * _HALF + 0.08, top + 0.2, _HALF - 0.16, row_height - 0.25)
-            axes.xaxis.set_visible(False)
-            axes.yaxis.set_visible(False)
-            axes.spines[:].set(visible=True, color=PALE)
-            _scatter(axes, np.array(plane)[sample], palette[embedding.best][sample])
+            left, width, height = side * _HALF + MARGIN, _HALF - 2 * MARGIN, _PLANE - 0.25
+            sheet.boxes([(left, top + 0.2, width, height)], [_WASH])
+            # Components have no unit, so the points need no axes.
+            points = np.array(plane)
+            extent = np.ptp(points, axis=0)
+            centred = (points - points.min(axis=0) - extent / 2) / np.where(extent > 0, extent, 1)
+            placed = (left, top + 0.2) + (0.5 + centred * (0.92, -0.92)) * (width, height)
+            _scatter(sheet.line, placed, best)
     sheet.key(key)
     return sheet
 
@@ -126,6 +133,10 @@ def _learner_key(colours: Colours, n_learners: int) -> Key:
     return Key({name: Look(colour) for name, colour in (dict(colours) | others).items()})
 
 
+def _palette(scenario: Scenario, colours: Colours) -> np.ndarray:
+    return np.array([colours.get(name, PALE) for name in scenario.algorithms])
+
+
 def _panel(sheet: Sheet, side: int, title: str, x_title: str) -> Axes:
     """The left or right half of the sheet's first row."""
     left = side * _HALF + _BOX_LEFT
@@ -136,8 +147,8 @@ def _panel(sheet: Sheet, side: int, title: str, x_title: str) -> Axes:
     return axes
 
 
-def _scatter(axes: Axes, points: Floats, colours: np.ndarray) -> None:
+def _scatter(plot: Callable[..., object], points: Floats, colours: np.ndarray) -> None:
     """One line of markers for each colour is far quicker than `scatter`. The rarest go on top."""
     found, counts = np.unique(colours, return_counts=True)
     for colour in found[np.argsort(-counts)]:
-        axes.plot(*points[colours == colour].T, "o", color=colour, markersize=2.2)
+        plot(*points[colours == colour].T, color=colour, linestyle="", marker="o", markersize=2)

@@ -1,5 +1,6 @@
 """What the Siamese selectors recorded of their training, and their personas in words."""
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
@@ -75,11 +76,17 @@ def describe_personas(network: Network, scenario: Scenario) -> pd.DataFrame:
 
 def _describe(trait: Trait, scenario: Scenario) -> str:
     name = scenario.feature_names[trait.index]
+    values = scenario.train.X[:, trait.index]
     if name in scenario.categories:  # the mean of arbitrary codes says nothing
-        overall = (scenario.train.X[:, trait.index] == trait.mode).mean()
         category = scenario.categories[name][int(trait.mode)]
-        return f"{name} is {category} in {trait.mode_share:.0%} of its rows ({overall:.0%} overall)"
+        return _how_often(name, category, trait.mode_share, (values == trait.mode).mean())
+    if np.isin(values, (0, 1)).all():
+        return _how_often(name, "1", trait.mean, trait.overall)
     size = abs(trait.shift)
     degree = "slightly " if size < _SLIGHT else "much " if size >= _STRONG else ""
     means = f"mean {significant(trait.mean, 3)} against {significant(trait.overall, 3)}"
     return f"{name} is {degree}{'higher' if trait.shift > 0 else 'lower'} ({means})"
+
+
+def _how_often(name: str, value: str, share: float, overall: float) -> str:
+    return f"{name} is {value} in {share:.0%} of its rows ({overall:.0%} overall)"

@@ -34,7 +34,8 @@ def overview_charts(standings: Standings, looks: Looks) -> Iterator[Chart]:
         failed = standings.by_dataset("failed")[board.index] > 0
         yield Chart(
             "heat_map",
-            "Percent improvement over the single best: blue is better and red is worse."
+            "Percent improvement over the single best: blue is better and red is worse. Bold is "
+            "a dataset's best selector, where it gains."
             + dagger
             + " A cross is a failure." * int(failed.any(axis=None)),
             partial(heat_map, gains, failed, is_combiner),
@@ -49,8 +50,8 @@ def overview_charts(standings: Standings, looks: Looks) -> Iterator[Chart]:
         yield Chart(
             "time",
             "Mean improvement against the median time to fit a method and apply it to one fold, "
-            "not counting the learners, which all methods share. The dashed line joins the "
-            f"selectors that no faster selector beats.{dagger}",
+            "not counting the learners, which all methods share. The dashed line is the most "
+            f"that a selector gains within that time.{dagger}",
             partial(_time, scored, looks),
         )
     yield Chart(
@@ -91,7 +92,8 @@ def _rows_of_improvements(
     axes = sheet.axes(left, MARGIN, COLUMN - left - 0.14, height)
     axes.set(ylim=(len(names) - 0.5, -0.5), yticks=[])
     axes.spines["left"].set_visible(False)
-    axes.hlines(range(len(names)), 0, 1, "#F0F0F0", lw=0.5, transform=axes.get_yaxis_transform())
+    across = axes.get_yaxis_transform()
+    axes.hlines(range(len(names)), 0, 1, "#F0F0F0", lw=0.5, zorder=0, transform=across)
     sheet.row_labels(left, MARGIN, labels)
     title = improvement_scale(axes, "x", values)
     sheet.text(COLUMN - 0.14, MARGIN + height + 0.25, title, "right")
@@ -127,12 +129,16 @@ def _time(board: pd.DataFrame, looks: Looks) -> Sheet:
     sheet = Sheet(COLUMN, 2.3 + key.height)
     axes = sheet.axes(0.5, 0.1, COLUMN - 0.65, 1.8)
     board = board.assign(seconds=board["seconds"].fillna(0).clip(lower=_FASTEST))
-    log_x(axes, board["seconds"].min() / 2, board["seconds"].max() * 2, most=7)
-    sheet.text(0.1, 1, improvement_scale(axes, "y", board["mean"]), "center", rotation=90, va="center")
+    fastest, slowest = board["seconds"].min() / 2, board["seconds"].max() * 2
+    log_x(axes, fastest, slowest, most=7)
+    sheet.text(
+        0.1, 1, improvement_scale(axes, "y", board["mean"]), "center", rotation=90, va="center"
+    )
     sheet.text(0.5 + (COLUMN - 0.65) / 2, 2.16, "Seconds per fold", "center")
-    selectors = board[board["kind"] == "selector"].sort_values("seconds")
-    front = selectors[selectors["mean"] == selectors["mean"].cummax()]
-    axes.step(front["seconds"], front["mean"], "--", where="post", color=GREY, linewidth=0.6)
+    gaining = board[(board["kind"] == "selector") & (board["mean"] > 0)].sort_values("seconds")
+    times = [fastest, *gaining["seconds"], slowest]
+    reached = np.maximum.accumulate([0, *gaining["mean"], 0])
+    axes.step(times, reached, "--", where="post", color=GREY, linewidth=0.6)
     for name, row in board.iterrows():
         _plot(axes, row["seconds"], row["mean"], looks[name])
     sheet.key(key)

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,12 +13,12 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from sas_openml._report.colours import INK
-from sas_openml._report.sheet import COLUMN, FONT, FONT_SIZE, Sheet
+from sas_openml._report.font import font_families
+from sas_openml._report.sheet import COLUMN, FONT_SIZE, Sheet
 
 _DPI = 300
 _MOST_PIXELS = 30_000
 _SETTINGS: dict[str, Any] = {
-    "font.family": FONT,
     "font.size": FONT_SIZE,
     "text.color": INK,
     "text.hinting": "no_hinting",  # so that a label is as wide as it was measured
@@ -27,6 +28,7 @@ _SETTINGS: dict[str, Any] = {
     "axes.titley": 1,  # a fixed place saves measuring the axes
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.axisbelow": True,
     "grid.color": "#E8E8E8",
     "grid.linewidth": 0.5,
     "lines.linewidth": 1,
@@ -35,7 +37,6 @@ _SETTINGS: dict[str, Any] = {
     **{f"{axis}tick.major.{key}": 2 for axis in "xy" for key in ("size", "pad")},
     **{f"{axis}tick.major.width": 0.5 for axis in "xy"},
 }
-STYLE: list[Any] = ["default", _SETTINGS]
 
 
 class Chart(NamedTuple):
@@ -61,9 +62,14 @@ class Picture:
         return {f"figures/{self.path}.pdf": self.pdf, f"figures/{self.path}.png": self.png}
 
 
+def figure_style() -> AbstractContextManager[None]:
+    """Whatever a user's own Matplotlib settings are, and leaving them as they were."""
+    return style.context(["default", _SETTINGS | {"font.family": font_families()}])
+
+
 def render(chart: Chart) -> Picture:
     pdf, png = io.BytesIO(), io.BytesIO()
-    with style.context(STYLE):
+    with figure_style():
         sheet = chart.draw()
         sheet.figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         dpi = min(_DPI, _MOST_PIXELS / sheet.height)

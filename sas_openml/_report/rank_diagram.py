@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
-from sas_openml._report.colours import Look
-from sas_openml._report.sheet import COLUMN, MARGIN, TWO_COLUMNS, Sheet, label, widest
+import numpy as np
+
+from sas_openml._core.arrays import Floats
+from sas_openml._report.colours import SOFT, Look
+from sas_openml._report.sheet import COLUMN, MARGIN, SMALL, TWO_COLUMNS, Sheet, label, width_of
+from sas_openml._report.wording import count
 from sas_openml._stats import Comparison
 
-_ROW, _BAR_ROW = 0.17, 0.06
-_RANK_ROOM = 0.28
-_SHORTEST_AXIS = 0.9
+_ROW, _BAR_ROW = 0.18, 0.065
+_RANK_ROOM = 0.3
+_SHORTEST_AXIS = 1.5
 
 
 def cliques(ranks: Sequence[float], critical_difference: float) -> list[tuple[int, int]]:
@@ -24,40 +28,55 @@ def cliques(ranks: Sequence[float], critical_difference: float) -> list[tuple[in
 def rank_diagram(comparison: Comparison, looks: Mapping[str, Look]) -> Sheet:
     """With too few datasets for a test, only the ranks are drawn."""
     ranks = comparison.ranks.sort_values(kind="stable")
-    n, difference = len(ranks), comparison.critical_difference
-    is_tested = comparison.enough_datasets
-    bars = cliques(list(ranks), difference) if is_tested else []
-    side = MARGIN + widest(map(label, ranks.index)) + _RANK_ROOM + 0.05
-    width = COLUMN if 2 * side + max(_SHORTEST_AXIS, 0.1 * n) <= COLUMN else TWO_COLUMNS
-    axis_y = 0.55 if is_tested else 0.35
-    first_row, n_left = axis_y + len(bars) * _BAR_ROW + 0.2, (n + 1) // 2
-    sheet = Sheet(width, first_row + (n_left - 1) * _ROW + 0.12)
+    n, is_tested = len(ranks), comparison.enough_datasets
+    bars = cliques(list(ranks), comparison.critical_difference) if is_tested else []
+    labels = [label(name) for name in ranks.index]
+    offsets = (ranks.to_numpy() - 1) / (n - 1) - 0.5
+    width = COLUMN if _axis_length(COLUMN, labels, offsets) >= _SHORTEST_AXIS else TWO_COLUMNS
+    length = _axis_length(width, labels, offsets)
+    axis_y = 0.58 if is_tested else 0.38
+    first_row, n_left = axis_y + len(bars) * _BAR_ROW + 0.24, (n + 1) // 2
+    last_row = first_row + (n_left - 1) * _ROW
+    sheet = Sheet(width, last_row + (0.27 if bars else 0.08))
 
     def x_of(rank: float) -> float:
-        return side + (rank - 1) / (n - 1) * (width - 2 * side)
+        return (width - length) / 2 + (rank - 1) / (n - 1) * length
 
-    sheet.text(width / 2, 0.1, "Mean rank (1 is best)", "center")
+    title = f"Mean rank over {count(comparison.n_datasets, 'dataset')} (1 is best)"
+    sheet.text(width / 2, 0.11, title, "center")
     sheet.line([x_of(1), x_of(n)], [axis_y] * 2)
-    every = int(0.17 // (x_of(2) - x_of(1))) + 1
+    every = int(0.16 // (x_of(2) - x_of(1))) + 1
     for rank in range(1, n + 1):
-        sheet.line([x_of(rank)] * 2, [axis_y - 0.035, axis_y])
+        sheet.line([x_of(rank)] * 2, [axis_y - 0.04, axis_y])
         if (rank - 1) % every == 0:
-            sheet.text(x_of(rank), axis_y - 0.1, str(rank), "center")
+            sheet.text(x_of(rank), axis_y - 0.11, str(rank), "center")
     if is_tested:
-        ruler = [x_of(1), x_of(1 + difference)]
-        sheet.line(ruler, [0.29] * 2, marker="|", markeredgewidth=0.6)
-        sheet.text(side - 0.06, 0.29, f"CD = {difference:.2f}", "right")
+        end = x_of(1 + comparison.critical_difference)
+        sheet.line([x_of(1), end], [0.3] * 2, marker="|", markeredgewidth=0.6)
+        sheet.text(end + 0.05, 0.3, f"CD = {comparison.critical_difference:.2f}", size=SMALL)
 
     for place, (name, rank) in enumerate(ranks.items()):
         is_left = place < n_left
         y = first_row + (place if is_left else n - 1 - place) * _ROW
-        outward, edge = (-1, side) if is_left else (1, width - side)
-        end, align = edge + outward * _RANK_ROOM, "right" if is_left else "left"
-        sheet.line([x_of(rank), x_of(rank), end], [axis_y, y, y], color=looks[name].colour, linewidth=1)
+        edge, inward, align = (MARGIN, 1, "left") if is_left else (width - MARGIN, -1, "right")
+        colour = looks[name].colour
+        sheet.line([x_of(rank), x_of(rank), edge], [axis_y, y, y], color=colour, linewidth=0.9)
         sheet.mark(x_of(rank), axis_y, looks[name])
-        sheet.text(end + outward * 0.04, y, label(name), align)
-        sheet.text(edge + outward * _RANK_ROOM / 2, y - 0.055, f"{rank:.2f}", "center", size=5.5)
+        sheet.text(edge, y - 0.07, f"{rank:.2f}", align, color=SOFT, size=SMALL)
+        sheet.text(edge + inward * _RANK_ROOM, y - 0.07, labels[place], align)
     for number, (first, last) in enumerate(bars):
         ends = [x_of(ranks.iloc[first]), x_of(ranks.iloc[last])]
-        sheet.line(ends, [axis_y + 0.1 + number * _BAR_ROW] * 2, linewidth=2.2)
+        sheet.line(ends, [axis_y + 0.11 + number * _BAR_ROW] * 2, linewidth=2.2)
+    if bars:
+        note = "A black bar joins methods whose ranks do not differ significantly."
+        sheet.text(width / 2, last_row + 0.17, note, "center", color=SOFT, size=SMALL)
     return sheet
+
+
+def _axis_length(width: float, labels: list[str], offsets: Floats) -> float:
+    """The longest centred axis on which each label ends before its own method's line.
+
+    `offsets` run from -0.5 at rank 1 to 0.5 at the last rank.
+    """
+    spare = width / 2 - MARGIN - _RANK_ROOM - 0.05 - np.array([width_of(text) for text in labels])
+    return float(min(width - 0.3, *(spare / np.maximum(np.abs(offsets), 1e-9))))

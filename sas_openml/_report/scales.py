@@ -1,5 +1,6 @@
 """Axes with few, short tick labels, whatever the size of the numbers."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -18,7 +19,7 @@ def short(value: float, _position: object = None) -> str:
     for size, suffix in ((1e3, "k"), (1e6, "M"), (1e9, "G")):
         if size <= abs(value) < size * 1000:
             text = f"{value / size:.3g}{suffix}"
-    return text.replace("e-0", "e-").replace("-", "\N{MINUS SIGN}")
+    return text.replace("e-0", "e-").replace("e+", "e").replace("-", "\N{MINUS SIGN}")
 
 
 def sparse_ticks(*axes: Axis, most: int = 3) -> None:
@@ -30,17 +31,7 @@ def sparse_ticks(*axes: Axis, most: int = 3) -> None:
 def log_x(axes: Axes, low: float, high: float, most: int) -> None:
     axes.set(xscale="log", xlim=(low, high))
     powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high))
-    for steps in ([1, 2, 5], [1, 3], [1]):
-        ticks = [tick for tick in np.outer(powers, steps).flat if low <= tick <= high]
-        if len(ticks) <= most:
-            break
-    _fix_ticks(axes.xaxis, ticks[:: len(ticks) // (most + 1) + 1])
-
-
-def _fix_ticks(axis: Axis, ticks: list[float]) -> None:
-    axis.set_major_locator(FixedLocator(ticks))
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(short)
+    _spaced_ticks(axes.xaxis, np.outer([1, 3, 2, 5], powers).flat, most)
 
 
 def improvement_scale(axes: Axes, which: Literal["x", "y"], values: ArrayLike) -> str:
@@ -53,7 +44,7 @@ def improvement_scale(axes: Axes, which: Literal["x", "y"], values: ArrayLike) -
     axis = axes.xaxis if which == "x" else axes.yaxis
     (axes.axvline if which == "x" else axes.axhline)(0, color=INK, linewidth=0.6, zorder=1.8)
     axis.grid(True)
-    if low > -max(3 * _LINEAR_UP_TO, high):
+    if low > -max(4 * _LINEAR_UP_TO, high):
         pad = 0.07 * (high - low) or 1
         axes.set(**{f"{which}lim": (low - pad, high + pad)})
         sparse_ticks(axis, most=5)
@@ -62,6 +53,21 @@ def improvement_scale(axes: Axes, which: Literal["x", "y"], values: ArrayLike) -
     decades = np.log10(-low / _LINEAR_UP_TO)
     set_scale("symlog", linthresh=_LINEAR_UP_TO, linscale=max(0.6, decades / 2))
     axes.set(**{f"{which}lim": (1.4 * low, max(1.4 * high, high + 2))})
-    powers = _LINEAR_UP_TO * 10.0 ** np.arange(0, decades + 2, np.ceil(decades / 2))
-    _fix_ticks(axis, [*-powers[::-1], 0, *powers])
+    powers = _LINEAR_UP_TO * 10.0 ** np.arange(decades + 1)
+    sizes = [*powers, *3 * powers, _LINEAR_UP_TO / 2]
+    _spaced_ticks(axis, [0, *np.outer(sizes, [1, -1]).flat], most=7)
     return f"Improvement, % (log beyond \N{PLUS-MINUS SIGN}{_LINEAR_UP_TO})"
+
+
+def _spaced_ticks(axis: Axis, wanted: Iterable[float], most: int) -> None:
+    """Take ticks in the order of preference, passing over those that would crowd another."""
+    scale = axis.get_transform()
+    low, high = scale.transform(axis.get_view_interval())
+    places: dict[float, float] = {}
+    for tick in wanted:
+        place = (scale.transform([tick])[0] - low) / (high - low)
+        if 0 <= place <= 1 and all(abs(place - other) >= 1 / most for other in places.values()):
+            places[tick] = place
+    axis.set_major_locator(FixedLocator(sorted(places)))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(short)

@@ -8,17 +8,18 @@ from itertools import islice
 import pandas as pd
 
 from sas_openml._core.errors import InputError
+from sas_openml._core.scenario import Scenario
 from sas_openml._core.text import slug
 from sas_openml._report import dataset_figures, dataset_tables
 from sas_openml._report.colours import Look, learner_colours
-from sas_openml._report.networks import describe_personas, read_networks
+from sas_openml._report.networks import Network, describe_personas, read_networks
 from sas_openml._report.picture import Chart, Picture, render
-from sas_openml._report.shares import RANKS, learner_shares, shares_by_k
+from sas_openml._report.shares import CHOICES, RANKS, learner_shares, shares_by_k
 from sas_openml._report.study import DatasetResults
 from sas_openml._report.table import Table
 from sas_openml._report.wording import count, listing
 
-_NETWORKS_SHOWN = 4
+_NETWORKS_SHOWN, _RANKS_SHOWN = 4, 12
 
 
 @dataclass(frozen=True)
@@ -77,37 +78,32 @@ def _from_the_store(
         yield f"The figures show the first {len(networks)} of {len(trained)} Siamese networks."
 
     selectors = scores.index[(scores["kind"] == "selector") & scores["score"].notna()]
-    groups = learner_shares(dataset, list(selectors), shares_by_k(networks, scenario.algorithms))
-    strongest = list(groups[RANKS].iloc[0].sort_values(ascending=False, kind="stable").index)
+    ranks, choices = learner_shares(dataset, list(selectors))
+    by_k = shares_by_k(networks, scenario.algorithms, ranks.columns)
+    strongest = list(ranks.iloc[0].sort_values(ascending=False, kind="stable").index)
     colours = learner_colours(learners, strongest)
-    yield dataset_tables.shares_table(dataset, groups)
+    yield dataset_tables.shares_table(dataset, {RANKS: ranks, CHOICES: choices} | by_k)
     yield Chart(
-        f"{folder}/shares",
-        "How often each learner holds each rank on the test rows, and how often it is chosen. "
-        "Tied learners share a rank equally."
+        f"{folder}/rank_shares",
+        "How often each learner holds each rank on the test rows. Tied learners share a rank.",
+        partial(dataset_figures.shares_figure, {RANKS: ranks.head(_RANKS_SHOWN)}, colours),
+    )
+    yield Chart(
+        f"{folder}/selection_shares",
+        "How often each method chooses each learner on the test rows, below the oracle's shares."
         + " The choices by number of neighbours, k, are from the first fold." * bool(networks),
-        partial(dataset_figures.shares_figure, groups, colours),
+        partial(dataset_figures.shares_figure, {CHOICES: choices} | by_k, colours),
     )
     if len(pair := [name for name in strongest if name in scenario.algorithms][:2]) == 2:
         yield Chart(
-            f"{folder}/spaces",
-            "Training rows of the first fold, coloured by their best learner: the performance "
-            "space of the two learners that are most often best, before and after the metric."
-            + " Below, the first two principal components of the embedding at the start and the "
-            "end of training." * bool(networks),
-            partial(dataset_figures.spaces_figure, scenario, networks, colours, pair),
+            f"{folder}/performance_space",
+            "The performance space of the two learners that are most often best, before and after "
+            "the metric. Each point is a training row of the first fold, coloured by its best "
+            "learner.",
+            partial(dataset_figures.spaces_figure, scenario, colours, pair),
         )
     if networks:
-        yield Chart(
-            f"{folder}/training",
-            f"The training of {listing(networks)} on the first fold. Methods that share a network "
-            "appear once.",
-            partial(dataset_figures.training_figure, networks, looks),
-        )
-        label, network = next(iter(networks.items()))
-        if network.personas:
-            personas = describe_personas(network, scenario)
-            yield dataset_tables.personas_table(dataset, label, personas)
+        yield from _of_the_networks(dataset, scenario, networks, looks, colours)
     if len(dataset.curves):
         yield Chart(
             f"{folder}/learning_curve",
@@ -115,6 +111,30 @@ def _from_the_store(
             "training rows.",
             partial(dataset_figures.curves_figure, dataset.curves, colours),
         )
+
+
+def _of_the_networks(
+    dataset: DatasetResults,
+    scenario: Scenario,
+    networks: dict[str, Network],
+    looks: Mapping[str, Look],
+    colours: Mapping[str, str],
+) -> Iterator[Table | Chart]:
+    yield Chart(
+        f"{slug(dataset.name)}/training",
+        f"The training of {listing(networks)} on the first fold. Methods that share a network "
+        "appear once.",
+        partial(dataset_figures.training_figure, networks, looks),
+    )
+    yield Chart(
+        f"{slug(dataset.name)}/embedding",
+        "The embedding's first two principal components at the start and the end of training. "
+        "Each point is a training row of the first fold, coloured by its best learner.",
+        partial(dataset_figures.embedding_figure, scenario, networks, colours),
+    )
+    label, network = next(iter(networks.items()))
+    if network.personas:
+        yield dataset_tables.personas_table(dataset, label, describe_personas(network, scenario))
 
 
 def _facts(dataset: DatasetResults) -> str:

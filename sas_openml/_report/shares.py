@@ -24,36 +24,44 @@ def rank_counts(costs: Floats) -> Floats:
 
 
 def learner_shares(
-    dataset: DatasetResults, selectors: list[str], by_k: Mapping[str, pd.DataFrame]
-) -> dict[str, pd.DataFrame]:
-    """Under each heading, rows that sum to 1 over the learners. All folds' test rows are pooled."""
+    dataset: DatasetResults, selectors: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Ranks x learners and methods x learners, over the test rows of all folds. Rows sum to 1."""
     ranks, choices = [], []
-    for source in dataset.sources:
-        for fold in filter(lambda fold: fold.scenario, source.folds):
-            if source is dataset.sources[0]:
-                counts = rank_counts(source.run.scenario(fold).test.costs)
+    for run, folds, methods in dataset.sources:
+        for fold in filter(lambda fold: fold.scenario, folds):
+            if run is dataset.sources[0].run:
+                counts = rank_counts(run.scenario(fold).test.costs)
                 ranks.append(pd.DataFrame(counts, columns=fold.algorithms))
-            chosen = source.run.choices(dataset.name, fold)
-            table = chosen.groupby(["method", "choice"], observed=True).size().unstack(fill_value=0)
-            table = table.set_axis(list(table.index)).set_axis(list(table.columns), axis=1)
-            choices.append(table[table.index.isin(source.methods)])
+            table = _choice_counts(run.choices(dataset.name, fold))
+            choices.append(table[table.index.isin(methods)])
     by_rank, by_method = (pd.concat(part).groupby(level=0).sum() for part in (ranks, choices))
-    shown = [name for name in selectors if name not in (ORACLE, SINGLE_BEST_ALL_ROWS)]
+    shown = [name for name in selectors if name != SINGLE_BEST_ALL_ROWS]
     # The oracle breaks a tie by the order of the learners, which would flatter the first.
     by_method = pd.concat([by_rank.iloc[:1].set_axis([ORACLE]), by_method.loc[shown]])
-    groups = {RANKS: by_rank.rename(lambda rank: f"rank {rank + 1}"), CHOICES: by_method, **by_k}
-    return {
-        heading: rows.div(rows.sum(axis=1), axis=0).reindex(columns=by_rank.columns).fillna(0)
-        for heading, rows in groups.items()
-    }
+    by_rank = by_rank.rename(lambda rank: f"rank {rank + 1}")
+    return _as_shares(by_rank, by_rank.columns), _as_shares(by_method, by_rank.columns)
 
 
 def shares_by_k(
-    networks: Mapping[str, Network], algorithms: tuple[str, ...]
+    networks: Mapping[str, Network], algorithms: tuple[str, ...], learners: pd.Index
 ) -> dict[str, pd.DataFrame]:
-    return {
-        f"{label}: choices by k": pd.DataFrame(
-            {f"k = {k}": shares for k, shares in network.shares_by_k.items()}, index=algorithms
-        ).T
-        for label, network in networks.items()
-    }
+    """`algorithms` are one fold's, and `learners` those of all folds."""
+    found = {}
+    for label, network in networks.items():
+        rows = {f"k = {k}": shares for k, shares in network.shares_by_k.items()}
+        table = pd.DataFrame.from_dict(rows, orient="index", columns=list(algorithms))
+        found[f"{label}: choices by k"] = _as_shares(table, learners)
+    return found
+
+
+def _choice_counts(chosen: pd.DataFrame) -> pd.DataFrame:
+    """Methods x learners. A combiner chooses nothing, and so counts nowhere."""
+    (rows, methods), (columns, learners) = (chosen[key].factorize() for key in ("method", "choice"))
+    counts = np.zeros((len(methods), len(learners)))
+    np.add.at(counts, (rows[columns >= 0], columns[columns >= 0]), 1)
+    return pd.DataFrame(counts, index=list(methods), columns=list(learners))
+
+
+def _as_shares(counts: pd.DataFrame, learners: pd.Index) -> pd.DataFrame:
+    return counts.div(counts.sum(axis=1), axis=0).reindex(columns=learners).fillna(0)

@@ -4,27 +4,32 @@ Matplotlib's layout engines measure every label several times over, which makes 
 datasets take minutes. Here a label is measured once, and cut short if it would not fit.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
 from sas_openml._report.colours import INK, Look
 from sas_openml._report.escaping import code_point, one_line
+from sas_openml._report.font import FULL_FONT, can_draw
 
 COLUMN, TWO_COLUMNS = 3.3, 6.9
 MARGIN = 0.05
 ROW = 0.135
-FONT, FONT_SIZE = "DejaVu Sans", 6.5
-_PROPERTIES = FontProperties(family=[FONT], size=FONT_SIZE)
+FONT_SIZE, SMALL = 6.5, 5.7
+_PROPERTIES = FontProperties(family=[FULL_FONT], size=FONT_SIZE)
 _LONGEST_LABEL = 1.6
 _SWATCH = 0.13
+
+Box = tuple[float, float, float, float]
+"""Left, top, width and height."""
 
 
 @cache
@@ -39,11 +44,7 @@ def widest(texts: Iterable[str]) -> float:
 @cache
 def label(name: str, room: float = _LONGEST_LABEL) -> str:
     """Return a user's name as the font can draw it, with its middle cut if it is too wide."""
-    font = get_font(findfont(_PROPERTIES))
-    text = "".join(
-        letter if letter.isprintable() and font.get_char_index(ord(letter)) else code_point(letter)
-        for letter in one_line(name)
-    )
+    text = "".join(c if can_draw(c) else code_point(c) for c in one_line(name))
     shown, kept = text, min(len(text) // 2, 40)
     while width_of(shown) > room and kept > 1:
         kept -= 1
@@ -55,8 +56,8 @@ class Key:
     """A legend that flows over as many rows as it needs."""
 
     def __init__(self, looks: Mapping[str, Look], width: float = COLUMN) -> None:
-        self.entries = [(label(name, width / 2 - 0.25), look) for name, look in looks.items()]
-        self.pitch = widest(text for text, _ in self.entries) + _SWATCH + 0.06
+        self.entries = [(label(name, width / 2 - 0.3), look) for name, look in looks.items()]
+        self.pitch = widest(text for text, _ in self.entries) + _SWATCH + 0.1
         self.columns = int((width - 2 * MARGIN) // self.pitch)
         self.height = ROW * -(-len(looks) // self.columns) + MARGIN
 
@@ -80,6 +81,18 @@ class Sheet:
     def line(self, xs: Iterable[float], ys: Iterable[float], **style: Any) -> None:
         style = {"color": INK, "linewidth": 0.6} | style
         self.figure.add_artist(Line2D(list(xs), list(ys), transform=self.inches, **style))
+
+    def boxes(self, boxes: Iterable[Box], colours: Sequence[object], gap: float = 0) -> None:
+        corners = [
+            [
+                (x, y),
+                (x + width - gap, y),
+                (x + width - gap, y + height - gap),
+                (x, y + height - gap),
+            ]
+            for x, y, width, height in boxes
+        ]
+        self.figure.add_artist(PolyCollection(corners, fc=colours, lw=0, transform=self.inches))
 
     def mark(self, x: float, y: float, look: Look) -> None:
         self.line([x], [y], color=look.colour, marker=look.marker)

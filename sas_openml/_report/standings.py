@@ -47,6 +47,10 @@ class Standings:
         n_tests = len(ranked.ranks) - 1 if ranked else 1
         return max(MIN_DATASETS, math.floor(math.log2(2 * n_tests / ALPHA)) + 1)
 
+    @property
+    def allows_verdict(self) -> bool:
+        return self.n_datasets >= self.datasets_needed and bool(self.rivals["p_holm"].notna().any())
+
     def scored(self, kind: str) -> pd.DataFrame:
         return self.board[(self.board["kind"] == kind) & (self.board["datasets"] > 0)]
 

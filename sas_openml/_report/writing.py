@@ -26,7 +26,7 @@ from sas_openml._report.table import Table
 from sas_openml._report.wording import count, percent
 
 # Starting a worker takes about as long as drawing this many datasets.
-_DATASETS_PER_WORKER = 4
+_DATASETS_PER_WORKER = 6
 
 
 def write_report(directories: Sequence[str | Path], to: str | Path | None = None) -> Path:
