@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -43,13 +43,15 @@ class Store:
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                     np.save(member, array, allow_pickle=False)
 
-    def get(self, key: str) -> Artefact:
+    def get(self, key: str, only: Collection[str] | None = None) -> Artefact:
+        """Read all of an artefact's arrays, or `only` those named."""
         try:
             with zipfile.ZipFile(self.path(key)) as archive:
                 header = json.loads(archive.read(_META))
                 if header["key"] != key:
                     raise ValueError("it holds another unit's result")
-                arrays = {name: _read_array(archive, name) for name in header["arrays"]}
+                names = header["arrays"] if only is None else only
+                arrays = {name: _read_array(archive, name) for name in names}
         except MemoryError:
             raise
         except Exception as error:  # a flipped byte can surface as almost any exception

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._core.layout import choices_path
 from sas_openml._core.manifest import FoldRecord, Manifest
@@ -38,13 +39,18 @@ class RunFolder:
         assert fold.scenario is not None, "only finished folds with a matrix have a scenario"
         return unpack_scenario(self._artefact(fold.scenario))
 
+    def test_costs(self, fold: FoldRecord) -> Floats:
+        """The test rows x algorithms matrix, without reading the features."""
+        assert fold.scenario is not None, "only finished folds with a matrix have a scenario"
+        return self._artefact(fold.scenario, only=["test.costs"]).arrays["test.costs"]
+
     def diagnostics(self, fold: FoldRecord, method: str) -> dict[str, Any] | None:
         """What a selector's `diagnostics` returned under the first seed, if it has that method."""
         keys = fold.methods.get(method)
         return self._artefact(keys[0]).meta.get("diagnostics") if keys else None
 
-    def _artefact(self, key: str) -> Artefact:
+    def _artefact(self, key: str, only: list[str] | None = None) -> Artefact:
         try:
-            return self.store.get(key)
+            return self.store.get(key, only)
         except DamagedArtefact as error:
             raise InputError(f"{error}. Run the experiment again to mend it.") from None
