@@ -78,7 +78,7 @@ def _leader(standings: Standings) -> Iterator[str]:
         )
     if rivals["mean"].max() > row["mean"]:
         top = rivals["mean"].idxmax()
-        yield f"By the mean instead of the rank, {top} leads: it {_against_single_best(standings, top)}."
+        yield f"By the mean, {top} leads: it {_against_single_best(standings, top)}."
 
 
 def _significance(standings: Standings) -> Iterator[str]:
@@ -123,7 +123,7 @@ def _rivals_of_another_kind(standings: Standings) -> Iterator[str]:
             f"({SINGLE_BEST_ALL_ROWS})"
         )
     for name, subject in roles.items():
-        yield f"{subject} {_against_single_best(standings, name)}{_duel(standings, name)}."
+        yield f"{subject} {_against_both(standings, name)}."
 
 
 def _siamese(study: Study, standings: Standings) -> Iterator[str]:
@@ -134,7 +134,7 @@ def _siamese(study: Study, standings: Standings) -> Iterator[str]:
         if labels and labels[0] != rivals.index[0]:
             best = labels[0]
             which = f"{best}, the best of {len(labels)} settings" if labels[1:] else best
-            yield f"{title} ({which}) {_against_single_best(standings, best)}{_duel(standings, best)}."
+            yield f"{title} ({which}) {_against_both(standings, best)}."
 
 
 def _against_single_best(standings: Standings, name: str) -> str:
@@ -146,6 +146,10 @@ def _against_single_best(standings: Standings, name: str) -> str:
     if row["datasets"] < n:
         text += f" over the {count(row['datasets'], 'dataset')} where it has a score"
     return f"was {text}"
+
+
+def _against_both(standings: Standings, name: str) -> str:
+    return _against_single_best(standings, name) + _duel(standings, name)
 
 
 def _compared(gain: float) -> str:

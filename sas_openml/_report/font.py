@@ -19,7 +19,7 @@ _COMMON = (
     + "\N{MINUS SIGN}\N{EN DASH}\N{MULTIPLICATION SIGN}\N{PLUS-MINUS SIGN}\N{DAGGER}"
     + "\N{HORIZONTAL ELLIPSIS}"
 )
-_NAME_RECORDS = (1, 4, 6)  # family, full and PostScript name
+_NAMES = {1: _SMALL_FONT, 2: "Regular", 4: _SMALL_FONT, 6: _SMALL_FONT}  # by OpenType name ID
 
 
 @cache
@@ -47,6 +47,5 @@ def _write_common_letters(path: Path) -> None:
         subsetter.populate(text=_COMMON)
         subsetter.subset(font)
         for record in font["name"].names:
-            if record.nameID in _NAME_RECORDS:
-                record.string = _SMALL_FONT
+            record.string = _NAMES.get(record.nameID, record.string)
         font.save(path)
