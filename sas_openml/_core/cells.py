@@ -12,22 +12,31 @@ Mark = Literal[".", ","]
 DateOrder = Literal["day_first", "month_first"]
 
 GAP_WORDS = ("na", "n/a", "nan", "null", "<na>", "#n/a", "?")
-_NO_VALUE = (*GAP_WORDS, "none", "nat", "n.a.", "missing", "-", "--", "\u2013", "\u2014", ".")
+_DASHES = ("-", "--", "\u2013", "\u2014")
+_NO_VALUE = (*GAP_WORDS, *_DASHES, "none", "nat", "n.a.", "missing", "unknown", ".", "0000-00-00")
 _SPREADSHEET_ERROR = r"#[a-z/0]+[!?]"
 
-_CURRENCY = "[$€£¥₹]"
+_CURRENCY = r"(?:[€£¥₹]|[A-Z]{0,2}\$|USD|EUR|GBP|CHF|JPY|INR)"
 _UNIT = r"[^\d\s.,:+()-][^\d\s]{0,9}[23]?"
 _QUANTITY = rf"^([-+]?)({_CURRENCY}?) ?([-+]?[\d.,' ]*\d(?:[eE][-+]?\d+)?) ?((?:{_UNIT})?)$"
 _THOUSANDS = {".": "[,' ]", ",": "[.' ]"}
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? "
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
-_DATE = (
-    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|[12]\d{3}-(?:0\d|1[012])|\d{8}T\d{6}"
-    r"|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
-    rf"|\d\d?[ -]{_MONTH}[ -](?:\d\d)?\d\d|{_MONTH}(?: \d\d?,?)?[ -]\d{{4}})"
-    r"(?:[T ]\d\d?:\d\d.*)?"
+_DATE_FORMS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d{8}T\d{6}Z?",
+    r"[12]\d{3}[-/](?:0\d|1[012])",
+    r"(?:0\d|1[012])/[12]\d{3}",
+    r"\d\d?[-/.]\d\d?[-/.]\d{4}",
+    r"\d\d?/\d\d?/\d\d",
+    r"\d\d\.\d\d\.\d\d",
+    rf"(?:{_WEEKDAY})?{_DAY}[ /-]?{_MONTH},?[ /-]?(?:\d\d)?\d\d",
+    rf"(?:{_WEEKDAY})?{_MONTH}(?: +{_DAY},?(?: \d\d:\d\d:\d\d)?)?[ -]\d{{4}}",
 )
+_DATE = rf"(?:{'|'.join(_DATE_FORMS)})(?:(?:T|,? )\d\d?:\d\d.*)?"
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -55,7 +64,8 @@ def without_gap_marks(text: pd.Series) -> pd.Series:
 def parse_numbers(text: pd.Series, mark: Mark) -> pd.Series:
     """Return float64, with NaN wherever a cell is no number under that decimal mark."""
     point, thousands = re.escape(mark), _THOUSANDS[mark]
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+)"
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+{lakhs})"
     number = rf"[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?|inf|infinity)"
     valid = text.where(text.str.fullmatch(number, case=False))
     plain = valid.str.replace(thousands, "", regex=True).str.replace(",", ".")

@@ -12,6 +12,7 @@ from sas_openml._core.cells import DateOrder, Mark
 from sas_openml._core.errors import InputError
 
 FEW_LABELS = 10
+_FEW_SLIPS = 3
 _TRUTH = {"true": 1.0, "false": 0.0}
 _REMEDY = "Mend that cell or, for a feature, list the column under 'categorical' or 'drop'."
 
@@ -110,17 +111,19 @@ def _infer_numbers(category: Column, values: pd.Series, mark: Mark | None) -> Co
     marks = cells.marks_that_fit(numerals)
     chosen = mark if mark is not None and mark in marks else marks[0]
     numbers = cells.parse_numbers(numerals, chosen)
-    if numbers.notna().mean() < 0.5:
-        return category
     units = units.where(numbers.notna())
-    is_codes = values.nunique() <= FEW_LABELS and (numbers.dropna() % 1 == 0).all()
+    is_whole = (numbers.dropna() % 1 == 0).all()
+    is_codes = is_whole and values.nunique() <= FEW_LABELS
     has_units = units.count() > len(values) / 2
-    if (numbers.hasnans and is_codes) or (units.nunique() > 1 and (has_units or is_codes)):
-        examples = ", ".join(map(repr, values.drop_duplicates().str[:20].head(FEW_LABELS)))
-        return replace(category, remark=f"mixes numbers and text ({examples}), so it is text")
+    strays = values[numbers.isna() | (units.notna() & (not has_units))]
+    # A slip or two among numbers is refused by `read`. Many mean labels, such as ticket numbers.
+    is_labels = is_whole and strays.nunique() > max(_FEW_SLIPS, 0.01 * len(values))
+    if numbers.notna().mean() < 0.5:
+        has_numbers = numbers[units.isna()].nunique() > FEW_LABELS or not is_whole
+        return _mixed(category, values) if has_numbers else category
+    if is_labels or (is_codes and len(strays)) or (has_units and units.nunique() > 1):
+        return _mixed(category, values)
     unit = units.dropna().iloc[0] if has_units else None
-    if unit is None and units.count() and is_codes:
-        return replace(category, remark=f"has {values[units.notna()].iloc[0]!r}, so it is text")
     doubtful = numerals[numbers.notna() & numerals.str.contains("[.,]")]
     if mark is None and len(marks) == 2 and not doubtful.empty:
         raise InputError(
@@ -129,6 +132,11 @@ def _infer_numbers(category: Column, values: pd.Series, mark: Mark | None) -> Co
         )
     remark = None if unit is None else f"was read as numbers, without the unit {unit!r}"
     return Column(name, "number", chosen, unit, remark=remark)
+
+
+def _mixed(category: Column, values: pd.Series) -> Column:
+    examples = ", ".join(map(repr, values.drop_duplicates().str[:20].head(FEW_LABELS)))
+    return replace(category, remark=f"mixes numbers and text ({examples}), so it is text")
 
 
 def _native(column: pd.Series) -> pd.Series:

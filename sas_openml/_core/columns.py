@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -35,19 +35,20 @@ class ColumnTypes:
         cls,
         frame: pd.DataFrame,
         *,
-        decimal: Mark | None = None,
+        decimal: Mark | Literal["infer"] | None = "infer",
         date_order: DateOrder | None = None,
         categorical: Collection[str] = (),
     ) -> Self:
-        """Type the columns of `frame`, which holds features only."""
+        """Type the columns of `frame`, which holds features only.
+
+        With `decimal=None`, a column that reads differently under the two marks is refused.
+        """
         names = unique_names(frame.columns)
-        decimal = decimal or decimal_mark(frame)
+        mark = decimal_mark(frame) if decimal == "infer" else decimal
         kept, date_parts, findings = [], {}, {}
         for name, (label, raw) in zip(names, frame.items(), strict=True):
             is_forced = name in categorical
-            column = (
-                Column(name, "category") if is_forced else infer(name, raw, decimal, date_order)
-            )
+            column = Column(name, "category") if is_forced else infer(name, raw, mark, date_order)
             values = column.read(raw)
             flaw = None if is_forced else _flaw(column, values)
             said = [column.remark, flaw or _treatment(column, values, raw)]

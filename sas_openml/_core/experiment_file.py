@@ -13,6 +13,7 @@ MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000
 DEMO_PREFIX = "demo:"
 _VERBATIM = ("params", "slurm")
+_NO_BREAK_SPACE = "\u00a0".encode()  # comes with text that is copied from a web page
 
 
 class _Loader(yaml.SafeLoader):
@@ -46,7 +47,7 @@ def load_yaml(path: Path, *, unique_keys: bool = True) -> Any:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InputError(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
-        loader = _Loader(data)
+        loader = _Loader(data.replace(_NO_BREAK_SPACE, b" "))
         root = loader.get_single_node()
         if root is None:
             return None
@@ -57,7 +58,8 @@ def load_yaml(path: Path, *, unique_keys: bool = True) -> Any:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         where = f", line {mark.line + 1}" if mark else ""
-        raise InputError(f"{path}{where}: not valid YAML: {error.problem}.") from None
+        hint = " Indent with spaces, not tabs." if r"'\t'" in str(error.problem) else ""
+        raise InputError(f"{path}{where}: not valid YAML: {error.problem}.{hint}") from None
     except yaml.YAMLError as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{path} is not plain UTF-8 text: {reason}.") from None

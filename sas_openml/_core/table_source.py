@@ -1,10 +1,11 @@
 """A user's table, as an experiment names it."""
 
+import codecs
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
-from pydantic import BaseModel, BeforeValidator, Field, InstanceOf, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, InstanceOf, field_validator, model_validator
 
 
 def _as_list(value: Any) -> Any:
@@ -35,6 +36,14 @@ class TableSource(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=
         if isinstance(value, pd.DataFrame):
             return {"frame": value}
         return {"path": value} if isinstance(value, str | Path) else value
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, value: str) -> str:
+        try:
+            return "utf-8-sig" if codecs.lookup(value).name == "utf-8" else value
+        except LookupError:
+            raise ValueError(f"{value!r} is unknown. Try utf-8, cp1252 or utf-16.") from None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

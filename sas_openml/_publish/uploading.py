@@ -115,7 +115,7 @@ def _send(run: RunFolder, plan: Plan, key: str, say: Callable[[str], None]) -> b
                 state = "uploaded" if is_new else "already there"
                 say(f"{dataset}, {label}, seed {seed}: run {run_id}, {state}")
             receipt = run.directory / "upload" / "receipt.json"
-            study_id = send_study(run.manifest, run_ids, plan.server, receipt)
+            study = send_study(run.manifest, run_ids, plan.server, receipt)
         except ServerError as error:
             if error.code in _BAD_KEY:
                 raise InputError(f"{plan.server} did not accept the API key.") from None
@@ -123,5 +123,5 @@ def _send(run: RunFolder, plan: Plan, key: str, say: Callable[[str], None]) -> b
                 raise
             say(f"Stopped: {error} The same command sends the rest, and nothing twice.")
             return False
-    say(f"Study {study_id} on {plan.server} gathers the {len(run_ids)} runs.")
+    say(f"Study {study} on {plan.server} gathers the {len(run_ids)} runs.")
     return True

@@ -14,6 +14,7 @@ from sas_openml._sources.grid import RawTable
 from sas_openml._sources.limits import check_size
 from sas_openml._sources.workbook import read_workbook
 
+INDEX = "index.csv"
 SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".pq", ".arff", ".xlsx", ".xlsm")
 
 
@@ -41,7 +42,7 @@ def table_files(folder: Path) -> list[Path]:
         for path in sorted(folder.iterdir())
         if path.suffix.lower() in SUFFIXES
         and path.is_file()
-        and path.name.lower() != "index.csv"
+        and path.name.lower() != INDEX
         and not path.name.startswith((".", "~$"))
     ]
     if not files:

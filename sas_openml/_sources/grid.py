@@ -51,9 +51,9 @@ def from_rows(rows: Iterable[tuple[int, Row]], key_column: str, dtype: Any) -> R
     header = [str(cell).strip() if _is_filled(cell) else "" for cell in head[start][1]]
     check_size(columns=len(header))
     frame = in_chunks(_same_width(chain(head[start + 1 :], lines), header), len(header), dtype)
-    notes = [f"The header is on line {head[start][0]}; the text above it was skipped."] * (
-        start > 0
-    )
+    notes = []
+    if start:
+        notes.append(f"The header is on line {head[start][0]}; the text above it was skipped.")
 
     for position in [position for position, name in enumerate(header) if not name]:
         if not any(map(_is_filled, frame[position])):
@@ -82,11 +82,18 @@ def in_chunks(rows: Iterator[Row], width: int, dtype: Any) -> pd.DataFrame:
 
 
 def _find_header(head: list[Row], key_column: str) -> int:
+    """A title or a cell of data may name the key column too, but in a row with fewer words."""
+    sizes = list(map(filled, head))
+    first_full = next(position for position, size in enumerate(sizes) if size >= 0.8 * max(sizes))
     naming = [position for position, row in enumerate(head) if has_cell(row, key_column)]
-    if naming:
-        return max(naming, key=lambda position: filled(head[position]))
-    widest = max(map(filled, head))
-    return next(position for position, row in enumerate(head) if filled(row) >= 0.8 * widest)
+    return max(
+        [*naming, first_full],
+        key=lambda at: (sum(map(_is_word, head[at])), at in naming, sizes[at]),
+    )
+
+
+def _is_word(cell: object) -> bool:
+    return isinstance(cell, str) and any(map(str.isalpha, cell))
 
 
 def _same_width(lines: Iterable[tuple[int, Row]], header: list[str]) -> Iterator[Row]:
@@ -110,8 +117,8 @@ def _counts_rows(column: pd.Series) -> bool:
 
 
 def _total_label(frame: pd.DataFrame) -> str | None:
-    for _, column in frame.items():
-        last = column.iloc[-1]
-        if loosely(last).rstrip(":") in _TOTALS and (column == last).sum() == 1:
-            return str(last)
-    return None
+    """Return the first cell of the last row, if it marks that row alone as a total."""
+    column = next((column for _, column in frame.items() if _is_filled(column.iloc[-1])), None)
+    if column is None or loosely(last := column.iloc[-1]).rstrip(":") not in _TOTALS:
+        return None
+    return str(last) if (column == last).sum() == 1 else None

@@ -17,7 +17,7 @@ from sas_openml._core.table_source import TableSource
 from sas_openml._sources.files import blaming, existing, read_file, table_files
 from sas_openml._sources.grid import RawTable
 from sas_openml._sources.limits import check_size
-from sas_openml._sources.names import find_column
+from sas_openml._sources.names import find_column, loosely
 from sas_openml._sources.rows import read_features, read_numbers
 
 _DEMO = Path(__file__).parent / "demo"
@@ -52,14 +52,18 @@ def opened(source: TableSource, target: str | None, name: str) -> Iterator["Role
 
 class Roles:
     def __init__(self, table: RawTable, source: TableSource, target: str) -> None:
-        self._frame, self._source = table.frame.reset_index(drop=True), source
+        roles = [loosely(name) for name in (target, source.group, source.time) if name is not None]
+        if len(set(roles)) < len(roles):
+            raise InputError(f"the target {target!r} cannot be the group or the time as well.")
+        self._frame, self._source = _with_index_columns(table.frame, roles), source
         self._columns = [str(column) for column in self._frame.columns]
         self._left = dict(enumerate(self._columns))
         self.notes = list(table.notes)
         raw_target = self.take(target, "target")
         for name in source.drop:
             self.take(name, "dropped")
-        self._decimal = source.decimal or decimal_mark(self._frame, expect_point=table.expect_point)
+        in_use = pd.concat([raw_target, self._frame.iloc[:, list(self._left)]], axis="columns")
+        self._decimal = source.decimal or decimal_mark(in_use, expect_point=table.expect_point)
         if self._decimal == ",":
             self.notes.append("Numbers were read with a decimal comma.")
         self.target_name = str(raw_target.name)
@@ -115,6 +119,13 @@ class Roles:
             all_rows=len(rows) == np.isfinite(self.target).sum(),
             notes=tuple(self.notes),
         )
+
+
+def _with_index_columns(frame: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
+    """An index labels the rows, and is data only where it is asked for by name."""
+    absent = set(wanted) - set(map(loosely, frame.columns))
+    levels = [name for name in frame.index.names if name is not None and loosely(name) in absent]
+    return frame.reset_index(levels).reset_index(drop=True)
 
 
 def _ranks(values: pd.Series, rows: Ints, role: str) -> Ints:

@@ -11,8 +11,8 @@ from sas_openml._core.experiment import Experiment
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._core.table_source import TableSource
-from sas_openml._sources.files import blaming, read_file, table_files
-from sas_openml._sources.names import find_column
+from sas_openml._sources.files import INDEX, blaming, read_file, table_files
+from sas_openml._sources.names import find_column, loosely
 from sas_openml._sources.roles import opened
 from sas_openml._sources.rows import check_varies, take, usable_rows
 
@@ -22,28 +22,31 @@ DEFAULT_TEST_SHARE = 0.2
 
 def folder_members(source: TableSource, folder: Path) -> list[TableSource]:
     """Return a source for each table in a folder, with the target that its index gives."""
-    files, index = table_files(folder), folder / "index.csv"
-    targets = {}
-    if index.is_file():
-        with blaming(index):
-            frame = read_file(index, "target").frame
-            names, values = (
-                frame.iloc[:, find_column(list(frame), role, role)].str.strip()
-                for role in ("name", "target")
-            )
-        targets = dict(zip(names, values, strict=True))
-    elif source.target is None:
-        raise InputError(f"{folder} has no index.csv, so name its tables' target (--target).")
-    return [
-        source.model_copy(
-            update={
-                "path": file,
-                "name": None,
-                "target": targets.get(file.name) or targets.get(file.stem) or source.target,
-            }
+    files = table_files(folder)
+    index = next((path for path in folder.iterdir() if path.name.lower() == INDEX), None)
+    if index is None and source.target is None:
+        raise InputError(f"{folder} has no {INDEX}, so name its tables' target (--target).")
+    targets = {} if index is None else _read_index(index, source.encoding)
+
+    def member(file: Path) -> TableSource:
+        target = targets.get(loosely(file.name)) or targets.get(loosely(file.stem)) or source.target
+        return source.model_copy(update={"path": file, "name": None, "target": target})
+
+    return list(map(member, files))
+
+
+def _read_index(path: Path, encoding: str) -> dict[str, str]:
+    with blaming(path):
+        frame = read_file(path, "target", encoding=encoding).frame
+        names, targets = (
+            frame.iloc[:, find_column(list(frame), role, "required")].str.strip()
+            for role in ("name", "target")
         )
-        for file in files
-    ]
+        found: dict[str, str] = {}
+        for name, target in zip(names, targets, strict=True):
+            if found.setdefault(loosely(name), target) != target and name:
+                raise InputError(f"it gives two targets for {name!r}. Keep one.")
+    return found
 
 
 def load_table(source: TableSource, name: str, experiment: Experiment) -> Dataset:
