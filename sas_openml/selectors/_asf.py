@@ -57,7 +57,8 @@ class AsfSelector(Selector):
         self.selector_.fit(self.scaler_(X).astype(np.float64), costs - min(costs.min(), 0.0))
 
     def _scores(self, X: Floats) -> Floats:
-        return 1.0 - np.asarray(self.selector_.predict(self.scaler_(X).astype(np.float64)))
+        chosen: Floats = np.asarray(self.selector_.predict(self.scaler_(X).astype(np.float64)))
+        return 1.0 - chosen
 
 
 def _asf_selectors() -> dict[str, type]:

@@ -43,6 +43,7 @@ class Method(BaseEstimator):
         self._fit(features, costs, target, predictions)
         self.n_features_in_: int = features.shape[1]
         self.n_algorithms_: int = costs.shape[1]
+        self._columns = list(getattr(X, "columns", ()))
         return self
 
     def _check_settings(self) -> None:
@@ -64,6 +65,12 @@ class Method(BaseEstimator):
                 f"X has {features.shape[1]} features, but {type(self).__name__} was fitted on "
                 f"{self.n_features_in_}. Pass the same columns as in fit."
             )
+        for given, fitted in zip(getattr(X, "columns", ()), self._columns, strict=False):
+            if given != fitted:
+                raise InputError(
+                    f"X has column {given!r} where fit had {fitted!r}. "
+                    "Pass the same columns in the same order."
+                )
         return features
 
 

@@ -1,5 +1,7 @@
 """Gradient boosting of each algorithm's cost."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from sas_openml._core.arrays import Floats
@@ -12,28 +14,19 @@ from sas_openml.selectors._settings import Count, Fraction, Leaves, Seed
 _DEFAULT = space_defaults("gbm_regression")
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BoostingSelector(BoostingMethod, Selector):
     """Predicts how much more each algorithm costs than the single best, and takes the lowest.
 
     Where cross-validation finds nothing to learn, that leaves the single best.
     """
 
-    def __init__(
-        self,
-        *,
-        n_estimators: Count = _DEFAULT["n_estimators"],
-        learning_rate: Fraction = _DEFAULT["learning_rate"],
-        num_leaves: Leaves = _DEFAULT["num_leaves"],
-        min_child_samples: Count = _DEFAULT["min_child_samples"],
-        max_features: Fraction = _DEFAULT["max_features"],
-        random_state: Seed = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.num_leaves = num_leaves
-        self.min_child_samples = min_child_samples
-        self.max_features = max_features
-        self.random_state = random_state
+    n_estimators: Count = _DEFAULT["n_estimators"]
+    learning_rate: Fraction = _DEFAULT["learning_rate"]
+    num_leaves: Leaves = _DEFAULT["num_leaves"]
+    min_child_samples: Count = _DEFAULT["min_child_samples"]
+    max_features: Fraction = _DEFAULT["max_features"]
+    random_state: Seed = None
 
     def _fit(
         self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None

@@ -1,5 +1,6 @@
 """Selection as classification, with each row weighted by what a wrong choice costs there."""
 
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -17,24 +18,17 @@ _MULTICLASS = space_defaults("multiclass")
 _PAIRWISE = space_defaults("pairwise")
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MulticlassSelector(Selector):
     """A forest classifies rows by their best algorithm; the lowest regret in its leaves wins.
 
     Taking the likeliest winner instead would favour an erratic algorithm that often wins narrowly.
     """
 
-    def __init__(
-        self,
-        *,
-        n_estimators: Count = _MULTICLASS["n_estimators"],
-        min_samples_leaf: Count = _MULTICLASS["min_samples_leaf"],
-        max_features: Fraction = _MULTICLASS["max_features"],
-        random_state: Seed = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.min_samples_leaf = min_samples_leaf
-        self.max_features = max_features
-        self.random_state = random_state
+    n_estimators: Count = _MULTICLASS["n_estimators"]
+    min_samples_leaf: Count = _MULTICLASS["min_samples_leaf"]
+    max_features: Fraction = _MULTICLASS["max_features"]
+    random_state: Seed = None
 
     def _fit(
         self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
@@ -66,28 +60,19 @@ def _leaf_means(leaves: Ints, values: Floats) -> Floats:
     return means
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PairwiseSelector(BoostingMethod, Selector):
     """One classifier for each two algorithms, weighted by their difference, as in SATzilla.
 
     The algorithm that loses the fewest duels wins; the duels' probabilities break ties.
     """
 
-    def __init__(
-        self,
-        *,
-        n_estimators: Count = _PAIRWISE["n_estimators"],
-        learning_rate: Fraction = _PAIRWISE["learning_rate"],
-        num_leaves: Leaves = _PAIRWISE["num_leaves"],
-        min_child_samples: Count = _PAIRWISE["min_child_samples"],
-        max_features: Fraction = _PAIRWISE["max_features"],
-        random_state: Seed = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.num_leaves = num_leaves
-        self.min_child_samples = min_child_samples
-        self.max_features = max_features
-        self.random_state = random_state
+    n_estimators: Count = _PAIRWISE["n_estimators"]
+    learning_rate: Fraction = _PAIRWISE["learning_rate"]
+    num_leaves: Leaves = _PAIRWISE["num_leaves"]
+    min_child_samples: Count = _PAIRWISE["min_child_samples"]
+    max_features: Fraction = _PAIRWISE["max_features"]
+    random_state: Seed = None
 
     def _fit(
         self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None

@@ -1,5 +1,7 @@
 """Methods that blend the learners' predictions."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import nnls
 
@@ -29,11 +31,11 @@ class AverageCombiner(Combiner):
         return mean
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GreedyEnsembleCombiner(Combiner):
     """Caruana's ensemble selection: keep adding the learner that lowers the training MAE most."""
 
-    def __init__(self, *, size: Count = _GREEDY["size"]) -> None:
-        self.size = size
+    size: Count = _GREEDY["size"]
 
     def _fit(
         self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
@@ -51,25 +53,16 @@ class GreedyEnsembleCombiner(Combiner):
         return _blend(predictions, self.weights_)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class StackingCombiner(BoostingMethod, Combiner):
     """The best weighted mean of the learners, plus LightGBM with L1 loss on what that misses."""
 
-    def __init__(
-        self,
-        *,
-        n_estimators: Count = _STACKING["n_estimators"],
-        learning_rate: Fraction = _STACKING["learning_rate"],
-        num_leaves: Leaves = _STACKING["num_leaves"],
-        min_child_samples: Count = _STACKING["min_child_samples"],
-        max_features: Fraction = _STACKING["max_features"],
-        random_state: Seed = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.num_leaves = num_leaves
-        self.min_child_samples = min_child_samples
-        self.max_features = max_features
-        self.random_state = random_state
+    n_estimators: Count = _STACKING["n_estimators"]
+    learning_rate: Fraction = _STACKING["learning_rate"]
+    num_leaves: Leaves = _STACKING["num_leaves"]
+    min_child_samples: Count = _STACKING["min_child_samples"]
+    max_features: Fraction = _STACKING["max_features"]
+    random_state: Seed = None
 
     def _fit(
         self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None

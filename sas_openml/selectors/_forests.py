@@ -1,5 +1,7 @@
 """One random forest that predicts every algorithm's cost."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
@@ -13,21 +15,14 @@ _PAPER = space_defaults("rf_regression")
 _TUNED = space_defaults("rf_tuned")
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ForestSelector(Selector):
     """The paper's baseline: a small forest predicts the cost vector, and the lowest wins."""
 
-    def __init__(
-        self,
-        *,
-        n_estimators: Count = _PAPER["n_estimators"],
-        min_samples_leaf: Count = _PAPER["min_samples_leaf"],
-        max_features: Fraction = _PAPER["max_features"],
-        random_state: Seed = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.min_samples_leaf = min_samples_leaf
-        self.max_features = max_features
-        self.random_state = random_state
+    n_estimators: Count = _PAPER["n_estimators"]
+    min_samples_leaf: Count = _PAPER["min_samples_leaf"]
+    max_features: Fraction = _PAPER["max_features"]
+    random_state: Seed = None
 
     def _fit(
         self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
@@ -52,23 +47,14 @@ class ForestSelector(Selector):
         return scores
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class TunedForestSelector(ForestSelector):
     """A larger, smoother forest on costs centred by row, so that splits serve the choice."""
 
-    def __init__(
-        self,
-        *,
-        n_estimators: Count = _TUNED["n_estimators"],
-        min_samples_leaf: Count = _TUNED["min_samples_leaf"],
-        max_features: Fraction = _TUNED["max_features"],
-        random_state: Seed = None,
-    ) -> None:
-        super().__init__(
-            n_estimators=n_estimators,
-            min_samples_leaf=min_samples_leaf,
-            max_features=max_features,
-            random_state=random_state,
-        )
+    n_estimators: Count = _TUNED["n_estimators"]
+    min_samples_leaf: Count = _TUNED["min_samples_leaf"]
+    max_features: Fraction = _TUNED["max_features"]
+    random_state: Seed = None
 
     def _labels(self, costs: Floats) -> Floats:
         return centred_costs(costs)

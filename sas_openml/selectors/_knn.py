@@ -1,5 +1,7 @@
 """Nearest neighbours in the features themselves: the Siamese vote without its network."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -14,6 +16,7 @@ _DEFAULT = space_defaults("knn")
 _PROBES = 2000
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NeighbourSelector(Selector):
     """Chooses the lowest mean cost among the nearest training rows, nearer ones counting more.
 
@@ -21,18 +24,10 @@ class NeighbourSelector(Selector):
     Of a table larger than `max_rows`, only a sample of that size votes.
     """
 
-    def __init__(
-        self,
-        *,
-        k: Count | None = None,
-        max_k: Count = _DEFAULT["max_k"],
-        max_rows: Count = 50_000,
-        random_state: Seed = None,
-    ) -> None:
-        self.k = k
-        self.max_k = max_k
-        self.max_rows = max_rows
-        self.random_state = random_state
+    k: Count | None = None
+    max_k: Count = _DEFAULT["max_k"]
+    max_rows: Count = 50_000
+    random_state: Seed = None
 
     def neighbours(self, X: ArrayLike) -> Ints:
         """Return rows x k indices of the training rows that vote, nearest first."""
@@ -61,7 +56,7 @@ class NeighbourSelector(Selector):
         def regret(k: int) -> float:
             return float(self.regrets_[own, self._vote(others[:, :k]).argmin(axis=1)].mean())
 
-        return min((2**power for power in reversed(range(int(most).bit_length()))), key=regret)
+        return min((1 << power for power in reversed(range(int(most).bit_length()))), key=regret)
 
     def _scores(self, X: Floats) -> Floats:
         chunks = self.index_.chunks(self.scaler_(X), self.k_)

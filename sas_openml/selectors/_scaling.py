@@ -54,7 +54,8 @@ def regrets(costs: Floats) -> Floats:
     """Return each cost's excess over its row's lowest, in units of the mean excess."""
     excess = costs - costs.min(axis=1, keepdims=True)
     # Rounding removes the last bits, which are all that a change of units leaves behind.
-    return (excess / (excess.mean() or 1.0)).astype(np.float32).astype(np.float64)
+    rounded: Floats = (excess / (excess.mean() or 1.0)).astype(np.float32)
+    return rounded.astype(np.float64)
 
 
 def centred_costs(costs: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The two selectors that learn nothing about a row."""
 
 import hashlib
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,11 +22,11 @@ class SingleBestSelector(Selector):
         return np.tile(self.mean_costs_, (len(X), 1))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RandomSelector(Selector):
     """Chooses uniformly, by a seeded hash of the row, so that batch and order do not matter."""
 
-    def __init__(self, *, random_state: Seed = None) -> None:
-        self.random_state = random_state
+    random_state: Seed = None
 
     def _fit(
         self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
@@ -37,4 +38,5 @@ class RandomSelector(Selector):
         rows = np.where(np.isnan(X), np.nan, X.astype(np.float64) + 0.0)
         size = 4 * self.n_algorithms_
         draws = b"".join(hashlib.shake_128(self.key_ + row.tobytes()).digest(size) for row in rows)
-        return np.frombuffer(draws, dtype="<u4").reshape(len(X), -1) / 2.0**32
+        scores: Floats = np.frombuffer(draws, dtype="<u4").reshape(len(X), -1) / 2.0**32
+        return scores

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 
@@ -125,6 +126,15 @@ def test_predicting_needs_a_fit_on_the_same_columns():
         quick("knn").predict([[0]])
     with pytest.raises(InputError, match=r"X has 1 features, but .* fitted on 3"):
         quick("knn").fit(*problem(10)).predict([[0]])
+
+
+def test_a_frame_must_keep_its_column_order():
+    X, costs = problem(60)
+    frame = pd.DataFrame(X, columns=["a", "b", "c"])
+    selector = quick("knn").fit(frame, pd.DataFrame(costs))
+    assert selector.predict(frame).tolist() == selector.predict(X).tolist()
+    with pytest.raises(InputError, match="column 'c' where fit had 'b'"):
+        selector.predict(frame[["a", "c", "b"]])
 
 
 class Answers(Selector):

@@ -1,6 +1,7 @@
 """Siamese Algorithm Selection as published, with each of its variants a parameter."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
@@ -39,6 +40,7 @@ _PAIRS_PER_ROW, _FEWEST_PAIRS, _MOST_PAIRS = 16, 4096, 1_000_000
 _HISTORY_POINTS, _CHECKPOINTS = 40, 5
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SiameseSelector(EmbeddingSelector):
     """Embeds rows so that those on which the algorithms do alike lie close; neighbours then vote.
 
@@ -62,66 +64,34 @@ class SiameseSelector(EmbeddingSelector):
 
     predict_params: ClassVar[tuple[str, ...]] = ("k", "weighting", "vote", "within_margin")
 
-    def __init__(
-        self,
-        *,
-        space: Space = _DEFAULT["space"],
-        metric: Metric = _DEFAULT["metric"],
-        mpre_from: Literal["target", "prediction"] = _DEFAULT["mpre_from"],
-        bounds: Sequence[float] | None = None,
-        pairing: Literal["distance", "cluster"] = _DEFAULT["pairing"],
-        close_quantile: Share = _DEFAULT["close_quantile"],
-        far_quantile: Share = _DEFAULT["far_quantile"],
-        feature_quantile: Share = _DEFAULT["feature_quantile"],
-        positive_share: Share = _DEFAULT["positive_share"],
-        hard_positive_share: Share = _DEFAULT["hard_positive_share"],
-        hard_negative_share: Share = _DEFAULT["hard_negative_share"],
-        n_clusters: Count = _DEFAULT["n_clusters"],
-        cluster_positive: pairs.ClusterPositive = _DEFAULT["cluster_positive"],
-        cluster_negative: pairs.ClusterNegative = _DEFAULT["cluster_negative"],
-        loss: Literal["contrastive", "triplet"] = _DEFAULT["loss"],
-        margin: Positive = _DEFAULT["margin"],
-        layers: Layers = _DEFAULT["layers"],
-        whiten: bool = _DEFAULT["whiten"],
-        steps: Count | None = None,
-        steps_per_row: Positive = _DEFAULT["steps_per_row"],
-        batch_size: Count = _DEFAULT["batch_size"],
-        learning_rate: Positive = _DEFAULT["learning_rate"],
-        k: Count = _DEFAULT["k"],
-        weighting: Weighting = _DEFAULT["weighting"],
-        vote: Vote = _DEFAULT["vote"],
-        within_margin: bool = _DEFAULT["within_margin"],
-        device: Device = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.space = space
-        self.metric = metric
-        self.mpre_from = mpre_from
-        self.bounds = bounds
-        self.pairing = pairing
-        self.close_quantile = close_quantile
-        self.far_quantile = far_quantile
-        self.feature_quantile = feature_quantile
-        self.positive_share = positive_share
-        self.hard_positive_share = hard_positive_share
-        self.hard_negative_share = hard_negative_share
-        self.n_clusters = n_clusters
-        self.cluster_positive = cluster_positive
-        self.cluster_negative = cluster_negative
-        self.loss = loss
-        self.margin = margin
-        self.layers = layers
-        self.whiten = whiten
-        self.steps = steps
-        self.steps_per_row = steps_per_row
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.k = k
-        self.weighting = weighting
-        self.vote = vote
-        self.within_margin = within_margin
-        self.device = device
-        self.random_state = random_state
+    space: Space = _DEFAULT["space"]
+    metric: Metric = _DEFAULT["metric"]
+    mpre_from: Literal["target", "prediction"] = _DEFAULT["mpre_from"]
+    bounds: Sequence[float] | None = None
+    pairing: Literal["distance", "cluster"] = _DEFAULT["pairing"]
+    close_quantile: Share = _DEFAULT["close_quantile"]
+    far_quantile: Share = _DEFAULT["far_quantile"]
+    feature_quantile: Share = _DEFAULT["feature_quantile"]
+    positive_share: Share = _DEFAULT["positive_share"]
+    hard_positive_share: Share = _DEFAULT["hard_positive_share"]
+    hard_negative_share: Share = _DEFAULT["hard_negative_share"]
+    n_clusters: Count = _DEFAULT["n_clusters"]
+    cluster_positive: pairs.ClusterPositive = _DEFAULT["cluster_positive"]
+    cluster_negative: pairs.ClusterNegative = _DEFAULT["cluster_negative"]
+    loss: Literal["contrastive", "triplet"] = _DEFAULT["loss"]
+    margin: Positive = _DEFAULT["margin"]
+    layers: Layers = _DEFAULT["layers"]
+    whiten: bool = _DEFAULT["whiten"]
+    steps: Count | None = None
+    steps_per_row: Positive = _DEFAULT["steps_per_row"]
+    batch_size: Count = _DEFAULT["batch_size"]
+    learning_rate: Positive = _DEFAULT["learning_rate"]
+    k: Count = _DEFAULT["k"]
+    weighting: Weighting = _DEFAULT["weighting"]
+    vote: Vote = _DEFAULT["vote"]
+    within_margin: bool = _DEFAULT["within_margin"]
+    device: Device = "auto"
+    random_state: Seed = None
 
     def _check_settings(self) -> None:
         super()._check_settings()

@@ -38,7 +38,7 @@ class Trainer:
         # The layers are views of one vector, which the optimiser updates in one go.
         arrays = encoder.parameters
         self.vector = torch.as_tensor(np.concatenate([a.ravel() for a in arrays]), device=where)
-        pieces = zip(self.vector.split([array.size for array in arrays]), arrays, strict=True)
+        pieces = zip(torch.split(self.vector, [a.size for a in arrays]), arrays, strict=True)
         self.parameters = [part.view(array.shape).requires_grad_() for part, array in pieces]
 
     def run(
@@ -110,7 +110,7 @@ def small_network_mode() -> Iterator[None]:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     try:
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             yield
     finally:
         torch.set_flush_denormal(False)
