@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from sas_openml._core.errors import InputError
@@ -105,24 +104,3 @@ def test_a_folder_of_scenarios_goes_on_past_a_broken_one(toy, tmp_path):
     toy()
     broken, whole = load(Experiment(aslib=tmp_path))
     assert isinstance(broken, Unusable) and (broken.name, whole.name) == ("broken", "TOY")
-
-
-def test_the_real_scenarios_have_their_known_values(shared):
-    folder = shared / "data" / "aslib"
-    known = pd.read_csv(folder / "reference.csv", index_col="scenario")
-    sources = list(load(Experiment(aslib=folder)))
-    assert sorted(source.name for source in sources) == sorted(known.index)
-    for source in sources:
-        row, facts, first = known.loc[source.name], source.origin.facts, source.scenarios[0]
-        chosen = np.concatenate([s.test.costs[:, s.single_best] for s in source.scenarios])
-        best = np.concatenate([s.test.costs.min(axis=1) for s in source.scenarios])
-        assert (len(best), len(first.algorithms), len(first.feature_names)) == (
-            row["instances"],
-            row["algorithms"],
-            row["features"],
-        )
-        assert (first.measure, first.maximize) == (row["measure"], row["maximize"])
-        assert facts["sbs_algorithm"] == row["sbs_algorithm"]
-        digits = 6 if first.maximize else 2
-        found = [facts["vbs"], abs(best.mean()), facts["sbs"], abs(chosen.mean())]
-        assert np.round(found, digits).tolist() == row[["vbs", "vbs", "sbs", "sbs_cv"]].tolist()

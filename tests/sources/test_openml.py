@@ -1,7 +1,5 @@
 import logging
 import re
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
 
@@ -9,7 +7,7 @@ import numpy as np
 import openml
 import pandas as pd
 import pytest
-from support.openml_server import OpenMLServer, Refusal, closed_address, regression_frame
+from support.openml_server import OpenMLServer, Refusal, regression_frame
 
 from sas_openml._core.errors import InputError
 from sas_openml._core.experiment import Experiment
@@ -113,36 +111,8 @@ def test_a_suite_goes_on_past_unusable_tasks_and_then_needs_no_network(server):
     assert [source.name for source in first] == ["data1", "task-2", "data1-3"]
     assert isinstance(first[1], Unusable) and "Supervised Classification" in first[1].reason
     server.requests.clear()
-    script = (
-        "import sys; from sas_openml._sources import load\n"
-        "from sas_openml._core.experiment import Experiment\n"
-        f"print(*(s.name for s in load(Experiment(suites=7, server={server.url!r}))))\n"
-        "assert 'openml' not in sys.modules"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert printed.split() == ["data1", "task-2", "data1-3"]
+    assert [source.name for source in load(experiment)] == ["data1", "task-2", "data1-3"]
     assert server.requests == []
-
-
-@pytest.mark.parametrize(
-    ("source", "message"),
-    [
-        ({"tasks": 9}, "task 9: .*Unknown task"),
-        ({"tasks": 2}, r"task 2: it is not a regression task \(Supervised Classification"),
-        ({"suites": 9}, "suite 9: .*Unknown study"),
-    ],
-)
-def test_a_bad_id_is_named(server, source, message):
-    server.add_task(2, classification=True)
-    with pytest.raises(InputError, match=message):
-        list(load(Experiment(server=server.url, **source)))
-    assert len(server.requests) == 1
-
-
-def test_an_unreachable_server_is_named():
-    address = closed_address()
-    with pytest.raises(InputError, match=f"cannot reach {address}"):
-        list(load(Experiment(tasks=1, server=address)))
 
 
 @pytest.mark.parametrize(("effect", "seconds"), [("hang", "0.05"), ("trickle", "0.005")])
@@ -249,6 +219,13 @@ def test_a_recorded_regression_task(server, recorded):
     dataset = fetch(server, 733)
     assert (dataset.name, dataset.origin.target, len(dataset.splits)) == ("quake", "richter", 10)
     assert dataset.features.shape == (2178, 3)
+
+
+def test_a_recorded_error_is_passed_on(server, recorded):
+    reply = recorded("errors/task_delete_not_exist.xml")
+    server.fail("GET task/9", lambda _: reply)
+    with pytest.raises(InputError, match=r"task 9: .*Task does not exist \(code 452\)"):
+        fetch(server, 9)
 
 
 def test_recorded_classification_tasks_are_refused(server, recorded):

@@ -80,8 +80,7 @@ class OpenMLServer:
 
     def __init__(self):
         self.pages, self.test_rows = {}, {}
-        self.flows, self.runs, self.studies = {}, {}, {}
-        self.requests, self.documents, self._faults = [], [], []
+        self.forget_uploads()
         self.closing = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.openml = self
@@ -96,6 +95,11 @@ class OpenMLServer:
         self.closing.set()
         self._http.shutdown()
         self._http.server_close()
+
+    def forget_uploads(self):
+        """Keep the tasks, and start afresh in all else."""
+        self.flows, self.runs, self.studies = {}, {}, {}
+        self.requests, self.documents, self.backlog, self._faults = [], [], [], []
 
     def add_task(
         self, task_id, data=None, target="y", *, name=None, folds=3, repeats=1, rows=None,
@@ -152,13 +156,24 @@ class OpenMLServer:
         self.pages[f"splits/{task_id}"] = "\n".join(lines) + "\n"
 
     def add_suite(self, suite_id, task_ids):
-        self.pages[f"study/{suite_id}"] = _study(suite_id, "task", tasks={"task_id": task_ids})
+        self.pages[f"study/{suite_id}"] = document(
+            "study",
+            id=suite_id,
+            main_entity_type="task",
+            name="A suite",
+            description="For tests",
+            status="active",
+            creation_date="2020",
+            creator=1,
+            tasks={"task_id": task_ids},
+        )
 
     def fail(self, route, effect, times=1):
         """Spoil the next replies to requests that start with `route`, such as "POST run".
 
         The effect is a `Refusal`; "html" (a gateway's error page); "lose", "hang" or "trickle"
-        (the request is carried out, and its reply never arrives); or a function of the reply.
+        (the request is carried out, and its reply never arrives); "late" (it is carried out
+        only after a gateway's error page); or a function of the reply.
         """
         self._faults.append(Fault(route, effect, times))
 
@@ -179,9 +194,6 @@ class OpenMLServer:
         if kind == "flow" and int(rest) in self.flows:
             added = {"id": rest, "uploader": 1, "version": 1, "upload_date": "2020-01-01T00:00:00"}
             return document("flow", **added, **self.flows[int(rest)])
-        for study_id, study in self.studies.items():
-            if kind == "study" and rest in (str(study_id), study["alias"]):
-                return _study(study_id, "run", runs=study["runs"])
         code = {"task": 151, "data": 111, "flow": 181, "study": 601}.get(kind, 100)
         raise Refusal(code, f"Unknown {kind}")
 
@@ -191,6 +203,8 @@ class OpenMLServer:
         if route == "flow/exists":
             return document("flow_exists", id=self._flow_id(form))
         if found := re.fullmatch(r"study/(\d+)/attach", route):
+            if int(found[1]) not in self.studies:
+                raise Refusal(1041, "Could not find study")
             runs = self.studies[int(found[1])]["runs"]["run_id"]
             runs += form["ids"].split(",")
             return document("study_attach", linked_entities=len(runs))
@@ -228,6 +242,8 @@ class OpenMLServer:
             for run_id, run in self.runs.items()
             if filters["tag"] in run["tag"] and filters["task"] == run["task_id"]
         ]
+        while self.backlog:
+            self.backlog.pop()()
         if not found:
             raise Refusal(512, "No results")
         return document("runs", run=found)
@@ -237,13 +253,6 @@ def _keep(collection, item, first_id):
     item_id = first_id + len(collection)
     collection[item_id] = item
     return item_id
-
-
-def _study(study_id, entity, **members):
-    about = {"name": "A study", "description": "For tests", "status": "active", "creator": 1}
-    return document(
-        "study", id=study_id, main_entity_type=entity, creation_date="2020", **about, **members
-    )
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -267,6 +276,8 @@ class _Handler(BaseHTTPRequestHandler):
         route = unquote(urlsplit(self.path).path).removeprefix(API).strip("/")
         openml.requests.append(f"{self.command} {self.path}")
         effect = openml.take_fault(f"{self.command} {route}")
+        if effect == "late":
+            openml.backlog, effect = [*openml.backlog, lambda: respond(route)], "html"
         try:
             if isinstance(effect, Refusal):
                 raise effect

@@ -1,0 +1,118 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.running import run_quietly
+
+from sas_openml import Experiment, Results
+from sas_openml._cli import main
+from sas_openml._sources import load
+from sas_openml._store import RunFolder
+
+AMLB_COLUMNS = (
+    "id,task,framework,constraint,fold,type,result,metric,mode,version,params,app_version,utc,"
+    "duration,training_duration,predict_duration,models_count,seed,info,mae,r2,rmse"
+)
+
+
+def export(folder, format):
+    assert main(["export", str(folder), "--format", format]) == 0
+    return folder / "export" / format
+
+
+def assert_asf_reads(path, scenario):
+    reader = pytest.importorskip("asf.scenario.aslib_reader")
+    features, performance, _, folds, _, maximize, *_ = reader.read_aslib_scenario(str(path))
+    assert maximize == scenario.maximize
+    for fold, side in enumerate((scenario.test, scenario.train), 1):
+        ids = side.row_ids.astype(str)
+        scores = performance.loc[ids, list(scenario.algorithms)]
+        np.testing.assert_array_equal(scores, -side.costs if maximize else side.costs)
+        np.testing.assert_array_equal(features.loc[ids].astype(float), side.X)
+        assert (folds.loc[ids, "fold"] == fold).all()
+
+
+def test_asf_reads_every_folds_matrix_with_the_same_values(folder):
+    run, paths = RunFolder(folder), sorted(export(folder, "aslib").iterdir())
+    folds = [
+        fold for name in sorted(run.manifest.datasets) for fold in run.manifest.datasets[name].folds
+    ]
+    assert len(paths) == 6
+    for path, fold in zip(paths, folds, strict=True):
+        assert_asf_reads(path, run.scenario(fold))
+
+
+@pytest.fixture
+def awkward(tmp_path):
+    """A run on a predictions table whose names and gaps need care in ARFF."""
+    names = ["size [m]", "a,b", 'it\'s "50%"', "instance_id", "two\nlines", "{ö}"]
+    frame = pd.DataFrame(np.arange(36.0).reshape(6, 6) / 7, columns=names).mask(np.eye(6) > 0)
+    frame = frame.assign(target=np.arange(6), split=["train", "test"] * 3)
+    for number, learner in enumerate(["?", "a b,c", "it's", "10", "%x"]):
+        frame[f"prediction_{learner}"] = 1e-9 * number + np.arange(6)[::-1] * number
+    return run_quietly(tmp_path / "run", predictions=frame, selectors="single_best").directory
+
+
+def test_awkward_names_and_gaps_survive_the_way_out_and_back_in(awkward):
+    run, (path,) = RunFolder(awkward), export(awkward, "aslib").iterdir()
+    ours = run.scenario(run.manifest.datasets["table"].folds[0])
+    (source,) = load(Experiment(aslib=path, folds=1))
+    (back,) = source.scenarios
+    order = [back.algorithms.index(name) for name in ours.algorithms]
+    np.testing.assert_array_equal(back.test.costs[:, order], ours.test.costs)
+    np.testing.assert_array_equal(back.train.X, ours.train.X)
+    assert_asf_reads(path, ours)
+
+
+def test_a_measure_to_maximise_keeps_its_direction_and_is_no_regression(awkward, tmp_path, capsys):
+    (path,) = export(awkward, "aslib").iterdir()
+    description = path / "description.txt"
+    description.write_text(description.read_text().replace("maximize:\n- false", "maximize: true"))
+    again = run_quietly(tmp_path / "again", aslib=path, folds=1, selectors="oracle").directory
+    (second,) = export(again, "aslib").iterdir()
+    (source,) = load(Experiment(aslib=path, folds=1))
+    assert source.scenarios[0].maximize
+    assert_asf_reads(second, source.scenarios[0])
+    assert main(["export", str(again), "--format", "amlb"]) == 2
+    assert "needs regression results" in capsys.readouterr().err
+
+
+def test_amlb_results_follow_from_its_predictions_files(folder, server):
+    to = export(folder, "amlb")
+    table = pd.read_csv(to / "results.csv")
+    assert ",".join(table) == AMLB_COLUMNS
+    assert (table["result"] == -table["mae"]).all() and set(table["metric"]) == {"neg_mae"}
+    assert len(table) == 4 * 6 and "oracle" not in set(table["framework"])
+    assert not table["framework"].str.startswith("=").any()
+
+    recomputed = {}
+    for path in to.glob("*/predictions/*/*/predictions.csv"):
+        rows, about = pd.read_csv(path), json.loads(path.with_name("metadata.json").read_bytes())
+        assert list(rows) == ["predictions", "truth"]
+        mae = (rows["predictions"] - rows["truth"]).abs().mean()
+        recomputed[about["name"], about["framework"], *divmod(about["fold"], 2)] = mae
+    ours = Results.load(folder).table.query("kind in ('selector', 'combiner')")
+    ours = ours.set_index(["dataset", "method", "repeat", "fold"])["mae"]
+    assert recomputed == pytest.approx(ours.to_dict())
+    knn = table.query("id == 'openml.org/t/1' and framework == 'knn'")
+    assert knn["fold"].tolist() == [0, 1, 2, 3]
+    assert knn["mae"].tolist() == pytest.approx(ours["data1"]["knn"].tolist(), rel=1e-5)
+
+    rows = pd.read_csv(to / "knn.seed0" / "predictions" / "data1" / "3" / "predictions.csv")
+    (dataset,) = load(Experiment(tasks=1, server=server.url))
+    assert rows["truth"].tolist() == pytest.approx(dataset.target[server.test_rows[1][1, 1]])
+
+
+def test_a_failed_method_has_an_empty_result_and_its_message(folder):
+    table = Results.load(folder).table
+    table.loc[table["method"] == "knn", ["status", "error", "mae"]] = "failed", "Boom", np.nan
+    table.to_parquet(folder / "results.parquet")
+    rows = pd.read_csv(export(folder, "amlb") / "results.csv").query("framework == 'knn'")
+    assert rows["result"].isna().all() and rows["info"].tolist() == ["Boom"] * 6
+
+
+@pytest.mark.parametrize(("to", "said"), [(".", "is a run folder"), ("run.log", "cannot write")])
+def test_an_export_replaces_no_file_of_a_run(folder, capsys, to, said):
+    assert main(["export", str(folder), "--format", "amlb", "--to", str(folder / to)]) == 2
+    assert said in capsys.readouterr().err

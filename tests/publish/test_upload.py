@@ -1,0 +1,227 @@
+import io
+import json
+import logging
+import shutil
+from math import inf
+
+import arff
+import openml
+import pandas as pd
+import pytest
+from lxml import etree
+from support import running
+from support.openml_server import KEY, Refusal, closed_address
+from support.running import run_quietly, started, wait_until
+
+from sas_openml import Results
+from sas_openml._cli import main
+from sas_openml._sources import openml_client
+
+N_RUNS = 8
+
+
+@pytest.fixture(autouse=True)
+def with_key(monkeypatch):
+    monkeypatch.setenv("OPENML_API_KEY", KEY)
+    monkeypatch.setattr(openml_client, "PAUSES", (0, 0))
+
+
+@pytest.fixture
+def upload(folder, server, capsys):
+    def upload(flags="--yes", status=0):
+        capsys.readouterr()
+        found = main(["upload", str(folder), *flags.split()])
+        said = "".join(capsys.readouterr())
+        assert found == status, said
+        return said
+
+    return upload
+
+
+def settings_of(run):
+    return {item["name"]: json.loads(item["value"]) for item in run["parameter_setting"]}
+
+
+def assert_each_result_once(server, count=N_RUNS):
+    results = {(run["task_id"], json.dumps(settings_of(run))) for run in server.runs.values()}
+    assert len(server.runs) == len(results) == count
+    (study,) = server.studies.values()
+    assert sorted(map(int, study["runs"]["run_id"])) == list(server.runs)
+
+
+def edit_manifest(folder, change):
+    manifest = json.loads((folder / "run.json").read_bytes())
+    change(manifest)
+    (folder / "run.json").write_text(json.dumps(manifest))
+
+
+def test_the_uploaded_predictions_cover_the_official_folds_and_give_our_mae(upload, server, folder):
+    upload()
+    assert_each_result_once(server)
+    table = Results.load(folder).table.query("kind in ('selector', 'combiner')")
+    names = dict(zip((1, 2), table["dataset"].unique(), strict=True))
+    ours = table.set_index(["dataset", "method", "repeat", "fold"])["mae"].to_dict()
+    theirs = {}
+    for run in server.runs.values():
+        task, label = int(run["task_id"]), settings_of(run)["label"]
+        target = pd.DataFrame(arff.loads(server.pages[f"download/{task + 1000}"])["data"])[3]
+        for place, rows in run["predictions"].groupby(["repeat", "fold"]):
+            assert sorted(rows["row_id"]) == sorted(server.test_rows[task][place])
+            errors = rows["prediction"] - target[rows["row_id"].astype(int)].to_numpy()
+            theirs[names[task], label, *place] = errors.abs().mean()
+        assert "sas-openml" in run["tag"]
+    assert theirs == pytest.approx(ours, rel=1e-12)
+
+
+def test_two_settings_of_a_method_are_two_runs_of_one_flow(upload, server):
+    upload()
+    flows = {flow["name"]: flow_id for flow_id, flow in server.flows.items()}
+    assert sorted(flows) == ["sas_openml.average", "sas_openml.knn", "sas_openml.single_best"]
+    knn = flows["sas_openml.knn"]
+    runs = [settings_of(run) for run in server.runs.values() if int(run["flow_id"]) == knn]
+    assert sorted(run["method.k"] for run in runs) == [3, 3, 5, 5]
+    assert runs[0]["portfolio.lasso"]["name"] == "lasso"
+    assert f"openml=={openml.__version__}" in server.flows[knn]["dependencies"]
+
+
+def test_every_document_matches_the_servers_schema(upload, server, folder, shared):
+    upload()
+    upload("--dry-run")
+    kinds = {"flow": "flow", "description": "run", "study": "study"}
+    files = [(kinds[path.stem], path.read_text()) for path in folder.glob("upload/**/*.xml")]
+    assert len(files) == len(server.documents) == 3 + N_RUNS + 1
+    for kind, xml in [*server.documents, *files]:
+        name = f"openml.{kind.replace('flow', 'implementation')}.upload.xsd"
+        schema = etree.XMLSchema(file=shared / "openml" / "xsd" / name)
+        schema.assertValid(etree.fromstring(xml.encode()))
+
+
+def test_a_dry_run_needs_no_key_and_sends_nothing(upload, server, folder, monkeypatch):
+    monkeypatch.delenv("OPENML_API_KEY")
+    said = upload("--dry-run")
+    assert server.url in said and "8 runs with 336 predictions" in said
+    assert len(list(folder.glob("upload/dry-run/**/predictions.arff"))) == N_RUNS
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(("answer", "sent"), [("y\n", N_RUNS), ("\n", 0), ("no\n", 0), ("", 0)])
+def test_it_shows_the_server_and_asks(upload, server, monkeypatch, answer, sent):
+    monkeypatch.setattr("sys.stdin", io.StringIO(answer))
+    said = upload("", status=int(not sent))
+    assert said.index(server.url) < said.index("Publish?")
+    assert (len(server.runs), bool(server.requests)) == (sent, bool(sent))
+
+
+def test_a_second_upload_sends_nothing_even_from_another_copy(upload, server, folder):
+    upload()
+    assert upload().count("already there") == N_RUNS
+    shutil.rmtree(folder / "upload")
+    upload()
+    assert_each_result_once(server)
+
+
+@pytest.mark.parametrize(
+    ("route", "effect"),
+    [
+        ("POST run", "lose"),
+        ("POST run", "late"),
+        ("POST run", "html"),
+        ("POST run", "hang"),
+        ("POST run", Refusal(107, "Database busy")),
+        ("GET run/list", "html"),
+        ("GET flow", "lose"),
+        ("POST study", "lose"),
+    ],
+    ids=str,
+)
+def test_a_lost_reply_leaves_each_result_once(upload, server, monkeypatch, route, effect):
+    monkeypatch.setenv("SAS_OPENML_TIMEOUT", "1" if effect == "hang" else "30")
+    server.fail(route, effect, times=1 if effect == "hang" else 2)
+    upload()
+    assert_each_result_once(server)
+
+
+def test_after_a_kill_the_same_command_sends_the_rest(upload, server, folder, monkeypatch):
+    monkeypatch.setitem(running.ENVIRONMENT, "OPENML_API_KEY", KEY)
+    server.fail("POST run", lambda reply: reply, times=2)
+    server.fail("POST run", "hang")
+    with started("upload", folder, "--yes"):
+        wait_until(lambda: len(server.runs) == 3)
+    assert upload().count("already there") == 3
+    assert_each_result_once(server)
+
+
+def test_a_server_that_stays_down_stops_the_upload_until_the_next_command(upload, server):
+    server.fail("POST run", "html", times=3)
+    assert "The same command sends the rest" in upload(status=1)
+    upload()
+    assert_each_result_once(server)
+
+
+def test_a_grown_run_extends_its_study(upload, server, folder, settings):
+    run_quietly(folder, **settings | {"selectors": ["average"]})
+    upload()
+    assert_each_result_once(server, 4)
+    run_quietly(folder, **settings)
+    assert upload().count("already there") == 4
+    assert_each_result_once(server)
+
+
+@pytest.mark.parametrize(
+    ("effect", "status"),
+    [(Refusal(103, KEY), 2), (Refusal(202, f"Bad XML from {KEY}"), 1), (lambda _: KEY, 0)],
+)
+def test_the_key_is_in_no_output_file_or_address(upload, server, folder, caplog, effect, status):
+    caplog.set_level(logging.DEBUG)
+    server.fail("POST run", effect, times=inf)
+    said = upload(status=status)
+    files = [path.read_bytes().decode("latin-1") for path in folder.rglob("*") if path.is_file()]
+    assert KEY not in "".join([said, caplog.text, *files, *server.requests])
+
+
+def test_the_key_comes_from_the_environment_or_else_from_openml(upload, server, monkeypatch):
+    monkeypatch.delenv("OPENML_API_KEY")
+    assert "OPENML_API_KEY" in upload(status=2)
+    monkeypatch.setattr(openml.config, "apikey", KEY)
+    monkeypatch.setenv("OPENML_API_KEY", "f" * 32)
+    assert "did not accept the API key" in upload(status=2)
+    monkeypatch.delenv("OPENML_API_KEY")
+    upload()
+    assert_each_result_once(server)
+
+
+def test_task_ids_mean_nothing_on_another_server(upload, server):
+    assert server.url in upload(f"--yes --server {closed_address()}", status=2)
+    assert server.requests == []
+
+
+def test_a_run_on_some_folds_is_refused(upload, server, folder, settings):
+    run_quietly(folder, **settings | {"folds": 1})
+    assert "only some of the task's folds" in upload(status=2)
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda data: data["origin"].update(all_rows=False), "a sample of the rows"),
+        (lambda data: data["origin"].update(kind="table"), "no OpenML task"),
+        (lambda data: data["origin"]["facts"].update(test_rows=61), "have no target"),
+        (lambda data: data["folds"][3].update(finished=False), "1 of its 4 folds have not"),
+        (lambda data: data.update(error="no rows"), "could not be run (no rows)"),
+    ],
+)
+def test_a_task_that_cannot_go_is_named_and_the_other_goes(upload, server, folder, change, reason):
+    edit_manifest(folder, lambda manifest: change(manifest["datasets"]["data1"]))
+    refusal = upload(status=1).splitlines()[0]
+    assert refusal.startswith("Refused 'data1'") and reason in refusal
+    assert {run["task_id"] for run in server.runs.values()} == {"2"}
+
+
+@pytest.mark.parametrize("method", ["lasso", "average"])
+def test_a_task_with_a_failure_is_refused(upload, server, folder, method):
+    table = Results.load(folder).table
+    table.loc[(table["method"] == method) & (table["fold"] == 1), "status"] = "timeout"
+    table.to_parquet(folder / "results.parquet")
+    assert f"it has failures ({method})" in upload(status=2)
+    assert server.requests == []
