@@ -1,5 +1,6 @@
 """What a run found."""
 
+import html
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,16 @@ from sas_openml._core.scores import per_dataset
 
 if TYPE_CHECKING:
     from amltk import History
+
+_KIND_ORDER = ["selector", "combiner", "oracle"]
+_HEADINGS = {
+    "kind": "Kind",
+    "mean_improvement": "Mean improvement, %",
+    "median_improvement": "Median improvement, %",
+    "wins": "Wins",
+    "datasets": "Datasets",
+    "failed": "Failed units",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,8 +93,19 @@ class Results:
         return f"Results in {self.directory}\n{table}"
 
     def _repr_html_(self) -> str:
-        table: str = self.summary().to_html(float_format="{:.1f}".format, na_rep="")
-        return f"<p>Improvement is percent below the single best learner's cost.</p>{table}"
+        summary = self.summary().sort_values(
+            "kind", key=lambda kinds: kinds.map(_KIND_ORDER.index), kind="stable"
+        )
+        table = summary.rename(columns=_HEADINGS).rename_axis(None)
+        report = self.directory / "report" / "index.html"
+        notes = [
+            "Improvement is percent below the single best learner's cost, and a win is a dataset "
+            "with an improvement. The oracle sees the test labels, so it is only a bound.",
+            f"Failed units: {len(self.failures)}. See .failures." * (not self.failures.empty),
+            f"The full report is {report}." * report.is_file(),
+        ]
+        shown: str = table.to_html(float_format="{:+.1f}".format, na_rep="", border=0)
+        return shown + "".join(f"<p>{html.escape(note)}</p>" for note in notes if note)
 
 
 def read_table(path: Path) -> pd.DataFrame:

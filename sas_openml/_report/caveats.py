@@ -30,6 +30,14 @@ def caveats(study: Study, standings: Standings | None) -> Iterator[str]:
     if standings is not None:
         if left_out := len(datasets) - standings.n_datasets:
             yield f"Left out for lack of a score: {left_out} of {len(datasets)} datasets."
+        scores = standings.scores
+        if perfect := set(
+            scores.loc[scores["cost"].notna() & scores["improvement"].isna(), "dataset"]
+        ):
+            yield (
+                f"The single best's cost is zero on {count(len(perfect), 'dataset')}. Doing worse "
+                "there counts as a loss, but has no percentage and is left out of the means."
+            )
         board = standings.board.drop(SINGLE_BEST)
         unranked = board.index[board["mean_rank"].isna() & (board["kind"] != "oracle")]
         if len(unranked):

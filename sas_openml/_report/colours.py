@@ -50,11 +50,9 @@ def method_looks(labels: Iterable[str]) -> dict[str, Look]:
     return {label: _METHODS.get(label) or next(spare) for label in labels}
 
 
-def learner_colours(everywhere: Sequence[str], most_often_best: Sequence[str]) -> dict[str, str]:
-    """Colour the report's learners or, if they are too many, one dataset's strongest."""
-    chosen = everywhere if len(everywhere) <= len(_LEARNERS) else most_often_best
+def learner_colours(everywhere: Sequence[str], most_chosen: Sequence[str]) -> dict[str, str]:
+    """Colour the report's learners or, if they are too many, those most chosen on one dataset."""
+    chosen = everywhere if len(everywhere) <= len(_LEARNERS) else most_chosen
     return {
-        name: colour
-        for name, colour in zip(chosen, _LEARNERS, strict=False)
-        if name in most_often_best
+        name: colour for name, colour in zip(chosen, _LEARNERS, strict=False) if name in most_chosen
     }

@@ -19,7 +19,7 @@ _BAR, _HEADING = 0.115, 0.2
 _HALF = COLUMN / 2
 _BOX, _BOX_LEFT = 1.05, 0.5
 _PLANE = 1.35
-_WASH = "#F7F8FA"
+_FRAME = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
 
 
 def shares_figure(groups: Mapping[str, pd.DataFrame], colours: Colours) -> Sheet:
@@ -57,7 +57,7 @@ def spaces_figure(scenario: Scenario, colours: Colours, pair: list[str]) -> Shee
     key = _learner_key(colours, len(scenario.algorithms))
     sheet = Sheet(COLUMN, _BOX + 0.55 + key.height)
     train = scenario.train
-    sample = slice(None, None, -(-len(train.costs) // _POINTS))
+    sample = _sample(len(train.costs))
     columns = [scenario.algorithms.index(name) for name in pair]
     best = _palette(scenario, colours)[best_algorithms(train.costs)[sample]]
     before = "Absolute error" if train.target is not None else scenario.measure
@@ -82,14 +82,16 @@ def embedding_figure(
     sheet = Sheet(COLUMN, _PLANE * len(networks) + MARGIN + key.height)
     for row, (name, network) in enumerate(networks.items()):
         top, embedding = row * _PLANE, network.embedding
-        best = _palette(scenario, colours)[embedding.best]
+        sample = _sample(len(embedding.best))
+        best = _palette(scenario, colours)[embedding.best][sample]
         for side, (when, plane) in enumerate([("start", embedding.first), ("end", embedding.last)]):
             title = f"{label(name, _HALF - 0.4)}, {when}"
             sheet.text((side + 0.5) * _HALF, top + 0.11, title, "center")
             left, width, height = side * _HALF + MARGIN, _HALF - 2 * MARGIN, _PLANE - 0.25
-            sheet.boxes([(left, top + 0.2, width, height)], [_WASH])
+            corners = (left, top + 0.2) + _FRAME * (width, height)
+            sheet.line(*corners.T, color=PALE)
             # Components have no unit, so the points need no axes.
-            points = np.array(plane)
+            points = np.array(plane)[sample]
             extent = np.ptp(points, axis=0)
             centred = (points - points.min(axis=0) - extent / 2) / np.where(extent > 0, extent, 1)
             placed = (left, top + 0.2) + (0.5 + centred * (0.92, -0.92)) * (width, height)
@@ -108,7 +110,7 @@ def training_figure(networks: Mapping[str, Network], looks: Mapping[str, Look]) 
         loss, accuracy = (pd.Series(y, dtype=float) for y in (history.loss, history.pair_accuracy))
         for axes, values in ((losses, loss / loss.abs().max()), (accuracies, accuracy)):
             colour, marker = looks[name]
-            axes.plot(history.step, 100 * values, color=colour, marker=marker, markersize=1.8)
+            axes.plot(history.step, 100 * values, color=colour, marker=marker, ms=3, markevery=0.2)
     sheet.key(key)
     return sheet
 
@@ -131,6 +133,10 @@ def curves_figure(curves: pd.DataFrame, colours: Colours) -> Sheet:
 def _learner_key(colours: Colours, n_learners: int) -> Key:
     others = {"all others": PALE} if n_learners > len(colours) else {}
     return Key({name: Look(colour) for name, colour in (dict(colours) | others).items()})
+
+
+def _sample(n_rows: int) -> slice:
+    return slice(None, None, -(-n_rows // _POINTS))
 
 
 def _palette(scenario: Scenario, colours: Colours) -> np.ndarray:

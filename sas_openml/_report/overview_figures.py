@@ -34,10 +34,8 @@ def overview_charts(standings: Standings, looks: Looks) -> Iterator[Chart]:
         failed = standings.by_dataset("failed")[board.index] > 0
         yield Chart(
             "heat_map",
-            "Percent improvement over the single best: blue is better and red is worse. Bold is "
-            "a dataset's best selector, where it gains."
-            + dagger
-            + " A cross is a failure." * int(failed.any(axis=None)),
+            "Percent improvement over the single best: blue is better and red is worse. The "
+            "datasets on which a selector gains most come first.",
             partial(heat_map, gains, failed, is_combiner),
         )
     if len(scored := board[board["mean"].notna()]):

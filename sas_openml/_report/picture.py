@@ -67,7 +67,7 @@ def figure_style() -> AbstractContextManager[None]:
     return style.context(["default", _SETTINGS | {"font.family": font_families()}])
 
 
-def render(chart: Chart) -> Picture:
+def render(chart: Chart, is_one_of_many: bool = False) -> Picture:
     pdf, png = io.BytesIO(), io.BytesIO()
     with figure_style():
         sheet = chart.draw()
@@ -75,13 +75,14 @@ def render(chart: Chart) -> Picture:
         dpi = min(_DPI, _MOST_PIXELS / sheet.height)
         sheet.figure.set_dpi(dpi)
         pixels, size = FigureCanvasAgg(sheet.figure).print_to_buffer()  # type: ignore[no-untyped-call]
-    _with_palette(Image.frombytes("RGBA", size, pixels)).save(png, "png", dpi=(dpi, dpi))
+    image = Image.frombytes("RGBA", size, pixels).convert("RGB")
+    (_with_palette(image) if is_one_of_many else image).save(png, "png", dpi=(dpi, dpi))
     return Picture(chart.path, chart.caption, sheet.width > COLUMN, pdf.getvalue(), png.getvalue())
 
 
 def _with_palette(image: Image.Image) -> Image.Image:
-    """256 colours make the page a third of the size."""
-    reduced = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    """256 colours make the page a third of the size, though the palest tints turn white."""
+    reduced = image.quantize(method=Image.Quantize.FASTOCTREE)
     palette = np.array(reduced.getpalette(), dtype=np.uint8).reshape(-1, 3)
     palette[palette.min(axis=1) > 250] = 255  # averaging leaves the paper off-white
     reduced.putpalette(palette.tobytes())

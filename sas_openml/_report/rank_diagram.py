@@ -29,13 +29,15 @@ def rank_diagram(comparison: Comparison, looks: Mapping[str, Look]) -> Sheet:
     """With too few datasets for a test, only the ranks are drawn."""
     ranks = comparison.ranks.sort_values(kind="stable")
     n, is_tested = len(ranks), comparison.enough_datasets
-    bars = cliques(list(ranks), comparison.critical_difference) if is_tested else []
+    joined = cliques(list(ranks), comparison.critical_difference) if is_tested else []
+    bars = [(ranks.iloc[first], ranks.iloc[last]) for first, last in joined]
+    levels = _levels(bars, gap=(n - 1) / 12)
     labels = [label(name) for name in ranks.index]
     offsets = (ranks.to_numpy() - 1) / (n - 1) - 0.5
     width = COLUMN if _axis_length(COLUMN, labels, offsets) >= _SHORTEST_AXIS else TWO_COLUMNS
     length = _axis_length(width, labels, offsets)
     axis_y = 0.58 if is_tested else 0.38
-    first_row, n_left = axis_y + len(bars) * _BAR_ROW + 0.24, (n + 1) // 2
+    first_row, n_left = axis_y + len(set(levels)) * _BAR_ROW + 0.24, (n + 1) // 2
     last_row = first_row + (n_left - 1) * _ROW
     sheet = Sheet(width, last_row + (0.27 if bars else 0.08))
 
@@ -64,13 +66,23 @@ def rank_diagram(comparison: Comparison, looks: Mapping[str, Look]) -> Sheet:
         sheet.mark(x_of(rank), axis_y, looks[name])
         sheet.text(edge, y - 0.07, f"{rank:.2f}", align, color=SOFT, size=SMALL)
         sheet.text(edge + inward * _RANK_ROOM, y - 0.07, labels[place], align)
-    for number, (first, last) in enumerate(bars):
-        ends = [x_of(ranks.iloc[first]), x_of(ranks.iloc[last])]
-        sheet.line(ends, [axis_y + 0.11 + number * _BAR_ROW] * 2, linewidth=2.2)
+    for level, bar in zip(levels, bars, strict=True):
+        sheet.line(map(x_of, bar), [axis_y + 0.11 + level * _BAR_ROW] * 2, linewidth=2.2)
     if bars:
         note = "A black bar joins methods whose ranks do not differ significantly."
         sheet.text(width / 2, last_row + 0.17, note, "center", color=SOFT, size=SMALL)
     return sheet
+
+
+def _levels(bars: list[tuple[float, float]], gap: float) -> list[int]:
+    """Each bar takes the highest level at which it stays clear of the others."""
+    ends: dict[int, float] = {}
+    levels = []
+    for start, end in bars:
+        level = next((level for level, taken in ends.items() if taken + gap < start), len(ends))
+        ends[level] = end
+        levels.append(level)
+    return levels
 
 
 def _axis_length(width: float, labels: list[str], offsets: Floats) -> float:

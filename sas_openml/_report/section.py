@@ -40,7 +40,7 @@ def build_section(
         if isinstance(part, Table):
             tables[part.path.rpartition("/")[2]] = part
         elif isinstance(part, Chart):
-            pictures.append(render(part))
+            pictures.append(render(part, is_one_of_many=True))
         else:
             notes.append(part)
     return Section(dataset.name, _facts(dataset), notes, tables, pictures)
@@ -81,11 +81,13 @@ def _from_the_store(
     ranks, choices = learner_shares(dataset, list(selectors))
     by_k = shares_by_k(networks, scenario.algorithms, ranks.columns)
     strongest = list(ranks.iloc[0].sort_values(ascending=False, kind="stable").index)
-    colours = learner_colours(learners, strongest)
+    most_chosen = choices.max().sort_values(ascending=False, kind="stable").index
+    colours = learner_colours(learners, list(most_chosen))
     yield dataset_tables.shares_table(dataset, {RANKS: ranks, CHOICES: choices} | by_k)
     yield Chart(
         f"{folder}/rank_shares",
-        "How often each learner holds each rank on the test rows. Tied learners share a rank.",
+        "How often each learner holds each rank on the test rows. Tied learners share a rank."
+        + f" The table goes on past rank {_RANKS_SHOWN}." * (len(ranks) > _RANKS_SHOWN),
         partial(dataset_figures.shares_figure, {RANKS: ranks.head(_RANKS_SHOWN)}, colours),
     )
     yield Chart(

@@ -31,7 +31,7 @@ def learner_shares(
     for run, folds, methods in dataset.sources:
         for fold in filter(lambda fold: fold.scenario, folds):
             if run is dataset.sources[0].run:
-                counts = rank_counts(run.scenario(fold).test.costs)
+                counts = rank_counts(run.test_costs(fold))
                 ranks.append(pd.DataFrame(counts, columns=fold.algorithms))
             table = _choice_counts(run.choices(dataset.name, fold))
             choices.append(table[table.index.isin(methods)])

@@ -61,6 +61,8 @@ class Standings:
 
 def rank_methods(study: Study) -> Standings | None:
     """Return None if no dataset has a score yet."""
+    if study.results.empty:
+        return None
     scores = per_dataset(study.results[study.results["kind"] != "learner"])
     has_baseline = (scores["method"] == SINGLE_BEST) & scores["cost"].notna()
     scores = scores[scores["dataset"].isin(scores.loc[has_baseline, "dataset"])]

@@ -1,0 +1,40 @@
+from itertools import count
+
+import pytest
+from support.synthetic_run import SyntheticRun, numbered
+
+from sas_openml._report import write_report
+
+
+@pytest.fixture
+def make_run(tmp_path):
+    """Write a `SyntheticRun`. Its datasets may be given as a number."""
+    numbers = count()
+
+    def make(datasets, skills, **options):
+        names = numbered(datasets) if isinstance(datasets, int) else datasets
+        return SyntheticRun(names, skills, **options).write(tmp_path / f"run{next(numbers)}")
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def hostile_names():
+    return ["a_b&c 50%", "<img src=x>", "=1+1"]
+
+
+@pytest.fixture(scope="session")
+def hostile_report(tmp_path_factory, hostile_names):
+    """The folder of a report with 20 methods and awkward names, on a run that went badly."""
+    methods = {f"knn_with_a_long_label_{number}": number / 50 for number in range(15)}
+    run = SyntheticRun(
+        [*hostile_names, "../up", "[1] $x$ \\input{y} | é数 " + "long" * 30],
+        {"sas": 0.2, "<b>m</b>": -0.5, "stacking": 0.4, **methods},
+        learners=("lasso", "@SUM(1)", "#{1}~^"),
+        folds=2,
+        failures={("=1+1", "stacking")},
+        finished={"<img src=x>": 1, "../up": 0},
+        unusable={"[1] $x$ \\input{y} | é数 " + "long" * 30: "no column <script>alert(1)</script>"},
+        curves=True,
+    )
+    return write_report([run.write(tmp_path_factory.mktemp("hostile") / "my run")]).parent

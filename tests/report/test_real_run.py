@@ -1,0 +1,58 @@
+"""From a real run, so that the report and the run cannot drift apart."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sas_openml import Experiment, run
+
+REPORT_AND_LIST_MODULES = """
+import sys
+from sas_openml._cli import main
+main(["report", sys.argv[1]])
+print(*sys.modules)
+"""
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("real"), np.random.default_rng(0)
+    x, target, noise = rng.normal(size=(3, 200))
+    table = pd.DataFrame({"x": x, "target": target, "split": ["train", "test"] * 100})
+    table["prediction_left"] = target + noise * np.where(x < 0, 0.1, 1)
+    table["prediction_right"] = target + noise * np.where(x < 0, 1, 0.1)
+    table.to_csv(folder / "planted.csv", index=False)
+    selectors = ["sas", {"name": "average", "label": "<b>"}]
+    settings = {"selectors": selectors, "jobs": 1, "report": False, "out": folder / "run"}
+    return run(Experiment(predictions=folder / "planted.csv", **settings), progress=False)
+
+
+def test_the_command_reports_the_runs_numbers_without_torch(results):
+    command = [sys.executable, "-c", REPORT_AND_LIST_MODULES, results.directory]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    page, modules = done.stdout.splitlines()
+    assert page == str(results.directory / "report/index.html")
+    assert "torch" not in modules.split() and not done.stderr
+
+    tables = results.directory / "report/tables"
+    board = pd.read_csv(tables / "leaderboard.csv", index_col="method")
+    expected = results.table.set_index("method")["improvement"][board.index]
+    assert list(board["mean"]) == pytest.approx(list(expected))
+    room = pd.read_csv(tables / "room_to_gain.csv").iloc[0]
+    assert room["control"] < room["low"] and room["distinguishable"] == "yes"
+    personas = (
+        pd.read_csv(tables / "planted/personas.csv").drop_duplicates("best").set_index("best")
+    )
+    assert "lower" in personas.loc["left", "features"]
+    assert "higher" in personas.loc["right", "features"]
+
+
+def test_results_in_a_notebook(results):
+    shown = results._repr_html_()
+    assert (
+        shown.index("<th>sas</th>") < shown.index("<th>&lt;b&gt;</th>") < shown.index("<th>oracle")
+    )
+    assert f"<td>{results.summary().loc['sas', 'mean_improvement']:+.1f}</td>" in shown
