@@ -69,12 +69,12 @@ def heat_map(gains: pd.DataFrame, failed: pd.DataFrame, is_combiner: pd.Series) 
     for y, text in zip(ys, rows, strict=True):
         sheet.row_labels(left, y, [text], _ROW)
     for x, text in zip(xs, columns, strict=True):
-        slant = {"rotation": math.degrees(_SLANT), "rotation_mode": "anchor"}
-        sheet.text(x + cell / 2 - 0.03, top - 0.06, text, **slant)
+        angle = math.degrees(_SLANT)
+        sheet.text(x + cell / 2 - 0.03, top - 0.06, text, rotation=angle, rotation_mode="anchor")
     values = _as_shown(np.vstack([gains.loc[order], summary]))
     sheet.boxes([(x, y, cell, _ROW) for y in ys for x in xs], _colours(values.ravel()), gap=0.008)
     for (row, place), value in np.ndenumerate(values):
-        text = _FAILED if is_failed[row, place] else _cell_text(value)
+        text = _FAILED if is_failed[row, place] else _cell_text(float(value))
         bold = {"family": FULL_FONT, "weight": "bold"} if is_bold[row, place] else {}
         style = {"color": "white" if abs(value) >= _DARK else INK, "size": SMALL, **bold}
         sheet.text(xs[place] + cell / 2, ys[row] + _ROW / 2, text, "center", **style)

@@ -79,7 +79,7 @@ class Sheet:
         self.figure.text(x, y, text, ha=align, transform=self.inches, **style)
 
     def line(self, xs: Iterable[float], ys: Iterable[float], **style: Any) -> None:
-        style = {"color": INK, "linewidth": 0.6} | style
+        style = {"color": INK, "linewidth": 0.6, **style}
         self.figure.add_artist(Line2D(list(xs), list(ys), transform=self.inches, **style))
 
     def boxes(self, boxes: Iterable[Box], colours: Sequence[object], gap: float = 0) -> None:

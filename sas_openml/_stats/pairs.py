@@ -45,7 +45,7 @@ def bootstrap(values: Floats, alpha: float) -> dict[str, float]:
     """Percentile intervals for the mean and the median. The same values give the same interval."""
     from scipy import stats
 
-    bounds = {}
+    bounds: dict[str, float] = {}
     for statistic in (np.mean, np.median):
         low, high = stats.bootstrap(
             (np.sort(values),), statistic, confidence_level=1 - alpha, method="percentile", rng=0

@@ -25,7 +25,7 @@ def results(tmp_path_factory):
     table["prediction_left"] = target + noise * np.where(x < 0, 0.1, 1)
     table["prediction_right"] = target + noise * np.where(x < 0, 1, 0.1)
     table.to_csv(folder / "planted.csv", index=False)
-    selectors = ["sas", {"name": "average", "label": "<b>"}]
+    selectors = [{"name": "sas", "params": {"k": 5}}, {"name": "average", "label": "<b>"}]
     settings = {"selectors": selectors, "jobs": 1, "report": False, "out": folder / "run"}
     return run(Experiment(predictions=folder / "planted.csv", **settings), progress=False)
 
@@ -42,7 +42,9 @@ def test_the_command_reports_the_runs_numbers_without_torch(results):
     expected = results.table.set_index("method")["improvement"][board.index]
     assert list(board["mean"]) == pytest.approx(list(expected))
     room = pd.read_csv(tables / "room_to_gain.csv").iloc[0]
-    assert room["control"] < room["low"] and room["distinguishable"] == "yes"
+    control = pd.read_csv(results.directory / "gains.csv", index_col="kind").loc["control"]
+    assert room["control"] == pytest.approx(control["improvement"])
+    assert room["distinguishable"] == "yes"
     personas = (
         pd.read_csv(tables / "planted/personas.csv").drop_duplicates("best").set_index("best")
     )
