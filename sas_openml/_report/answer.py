@@ -1,6 +1,6 @@
 """The answer in a few sentences, each one derived from the numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -21,9 +21,8 @@ class Answer(NamedTuple):
 def answer(study: Study, standings: Standings | None) -> Answer:
     if standings is None:
         return Answer("There is no answer yet: no dataset has a score.", [])
-    findings = [
-        _leader(standings),
-        _significance(standings),
+    findings: list[Iterable[str]] = [
+        [*_leader(standings), *_significance(standings)],
         _rivals_of_another_kind(standings),
         _siamese(study, standings),
         _luck(standings),
@@ -213,6 +212,6 @@ def _luck(standings: Standings) -> Iterator[str]:
         )
     elif len(tested):
         yield (
-            f"On {tested.sum()} of {count(len(tested), 'dataset')}, each tested alone, the best "
+            f"On {tested.sum() or 'none'} of {count(len(tested), 'dataset')}, each tested alone, the best "
             "selector's gain is distinguishable from zero."
         )

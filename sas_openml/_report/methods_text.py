@@ -37,7 +37,7 @@ def _data(study: Study) -> Iterator[str]:
     if sampled := sum(not origin.all_rows for origin in origins):
         yield f"For {count(sampled, 'dataset')} we used a random sample of the rows."
     if shortened := sum(not origin.all_folds for origin in origins):
-        yield f"For {count(shortened, 'dataset')} we used only the first of the official folds."
+        yield f"For {count(shortened, 'dataset')} we used only some of the official folds."
 
 
 def _portfolio(study: Study) -> Iterator[str]:
@@ -81,7 +81,7 @@ def _evaluation(study: Study) -> Iterator[str]:
         f"The base seed was {seeds}, and each method was fitted under "
         f"{count(experiments[0]['n_seeds'], 'seed')} per fold."
     )
-    measures = listing(dict.fromkeys(d.record.measure for d in study.datasets.values()))
+    measures = " or ".join(dict.fromkeys(d.record.measure for d in study.datasets.values()))
     yield (
         f"A method's score on a dataset is its {measures} over the test rows of all folds and "
         "seeds. Its improvement is the percentage by which that is better than the score of the "

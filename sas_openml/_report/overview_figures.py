@@ -63,7 +63,7 @@ def overview_charts(standings: Standings, looks: Looks) -> Iterator[Chart]:
 def _ranks(ranking: Comparison) -> str:
     start = f"The selectors' mean ranks over {count(ranking.n_datasets, 'dataset')}."
     if not ranking.enough_datasets:
-        return f"{start} That is too few datasets for a test, which needs {MIN_DATASETS}."
+        return f"{start} With fewer than {MIN_DATASETS}, no difference in rank is tested."
     found = "finds" if ranking.iman_davenport_p < ALPHA else "does not find"
     return (
         f"{start} The Iman-Davenport test {found} that they differ "

@@ -41,7 +41,7 @@ def test_losing_significantly_is_no_yes(make_run):
     headline, text = opening(make_run(8, {"knn": -0.3, "stacking": 0.9}))
     assert headline.startswith("No selector beat the single best")
     assert "It won on 0 of 8 datasets and lost on 8; its worst score was on table_" in text
-    assert "On 0 of 8 datasets" in text
+    assert "On none of 8 datasets" in text
 
 
 @pytest.mark.parametrize(("datasets", "has_verdict"), [(5, False), (6, False), (7, True)])
