@@ -212,6 +212,6 @@ def _luck(standings: Standings) -> Iterator[str]:
         )
     elif len(tested):
         yield (
-            f"On {tested.sum() or 'none'} of {count(len(tested), 'dataset')}, each tested alone, the best "
-            "selector's gain is distinguishable from zero."
+            f"On {tested.sum() or 'none'} of {count(len(tested), 'dataset')}, the selector that "
+            "did best there has a gain that is distinguishable from zero."
         )

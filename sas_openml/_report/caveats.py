@@ -26,7 +26,10 @@ def caveats(study: Study, standings: Standings | None) -> Iterator[str]:
             "On each dataset, all methods are compared on the same finished folds."
         )
     if failed := (study.results["status"] != "ok").sum():
-        yield f"{failed} of {count(len(study.results), 'unit')} failed or timed out; see Failures."
+        yield (
+            f"{failed} of {count(len(study.results), 'unit')} failed or timed out. A unit is one "
+            "learner or method on one fold and seed."
+        )
     if standings is not None:
         if left_out := len(datasets) - standings.n_datasets:
             yield f"Left out for lack of a score: {left_out} of {len(datasets)} datasets."

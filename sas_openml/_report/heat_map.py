@@ -1,10 +1,12 @@
 """Each method's improvement on each dataset."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
+from numpy.typing import NDArray
 
 from sas_openml._core.arrays import Floats
 from sas_openml._report.colours import INK, PALE, SOFT
@@ -33,6 +35,16 @@ _SLANT = math.radians(40)
 _FAILED = "\N{MULTIPLICATION SIGN}"
 
 
+class _Side(NamedTuple):
+    """The rows or the columns. Those set apart come last, after a gap."""
+
+    titles: list[str]
+    is_apart: NDArray[np.bool_]
+
+    def edges(self, start: float, step: float) -> Floats:
+        return start + step * np.arange(len(self.titles)) + _GAP * self.is_apart.astype(float)
+
+
 def heat_map(gains: pd.DataFrame, failed: pd.DataFrame, is_combiner: pd.Series) -> Sheet:
     """The datasets with most to gain come first."""
     selectors = gains.loc[:, ~is_combiner]
@@ -40,38 +52,51 @@ def heat_map(gains: pd.DataFrame, failed: pd.DataFrame, is_combiner: pd.Series) 
     is_best = selectors.eq(selectors.max(axis=1), axis=0) & (selectors > 0)
     is_best = is_best.reindex(columns=gains.columns, fill_value=False) & (selectors.shape[1] > 1)
     summary = gains.agg(["median", "mean"]).rename(str.capitalize)[: 2 * (len(gains) > 1)]
+    values = _as_shown(np.vstack([gains.loc[order], summary]))
     is_bold, is_failed = (
-        np.pad(x.loc[order], [(0, len(summary)), (0, 0)]) for x in (is_best, failed)
+        np.pad(marks.loc[order], [(0, len(summary)), (0, 0)]) for marks in (is_best, failed)
     )
-    rows = [label(name) for name in (*order, *summary.index)]
-    columns = [label(name) + " \N{DAGGER}" * int(is_combiner[name]) for name in gains.columns]
-    notes = [
-        note
-        for note, applies in [
-            ("Bold: a dataset's best selector", is_bold.any()),
-            ("\N{DAGGER} combiner", is_combiner.any()),
-            (f"{_FAILED} failed", is_failed.any()),
-        ]
-        if applies
-    ]
+    datasets = _Side(
+        [label(name) for name in (*order, *summary.index)], np.arange(len(values)) >= len(order)
+    )
+    methods = _Side(
+        [label(name) + " \N{DAGGER}" * marked for name, marked in is_combiner.items()],
+        is_combiner.to_numpy(),
+    )
+    notes = {
+        "Bold: a dataset's best selector": is_bold.any(),
+        "\N{DAGGER} combiner": is_combiner.any(),
+        f"{_FAILED} failed": is_failed.any(),
+    }
+    note = "     ".join(text for text, applies in notes.items() if applies)
+    if _width(datasets, methods) > max(TWO_COLUMNS, _width(methods, datasets)):
+        return _draw(methods, datasets, values.T, is_bold.T, is_failed.T, note)
+    return _draw(datasets, methods, values, is_bold, is_failed, note)
 
-    left = MARGIN + widest(rows) + 0.05
-    needed = left + _reach(columns, _NARROWEST_CELL)
+
+def _draw(
+    rows: _Side,
+    columns: _Side,
+    values: Floats,
+    is_bold: NDArray[np.bool_],
+    is_failed: NDArray[np.bool_],
+    note: str,
+) -> Sheet:
+    needed = _width(rows, columns)
     width = COLUMN if needed <= COLUMN else max(TWO_COLUMNS, needed)
     sizes = np.linspace(_WIDEST_CELL, _NARROWEST_CELL, 61)
-    cell = next(size for size in sizes if left + _reach(columns, size) <= width)
-    top = MARGIN + widest(columns) * math.sin(_SLANT) + 0.12
-    xs = left + cell * np.arange(len(columns)) + _GAP * is_combiner.to_numpy()
-    ys = top + _ROW * np.arange(len(rows)) + _GAP * (np.arange(len(rows)) >= len(gains))
+    cell = next(size for size in sizes if _width(rows, columns, size) <= width)
+    left = MARGIN + widest(rows.titles) + 0.05
+    top = MARGIN + widest(columns.titles) * math.sin(_SLANT) + 0.12
+    xs, ys = columns.edges(left, cell), rows.edges(top, _ROW)
     bottom = ys[-1] + _ROW
-    sheet = Sheet(width, bottom + 0.5 + 0.13 * bool(notes))
+    sheet = Sheet(width, bottom + 0.5 + 0.13 * bool(note))
 
-    for y, text in zip(ys, rows, strict=True):
+    for y, text in zip(ys, rows.titles, strict=True):
         sheet.row_labels(left, y, [text], _ROW)
-    for x, text in zip(xs, columns, strict=True):
+    for x, text in zip(xs, columns.titles, strict=True):
         angle = math.degrees(_SLANT)
         sheet.text(x + cell / 2 - 0.03, top - 0.06, text, rotation=angle, rotation_mode="anchor")
-    values = _as_shown(np.vstack([gains.loc[order], summary]))
     sheet.boxes([(x, y, cell, _ROW) for y in ys for x in xs], _colours(values.ravel()), gap=0.008)
     for (row, place), value in np.ndenumerate(values):
         text = _FAILED if is_failed[row, place] else _cell_text(float(value))
@@ -82,17 +107,17 @@ def heat_map(gains: pd.DataFrame, failed: pd.DataFrame, is_combiner: pd.Series) 
     half = _SCALE_WIDTH / 2 + 0.1
     middle = np.clip((xs[0] + xs[-1] + cell) / 2, half, width - half)
     _draw_scale(sheet, middle, bottom + 0.1)
-    sheet.text(middle, bottom + 0.53, "     ".join(notes), "center", color=SOFT, size=SMALL)
+    sheet.text(middle, bottom + 0.53, note, "center", color=SOFT, size=SMALL)
     return sheet
 
 
-def _reach(titles: list[str], cell: float) -> float:
-    """The width of the cells, or of their slanted titles where one juts out further."""
+def _width(rows: _Side, columns: _Side, cell: float = _NARROWEST_CELL) -> float:
+    """Up to the last cell, or to a slanted title that juts out further."""
     ends = (
         (place + 0.5) * cell + width_of(title) * math.cos(_SLANT)
-        for place, title in enumerate(titles)
+        for place, title in enumerate(columns.titles)
     )
-    return max(*ends, len(titles) * cell) + _GAP + MARGIN
+    return 2 * MARGIN + widest(rows.titles) + 0.05 + max(*ends, len(columns.titles) * cell) + _GAP
 
 
 def _as_shown(values: Floats) -> Floats:

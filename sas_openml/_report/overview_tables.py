@@ -148,7 +148,7 @@ def _failures(study: Study) -> Table:
         methods=("method", lambda labels: ", ".join(labels.unique())), units=("method", "size")
     )
     columns = [
-        column("Learner or method", "methods", style="name"),
+        column("Learner or method", "methods", style="prose"),
         column("Units", "units"),
         column("Status", "status", style="name"),
         column("Cause", "error", style="prose"),

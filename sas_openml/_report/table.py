@@ -11,7 +11,6 @@ from sas_openml._report.escaping import latex, markdown
 from sas_openml._report.wording import signed
 
 Style = Literal["name", "number", "prose"]
-_LATEX_COLUMNS = {"name": "l", "number": "r", "prose": r"p{0.5\linewidth}"}
 
 
 class Column(NamedTuple):
@@ -54,7 +53,8 @@ class Table:
         def line(cells: list[str]) -> str:
             return " & ".join(map(latex, cells)) + r" \\"
 
-        columns = "".join(_LATEX_COLUMNS[style] for style in self.styles)
+        prose = rf"p{{{0.55 / max(self.styles.count('prose'), 1):.2f}\linewidth}}"
+        columns = "".join({"name": "l", "number": "r"}.get(style, prose) for style in self.styles)
         lines = [f"% {latex(self.caption)}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
         lines.append(line(self.titles))
         for heading, rows in self.groups.items():

@@ -34,7 +34,7 @@ def test_a_clear_winner(make_run):
     assert "The best combiner, stacking," in text and "beat knn on 9 of 9 datasets" in text
     assert f"SAS as published (sas) was {-mean_gain(run, 'sas'):.1f}% worse" in text
     assert f"it gains {mean_gain(run, 'oracle'):.1f}% on average" in text
-    assert "On 9 of 9 datasets, each tested alone" in text
+    assert "On 9 of 9 datasets, the selector that did best there" in text
 
 
 def test_losing_significantly_is_no_yes(make_run):

@@ -35,7 +35,7 @@ CASES = {
     },
     "many learners": {
         "datasets": 1,
-        "skills": MANY_METHODS,
+        "skills": MANY_METHODS | dict.fromkeys(numbered(14, "knn"), 0.1),
         "learners": tuple(numbered(30, "a_solver_with_a_very_long_name")),
     },
 }
