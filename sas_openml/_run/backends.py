@@ -55,9 +55,13 @@ def slurm_settings(experiment: Experiment, directory: Path) -> dict[str, Any]:
         "walltime": "24:00:00",
         "job_name": "sas-openml",
         "log_directory": str(directory / "slurm"),
-        "scheduler_options": {"dashboard_address": None},
     }
-    return defaults | experiment.slurm | {"cores": 1, "processes": 1, "job_cpu": experiment.threads}
+    options = experiment.slurm.get("scheduler_options", {})
+    if not isinstance(options, dict):
+        raise InputError("slurm: scheduler_options must hold keys, such as {interface: ib0}.")
+    fixed = {"cores": 1, "processes": 1, "job_cpu": experiment.threads}
+    merged = {"scheduler_options": {"dashboard_address": None} | options}
+    return defaults | experiment.slurm | fixed | merged
 
 
 @contextmanager
@@ -107,6 +111,7 @@ def _dask_client(experiment: Experiment, directory: Path) -> Iterator[Any]:
             processes=False,
             dashboard_address=None,
             host="127.0.0.1",
+            protocol="tcp",
             memory_limit=0,
         )
     else:

@@ -51,7 +51,9 @@ def test_trials_and_learning_curves_reach_the_run_folder(tmp_path):
     trials = results.history().df()
     per_fit = trials.groupby(["summary:method", "summary:fold"])
     assert per_fit.size().to_dict() == {
-        (method, fold): 3 for method in ("knn", "lasso", "lightgbm") for fold in (0, 1)
+        (method, fold): 3
+        for method in ("knn", "lasso", "lightgbm", "single_best_all_rows")
+        for fold in (0, 1)
     }
     cost = trials.filter(like="metric:validation_cost").iloc[:, 0]
     lowest = cost.groupby([trials["summary:method"], trials["summary:fold"]]).transform("min")
