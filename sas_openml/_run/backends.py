@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -128,13 +129,16 @@ def _slurm_cluster(experiment: Experiment, directory: Path) -> Any:
         cluster = SLURMCluster(**slurm_settings(experiment, directory))
     except (TypeError, ValueError) as error:
         raise InputError(f"slurm: {error}") from None
-    try:
-        cluster.scale(jobs)
-        cluster.sync(cluster._correct_state)  # otherwise a refused sbatch is only logged
-    except RuntimeError as error:
+    # dask-jobqueue only logs a refused job, and the run would wait for its workers for ever.
+    trial = subprocess.run(
+        ["sbatch", "--test-only"],
+        input=cluster.job_script(),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if trial.returncode:
         cluster.close()
-        raise InputError(
-            f"SLURM refused the job: {str(error).rpartition('stderr:')[2].strip()}"
-        ) from None
+        raise InputError(f"SLURM refused the job: {' '.join(trial.stderr.split())}")
     cluster.adapt(minimum=jobs, maximum=jobs)  # replaces a job that reaches its walltime
     return cluster

@@ -1,10 +1,13 @@
 import json
+import os
+import shutil
 from contextlib import ExitStack
 
 import psutil
 import pytest
 from support.misbehaving import witnessed
-from support.running import has_ended, numbers, started, wait_until
+from support.running import ENVIRONMENT, has_ended, numbers, started, wait_until
+from support.slurm import PROGRAMS, listed, slurm_cluster
 
 from sas_openml import Experiment
 from sas_openml._cli import main
@@ -51,3 +54,24 @@ def test_the_slurm_job_script_asks_for_what_the_experiment_says(tmp_path):
     for line in ("-p long", "-t 48:00:00", "--cpus-per-task=4", "--mem=6G"):
         assert f"#SBATCH {line}" in script
     assert "--nthreads 1" in script
+
+
+@pytest.mark.skipif(
+    os.geteuid() != 0 or not all(map(shutil.which, PROGRAMS)), reason="needs SLURM, as root"
+)
+def test_slurm_jobs_give_the_same_numbers_and_end_with_the_command(
+    job, unbroken_numbers, tmp_path_factory, monkeypatch, capsys
+):
+    pytest.importorskip("dask_jobqueue")
+    file = job.folder / "job.yaml"
+    settings = file.read_text() + "scheduler: slurm\n"
+    monkeypatch.setenv("PYTHONPATH", ENVIRONMENT["PYTHONPATH"])
+    with slurm_cluster(tmp_path_factory.mktemp("slurm"), monkeypatch):
+        for queue, status in (("absent", 2), ("main", 0)):
+            slurm = f"slurm: {{queue: {queue}, scheduler_options: {{host: 127.0.0.1}}}}"
+            file.write_text(settings + slurm)
+            assert main(job.arguments) == status
+        wait_until(lambda: not listed("squeue"))
+    assert "invalid partition" in capsys.readouterr().err
+    assert numbers(job.out) == unbroken_numbers
+    assert list(job.out.glob("slurm/*.err"))
