@@ -1,0 +1,78 @@
+"""The manual's examples run, its commands parse and its links lead somewhere."""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+from sas_openml import Experiment
+from sas_openml._cli.parser import build_parser
+from sas_openml._core.layout import RESULT_COLUMNS
+from sas_openml._run.methods import line_up
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+FENCE = re.compile(r"(<!-- not run -->\n)?^```(\w*)\n(.*?)^```$", re.M | re.S)
+
+
+def blocks(page, language):
+    found = FENCE.findall(page.read_text(encoding="utf-8"))
+    return [code for skipped, kind, code in found if kind == language and not skipped]
+
+
+def prose(page):
+    return FENCE.sub("", page.read_text(encoding="utf-8"))
+
+
+def pages_with(language):
+    pages = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pages_with("python")
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = ModuleType("example")
+    monkeypatch.setitem(sys.modules, script.__name__, script)  # so that its classes can be pickled
+    for code in blocks(page, "python"):
+        exec(compile(code, page.name, "exec"), vars(script))
+    if results := list(tmp_path.glob("runs/*/results.csv")):
+        assert not any(",failed," in path.read_text() for path in results)
+
+
+@pages_with("yaml")
+def test_experiment_files_name_only_what_exists(page, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "docs" / "example-selector")
+    for code in blocks(page, "yaml"):
+        (tmp_path / "example.yaml").write_text(code, encoding="utf-8")
+        assert line_up(Experiment.from_yaml(tmp_path / "example.yaml")).methods
+
+
+@pages_with("sh")
+def test_commands_use_only_flags_that_exist(page):
+    for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
+        if line.startswith("sas-openml ") and "[" not in line:
+            assert build_parser().parse_args(shlex.split(line, comments=True)[1:]).command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.+)$", prose(target).lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], link
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [("experiment-file.md", Experiment.model_fields), ("running.md", RESULT_COLUMNS)],
+)
+def test_every_key_and_column_is_described(page, names):
+    text = prose(ROOT / "docs" / page)
+    assert [name for name in names if f"`{name}`" not in text] == []
