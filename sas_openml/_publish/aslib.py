@@ -4,6 +4,8 @@ Pooling the folds would give a training row errors from learners that saw the te
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
+from math import isnan
 from pathlib import Path
 from typing import Any
 
@@ -95,8 +97,17 @@ def _attribute(name: str) -> str:
 
 
 def _write_arff(path: Path, columns: Sequence[tuple[str, Any]], rows: Iterable[Any]) -> None:
-    content = {"relation": path.stem, "attributes": [*_KEYS, *columns], "data": rows}
-    _write_lines(path, arff.ArffEncoder().iter_encode(content))
+    """`arff.dump` needs all rows in a list, so the header and the rows are encoded apart."""
+    header = arff.dumps({"relation": path.stem, "attributes": [*_KEYS, *columns]}).rstrip()
+    _write_lines(path, chain([header], (",".join(map(_cell, row)) for row in rows)))
+
+
+def _cell(value: str | float) -> str:
+    """liac-arff leaves `?` and braces unquoted, and then reads them as a gap or a sparse row."""
+    if not isinstance(value, str):
+        return "?" if isnan(value) else str(value)
+    text: str = arff.encode_string(value)
+    return f"'{text}'" if text == value and not set(text).isdisjoint("?{}") else text
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -49,7 +49,7 @@ def awkward(tmp_path):
     names = ["size [m]", "a,b", 'it\'s "50%"', "instance_id", "two\nlines", "{ö}"]
     frame = pd.DataFrame(np.arange(36.0).reshape(6, 6) / 7, columns=names).mask(np.eye(6) > 0)
     frame = frame.assign(target=np.arange(6), split=["train", "test"] * 3)
-    for number, learner in enumerate(["?", "a b,c", "it's", "10", "%x"]):
+    for number, learner in enumerate(["?", "a b,c", "it's", "10", "%x", "{0}", "a\\b"]):
         frame[f"prediction_{learner}"] = 1e-9 * number + np.arange(6)[::-1] * number
     return run_quietly(tmp_path / "run", predictions=frame, selectors="single_best").directory
 
