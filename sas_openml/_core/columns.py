@@ -45,7 +45,8 @@ class ColumnTypes:
         """
         names = unique_names(frame.columns)
         mark = decimal_mark(frame) if decimal == "infer" else decimal
-        kept, date_parts, findings = [], {}, {}
+        kept, date_parts = [], {}
+        findings: dict[str, list[str]] = {}
         for name, (label, raw) in zip(names, frame.items(), strict=True):
             is_forced = name in categorical
             column = Column(name, "category") if is_forced else infer(name, raw, mark, date_order)

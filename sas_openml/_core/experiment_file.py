@@ -34,9 +34,7 @@ for _kind, _pattern in {
     "int": r"[-+]?\d[\d_]*",
     "float": r"[-+]?(\d[\d_]*\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?\.inf|\.nan",
 }.items():
-    _Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
-        _TAG + _kind, re.compile(rf"({_pattern})$", re.I | re.A), None
-    )
+    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(rf"({_pattern})$", re.I | re.A), None)
 _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value.replace("_", "")))
 
 
@@ -52,7 +50,7 @@ def load_yaml(path: Path, *, unique_keys: bool = True) -> Any:
         if root is None:
             return None
         _check(root, unique_keys)
-        return loader.construct_document(root)  # type: ignore[no-untyped-call]
+        return loader.construct_document(root)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import openml
 import pandas as pd
 
@@ -82,7 +81,7 @@ def make_flow(manifest: Manifest, label: str) -> Any:
     )
 
 
-class _Run(openml.runs.OpenMLRun):  # type: ignore[misc]
+class _Run(openml.runs.OpenMLRun):
     def _generate_arff_dict(self) -> dict[str, Any]:
         """The client would download the task and the flow, only to learn these column names."""
         columns = ("repeat", "fold", "row_id", "prediction", "truth")
@@ -105,7 +104,7 @@ class Result:
     @property
     def tag(self) -> str:
         """The server stores a run as often as it is sent. This tag shows that it has been."""
-        numbers = hashlib.sha256(np.ascontiguousarray(self.predictions, "<f8")).hexdigest()
+        numbers = hashlib.sha256(self.predictions.to_numpy("<f8").tobytes()).hexdigest()
         flow = (self.flow.name, self.flow.external_version)
         return f"{TAG}-{digest(self.origin.task_id, flow, self.settings, numbers)}"
 

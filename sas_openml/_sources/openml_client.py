@@ -43,7 +43,7 @@ def silence_seconds() -> float:
     return float(value)
 
 
-class _Session(requests.Session):  # type: ignore[misc]
+class _Session(requests.Session):
     def request(self, method: str, url: str, **options: Any) -> requests.Response:
         # Reading needs no key, and one in a URL ends up in logs and error messages.
         (options.get("params") or {}).pop("api_key", None)
@@ -68,7 +68,7 @@ def connected(server: str, key: str = "") -> Iterator[None]:
     """Point the client at `server`, and put its settings back afterwards."""
     with _one_at_a_time, ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sas-openml-")))
-        settings = {"server": server, "apikey": key, "connection_n_retries": 1}
+        settings: dict[str, Any] = {"server": server, "apikey": key, "connection_n_retries": 1}
         stack.enter_context(
             patch.multiple(openml.config, _root_cache_directory=scratch, **settings)
         )
