@@ -1,12 +1,13 @@
 import json
 import os
 import shutil
+import subprocess
 from contextlib import ExitStack
 
 import psutil
 import pytest
 from support.misbehaving import witnessed
-from support.running import ENVIRONMENT, has_ended, numbers, started, wait_until
+from support.running import has_ended, numbers, started, wait_until
 from support.slurm import PROGRAMS, listed, slurm_cluster
 
 from sas_openml import Experiment
@@ -59,19 +60,25 @@ def test_the_slurm_job_script_asks_for_what_the_experiment_says(tmp_path):
 @pytest.mark.skipif(
     os.geteuid() != 0 or not all(map(shutil.which, PROGRAMS)), reason="needs SLURM, as root"
 )
-def test_slurm_jobs_give_the_same_numbers_and_end_with_the_command(
+def test_slurm_jobs_are_replaced_when_lost_and_end_with_the_command(
     job, unbroken_numbers, tmp_path_factory, monkeypatch, capsys
 ):
     pytest.importorskip("dask_jobqueue")
     file = job.folder / "job.yaml"
     settings = file.read_text() + "scheduler: slurm\n"
-    monkeypatch.setenv("PYTHONPATH", ENVIRONMENT["PYTHONPATH"])
     with slurm_cluster(tmp_path_factory.mktemp("slurm"), monkeypatch):
-        for queue, status in (("absent", 2), ("main", 0)):
-            slurm = f"slurm: {{queue: {queue}, scheduler_options: {{host: 127.0.0.1}}}}"
-            file.write_text(settings + slurm)
-            assert main(job.arguments) == status
+        file.write_text(settings + "slurm: {queue: absent, scheduler_options: {host: 127.0.0.1}}")
+        assert main(job.arguments) == 2
+        file.write_text(settings + "slurm: {queue: main, scheduler_options: {host: 127.0.0.1}}")
+        job.stall.touch()
+        with started(*job.arguments) as command:
+            wait_until(lambda: len(witnessed(job.folder)) > 2)
+            subprocess.run(["scancel", listed("squeue", "--format=%i").strip()], check=True)
+            wait_until(lambda: has_ended(witnessed(job.folder)[0][0]))
+            job.stall.unlink()
+            output = command.communicate()[0]
+        assert command.returncode == 0, output
         wait_until(lambda: not listed("squeue"))
     assert "invalid partition" in capsys.readouterr().err
     assert numbers(job.out) == unbroken_numbers
-    assert list(job.out.glob("slurm/*.err"))
+    assert len(list(job.out.glob("slurm/*.err"))) == 2

@@ -12,7 +12,7 @@ import psutil
 
 from sas_openml import Experiment, run
 
-ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+ENVIRONMENT = {"PYTHONPATH": str(Path(__file__).parents[1])}
 
 
 def run_quietly(out, **settings):
@@ -24,7 +24,7 @@ def run_quietly(out, **settings):
 def started(*arguments, module="sas_openml", **options):
     process = subprocess.Popen(
         [sys.executable, "-m", module, *map(str, arguments)],
-        env=ENVIRONMENT,
+        env=os.environ | ENVIRONMENT,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
