@@ -11,6 +11,7 @@ from sas_openml.selectors._settings import Count, Fraction, Leaves, Seed
 
 _FOLDS = 3
 _FEWEST_ROWS = 12
+_ROWS_PER_LEAF, _LEAVES_ALWAYS_ALLOWED = 200, 16
 
 
 class BoostedTrees:
@@ -45,10 +46,12 @@ class BoostingMethod(Method):
             usual = np.median(labels) if objective == "l1" else np.average(labels, weights=weights)
             return BoostedTrees([], float(usual))
         seed = int(np.random.default_rng(self.random_state).integers(2**31))
+        # Large trees win on many rows, and only fit noise on few.
+        affordable_leaves = max(len(X) // _ROWS_PER_LEAF, _LEAVES_ALWAYS_ALLOWED)
         settings = {
             "objective": objective,
             "learning_rate": self.learning_rate,
-            "num_leaves": self.num_leaves,
+            "num_leaves": min(self.num_leaves, affordable_leaves),
             "min_data_in_leaf": min(self.min_child_samples, max(2, len(X) // 30)),
             "feature_fraction": self.max_features,
             "lambda_l2": 1.0,
