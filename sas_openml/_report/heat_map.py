@@ -42,7 +42,8 @@ class _Side(NamedTuple):
     is_apart: NDArray[np.bool_]
 
     def edges(self, start: float, step: float) -> Floats:
-        return start + step * np.arange(len(self.titles)) + _GAP * self.is_apart.astype(float)
+        edges: Floats = start + step * np.arange(len(self.titles)) + _GAP * self.is_apart
+        return edges
 
 
 def heat_map(gains: pd.DataFrame, failed: pd.DataFrame, is_combiner: pd.Series) -> Sheet:
@@ -102,7 +103,7 @@ def _draw(
         text = _FAILED if is_failed[row, place] else _cell_text(float(value))
         bold = {"family": FULL_FONT, "weight": "bold"} if is_bold[row, place] else {}
         style = {"color": "white" if abs(value) >= _DARK else INK, "size": SMALL, **bold}
-        sheet.text(xs[place] + cell / 2, ys[row] + _ROW / 2, text, "center", **style)
+        sheet.text(float(xs[place]) + cell / 2, float(ys[row]) + _ROW / 2, text, "center", **style)
 
     half = _SCALE_WIDTH / 2 + 0.1
     middle = np.clip((xs[0] + xs[-1] + cell) / 2, half, width - half)

@@ -1,4 +1,4 @@
-"""What every built-in method must do. sas_plus has tests of its own."""
+"""What every built-in method must do."""
 
 import subprocess
 import sys
@@ -16,6 +16,7 @@ from sas_openml.testing import check_selector
 
 QUICK = {
     "sas": {"steps": 40, "batch_size": 128},
+    "sas_plus": {"steps": 20, "n_encoders": 2, "width": 32, "n_trees": 6},
     "rf_regression": {},
     "rf_tuned": {"n_estimators": 10},
     "gbm_regression": {"n_estimators": 10},
@@ -91,7 +92,7 @@ def test_units_change_no_choice(name):
     assert choices[0].tolist() == choices[1].tolist() == choices[2].tolist()
 
 
-@pytest.mark.parametrize("name", ["sas", "rf_regression", "pairwise", "random"])
+@pytest.mark.parametrize("name", ["sas", "sas_plus", "rf_regression", "pairwise", "random"])
 def test_another_seed_gives_other_scores(name):
     X, costs = problem(300)
     first, second = (quick(name, seed).fit(X, costs).predict_scores(X) for seed in (0, 1))

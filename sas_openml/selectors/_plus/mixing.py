@@ -7,11 +7,14 @@ from scipy.special import softmax
 from sas_openml._core.arrays import Floats
 
 _TEMPERATURE = 0.03
-_PRIOR_ROWS = 20.0
 
 
 def mixing_weights(votes: Floats, regrets: Floats) -> Floats:
-    """Return convex weights for votes x rows x algorithms, whose last vote is the single best's."""
+    """Return convex weights for votes x rows x algorithms, whose last vote is the single best's.
+
+    They minimise the total regret of a nearly hard choice, plus a pull towards equal weights that
+    only many rows can overcome.
+    """
     votes = votes.astype(np.float64)
 
     def objective(logits: Floats) -> tuple[float, Floats]:

@@ -18,12 +18,8 @@ class Nearest:
     """The `k` nearest of the given `rows` of `points`, all with the same weight."""
 
     def __init__(self, points: Floats, rows: Ints, k: int) -> None:
-        self.index, self.rows, self.k, self.size = (
-            NeighbourIndex(points[rows]),
-            rows,
-            k,
-            len(points),
-        )
+        self.index = NeighbourIndex(points[rows])
+        self.rows, self.k, self.size = rows, k, len(points)
 
     def nearest(self, queries: Floats, k: int) -> Ints:
         return self.rows[self.index.query(queries, k)[1]]
@@ -71,8 +67,9 @@ class Leaves:
         return _equal_weights(self._leaves(queries), self.starts[-1]) @ self.members
 
     def _leaves(self, points: Floats) -> Ints:
-        leaves: Ints = np.column_stack([tree.apply(points) for tree in self.trees])
-        return leaves + self.starts[:-1]
+        in_tree = np.column_stack([tree.apply(points) for tree in self.trees])
+        leaves: Ints = in_tree + self.starts[:-1]
+        return leaves
 
 
 def _equal_weights(columns: Ints, width: int) -> csr_array:

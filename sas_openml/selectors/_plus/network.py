@@ -26,11 +26,9 @@ class Network:
         parameters[-2] *= 0.3
         return cls([array.astype(np.float32) for array in parameters])
 
-    def __call__(self, inputs: Floats) -> tuple[Floats, Floats]:
-        """Return the rows' embedding and the head's predictions."""
+    def __call__(self, inputs: Floats) -> Floats:
         starts = range(0, len(inputs), _CHUNK_ROWS)
-        outputs = np.concatenate([self._forward(inputs[at : at + _CHUNK_ROWS]) for at in starts])
-        return outputs[:, :EMBEDDING_SIZE].copy(), outputs[:, EMBEDDING_SIZE:].copy()
+        return np.concatenate([self._forward(inputs[at : at + _CHUNK_ROWS]) for at in starts])
 
     def _forward(self, inputs: Floats) -> Floats:
         # A product's last bits depend on the batch; float64 keeps them below float32's rounding.

@@ -1,6 +1,7 @@
 """Siamese Algorithm Selection with a graded loss, corrected votes and a held-out safety net."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -8,12 +9,12 @@ from pydantic import Field
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.spaces import space_defaults
+from sas_openml.selectors._plus.folds import FEWEST_ROWS, Fold, cross_folds
 from sas_openml.selectors._plus.inputs import Inputs
 from sas_openml.selectors._plus.mixing import mixing_weights
-from sas_openml.selectors._plus.neighbourhoods import Leaves, Nearest
-from sas_openml.selectors._plus.network import Network
+from sas_openml.selectors._plus.network import EMBEDDING_SIZE, Network
 from sas_openml.selectors._plus.outcomes import describe_outcomes
-from sas_openml.selectors._plus.vote import vote
+from sas_openml.selectors._plus.voters import Voters
 from sas_openml.selectors._scaling import FeatureScaler
 from sas_openml.selectors._settings import Count, Device, Positive, Seed, Weight
 from sas_openml.selectors._siamese.inspection import EmbeddingSelector, Snapshots, snapshot_rows
@@ -23,136 +24,144 @@ from sas_openml.selectors._siamese.personas import find_personas
 Size = Annotated[int, Field(ge=0)]
 
 _DEFAULT = space_defaults("sas_plus")
-_FEWEST_ROWS = 12
+_ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS = 25, 60, 1500
+# Above this, a second cycle starts to pay, and further trees no longer do.
+_MANY_ROWS = 15_000
 _MOST_HELD_OUT = 6000
 _QUERY_ROWS = 8192
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SiamesePlusSelector(EmbeddingSelector):
-    """Cross-fitted Siamese encoders find a row's neighbours, whose corrected costs then vote."""
+    """Cross-fitted Siamese encoders find a row's neighbours, whose corrected costs then vote.
 
-    def __init__(
-        self,
-        *,
-        n_encoders: Annotated[int, Field(ge=2, le=_FEWEST_ROWS)] = _DEFAULT["n_encoders"],
-        width: Count = _DEFAULT["width"],
-        waves: Size = _DEFAULT["waves"],
-        siamese_weight: Weight = _DEFAULT["siamese_weight"],
-        head_weight: Weight = _DEFAULT["head_weight"],
-        steps: Count | None = None,
-        batch_size: Count = _DEFAULT["batch_size"],
-        learning_rate: Positive = _DEFAULT["learning_rate"],
-        weight_decay: Weight = _DEFAULT["weight_decay"],
-        k: Count = _DEFAULT["k"],
-        n_trees: Size = _DEFAULT["n_trees"],
-        device: Device = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.n_encoders = n_encoders
-        self.width = width
-        self.waves = waves
-        self.siamese_weight = siamese_weight
-        self.head_weight = head_weight
-        self.steps = steps
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.k = k
-        self.n_trees = n_trees
-        self.device = device
-        self.random_state = random_state
+    Parameters
+    ----------
+    n_encoders, width, waves : the networks, their two hidden layers, and waves for each feature.
+    siamese_weight, head_weight : the two parts of the loss.
+    steps, second_cycle : the first cycle's length and, above 15,000 rows, the second's as a
+        multiple of it. If `steps` is None, it is one for every 25 rows, between 60 and 1,500.
+    batch_size, learning_rate, weight_decay : the optimiser.
+    k, n_trees : the size of each encoder's neighbourhoods. Above 15,000 rows, half the trees.
+    device : where to train; "auto" is a CUDA GPU if there is one.
+    """
+
+    n_encoders: Annotated[int, Field(ge=2, le=FEWEST_ROWS)] = _DEFAULT["n_encoders"]
+    width: Count = _DEFAULT["width"]
+    waves: Size = _DEFAULT["waves"]
+    siamese_weight: Weight = _DEFAULT["siamese_weight"]
+    head_weight: Weight = _DEFAULT["head_weight"]
+    steps: Count | None = None
+    second_cycle: Size = _DEFAULT["second_cycle"]
+    batch_size: Count = _DEFAULT["batch_size"]
+    learning_rate: Positive = _DEFAULT["learning_rate"]
+    weight_decay: Weight = _DEFAULT["weight_decay"]
+    k: Count = _DEFAULT["k"]
+    n_trees: Count = _DEFAULT["n_trees"]
+    device: Device = "auto"
+    random_state: Seed = None
 
     def _fit(
         self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
     ) -> None:
-        from sas_openml.selectors._plus.training import Recipe, train
-
         rng = np.random.default_rng(self.random_state)
         self.scaler_ = FeatureScaler(X)
         features = self.scaler_(X)
         self.inputs_ = Inputs(features, self.waves)
-        inputs = self.inputs_(features)
-        self.outcomes_ = outcomes = describe_outcomes(costs, target, predictions)
-        order = rng.permutation(len(X))
-        size = len(X) // self.n_encoders if len(X) >= _FEWEST_ROWS else 0
-        spans = [slice(at * size, (at + 1) * size) for at in range(self.n_encoders)]
-        kept = [rng.permutation(np.delete(order, span)) for span in spans]
-        shape = (inputs.shape[1], self.width, outcomes.labels.shape[1])
-        untrained = [Network.untrained(*shape, rng) for _ in spans]
-        recipe = Recipe(
-            self.steps or int(np.clip(len(X) / 20, 60, 4000)),
-            self.batch_size,
-            self.learning_rate,
-            self.weight_decay,
-            self.siamese_weight,
-            self.head_weight,
-            self.device,
-        )
-        self.networks_, self.history_ = train(untrained, kept, inputs, outcomes, recipe, rng)
-        embeddings, heads = zip(*(network(inputs) for network in self.networks_), strict=True)
-        self.head_ = np.mean(heads, axis=0)
-        unseen = self.head_.copy()
-        for span, head in zip(spans, heads, strict=True):
-            unseen[order[span]] = head[order[span]]
-        both = np.hstack([features, unseen])
-        logs = np.log1p(outcomes.regrets)
-        logs -= logs.mean(axis=1, keepdims=True)
-        self.spaces_ = [
-            (
-                Nearest(embedding, rows, self.k),
-                Leaves(
-                    features,
-                    outcomes.profiles,
-                    rows,
-                    trees=self.n_trees,
-                    leaf_size=3,
-                    max_features=0.7,
-                    rng=rng,
-                ),
-                Leaves(
-                    both, logs, rows, trees=self.n_trees, leaf_size=5, max_features=0.33, rng=rng
-                ),
-            )
-            for embedding, rows in zip(embeddings, kept, strict=True)
-        ]
-        self.mean_regret_ = outcomes.regrets.mean(axis=0, dtype=np.float64)
-        self.weights_ = np.r_[np.zeros(3 * len(outcomes.ballots)), 1.0]
-        if size and self.mean_regret_.min() > 0:
-            held = [order[span][:_MOST_HELD_OUT] for span in spans]
-            votes = [
-                self._votes(at, features[rows], embeddings[at][rows], heads[at], heads[at][rows])
-                for at, rows in enumerate(held)
-            ]
-            self.weights_ = mixing_weights(np.hstack(votes), outcomes.regrets[np.hstack(held)])
+        self.outcomes_ = describe_outcomes(costs, target, predictions)
+        folds = cross_folds(len(X), self.n_encoders, rng)
+        untrained = self._train(features, folds, rng)
+        embeddings, heads = self._encode(features)
+        self._gather_voters(features, folds, embeddings, heads, rng)
+        self.weights_ = self._weigh(features, folds, embeddings, heads)
 
         best = best_algorithms(costs)
         self.personas_ = find_personas(X, relative_performance(costs, target), best, rng)
         rows = snapshot_rows(len(X), rng)
-        first = untrained[0](inputs[rows])[0]
-        self.snapshots_ = Snapshots(rows, best[rows], first, embeddings[0][rows])
+        first = untrained(self.inputs_(features[rows]))[:, :EMBEDDING_SIZE]
+        self.snapshots_ = Snapshots(rows, best[rows], first, embeddings[0, rows])
 
-    def _votes(
-        self, member: int, features: Floats, embedding: Floats, at_training: Floats, head: Floats
-    ) -> Floats:
-        queries = (embedding, features, np.hstack([features, head]))
-        votes = [
-            vote(space(points), self.outcomes_, at_training, head)
-            for space, points in zip(self.spaces_[member], queries, strict=True)
+    def _train(self, features: Floats, folds: list[Fold], rng: np.random.Generator) -> Network:
+        """Train the encoders, and return the first as it was before."""
+        from sas_openml.selectors._plus.training import Recipe, train
+
+        inputs = self.inputs_(features)
+        shape = (inputs.shape[1], self.width, self.outcomes_.labels.shape[1])
+        untrained = [Network.untrained(*shape, rng) for _ in folds]
+        scaled = min(max(len(features) // _ROWS_PER_STEP, _FEWEST_STEPS), _MOST_STEPS)
+        steps = self.steps or scaled
+        recipe = Recipe(
+            steps=steps,
+            second_steps=self.second_cycle * steps if len(features) > _MANY_ROWS else 0,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            weight_decay=self.weight_decay,
+            siamese_weight=self.siamese_weight,
+            head_weight=self.head_weight,
+            device=self.device,
+        )
+        self.networks_, self.history_ = train(untrained, folds, inputs, self.outcomes_, recipe, rng)
+        return untrained[0]
+
+    def _encode(self, features: Floats) -> tuple[Floats, Floats]:
+        """Return the embeddings and the heads' predictions, each encoders x rows x columns."""
+        chunks = []
+        for start in range(0, len(features), _QUERY_ROWS):
+            inputs = self.inputs_(features[start : start + _QUERY_ROWS])
+            chunks.append(np.stack([network(inputs) for network in self.networks_]))
+        outputs = np.hstack(chunks)
+        return outputs[..., :EMBEDDING_SIZE], outputs[..., EMBEDDING_SIZE:]
+
+    def _gather_voters(
+        self,
+        features: Floats,
+        folds: list[Fold],
+        embeddings: Floats,
+        heads: Floats,
+        rng: np.random.Generator,
+    ) -> None:
+        self.head_ = heads.mean(axis=0)
+        # Trees that split on the head must see it as it is on new rows, not on learnt ones.
+        unseen = self.head_.copy()
+        for fold, head in zip(folds, heads, strict=True):
+            unseen[fold.held_out] = head[fold.held_out]
+        trees = -(-self.n_trees // 2) if len(features) > _MANY_ROWS else self.n_trees
+        self.voters_ = [
+            Voters(fold.kept, features, embedding, unseen, self.outcomes_, self.k, trees, rng)
+            for fold, embedding in zip(folds, embeddings, strict=True)
         ]
-        return np.concatenate([*votes, np.tile(self.mean_regret_, (1, len(features), 1))])
+        self.mean_regret_ = self.outcomes_.regrets.mean(axis=0, dtype=np.float64)
+
+    def _weigh(
+        self, features: Floats, folds: list[Fold], embeddings: Floats, heads: Floats
+    ) -> Floats:
+        """Return each vote's weight. The last is the single best's, which needs no evidence."""
+        held_out = [fold.held_out[:_MOST_HELD_OUT] for fold in folds]
+        if len(held_out[0]) == 0 or self.mean_regret_.min() == 0:
+            return np.append(np.zeros(Voters.NEIGHBOURHOODS * len(self.outcomes_.ballots)), 1.0)
+        members = zip(self.voters_, held_out, embeddings, heads, strict=True)
+        votes = [
+            voters(features[rows], embedding[rows], head[rows], np.ascontiguousarray(head))
+            for voters, rows, embedding, head in members
+        ]
+        regrets = self.outcomes_.regrets[np.hstack(held_out)]
+        return mixing_weights(self._with_single_best(np.hstack(votes)), regrets)
+
+    def _with_single_best(self, votes: Floats) -> Floats:
+        return np.concatenate([votes, np.tile(self.mean_regret_, (1, votes.shape[1], 1))])
+
+    def _votes(self, X: Floats) -> Floats:
+        """Return votes x rows x algorithms, averaged over the encoders."""
+        features = self.scaler_(X)
+        embeddings, heads = self._encode(features)
+        members = zip(self.voters_, embeddings, strict=True)
+        head = heads.mean(axis=0)
+        votes = [voters(features, embedding, head, self.head_) for voters, embedding in members]
+        return self._with_single_best(np.mean(votes, axis=0))
 
     def _scores(self, X: Floats) -> Floats:
-        scores = []
-        for start in range(0, len(X), _QUERY_ROWS):
-            features = self.scaler_(X[start : start + _QUERY_ROWS])
-            inputs = self.inputs_(features)
-            embeddings, heads = zip(*(network(inputs) for network in self.networks_), strict=True)
-            head = np.mean(heads, axis=0)
-            votes = [
-                self._votes(at, features, z, self.head_, head) for at, z in enumerate(embeddings)
-            ]
-            scores.append(np.tensordot(self.weights_, np.mean(votes, axis=0), 1))
-        return np.concatenate(scores)
+        chunks = (X[start : start + _QUERY_ROWS] for start in range(0, len(X), _QUERY_ROWS))
+        return np.concatenate([np.tensordot(self.weights_, self._votes(x), 1) for x in chunks])
 
     def _neighbours(self, X: Floats) -> Ints:
         return self._nearest(X, self.k)
@@ -162,4 +171,4 @@ class SiamesePlusSelector(EmbeddingSelector):
         return [self.outcomes_.regrets[found[:, :k]].mean(axis=1).argmin(axis=1) for k in ks]
 
     def _nearest(self, X: Floats, k: int) -> Ints:
-        return self.spaces_[0][0].nearest(self.networks_[0](self.inputs_(self.scaler_(X)))[0], k)
+        return self.voters_[0].by_embedding.nearest(self._encode(self.scaler_(X))[0][0], k)

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
+from sas_openml.selectors._plus.folds import Fold
 from sas_openml.selectors._plus.network import EMBEDDING_SIZE, Network
 from sas_openml.selectors._plus.optimiser import RotatedAdam
 from sas_openml.selectors._plus.outcomes import Outcomes
@@ -19,11 +20,13 @@ _GROUP_ROWS = 64
 _REGRET_CAP = 10.0
 _SHARPNESS = 4.0
 _HISTORY_POINTS = 20
+_JUDGED_ROWS = 2048
 
 
 @dataclass(frozen=True)
 class Recipe:
     steps: int
+    second_steps: int
     batch_size: int
     learning_rate: float
     weight_decay: float
@@ -34,29 +37,51 @@ class Recipe:
 
 def train(
     networks: Sequence[Network],
-    rows: Sequence[Ints],
+    folds: Sequence[Fold],
     inputs: Floats,
     outcomes: Outcomes,
     recipe: Recipe,
     rng: np.random.Generator,
 ) -> tuple[list[Network], dict[str, list[float]]]:
-    """Return each network trained on its own `rows`, and the history of their mean loss."""
+    """Return each network trained on its own fold, and the history of their mean loss.
+
+    Noisy tables want a short training and clean ones a long one, so the longer second cycle is
+    kept only if it lowers the loss on held-out rows.
+    """
     model = _Model(networks, inputs, outcomes, recipe)
-    batches = np.stack([_batches(own, recipe, rng) for own in rows], axis=1)
-    probe = batches[0]
-    progress = np.arange(recipe.steps) / recipe.steps
+    with small_network_mode():
+        points = _cycle(model, folds, range(recipe.steps), rng)
+        trained = model.networks()
+        if recipe.second_steps:
+            size = _whole_groups(min(len(folds[0].held_out), _JUDGED_ROWS))
+            unseen = np.stack([fold.held_out[:size] for fold in folds])
+            loss = model.measure(unseen)[0]
+            steps = range(recipe.steps, recipe.steps + recipe.second_steps)
+            more = _cycle(model, folds, steps, rng)
+            if model.measure(unseen)[0] < loss:
+                trained, points = model.networks(), points + more[1:]
+    columns = map(list, zip(*points, strict=True))
+    return trained, dict(zip(("step", "loss", "pair_accuracy"), columns, strict=True))
+
+
+def _cycle(
+    model: "_Model", folds: Sequence[Fold], steps: range, rng: np.random.Generator
+) -> list[tuple[int, float, float]]:
+    """Train at a rate that rises and then falls. Return steps with their loss and pair accuracy."""
+    recipe = model.recipe
+    size = _whole_groups(min(recipe.batch_size, len(folds[0].kept)))
+    batches = np.stack([_batches(fold.kept, len(steps), size, rng) for fold in folds], axis=1)
+    probe = np.stack([fold.kept[:size] for fold in folds])
+    progress = np.arange(len(steps)) / len(steps)
     rates = recipe.learning_rate * np.interp(progress, [0, 0.05, 0.3, 1], [0.1, 1, 1, 0])
-    recorded = set(np.linspace(0, recipe.steps, _HISTORY_POINTS + 1).round())
+    recorded = set(np.linspace(steps.start, steps.stop, _HISTORY_POINTS + 1).round())
     optimiser = RotatedAdam(model.parameters, recipe.weight_decay)
     points = []
-    with small_network_mode():
-        for step, (batch, rate) in enumerate(zip(batches, rates.tolist(), strict=True)):
-            if step in recorded:
-                points.append((step, *model.measure(probe)))
-            optimiser.step(torch.autograd.grad(model.loss(batch)[0], model.parameters), rate)
-        points.append((recipe.steps, *model.measure(probe)))
-    columns = map(list, zip(*points, strict=True))
-    return model.networks(), dict(zip(("step", "loss", "pair_accuracy"), columns, strict=True))
+    for step, batch, rate in zip(steps, batches, rates.tolist(), strict=True):
+        if step in recorded:
+            points.append((step, *model.measure(probe)))
+        optimiser.step(torch.autograd.grad(model.loss(batch)[0], model.parameters), rate)
+    return [*points, (steps.stop, *model.measure(probe))]
 
 
 def vote_regret(embedding: Tensor, regrets: Tensor) -> Tensor:
@@ -94,9 +119,10 @@ class _Model:
         embedding, head = hidden.flatten(0, 1).tensor_split([EMBEDDING_SIZE], dim=1)
         labels = self.labels.index_select(0, rows)
         misses = functional.smooth_l1_loss(head, labels, beta=0.2, reduction="none")
-        groups = (-1, min(_GROUP_ROWS, batch.shape[1]))
-        embedding = embedding.unflatten(0, groups)
-        regret = vote_regret(embedding, self.regrets.index_select(0, rows).unflatten(0, groups))
+        group = min(_GROUP_ROWS, batch.shape[1])
+        groups = (batch.size // group, group, -1)
+        embedding = embedding.reshape(groups)
+        regret = vote_regret(embedding, self.regrets.index_select(0, rows).view(groups))
         head_loss = (misses @ self.label_weights).mean()
         return self.recipe.siamese_weight * regret + self.recipe.head_weight * head_loss, embedding
 
@@ -111,7 +137,7 @@ class _Model:
         return float(loss), float(agree.float().mean())
 
     def networks(self) -> list[Network]:
-        layers = [tensor.detach().cpu().numpy() for tensor in self.parameters]
+        layers = [tensor.detach().cpu().numpy().copy() for tensor in self.parameters]
         return [Network(list(own)) for own in zip(*layers, strict=True)]
 
     def _tensor(self, array: Floats) -> Tensor:
@@ -123,12 +149,12 @@ def _near_next_row(points: Tensor) -> Tensor:
     return distances <= distances.median()
 
 
-def _batches(rows: Ints, recipe: Recipe, rng: np.random.Generator) -> Ints:
-    """Return steps x batch rows. No batch holds a row twice, for it would vote for itself."""
-    size = min(recipe.batch_size, len(rows))
-    size -= size % min(_GROUP_ROWS, size)
+def _whole_groups(rows: int) -> int:
+    return rows if rows < _GROUP_ROWS else rows - rows % _GROUP_ROWS
+
+
+def _batches(rows: Ints, steps: int, size: int, rng: np.random.Generator) -> Ints:
+    """Return steps x size rows. No batch holds a row twice, for it would vote for itself."""
     per_epoch = len(rows) // size
-    epochs = [
-        rng.permutation(rows)[: per_epoch * size] for _ in range(-(-recipe.steps // per_epoch))
-    ]
-    return np.concatenate(epochs).reshape(-1, size)[: recipe.steps]
+    epochs = [rng.permutation(rows)[: per_epoch * size] for _ in range(-(-steps // per_epoch))]
+    return np.concatenate(epochs).reshape(-1, size)[:steps]

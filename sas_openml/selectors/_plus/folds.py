@@ -1,0 +1,24 @@
+"""Give each encoder rows of its own to be judged on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sas_openml._core.arrays import Ints
+
+FEWEST_ROWS = 12
+
+
+class Fold(NamedTuple):
+    """The rows that one encoder learns from, and those it never sees; both in random order."""
+
+    kept: Ints
+    held_out: Ints
+
+
+def cross_folds(n_rows: int, count: int, rng: np.random.Generator) -> list[Fold]:
+    """Return folds of one size that hold out different rows, or none if the rows are too few."""
+    order = rng.permutation(n_rows)
+    size = n_rows // count if n_rows >= FEWEST_ROWS else 0
+    spans = [slice(at * size, (at + 1) * size) for at in range(count)]
+    return [Fold(rng.permutation(np.delete(order, span)), order[span]) for span in spans]
