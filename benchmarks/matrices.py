@@ -1,0 +1,27 @@
+"""Read predictions tables as `run --predictions` does, and score choices on their test rows."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sas_openml import Experiment
+from sas_openml._core.scenario import Rows, Scenario
+from sas_openml._sources.predictions import load_predictions
+from sas_openml.selectors import Selector, get_selector
+
+
+def read(path: Path) -> Scenario:
+    experiment = Experiment(predictions=[path])
+    return load_predictions(experiment.predictions[0], path.stem, experiment).scenarios[0]
+
+
+def fitted(name: str, train: Rows, **params: object) -> Selector:
+    selector = get_selector(name, random_state=0, **params)
+    return selector.fit(train.X, train.costs, target=train.target, predictions=train.predictions)
+
+
+def gain(scenario: Scenario, choices: np.ndarray) -> float:
+    """Return the percentage by which the test MAE lies below the single best's."""
+    costs = scenario.test.costs
+    chosen = costs[np.arange(len(costs)), choices]
+    return 100 * (1 - chosen.mean() / costs[:, scenario.single_best].mean())
