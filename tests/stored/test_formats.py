@@ -1,0 +1,45 @@
+"""Run folders that earlier releases wrote. The zips are never rewritten: a new format adds one."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from sas_openml import Experiment, Results
+from sas_openml._cli import main
+from sas_openml._core.manifest import FORMAT
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def folder(request, tmp_path):
+    shutil.unpack_archive(HERE / f"format-{request.param}.zip", tmp_path / "run")
+    return tmp_path / "run"
+
+
+def test_the_results_and_choices_are_whole(folder):
+    results, written = Results.load(folder), pd.read_csv(folder / "results.csv")
+    assert results.table["cost"].tolist() == pytest.approx(written["cost"].tolist())
+    chosen = results.choices("concrete").groupby(["method", "fold"])["cost"].mean()
+    recorded = written.set_index(["method", "fold"])["cost"]
+    assert chosen.to_dict() == pytest.approx(recorded[chosen.index].to_dict())
+    assert len(results.history()) == len(pd.read_csv(folder / "trials.csv")) > 0
+
+
+def test_the_experiment_file_means_the_same(folder):
+    experiment = Experiment.from_yaml(folder / "experiment.yaml")
+    assert experiment.out.resolve() == folder
+    assert (experiment.protocol, experiment.folds, experiment.tuning.budget) == ("holdout", 2, 2)
+    assert [(entry.label, entry.params) for entry in experiment.selectors][1] == ("k5", {"k": 5})
+
+
+def test_every_reading_command_works(folder, capsys):
+    assert main(["status", str(folder)]) == 0
+    assert "Finished" in capsys.readouterr().out
+    for kind in ("aslib", "amlb"):
+        assert main(["export", str(folder), "--format", kind]) == 0
+    assert main(["report", str(folder)]) == 0
+    figures = {path.stem for path in folder.glob("report/figures/concrete/*.pdf")}
+    assert {"training", "embedding", "learning_curve"} <= figures
