@@ -137,7 +137,17 @@ def _treatment(column: Column, values: pd.Series, raw: pd.Series) -> str | None:
         labels = values.dropna().drop_duplicates()
         if len(labels) > FEW_LABELS and not parse_numbers(labels, ".").hasnans:
             return "looks like numbers, but is stored as categories and was kept so"
+    if column.kind == "category" and (alike := _alike_labels(values)):
+        return f"has the labels {alike[0]!r} and {alike[1]!r}, which were kept apart"
     return None
+
+
+def _alike_labels(values: pd.Series) -> list[str]:
+    """Find labels that differ only in case or a final stop: a slip, or codes such as a and A."""
+    labels = values.dropna().drop_duplicates()
+    loose = labels.str.casefold().str.rstrip(".")
+    repeated = loose[loose.duplicated()]
+    return [] if repeated.empty else list(labels[loose == repeated.iloc[0]])
 
 
 def _note(finding: str, columns: list[str]) -> str:

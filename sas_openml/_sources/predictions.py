@@ -1,5 +1,7 @@
 """A table that brings its own learners' predictions, as one scenario."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,8 @@ from sas_openml._core.table_source import TableSource
 from sas_openml._sources.roles import Roles, opened
 from sas_openml._sources.rows import take, usable_rows
 
-_PREFIX = "prediction_"
+# Taken for a feature, a loosely named column would show the selectors a learner's answer.
+_PREDICTION = re.compile(r"prediction[-_ .:]\s*(.*)", re.IGNORECASE | re.DOTALL)
 
 
 def load_predictions(source: TableSource, name: str, experiment: Experiment) -> Matrices:
@@ -41,14 +44,14 @@ def _learners(columns: list[str]) -> dict[str, str]:
     """Return the column of each learner's predictions."""
     learners: dict[str, str] = {}
     for column in columns:
-        if column.strip().lower().startswith(_PREFIX):
-            learner = column.strip()[len(_PREFIX) :]
+        if match := _PREDICTION.fullmatch(column.strip()):
+            learner = match[1]
             if not learner or learner in learners:
                 raise InputError(f"the column {column!r} needs a learner's name of its own.")
             learners[learner] = column
     if not learners:
         raise InputError(
-            f"it needs one '{_PREFIX}<learner>' column for each learner, and has none."
+            "it needs one 'prediction_<learner>' column for each learner, and has none."
         )
     return learners
 

@@ -75,3 +75,8 @@ def test_a_folder_goes_on_past_a_bad_table(tmp_path):
     bad, good = load(Experiment(predictions=tmp_path))
     assert isinstance(bad, Unusable) and (bad.name, good.name) == ("a", "b")
     assert_right(good.scenarios[0])
+
+
+@pytest.mark.parametrize("column", ["Prediction Two", "prediction-Two", "prediction: Two"])
+def test_a_loosely_named_prediction_is_no_feature(column):
+    assert_right(read(TABLE.rename(columns={"Prediction_Two": column})))

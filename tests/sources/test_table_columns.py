@@ -213,3 +213,11 @@ def test_test_rows_come_later_by_date_and_not_by_spelling(in_index):
 def test_a_column_that_cannot_split_the_rows(cells, options, message):
     with pytest.raises(InputError, match=message):
         read(with_column(cells), **options)
+
+
+@pytest.mark.parametrize("slip", ["ULM", "Ulm."])
+def test_labels_that_look_like_a_slip_stay_apart_and_are_named(slip):
+    dataset = read(with_column(["Kiel", "Ulm", slip]))
+    assert set(dataset.features["c"]) == {"Kiel", "Ulm", slip}
+    assert f"'Ulm' and {slip!r}" in said(dataset)
+    assert not said(read(with_column(["Kiel", "Ulm"])))
