@@ -35,7 +35,7 @@ def test_a_dask_cluster_survives_a_killed_worker(job, unbroken_numbers):
         wait_until(lambda: len(witnessed(job.folder)) > 2)
         psutil.Process(witnessed(job.folder)[-1][0]).parent().kill()
         job.stall.unlink()
-        output = command.communicate()[0]
+        output = command.communicate(timeout=120)[0]
         assert command.returncode == 0, output
         wait_until(lambda: all(has_ended(worker) for worker, _ in witnessed(job.folder)))
     assert numbers(job.out) == unbroken_numbers
@@ -76,7 +76,7 @@ def test_slurm_jobs_are_replaced_when_lost_and_end_with_the_command(
             subprocess.run(["scancel", listed("squeue", "--format=%i").strip()], check=True)
             wait_until(lambda: has_ended(witnessed(job.folder)[0][0]))
             job.stall.unlink()
-            output = command.communicate()[0]
+            output = command.communicate(timeout=120)[0]
         assert command.returncode == 0, output
         wait_until(lambda: not listed("squeue"))
     assert "invalid partition" in capsys.readouterr().err

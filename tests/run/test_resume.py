@@ -14,11 +14,14 @@ from sas_openml._cli import main
     ("blow", "status"), [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)], ids=str
 )
 def test_a_stopped_run_resumes_to_the_same_numbers(job, unbroken_numbers, capsys, blow, status):
+    def heed_ctrl_c():  # a shell's background job, such as a CI run, passes on an ignored SIGINT
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
     job.stall.touch()
-    with started(*job.arguments) as process:
+    with started(*job.arguments, preexec_fn=heed_ctrl_c) as process:
         wait_until(lambda: len(witnessed(job.folder)) > 2)
         process.send_signal(blow)
-        assert "Traceback" not in process.communicate()[0]
+        assert "Traceback" not in process.communicate(timeout=120)[0]
     assert process.returncode == status
     wait_until(lambda: all(has_ended(worker) for worker, _ in witnessed(job.folder)))
     assert main(["status", str(job.out)]) == 0
@@ -36,7 +39,7 @@ def test_a_full_disk_stops_the_run_cleanly_and_fails_no_unit(job, unbroken_numbe
         resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
 
     with started(*job.arguments, preexec_fn=small_disk) as process:
-        output = process.communicate()[0]
+        output = process.communicate(timeout=120)[0]
     assert process.returncode == 1
     assert "File too large" in output
     assert "Traceback" not in output
@@ -64,8 +67,8 @@ def test_two_commands_on_one_folder_compute_everything_once(job, unbroken_number
         with started(*job.arguments) as second:
             assert "Waiting" in second.stdout.readline()
             job.stall.unlink()
-            first.communicate()
-            second.communicate()
+            first.communicate(timeout=120)
+            second.communicate(timeout=120)
     assert (first.returncode, second.returncode) == (0, 0)
     assert numbers(job.out) == unbroken_numbers
     assert len(computed(job.out)) == job.n_units
