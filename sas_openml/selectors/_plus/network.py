@@ -9,7 +9,6 @@ import numpy as np
 from sas_openml._core.arrays import Floats
 
 EMBEDDING_SIZE = 8
-_CHUNK_ROWS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +26,6 @@ class Network:
         return cls([array.astype(np.float32) for array in parameters])
 
     def __call__(self, inputs: Floats) -> Floats:
-        starts = range(0, len(inputs), _CHUNK_ROWS)
-        return np.concatenate([self._forward(inputs[at : at + _CHUNK_ROWS]) for at in starts])
-
-    def _forward(self, inputs: Floats) -> Floats:
         # A product's last bits depend on the batch; float64 keeps them below float32's rounding.
         hidden = inputs.astype(np.float64)
         for at in range(0, len(self.parameters), 2):

@@ -28,6 +28,7 @@ _ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS = 25, 60, 1500
 # Above this, a second cycle starts to pay, and further trees no longer do.
 _MANY_ROWS = 15_000
 _MOST_HELD_OUT = 6000
+_ENCODED_ROWS = 1024
 _QUERY_ROWS = 8192
 
 
@@ -106,8 +107,8 @@ class SiamesePlusSelector(EmbeddingSelector):
     def _encode(self, features: Floats) -> tuple[Floats, Floats]:
         """Return the embeddings and the heads' predictions, each encoders x rows x columns."""
         chunks = []
-        for start in range(0, len(features), _QUERY_ROWS):
-            inputs = self.inputs_(features[start : start + _QUERY_ROWS])
+        for start in range(0, len(features), _ENCODED_ROWS):
+            inputs = self.inputs_(features[start : start + _ENCODED_ROWS])
             chunks.append(np.stack([network(inputs) for network in self.networks_]))
         outputs = np.hstack(chunks)
         return outputs[..., :EMBEDDING_SIZE], outputs[..., EMBEDDING_SIZE:]
@@ -126,8 +127,11 @@ class SiamesePlusSelector(EmbeddingSelector):
         for fold, head in zip(folds, heads, strict=True):
             unseen[fold.held_out] = head[fold.held_out]
         trees = -(-self.n_trees // 2) if len(features) > _MANY_ROWS else self.n_trees
+        both = np.hstack([features, unseen])
+        logs = np.log1p(self.outcomes_.regrets)
+        logs -= logs.mean(axis=1, keepdims=True)
         self.voters_ = [
-            Voters(fold.kept, features, embedding, unseen, self.outcomes_, self.k, trees, rng)
+            Voters(fold.kept, features, embedding, both, logs, self.outcomes_, self.k, trees, rng)
             for fold, embedding in zip(folds, embeddings, strict=True)
         ]
         self.mean_regret_ = self.outcomes_.regrets.mean(axis=0, dtype=np.float64)

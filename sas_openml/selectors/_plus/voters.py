@@ -18,7 +18,8 @@ class Voters:
         rows: Ints,
         features: Floats,
         embedding: Floats,
-        unseen_head: Floats,
+        features_and_head: Floats,
+        log_regrets: Floats,
         outcomes: Outcomes,
         k: int,
         trees: int,
@@ -29,11 +30,14 @@ class Voters:
         self.by_features = Leaves(
             features, outcomes.profiles, rows, trees=trees, leaf_size=3, max_features=0.7, rng=rng
         )
-        logs = np.log1p(outcomes.regrets)
-        logs -= logs.mean(axis=1, keepdims=True)
-        both = np.hstack([features, unseen_head])
         self.by_head = Leaves(
-            both, logs, rows, trees=trees, leaf_size=5, max_features=0.33, rng=rng
+            features_and_head,
+            log_regrets,
+            rows,
+            trees=trees,
+            leaf_size=5,
+            max_features=0.33,
+            rng=rng,
         )
 
     def __call__(
