@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from sas_openml import Experiment
+from sas_openml._bench.fold_data import FoldData
 from sas_openml._cli.parser import build_parser
 from sas_openml._cli.settings import experiment_from
 from sas_openml._core.dataset import Dataset, Split
 from sas_openml._core.seeds import derive_seed
 from sas_openml._portfolio import Protocol, resolve_learner
-from sas_openml._run.fold_data import FoldData
 from sas_openml._sources import load
 from sas_openml.selectors import Combiner, get_selector
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from sas_openml import Experiment
 from sas_openml._core.scenario import Rows, Scenario
-from sas_openml._sources.predictions import load_predictions
+from sas_openml._sources.matrices.predictions import load_predictions
 from sas_openml.selectors import Selector, get_selector
 
 

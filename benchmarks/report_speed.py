@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from sas_openml._core.experiment import DEFAULT_PORTFOLIO
+from sas_openml._config.experiment import DEFAULT_PORTFOLIO
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.synthetic_run import SyntheticRun, numbered

@@ -4,24 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["Experiment", "InputError", "Results", "SelectorRegressor", "compare", "run"]
+__all__ = ["Experiment", "InputError", "Loss", "Results", "SelectorRegressor", "compare", "run"]
 
 if TYPE_CHECKING:
-    from sas_openml._api import run
+    from sas_openml._analysis import compare
+    from sas_openml._api.results import Results
+    from sas_openml._api.running import run
+    from sas_openml._config.experiment import Experiment
     from sas_openml._core.errors import InputError
-    from sas_openml._core.experiment import Experiment
-    from sas_openml._core.results import Results
+    from sas_openml._core.loss import Loss
     from sas_openml._estimator import SelectorRegressor
-    from sas_openml._stats import compare
 
 # Loaded on first use, so that `sas-openml --help` imports no numerical library.
 _HOMES = {
-    "Experiment": "_core.experiment",
+    "Experiment": "_config.experiment",
     "InputError": "_core.errors",
-    "Results": "_core.results",
+    "Loss": "_core.loss",
+    "Results": "_api.results",
     "SelectorRegressor": "_estimator",
-    "compare": "_stats",
-    "run": "_api",
+    "compare": "_analysis",
+    "run": "_api.running",
 }
 
 

@@ -1,4 +1,4 @@
-# Six small tables that ship in the package; sas_openml/_sources/demo/CREDITS.md credits them.
+# Six small tables that ship in the package; sas_openml/_sources/tables/demo/CREDITS.md credits them.
 tables:
   - {path: "demo:car_prices", target: Price}
   - {path: "demo:concrete", target: compressive_strength}

@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 
 def run(arguments: Namespace) -> int:
-    from sas_openml._api import run
+    from sas_openml._api.running import run
+    from sas_openml._bench.progress import Progress
     from sas_openml._cli.settings import experiment_from
     from sas_openml._cli.summary import print_summary
-    from sas_openml._run.progress import Progress
 
     experiment = experiment_from(arguments)
     results = run(experiment)
@@ -33,9 +33,9 @@ def fetch(arguments: Namespace) -> int:
 
 
 def status(arguments: Namespace) -> int:
+    from sas_openml._bench.folder import is_in_use
+    from sas_openml._bench.progress import Progress
     from sas_openml._cli.summary import print_status
-    from sas_openml._run.folder import is_in_use
-    from sas_openml._run.progress import Progress
 
     progress = Progress.read(arguments.directory)
     print_status(progress, is_in_use(arguments.directory))

@@ -5,9 +5,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from sas_openml._config.experiment import Experiment
+from sas_openml._config.table_source import TableSource
 from sas_openml._core.errors import InputError, did_you_mean
-from sas_openml._core.experiment import Experiment
-from sas_openml._core.table_source import TableSource
 from sas_openml._core.text import slug
 
 _SOURCES = ("tasks", "suites", "tables", "predictions", "aslib")

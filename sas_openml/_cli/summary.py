@@ -5,10 +5,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from sas_openml._core.results import Results
+from sas_openml._api.results import Results
+from sas_openml._bench.display import progress_line
+from sas_openml._bench.progress import Progress
 from sas_openml._core.scores import SINGLE_BEST, SINGLE_BEST_ALL_ROWS
-from sas_openml._run.display import progress_line
-from sas_openml._run.progress import Progress
 
 _FAILURES_SHOWN = 20
 

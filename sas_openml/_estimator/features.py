@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from sas_openml._core.arrays import Floats
-from sas_openml._core.columns import ColumnTypes
 from sas_openml._core.encoding import encode, learn_categories
+from sas_openml._sources.tables.columns import ColumnTypes
 
 
 def as_frame(X: Any) -> pd.DataFrame:

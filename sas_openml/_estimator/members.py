@@ -6,8 +6,8 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, clone
 
+from sas_openml._config.experiment import DEFAULT_PORTFOLIO, Experiment
 from sas_openml._core.errors import InputError
-from sas_openml._core.experiment import DEFAULT_PORTFOLIO, Experiment
 from sas_openml._portfolio import Learner, resolve_learner
 from sas_openml.selectors import Selector, get_selector
 from sas_openml.selectors._registry import check_settings

@@ -13,11 +13,11 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sas_openml._config.experiment import Experiment
+from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError, describe
-from sas_openml._core.experiment import Experiment
 from sas_openml._core.seeds import derive_seed
-from sas_openml._core.spaces import load_space, space_defaults
 from sas_openml._core.splits import Splitter
 from sas_openml._estimator.features import Features, as_frame
 from sas_openml._estimator.members import learners_of, selector_of

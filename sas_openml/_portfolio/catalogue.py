@@ -5,9 +5,9 @@ import pkgutil
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sas_openml._config.experiment import Entry
+from sas_openml._config.spaces import space_defaults
 from sas_openml._core.errors import InputError, describe, did_you_mean
-from sas_openml._core.experiment import Entry
-from sas_openml._core.spaces import space_defaults
 
 BUILT_IN = {
     "lasso": "sklearn.linear_model.Lasso",

@@ -10,8 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
+from sas_openml._config.spaces import load_space
 from sas_openml._core.arrays import Floats
-from sas_openml._core.spaces import load_space
 from sas_openml._portfolio.catalogue import Learner, parameter_names
 
 # Trees split label codes well. Every other learner gets one-hot columns.

@@ -8,9 +8,9 @@ import pandas as pd
 
 from sas_openml._core.errors import InputError
 from sas_openml._core.files import replacing
-from sas_openml._core.manifest import FoldRecord, Manifest
 from sas_openml._core.text import slug, spreadsheet_safe
 from sas_openml._store import RunFolder
+from sas_openml._store.manifest import FoldRecord, Manifest
 
 
 def write_amlb(run: RunFolder, to: Path) -> None:

@@ -13,10 +13,10 @@ import arff
 import numpy as np
 import yaml
 
-from sas_openml._core.columns import unique_names
 from sas_openml._core.files import replacing
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.text import slug
+from sas_openml._sources.tables.columns import unique_names
 from sas_openml._store import RunFolder
 
 _KEYS = [("instance_id", "STRING"), ("repetition", "NUMERIC")]

@@ -11,8 +11,8 @@ import openml
 import pandas as pd
 
 from sas_openml._core.dataset import Origin
-from sas_openml._core.manifest import Manifest
 from sas_openml._core.seeds import digest
+from sas_openml._store.manifest import Manifest
 
 TAG = "sas-openml"
 _PROTOCOL = ("protocol", "inner_folds", "learner_rows", "clip", "tuning")

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._core.errors import InputError
-from sas_openml._core.manifest import DatasetRecord
 from sas_openml._store import RunFolder
+from sas_openml._store.manifest import DatasetRecord
 
 
 def refusal(record: DatasetRecord, results: pd.DataFrame) -> str | None:

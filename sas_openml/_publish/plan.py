@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sas_openml._core.errors import InputError
 from sas_openml._publish.eligibility import refusal
-from sas_openml._sources.servers import server_url
+from sas_openml._sources.openml.servers import server_url
 from sas_openml._store import RunFolder
 
 

@@ -9,11 +9,11 @@ import openml
 from pydantic import BaseModel, ValidationError
 
 from sas_openml._core.files import replacing
-from sas_openml._core.manifest import Manifest
 from sas_openml._publish.documents import Result, make_study
-from sas_openml._sources import openml_client
-from sas_openml._sources.openml_client import NoReply, once, retrying
-from sas_openml._sources.servers import ServerError
+from sas_openml._sources.openml import client as openml_client
+from sas_openml._sources.openml.client import NoReply, once, retrying
+from sas_openml._sources.openml.servers import ServerError
+from sas_openml._store.manifest import Manifest
 
 _FLOW_EXISTS, _ALIAS_TAKEN = 171, 1038
 

@@ -12,7 +12,7 @@ from sas_openml._core.errors import InputError, describe
 from sas_openml._core.text import slug
 from sas_openml._publish.eligibility import predictions
 from sas_openml._publish.plan import Plan, make_plan
-from sas_openml._sources.servers import ServerError, cache_folder
+from sas_openml._sources.openml.servers import ServerError, cache_folder
 from sas_openml._store import RunFolder
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def _write_files(run: RunFolder, plan: Plan) -> Path:
 def _send(run: RunFolder, plan: Plan, key: str, say: Callable[[str], None]) -> bool:
     """Return whether everything is on the server now."""
     from sas_openml._publish.sending import send_flow, send_run, send_study
-    from sas_openml._sources.openml_client import connected
+    from sas_openml._sources.openml.client import connected
 
     flow_ids: dict[str, int] = {}
     run_ids: list[int] = []

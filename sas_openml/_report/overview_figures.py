@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from sas_openml._analysis import MIN_DATASETS, Comparison
 from sas_openml._core.scores import ORACLE, SINGLE_BEST
 from sas_openml._report.colours import GREY, INK, Look
 from sas_openml._report.heat_map import heat_map
@@ -16,7 +17,6 @@ from sas_openml._report.scales import improvement_scale, log_x
 from sas_openml._report.sheet import COLUMN, MARGIN, ROW, Key, Sheet, label, widest
 from sas_openml._report.standings import ALPHA, Standings
 from sas_openml._report.wording import count, p_equals
-from sas_openml._stats import MIN_DATASETS, Comparison
 
 Looks = Mapping[str, Look]
 _CONTROL = Look(INK, ".")

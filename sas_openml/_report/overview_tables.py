@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from sas_openml._analysis import MIN_DATASETS
 from sas_openml._report.standings import ALPHA, Standings
 from sas_openml._report.study import Study
 from sas_openml._report.table import Column, Table, column, tabulate, with_interval
 from sas_openml._report.wording import MISSING, count, fixed, probability, signed, significant
-from sas_openml._stats import MIN_DATASETS
 
 KIND_HEADINGS = {
     "selector": "Selectors: one learner for each row",

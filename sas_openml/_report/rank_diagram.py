@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from sas_openml._analysis import Comparison
 from sas_openml._core.arrays import Floats
 from sas_openml._report.colours import SOFT, Look
 from sas_openml._report.sheet import COLUMN, MARGIN, SMALL, TWO_COLUMNS, Sheet, label, width_of
 from sas_openml._report.wording import count
-from sas_openml._stats import Comparison
 
 _ROW, _BAR_ROW = 0.18, 0.065
 _RANK_ROOM = 0.3

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from sas_openml._analysis import MIN_DATASETS, Comparison, compare
 from sas_openml._core.scores import ORACLE, SINGLE_BEST, SINGLE_BEST_ALL_ROWS, per_dataset
 from sas_openml._report.study import Study
-from sas_openml._stats import MIN_DATASETS, Comparison, compare
 
 ALPHA = 0.05
 KINDS = ("selector", "combiner", "oracle")

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from sas_openml._analysis import holm
 from sas_openml._core.errors import InputError
-from sas_openml._core.manifest import DatasetRecord, FoldRecord, MethodRecord
 from sas_openml._report.comparable import check_comparable
-from sas_openml._stats import holm
 from sas_openml._store import RunFolder
+from sas_openml._store.manifest import DatasetRecord, FoldRecord, MethodRecord
 
 
 class Source(NamedTuple):

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from sas_openml._config.experiment import Experiment
+from sas_openml._config.table_source import TableSource
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
-from sas_openml._core.experiment import Experiment
 from sas_openml._core.scenario import Matrices
-from sas_openml._core.table_source import TableSource
-from sas_openml._sources.aslib import load_aslib, scenario_folders
-from sas_openml._sources.aslib_files import read_description
-from sas_openml._sources.files import existing, table_files
+from sas_openml._sources.matrices.aslib import load_aslib, scenario_folders
+from sas_openml._sources.matrices.aslib_files import read_description
+from sas_openml._sources.matrices.predictions import load_predictions
 from sas_openml._sources.names import DatasetNames
-from sas_openml._sources.predictions import load_predictions
-from sas_openml._sources.roles import locate
-from sas_openml._sources.servers import server_url
-from sas_openml._sources.tables import folder_members, load_table
-from sas_openml._sources.tasks import build_task, fetch_task, suite_tasks
+from sas_openml._sources.openml.servers import server_url
+from sas_openml._sources.openml.tasks import build_task, fetch_task, suite_tasks
+from sas_openml._sources.tables.files import existing, table_files
+from sas_openml._sources.tables.roles import locate
+from sas_openml._sources.tables.table import folder_members, load_table
 
 _Builder = Callable[[str, Experiment], Dataset | Matrices]
 

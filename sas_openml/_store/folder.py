@@ -7,12 +7,11 @@ import pandas as pd
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
-from sas_openml._core.layout import choices_path
-from sas_openml._core.manifest import FoldRecord, Manifest
-from sas_openml._core.results import read_table
 from sas_openml._core.scenario import Scenario
 from sas_openml._store.artefacts import Artefact, DamagedArtefact, Store
 from sas_openml._store.codecs import unpack_scenario
+from sas_openml._store.layout import choices_path, read_table
+from sas_openml._store.manifest import FoldRecord, Manifest
 
 
 class RunFolder:

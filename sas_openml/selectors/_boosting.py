@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sas_openml._config.spaces import space_defaults
 from sas_openml._core.arrays import Floats
-from sas_openml._core.spaces import space_defaults
 from sas_openml.selectors._base import Selector
 from sas_openml.selectors._boosted_trees import BoostingMethod
 from sas_openml.selectors._scaling import FeatureScaler, regrets

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
+from sas_openml._config.spaces import space_defaults
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.spaces import space_defaults
 from sas_openml.selectors._base import Selector
 from sas_openml.selectors._boosted_trees import BoostedTrees, BoostingMethod
 from sas_openml.selectors._scaling import FeatureScaler, regrets

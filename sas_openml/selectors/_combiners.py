@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
+from sas_openml._config.spaces import space_defaults
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
-from sas_openml._core.spaces import space_defaults
 from sas_openml.selectors._base import Combiner
 from sas_openml.selectors._boosted_trees import BoostingMethod
 from sas_openml.selectors._scaling import FeatureScaler

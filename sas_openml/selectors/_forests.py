@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
+from sas_openml._config.spaces import space_defaults
 from sas_openml._core.arrays import Floats
-from sas_openml._core.spaces import space_defaults
 from sas_openml.selectors._base import Selector
 from sas_openml.selectors._scaling import FeatureScaler, centred_costs
 from sas_openml.selectors._settings import Count, Fraction, Seed

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sas_openml._config.spaces import space_defaults
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.spaces import space_defaults
 from sas_openml.selectors._base import Selector
 from sas_openml.selectors._scaling import FeatureScaler, regrets
 from sas_openml.selectors._settings import Count, Seed

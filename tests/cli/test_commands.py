@@ -6,11 +6,11 @@ import pytest
 import yaml
 from support.problems import curved_table
 
+from sas_openml._bench.methods import line_up
 from sas_openml._cli import main
 from sas_openml._cli.parser import build_parser
 from sas_openml._cli.settings import built_in_experiments, experiment_from
 from sas_openml._cli.summary import verdict
-from sas_openml._run.methods import line_up
 
 PROMISED_COLUMNS = (
     "dataset,repeat,fold,seed,method,kind,status,n_test,cost,mae,rmse,r2,selection_accuracy,"

@@ -9,9 +9,9 @@ from types import ModuleType
 import pytest
 
 from sas_openml import Experiment
+from sas_openml._bench.methods import line_up
 from sas_openml._cli.parser import build_parser
-from sas_openml._core.layout import RESULT_COLUMNS
-from sas_openml._run.methods import line_up
+from sas_openml._store.layout import RESULT_COLUMNS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

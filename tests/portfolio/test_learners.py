@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from sas_openml import InputError
-from sas_openml._core.experiment import Entry
-from sas_openml._core.spaces import load_space, plain
+from sas_openml._config.experiment import Entry
+from sas_openml._config.spaces import load_space, plain
 from sas_openml._portfolio import BUILT_IN, fit_learner, resolve_learner
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sas_openml import InputError
-from sas_openml._core.experiment import Entry
+from sas_openml._config.experiment import Entry
 from sas_openml._core.splits import Splitter
 from sas_openml._portfolio import Problem, Protocol, resolve_learner
 from sas_openml._portfolio.protocols import selector_rows

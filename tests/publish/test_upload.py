@@ -15,7 +15,7 @@ from support.running import run_quietly, started, wait_until
 
 from sas_openml import Results
 from sas_openml._cli import main
-from sas_openml._sources import openml_client
+from sas_openml._sources.openml import client as openml_client
 
 N_RUNS = 8
 

@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from support.synthetic_run import numbered
 
-from sas_openml._core.experiment import DEFAULT_PORTFOLIO
+from sas_openml._config.experiment import DEFAULT_PORTFOLIO
 from sas_openml._report.colours import method_looks
 from sas_openml._report.overview_figures import overview_charts
 from sas_openml._report.picture import Chart, figure_style

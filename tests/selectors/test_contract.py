@@ -9,7 +9,7 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 from sas_openml import InputError
-from sas_openml._core.spaces import has_space, load_space, plain, space_defaults
+from sas_openml._config.spaces import has_space, load_space, plain, space_defaults
 from sas_openml.selectors import Selector, get_selector
 from sas_openml.selectors._registry import check_settings
 from sas_openml.testing import check_selector

@@ -9,9 +9,9 @@ from support.openml_server import OpenMLServer, closed_address
 
 from sas_openml import Results
 from sas_openml._cli import main
-from sas_openml._core.experiment import DEFAULT_PORTFOLIO
-from sas_openml._core.manifest import Manifest
-from sas_openml._sources import openml_client
+from sas_openml._config.experiment import DEFAULT_PORTFOLIO
+from sas_openml._sources.openml import client as openml_client
+from sas_openml._store.manifest import Manifest
 
 QUICK = """
 selectors: [single_best, oracle]

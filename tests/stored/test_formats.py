@@ -8,7 +8,7 @@ import pytest
 
 from sas_openml import Experiment, Results
 from sas_openml._cli import main
-from sas_openml._core.manifest import FORMAT
+from sas_openml._store.manifest import FORMAT
 
 HERE = Path(__file__).parent
 

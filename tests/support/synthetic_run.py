@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from sas_openml._analysis import paired_gain
+from sas_openml._bench.scoring import judge
+from sas_openml._config.experiment import Experiment
 from sas_openml._core.dataset import Origin
-from sas_openml._core.experiment import Experiment
-from sas_openml._core.layout import CURVE_COLUMNS, GAIN_COLUMNS, RESULT_COLUMNS, choices_path
-from sas_openml._core.manifest import DatasetRecord, FoldRecord, Manifest, MethodRecord
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import digest
-from sas_openml._evaluate import judge
-from sas_openml._stats import paired_gain
 from sas_openml._store import Artefact, Store
 from sas_openml._store.codecs import pack_scenario
+from sas_openml._store.layout import CURVE_COLUMNS, GAIN_COLUMNS, RESULT_COLUMNS, choices_path
+from sas_openml._store.manifest import DatasetRecord, FoldRecord, Manifest, MethodRecord
 
 COMBINERS = ("average", "greedy_ensemble", "stacking")
 FEATURES = ("size", "colour", "is_new")
@@ -83,7 +83,7 @@ class SyntheticRun:
             self._add_gains(name, pd.concat(costs).dropna(axis=1))
         if self.curves:
             self._curves += [
-                (name, learner, rows, place + 1 - 9 / rows, place + 1 + 30 / rows)
+                (name, learner, rows, *[place + 1 - 9 / rows, place + 1 + 30 / rows] * 2)
                 for place, learner in enumerate(self.learners)
                 for rows in (30, 100, 300, 1000)
             ]

@@ -7,8 +7,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from sas_openml._config.spaces import space_defaults
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.spaces import space_defaults
 from sas_openml.selectors._plus.folds import FEWEST_ROWS, Fold, cross_folds
 from sas_openml.selectors._plus.inputs import Inputs
 from sas_openml.selectors._plus.mixing import mixing_weights

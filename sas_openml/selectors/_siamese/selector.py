@@ -7,9 +7,9 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from sas_openml._config.spaces import space_defaults
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
-from sas_openml._core.spaces import space_defaults
 from sas_openml.selectors._scaling import FeatureScaler
 from sas_openml.selectors._settings import Count, Device, Positive, Seed
 from sas_openml.selectors._siamese import pairs

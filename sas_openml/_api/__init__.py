@@ -1,0 +1,1 @@
+"""`run` and `Results`, which tie the other packages together for Python users."""

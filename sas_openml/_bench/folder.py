@@ -1,0 +1,89 @@
+"""Claim a run folder for one command."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from sas_openml._config.experiment import Experiment
+from sas_openml._core.errors import InputError
+from sas_openml._core.text import slug
+from sas_openml._store.manifest import check_format
+
+log = logging.getLogger("sas_openml")
+_LOCK = ".lock"
+_OUR_NAMES = (
+    "results.csv",
+    "results.parquet",
+    "experiment.yaml",
+    "gains.csv",
+    "trials.csv",
+    "report",
+)
+
+
+def directory_of(experiment: Experiment) -> Path:
+    if experiment.out:
+        return experiment.out.expanduser()
+    tables = (*experiment.tables, *experiment.predictions)
+    names = [
+        *(f"suite-{suite}" for suite in experiment.suites),
+        *(f"task-{task}" for task in experiment.tasks),
+        *(table.name or (table.path.stem if table.path else "table") for table in tables),
+        *(path.stem for path in experiment.aslib),
+    ]
+    return Path("runs", slug(names[0]))
+
+
+def is_in_use(directory: Path) -> bool:
+    try:
+        with FileLock(directory / _LOCK, timeout=0):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # a read-only copy
+        return False
+
+
+@contextmanager
+def claimed(directory: Path) -> Iterator[None]:
+    """Hold the folder's lock and log to its `run.log`. A second command waits its turn."""
+    _prepare(directory)
+    if is_in_use(directory):
+        log.warning("Another command is running in %s. Waiting for it to end.", directory)
+    with FileLock(directory / _LOCK):
+        for leftover in [*directory.glob(".*.part"), *directory.glob("[cs]*/*/.*.part")]:
+            leftover.unlink()
+        handler = logging.FileHandler(directory / "run.log", encoding="utf-8")
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+        handler.handleError = lambda record: None  # type: ignore[method-assign]  # a full disk
+        level = log.level
+        log.setLevel(logging.DEBUG)
+        log.addHandler(handler)
+        try:
+            yield
+        finally:
+            log.removeHandler(handler)
+            log.setLevel(level)
+            with suppress(OSError):
+                handler.close()
+
+
+def _prepare(directory: Path) -> None:
+    if (directory / "run.json").is_file():
+        with suppress(ValidationError):  # a damaged one is written anew
+            check_format(directory)
+    elif not (directory / "store").is_dir():
+        for name in _OUR_NAMES:
+            if (directory / name).exists():
+                raise InputError(
+                    f"{directory} is no run folder, and a run would overwrite its {name}. "
+                    "Give --out another folder."
+                )
+    try:
+        (directory / "store").mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot use {directory} for --out: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""An experiment, its file, and the learners and methods that it names."""

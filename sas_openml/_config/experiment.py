@@ -1,0 +1,188 @@
+"""What to run: the same object whether it came from YAML, flags or Python."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from sas_openml._config.table_source import TableSource
+from sas_openml._config.validation import explain
+from sas_openml._core.errors import InputError
+
+DEFAULT_PORTFOLIO = (
+    "lasso",
+    "sgd",
+    "mlp",
+    "catboost",
+    "random_forest",
+    "adaboost",
+    "ransac",
+    "gradient_boosting",
+    "lightgbm",
+)
+DEFAULT_SELECTORS = (
+    "sas_plus",
+    "sas",
+    "rf_regression",
+    "single_best",
+    "random",
+    "oracle",
+    "average",
+)
+
+
+def _as_list(value: Any) -> Any:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
+
+
+def _as_names(value: Any) -> Any:
+    if isinstance(value, str):
+        return [name.strip() for name in value.split(",") if name.strip()]
+    return _as_list(value)
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+OneOrMany = BeforeValidator(_as_list)
+AnyCase = BeforeValidator(_lower)
+Count = Annotated[int, Field(gt=0)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Entry(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
+    """A learner or a method: its name or import path, its parameters, and its label in results."""
+
+    name: str
+    label: Annotated[str, Field(min_length=1)]
+    params: Annotated[dict[str, JsonValue], BeforeValidator(_as_json)] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_shorthand(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            value = {"name": value}
+        if isinstance(value, dict) and "name" in value:
+            value = {"label": value["name"], **value}
+        return value
+
+
+class Tuning(BaseModel, frozen=True, extra="forbid"):
+    search: Annotated[Literal["random", "grid"], AnyCase] = "random"
+    budget: Count = 10
+    """Configurations tried for each learner and selector on each fold, the default first."""
+    learners: bool = True
+    selectors: bool = True
+
+
+Entries = Annotated[tuple[Entry, ...], BeforeValidator(_as_names), Field(min_length=1)]
+
+
+class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
+    """Sources, learners, methods and protocol. `docs/experiment-file.md` explains each key."""
+
+    tasks: Annotated[tuple[Count, ...], BeforeValidator(_as_names)] = ()
+    suites: Annotated[tuple[Count, ...], BeforeValidator(_as_names)] = ()
+    tables: Annotated[tuple[TableSource, ...], OneOrMany] = ()
+    predictions: Annotated[tuple[TableSource, ...], OneOrMany] = ()
+    aslib: Annotated[tuple[Path, ...], OneOrMany] = ()
+    server: str | None = None
+
+    portfolio: Entries = tuple(Entry(name=name, label=name) for name in DEFAULT_PORTFOLIO)
+    selectors: Entries = tuple(Entry(name=name, label=name) for name in DEFAULT_SELECTORS)
+    control: str | None = "knn"
+
+    protocol: Annotated[Literal["crossfit", "holdout"], AnyCase] = "crossfit"
+    folds: Count | None = None
+    test_share: Share | None = None
+    """Gives a table one split with this share of test rows, unless `folds` is set."""
+    inner_folds: Annotated[int, Field(ge=2)] = 5
+    learner_rows: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.5
+    """Under `holdout`: a share of the training rows if below 1, else a number of rows."""
+    max_rows: Count | None = None
+    clip: bool = True
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    n_seeds: Count = 1
+    tuning: Tuning | None = None
+    learning_curve: bool = False
+
+    out: Path | None = None
+    """By default a folder in `runs/`, named after the first source."""
+    jobs: Count | None = None
+    threads: Count = 1
+    timeout: Annotated[float, Field(gt=0, le=10**8)] | None = None
+    memory_gb: Annotated[float, Field(gt=0)] | None = None
+    scheduler: str = "local"
+    slurm: dict[str, JsonValue] = {}
+    retry_failures: bool = True
+    report: bool = True
+
+    def __init__(self, /, **settings: Any) -> None:
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            raise InputError(explain(error, (Experiment, TableSource, Entry, Tuning))) from None
+
+    @classmethod
+    def from_yaml(cls, path: str | Path) -> Self:
+        """Read an experiment file. Relative paths in it start at its own folder."""
+        from sas_openml._config.experiment_file import read_settings
+
+        settings = read_settings(Path(path))
+        try:
+            return cls(**settings)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    @property
+    def fits_learners(self) -> bool:
+        return bool(self.tasks or self.suites or self.tables)
+
+    @property
+    def seeds(self) -> range:
+        return range(self.seed, self.seed + self.n_seeds)
+
+    def require_sources(self) -> None:
+        """Checked late, since a file may leave the data to the command line."""
+        if not (self.fits_learners or self.predictions or self.aslib):
+            raise InputError(
+                "the experiment has no data. Give --task, --suite, --table, --predictions or "
+                "--aslib, or try `sas-openml run demo`."
+            )
+
+    @field_validator("scheduler")
+    @classmethod
+    def _known_scheduler(cls, value: str) -> str:
+        if value.lower() in ("local", "dask", "slurm"):
+            return value.lower()
+        if value.startswith(("tcp://", "tls://")):
+            return value
+        raise ValueError("use local, dask, slurm or a Dask address such as tcp://host:8786")
+
+    @model_validator(mode="after")
+    def _distinct_labels(self) -> Self:
+        labels = Counter(entry.label for entry in (*self.portfolio, *self.selectors))
+        if repeated := [label for label, count in labels.items() if count > 1]:
+            raise ValueError(f"{repeated[0]!r} is listed twice. Give each its own 'label'.")
+        return self

@@ -1,0 +1,53 @@
+"""One learner or method, described alike whether it is built in or a plugin."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any, Self
+
+from sas_openml._config.fingerprint import code_fingerprint
+from sas_openml._core.kinds import Kind
+
+if TYPE_CHECKING:
+    from ConfigSpace import ConfigurationSpace
+
+
+class Need(Enum):
+    TORCH = auto()
+    """It trains a network: kept apart from LightGBM on macOS, and exact on one processor only."""
+    LOSS = auto()
+    """What it fits depends on the run's loss."""
+    PREDICTIONS = auto()
+    """It cannot work from costs alone."""
+
+
+@dataclass(frozen=True)
+class Spec:
+    """Small and picklable. Nothing heavy is imported until `build` is called."""
+
+    name: str
+    label: str
+    kind: Kind
+    build: Callable[..., Any]
+    """Makes an unfitted one from keyword parameters, among which may be `random_state`."""
+    modules: tuple[str, ...]
+    """Where its code is. Workers import these before any clock starts."""
+    defaults: dict[str, Any] = field(default_factory=dict)
+    chosen: dict[str, Any] = field(default_factory=dict)
+    """What the user or a search set. Unlike a default, it is never adapted to the data."""
+    space: "Callable[[], ConfigurationSpace] | None" = None
+    needs: frozenset[Need] = frozenset()
+    predict_params: tuple[str, ...] = ()
+    """Parameters that act only when predicting, so that one fit serves all their values."""
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self.defaults | self.chosen
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with its code, with all that this imports, and with those libraries' versions."""
+        return code_fingerprint(*self.modules)
+
+    def with_params(self, params: dict[str, Any]) -> Self:
+        return replace(self, chosen=self.chosen | params)

@@ -1,0 +1,7 @@
+"""How to compute: run tasks in isolation, here or on a cluster."""
+
+from sas_openml._engine.backends import check_backend
+from sas_openml._engine.driver import execute
+from sas_openml._engine.tasks import Agenda, Outcome, Resources, Task
+
+__all__ = ["Agenda", "Outcome", "Resources", "Task", "check_backend", "execute"]

@@ -1,0 +1,49 @@
+"""What the engine is given, and what it gives back."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from sas_openml._core.kinds import Status
+
+
+class Task(Protocol):
+    """Small enough to send to a worker. What it returns is sent back."""
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        """Slow modules to load before any clock starts."""
+
+    def __call__(self) -> object: ...
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    error: str = ""
+    traceback: str = ""
+    value: Any = None
+
+
+class Agenda(Protocol):
+    """Hands out tasks. Finishing one may make others ready."""
+
+    @property
+    def has_ready_tasks(self) -> bool: ...
+
+    def take(self) -> Task: ...
+
+    def finish(self, task: Any, outcome: Outcome) -> None: ...
+
+
+@dataclass(frozen=True)
+class Resources:
+    """Where tasks run, and what each may use."""
+
+    jobs: int | None = None
+    threads: int = 1
+    timeout: float | None = None
+    memory_gb: float | None = None
+    scheduler: str = "local"
+    slurm: dict[str, Any] = field(default_factory=dict)
+    module_folders: tuple[str, ...] = ()
+    """Where workers also look for users' modules."""

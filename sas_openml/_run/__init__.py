@@ -1,1 +1,0 @@
-"""Plan and schedule work."""

@@ -1,0 +1,1 @@
+"""Sources that bring their own costs or predictions."""

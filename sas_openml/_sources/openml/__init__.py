@@ -1,0 +1,1 @@
+"""OpenML tasks and suites, and the client that fetches them."""

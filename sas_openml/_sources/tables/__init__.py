@@ -1,0 +1,1 @@
+"""Users' tables: files, cells, column kinds and roles."""

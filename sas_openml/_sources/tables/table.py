@@ -1,0 +1,77 @@
+"""A user's table as a dataset with outer splits."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sas_openml._config.experiment import Experiment
+from sas_openml._config.table_source import TableSource
+from sas_openml._core.arrays import Floats
+from sas_openml._core.dataset import Dataset, Split
+from sas_openml._core.errors import InputError
+from sas_openml._core.seeds import derive_seed
+from sas_openml._core.splits import Splitter
+from sas_openml._sources.names import find_column, loosely
+from sas_openml._sources.tables.files import INDEX, blaming, read_file, table_files
+from sas_openml._sources.tables.roles import opened
+from sas_openml._sources.tables.rows import check_varies, take, usable_rows
+
+DEFAULT_FOLDS = 5
+DEFAULT_TEST_SHARE = 0.2
+
+
+def folder_members(source: TableSource, folder: Path) -> list[TableSource]:
+    """Return a source for each table in a folder, with the target that its index gives."""
+    files = table_files(folder)
+    index = next((path for path in folder.iterdir() if path.name.lower() == INDEX), None)
+    if index is None and source.target is None:
+        raise InputError(f"{folder} has no {INDEX}, so name its tables' target (--target).")
+    targets = {} if index is None else _read_index(index, source.encoding)
+
+    def member(file: Path) -> TableSource:
+        target = targets.get(loosely(file.name)) or targets.get(loosely(file.stem)) or source.target
+        return source.model_copy(update={"path": file, "name": None, "target": target})
+
+    return list(map(member, files))
+
+
+def _read_index(path: Path, encoding: str) -> dict[str, str]:
+    with blaming(path):
+        frame = read_file(path, "target", encoding=encoding).frame
+        names, targets = (
+            frame.iloc[:, find_column(list(frame), role, "required")].str.strip()
+            for role in ("name", "target")
+        )
+        found: dict[str, str] = {}
+        for name, target in zip(names, targets, strict=True):
+            if found.setdefault(loosely(name), target) != target and name:
+                raise InputError(f"it gives two targets for {name!r}. Keep one.")
+    return found
+
+
+def load_table(source: TableSource, name: str, experiment: Experiment) -> Dataset:
+    with opened(source, source.target, name) as table:
+        _refuse_total(table.target)
+        rows = usable_rows(table.target, name, experiment, table.notes)
+        target, groups, times = table.target[rows], table.groups(rows), table.times(rows)
+        splits = _splits(Splitter(len(rows), groups, times), name, experiment)
+        check_varies(target, table.target_name)
+        features = take(table.features(), rows)
+    return Dataset(name, features, target, rows, splits, table.origin("table", rows), groups, times)
+
+
+def _refuse_total(target: Floats) -> None:
+    others = target[:-1][np.isfinite(target[:-1])]
+    if len(others) >= 10 and (others > 0).all() and np.isclose(target[-1], others.sum(), 1e-6, 0):
+        raise InputError("its last row's target is the sum of all others. Remove that totals row.")
+
+
+def _splits(splitter: Splitter, name: str, experiment: Experiment) -> tuple[Split, ...]:
+    seed = derive_seed(experiment.seed, name, "outer folds")
+    count = experiment.folds or (DEFAULT_FOLDS if experiment.test_share is None else 1)
+    if count == 1:
+        share = experiment.test_share or DEFAULT_TEST_SHARE
+        pairs = [splitter.cut(round((1 - share) * splitter.n_rows), seed)]
+    else:
+        pairs = splitter.folds(count, seed)
+    return tuple(Split(0, fold, train, test) for fold, (train, test) in enumerate(pairs))

@@ -1,0 +1,75 @@
+"""Where each file lies in a run folder, and the columns of its tables."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from sas_openml._core.errors import InputError
+from sas_openml._core.text import slug
+
+RESULT_COLUMNS = {
+    "dataset": "str",
+    "repeat": "int64",
+    "fold": "int64",
+    "seed": "int64",
+    "method": "str",
+    "kind": "str",
+    "status": "str",
+    "n_test": "int64",
+    "cost": "float64",
+    "mae": "float64",
+    "rmse": "float64",
+    "r2": "float64",
+    "selection_accuracy": "float64",
+    "improvement": "float64",
+    "gap_closed": "float64",
+    "fit_seconds": "float64",
+    "predict_seconds": "float64",
+    "error": "str",
+    "measure": "str",
+    # The cost in the measure's own direction: accuracy, where `cost` is its negative.
+    "score": "float64",
+    "serve_seconds": "float64",
+    "price": "float64",
+}
+
+# Is a method's gain over the single best more than noise? One row per dataset and method.
+GAIN_COLUMNS = {
+    "dataset": "str",
+    "method": "str",
+    "kind": "str",  # selector, combiner, or control: a selector trained on shuffled features
+    "improvement": "float64",
+    "low": "float64",  # 95% interval over the test rows, or over their groups
+    "high": "float64",
+    "p_value": "float64",
+    "p_holm": "float64",  # corrected for the number of methods of its kind on the dataset
+}
+
+CURVE_COLUMNS = {
+    "dataset": "str",
+    "learner": "str",
+    "rows": "int64",
+    "train_mae": "float64",
+    "validation_mae": "float64",
+    # In the run's own measure.
+    "train_score": "float64",
+    "validation_score": "float64",
+}
+
+
+def choices_path(directory: Path, dataset: str, repeat: int, fold: int) -> Path:
+    """One fold's test rows: `seed`, `method`, `row_id`, `choice`, `cost`, `prediction`, `truth`.
+
+    `choice` is an algorithm's name, and is empty for a combiner. The last two columns are
+    empty where the scenario did not come from regression.
+    """
+    return directory / "choices" / slug(dataset) / f"repeat{repeat}-fold{fold}.parquet"
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    try:
+        return pd.read_parquet(path)
+    except (OSError, ValueError):
+        raise InputError(
+            f"{path} is missing or damaged. Run the experiment again to mend it."
+        ) from None

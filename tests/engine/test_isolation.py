@@ -1,0 +1,87 @@
+import pytest
+from support.misbehaving import witnessed
+from support.problems import QUICK_TREE, curved_table
+from support.running import computed, has_ended, run_quietly
+
+from sas_openml import InputError
+from sas_openml._engine import Resources
+from sas_openml._engine.backends import local_workers
+
+ONE_SPLIT = {"tables": {"frame": curved_table(), "target": "y"}, "folds": None, "test_share": 0.3}
+
+
+def faulty(kind, fault, **params):
+    name = f"support.misbehaving.{kind}"
+    return {"name": name, "label": f"{kind} {fault}", "params": {"fault": fault, **params}}
+
+
+@pytest.fixture(scope="module")
+def troubled(tmp_path_factory):
+    learners = [faulty("Learner", fault) for fault in ("raise", "segfault", "nan", "hoard")]
+    selectors = [faulty("Chooser", fault) for fault in ("raise", "exit", "nan", "narrow")]
+    return run_quietly(
+        tmp_path_factory.mktemp("troubled"),
+        portfolio=[*learners, "lasso", QUICK_TREE],
+        selectors=[*selectors, "knn"],
+        memory_gb=0.9,
+        **ONE_SPLIT,
+    )
+
+
+def test_each_fault_becomes_a_row_with_its_cause_and_the_rest_go_on(troubled):
+    causes = {
+        "Learner raise": "RuntimeError: the disk is made of cheese",
+        "Learner segfault": "Segmentation fault",
+        "Learner nan": "NaN",
+        "Learner hoard": "out of memory",
+        "Chooser raise": "cheese",
+        "Chooser exit": "exited with status 3",
+        "Chooser nan": "NaN",
+        "Chooser narrow": "one score per algorithm",
+    }
+    failures = troubled.failures.set_index("method")
+    assert set(failures.index) == set(causes)
+    for method, cause in causes.items():
+        assert cause in failures.loc[method, "error"]
+    assert failures["cost"].isna().all()
+    assert set(troubled.choices("table")["choice"]) == {"lasso", "tree"}
+
+
+def test_a_hang_is_timed_out_and_its_process_ended(tmp_path):
+    hangs = faulty("Witness", "hang", folder=str(tmp_path))
+    results = run_quietly(
+        tmp_path / "run", portfolio=[hangs], selectors=["random"], timeout=1, **ONE_SPLIT
+    )
+    table = results.table.set_index("method")
+    assert table.loc["Witness hang", "status"] == "timeout"
+    assert table.loc["random", "error"] == "every learner failed on this fold"
+    ((process, threads),) = witnessed(tmp_path)
+    assert has_ended(process)
+    assert threads == 1
+
+
+def test_failures_are_retried_alone_unless_kept(tmp_path):
+    mended = tmp_path / "mended"
+    settings = ONE_SPLIT | {
+        "portfolio": ["lasso", faulty("Learner", "raise", unless=str(mended))],
+        "selectors": ["single_best"],
+    }
+    assert len(run_quietly(tmp_path / "run", **settings).failures) == 1
+    mended.touch()
+    assert len(run_quietly(tmp_path / "run", retry_failures=False, **settings).failures) == 1
+    assert run_quietly(tmp_path / "run", **settings).failures.empty
+    assert computed(tmp_path / "run") == ["table fold 0, lasso", "table fold 0, Learner raise"]
+
+
+@pytest.mark.parametrize(
+    ("jobs", "threads", "workers"), [(None, 1, 8), (None, 3, 2), (3, 1, 3), (20, 1, 8), (8, 4, 2)]
+)
+def test_workers_times_threads_fit_in_the_cores(jobs, threads, workers):
+    assert local_workers(Resources(jobs=jobs, threads=threads), cores=8) == workers
+
+
+def test_a_folder_with_someone_elses_results_is_left_alone(tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    with pytest.raises(InputError, match="would overwrite"):
+        run_quietly(tmp_path, **ONE_SPLIT)
+    assert (tmp_path / "results.csv").read_text() == "mine"

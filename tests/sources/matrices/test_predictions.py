@@ -1,0 +1,82 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from sas_openml._config.experiment import Experiment
+from sas_openml._core.errors import InputError
+from sas_openml._sources import Unusable, load
+
+TABLE = pd.DataFrame(
+    {
+        "x": [1.5, 2, 3, 4, 5],
+        "kind": ["b", "a", "a", "new", "b"],
+        "target": [10, 20, np.nan, 40, 50],
+        "split": ["train", " Train", "train", "TEST", "test"],
+        "prediction_one": [11, 18, np.nan, 40, 55.5],
+        "Prediction_Two": [10, 25, 0, 37, 50],
+    }
+)
+
+
+def read(source):
+    (matrices,) = load(Experiment(predictions=source))
+    return matrices.scenarios[0]
+
+
+def assert_right(scenario):
+    assert (scenario.algorithms, scenario.feature_names) == (("one", "Two"), ("x", "kind"))
+    assert (scenario.train.row_ids.tolist(), scenario.test.row_ids.tolist()) == ([0, 1], [3, 4])
+    assert scenario.train.costs.tolist() == [[1, 0], [2, 5]]
+    assert scenario.test.costs.tolist() == [[0, 3], [5.5, 0]]
+    np.testing.assert_array_equal(scenario.test.X, [[4, np.nan], [5, 1]])
+
+
+def test_costs_are_absolute_errors_and_labels_come_from_training_rows():
+    assert_right(read(TABLE))
+
+
+def test_it_takes_the_options_of_any_table(tmp_path):
+    path = tmp_path / "p.csv"
+    table = TABLE.rename(columns={"target": "Größe"}).assign(id=range(5))
+    table.to_csv(path, sep=";", decimal=",", encoding="cp1252", index=False)
+    assert_right(read({"path": path, "target": "größe", "encoding": "cp1252", "drop": "id"}))
+
+
+def test_groups_and_times_reach_the_training_rows():
+    assert read({"frame": TABLE.assign(g=list("vuuww")), "group": "g"}).train.groups.tolist() == [
+        1,
+        0,
+    ]
+    assert read({"frame": TABLE, "time": "x"}).train.times.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (TABLE.drop(columns="split"), {}, "'split' is missing"),
+        (TABLE.drop(columns="target"), {}, "'target' is missing"),
+        (TABLE.iloc[:, :4], {}, "'prediction_<learner>' column"),
+        (TABLE.replace("TEST", "valid"), {}, "data row 4 has 'valid'"),
+        (TABLE.assign(split="train"), {}, "has 'test' as its 'split'"),
+        (TABLE.replace(37, np.inf), {}, "'Prediction_Two' is empty or infinite .* data row 4"),
+        (TABLE.assign(Prediction_one=1), {}, "a learner's name of its own"),
+        (TABLE, {"group": "kind"}, "the same 'kind' on both sides"),
+        (TABLE.assign(x=-TABLE["x"]), {"time": "x"}, "not all its test rows are later"),
+    ],
+)
+def test_a_fault_is_named(frame, options, message):
+    with pytest.raises(InputError, match=message):
+        read({"frame": frame, **options})
+
+
+def test_a_folder_goes_on_past_a_bad_table(tmp_path):
+    TABLE.drop(columns="split").to_csv(tmp_path / "a.csv", index=False)
+    TABLE.to_parquet(tmp_path / "b.parquet")
+    bad, good = load(Experiment(predictions=tmp_path))
+    assert isinstance(bad, Unusable) and (bad.name, good.name) == ("a", "b")
+    assert_right(good.scenarios[0])
+
+
+@pytest.mark.parametrize("column", ["Prediction Two", "prediction-Two", "prediction: Two"])
+def test_a_loosely_named_prediction_is_no_feature(column):
+    assert_right(read(TABLE.rename(columns={"Prediction_Two": column})))

@@ -1,0 +1,259 @@
+import logging
+import re
+from concurrent.futures import ThreadPoolExecutor
+from math import inf
+
+import numpy as np
+import openml
+import pandas as pd
+import pytest
+from support.openml_server import OpenMLServer, Refusal, regression_frame
+
+from sas_openml._config.experiment import Experiment
+from sas_openml._core.errors import InputError
+from sas_openml._sources import Unusable, load
+from sas_openml._sources.openml import client as openml_client
+from sas_openml._sources.openml.servers import server_url
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("SAS_OPENML_CACHE", str(tmp_path))
+    monkeypatch.setattr(openml_client, "PAUSES", (0, 0))
+    return tmp_path
+
+
+@pytest.fixture
+def server():
+    with OpenMLServer() as server:
+        server.add_task(1)
+        yield server
+
+
+def fetch(server, task=1, **settings):
+    (dataset,) = load(Experiment(tasks=task, server=server.url, **settings))
+    return dataset
+
+
+def official_tests(dataset):
+    return {(s.repeat, s.fold): dataset.row_ids[s.test].tolist() for s in dataset.splits}
+
+
+def test_a_task_keeps_its_values_repeats_and_folds(server):
+    server.add_task(2, repeats=2)
+    dataset, frame = fetch(server, 2), regression_frame(seed=2)
+    assert dataset.name == "data2"
+    np.testing.assert_array_equal(dataset.target, frame["y"])
+    pd.testing.assert_frame_equal(
+        dataset.features, frame[["a", "b", "kind"]].astype({"kind": "category"})
+    )
+    assert official_tests(dataset) == server.test_rows[2]
+    assert all(sorted([*s.train, *s.test]) == list(range(120)) for s in dataset.splits)
+    origin = dataset.origin
+    assert (origin.task_id, origin.dataset_id, origin.server) == (2, 1002, server.url)
+    assert origin.all_folds and origin.all_rows
+
+
+def test_fewer_folds_and_rows_stay_within_the_official_folds(server):
+    dataset = fetch(server, folds=2, max_rows=50)
+    assert len(dataset.target) == 50
+    assert official_tests(dataset) == {
+        (0, fold): [row for row in server.test_rows[1][0, fold] if row in dataset.row_ids]
+        for fold in (0, 1)
+    }
+    assert not dataset.origin.all_folds and not dataset.origin.all_rows
+    assert fetch(server, folds=99).origin.all_folds
+    with pytest.raises(InputError, match="too few rows for the folds"):
+        fetch(server, max_rows=2)
+
+
+def test_types_that_the_client_gets_wrong(server):
+    header = """@relation r
+        @attribute id numeric
+        @attribute leak numeric
+        @attribute small integer
+        @attribute empty numeric
+        @attribute town {Köln,Bonn}
+        @attribute day date "yyyy-MM-dd"
+        @attribute y integer
+        @data
+        """
+    rows = [
+        f"{i},{i},{i % 3},?,{'Köln' if i % 2 else '?'},1970-01-0{i + 1},{i or '?'}"
+        for i in range(9)
+    ]
+    ignored = {"row_id_attribute": "id", "ignore_attribute": "leak"}
+    server.add_task(2, header + "\n".join(rows), rows=9, **ignored)
+    dataset = fetch(server, 2)
+    assert list(dataset.features)[:3] == ["small", "town", "day (days since 1970)"]
+    assert dataset.target[0] - dataset.target[3] == -3
+    assert (
+        dataset.row_ids.tolist()
+        == dataset.features["day (days since 1970)"].tolist()
+        == [*range(1, 9)]
+    )
+    assert dataset.features["town"].cat.categories.tolist() == ["Köln"]
+
+
+def test_sparse_data_keeps_its_nominals_and_its_last_empty_rows(server):
+    header = "@relation r\n@attribute k {a,b}\n@attribute y numeric\n@data\n"
+    server.add_task(2, header + "{0 b,1 0.1}\n{1 2}\n{0 b}\n{}\n", rows=4, folds=2)
+    dataset = fetch(server, 2)
+    assert dataset.features["k"].tolist() == ["b", "a", "b", "a"]
+    assert dataset.target.tolist() == [0.1, 2, 0, 0]
+
+
+def test_a_suite_goes_on_past_unusable_tasks_and_then_needs_no_network(server):
+    server.add_task(2, classification=True)
+    server.add_task(3, name="data1")
+    server.add_suite(7, [1, 2, 3])
+    experiment = Experiment(tasks=1, suites=7, server=server.url)
+    first = list(load(experiment))
+    assert [source.name for source in first] == ["data1", "task-2", "data1-3"]
+    assert isinstance(first[1], Unusable) and "Supervised Classification" in first[1].reason
+    server.requests.clear()
+    assert [source.name for source in load(experiment)] == ["data1", "task-2", "data1-3"]
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(("effect", "seconds"), [("hang", "0.05"), ("trickle", "0.005")])
+def test_a_server_that_never_finishes_meets_a_deadline(server, monkeypatch, effect, seconds):
+    monkeypatch.setenv("SAS_OPENML_TIMEOUT", seconds)
+    server.fail("GET task", effect, inf)
+    with pytest.raises(InputError, match=r"did not answer in time|connection broke"):
+        fetch(server)
+
+
+def without_last_lines(count):
+    return lambda text: "".join(text.splitlines(keepends=True)[:-count])
+
+
+@pytest.mark.parametrize(
+    ("route", "effect", "message"),
+    [
+        ("GET task", "html", "unusable reply"),
+        ("GET task", lambda text: text[:200], "unusable reply"),
+        ("GET data", Refusal(107, "Database busy"), "Database busy"),
+        ("GET download", "lose", "connection broke"),
+        ("GET download", without_last_lines(3), "Checksum"),
+        ("GET splits", without_last_lines(1), "has 119 rows, and the data has 120"),
+        ("GET splits", without_last_lines(120), "have 2 folds, and the task declares 3"),
+        ("GET splits", lambda text: text[:-4], "splits are damaged"),
+        ("GET splits", lambda text: text + "TEST,120,0,0\n", "name row 120"),
+        ("GET splits", lambda text: text + "TEST,5,0,0\n", "lists a row twice"),
+    ],
+)
+def test_a_broken_download_is_tried_again_and_never_kept(server, route, effect, message):
+    server.fail(route, effect, times=5)
+    with pytest.raises(InputError, match=message):
+        fetch(server)
+    assert official_tests(fetch(server)) == server.test_rows[1]
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[:-40], lambda b: b[:900] + b"??" + b[902:]])
+def test_a_damaged_cache_is_fetched_again(server, cache, damage):
+    before = fetch(server)
+    (path,) = cache.glob("*/task-1.zip")
+    path.write_bytes(damage(path.read_bytes()))
+    server.requests.clear()
+    pd.testing.assert_frame_equal(fetch(server).features, before.features)
+    assert len(server.requests) == 4
+
+
+def test_commands_that_share_a_cache_download_once(server):
+    with ThreadPoolExecutor(4) as pool:
+        sizes = list(pool.map(lambda _: len(fetch(server).target), range(4)))
+    assert sizes == [120] * 4
+    assert len(server.requests) == 4
+
+
+def test_each_server_has_its_own_cache(server):
+    with OpenMLServer() as other:
+        other.add_task(1, name="other")
+        assert [fetch(server).name, fetch(other).name] == ["data1", "other"]
+
+
+def test_the_client_is_left_as_it_was_and_reads_without_the_key(server, monkeypatch):
+    monkeypatch.setattr(openml.config, "apikey", "secret")
+    before = openml.config.get_config_as_dict(), list(logging.root.handlers)
+    fetch(server)
+    with pytest.raises(InputError):
+        fetch(server, 9)
+    assert (openml.config.get_config_as_dict(), logging.root.handlers) == before
+    assert "secret" not in str(server.requests)
+
+
+def test_server_addresses():
+    assert server_url("http://LocalHost:8/") == "http://localhost:8/api/v1/xml"
+    assert server_url("https://example.org/api/v1/xml/") == "https://example.org/api/v1/xml"
+    for address in (
+        "example.org",
+        "ftp://example.org",
+        "http://h:port",
+        "http://h/?api_key=secret",
+    ):
+        with pytest.raises(InputError, match="must be an address") as caught:
+            server_url(address)
+        assert "secret" not in str(caught.value)
+
+
+@pytest.fixture
+def recorded(shared, server):
+    """Read a recorded reply, with every address in it turned to the loopback server."""
+
+    def read(name, route=""):
+        text = (shared / "openml" / "replies" / name).read_bytes().decode()
+        return re.sub(r"(_url>|:url>)http[^<]*", rf"\1{server.host}/{route}", text)
+
+    return read
+
+
+def test_a_recorded_regression_task(server, recorded):
+    server.pages["task/733"] = recorded("tasks/733/task.xml", "splits/733")
+    server.pages["data/123"] = recorded("datasets/123/description.xml", "download/123")
+    server.pages["download/123"] = recorded("datasets/123/dataset.arff")
+    server.add_splits(733, 2178, 10)
+    # The data is another collection's copy, which the recorded checksum gives away.
+    with pytest.raises(InputError, match="Checksum"):
+        fetch(server, 733)
+    server.pages["data/123"] = re.sub("<oml:md5.*checksum>", "", server.pages["data/123"])
+    dataset = fetch(server, 733)
+    assert (dataset.name, dataset.origin.target, len(dataset.splits)) == ("quake", "richter", 10)
+    assert dataset.features.shape == (2178, 3)
+
+
+def test_a_recorded_error_is_passed_on(server, recorded):
+    reply = recorded("errors/task_delete_not_exist.xml")
+    server.fail("GET task/9", lambda _: reply)
+    with pytest.raises(InputError, match=r"task 9: .*Task does not exist \(code 452\)"):
+        fetch(server, 9)
+
+
+def test_recorded_classification_tasks_are_refused(server, recorded):
+    for task in (1, 119):
+        server.pages[f"task/{task}"] = recorded(f"tasks/{task}/task.xml")
+        with pytest.raises(InputError, match="Supervised Classification"):
+            fetch(server, task)
+
+
+@pytest.mark.parametrize(
+    ("task", "data", "target", "rows", "folds"),
+    [(1, 2, "thick", 898, 10), (119, 20, "age", 768, 1)],
+)
+def test_recorded_splits_and_data_pass_the_checks(
+    server, recorded, task, data, target, rows, folds
+):
+    description = recorded(f"tasks/{task}/task.xml", "recorded-splits")
+    for element, value in {
+        "task_type_id": 2,
+        "target_feature": target,
+        "data_set_id": data,
+    }.items():
+        description = re.sub(f"(?<=<oml:{element}>)[^<]*", str(value), description)
+    server.pages[f"task/{task}"] = description
+    server.pages["recorded-splits"] = recorded(f"tasks/{task}/datasplits.arff")
+    about = recorded(f"datasets/{data}/description.xml", "recorded-data")
+    server.pages[f"data/{data}"] = re.sub("<oml:md5.*checksum>", "", about)
+    server.pages["recorded-data"] = recorded(f"datasets/{data}/dataset.arff")
+    dataset = fetch(server, task)
+    assert (len(dataset.target), len(dataset.splits)) == (rows, folds)
