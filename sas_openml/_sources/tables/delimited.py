@@ -2,7 +2,7 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -14,12 +14,12 @@ from sas_openml._sources.tables.limits import MAX_ROWS, check_size
 _SEPARATORS = ",\t;|"
 
 
-def read_delimited(path: Path, key_column: str, encoding: str) -> RawTable:
+def read_delimited(path: Path, keys: Sequence[str], encoding: str) -> RawTable:
     _check_lines(path)
     with path.open(encoding=encoding) as file:
         head = list(islice(file, HEAD))
-        separator = max(_SEPARATORS, key=lambda sign: _fit(head, sign, key_column))
-        table = from_rows(_rows(chain(head, file), separator), key_column, "str")
+        separator = max(_SEPARATORS, key=lambda sign: _fit(head, sign, keys))
+        table = from_rows(_rows(chain(head, file), separator), keys, "str")
     return replace(table, expect_point=separator != ";")
 
 
@@ -33,7 +33,7 @@ def _check_lines(path: Path) -> None:
                 check_size(rows=lines - 1)
 
 
-def _fit(head: list[str], separator: str, key_column: str) -> tuple[bool, int, int]:
+def _fit(head: list[str], separator: str, keys: Sequence[str]) -> tuple[bool, int, int]:
     """The right separator sets the key column apart and gives most rows one width."""
     try:
         rows = list(csv.reader(head, delimiter=separator, skipinitialspace=True))
@@ -41,7 +41,7 @@ def _fit(head: list[str], separator: str, key_column: str) -> tuple[bool, int, i
         return False, -1, 0
     rows = [row for row in rows if len(row) > 1]
     width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-    return any(has_cell(row, key_column) for row in rows), count, width
+    return any(has_cell(row, keys) for row in rows), count, width
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:

@@ -51,9 +51,9 @@ def table_files(folder: Path) -> list[Path]:
 
 
 def read_file(
-    path: Path, key_column: str, *, sheet: str | None = None, encoding: str = "utf-8-sig"
+    path: Path, *keys: str, sheet: str | None = None, encoding: str = "utf-8-sig"
 ) -> RawTable:
-    """Read a table. `key_column` tells its header from any title above it."""
+    """Read a table. A column named as one of `keys` tells its header from a title above it."""
     suffix = path.suffix.lower()
     if suffix not in (*SUFFIXES, ".txt"):
         raise InputError(f"its format is not known. Save it as one of {', '.join(SUFFIXES)}.")
@@ -64,8 +64,8 @@ def read_file(
         if suffix == ".arff":
             return RawTable(read_arff(path, encoding))
         if suffix in (".xlsx", ".xlsm"):
-            return read_workbook(path, key_column, sheet)
-        return read_delimited(path, key_column, encoding)
+            return read_workbook(path, keys, sheet)
+        return read_delimited(path, keys, encoding)
     except (InputError, MemoryError):
         raise
     except UnicodeError:

@@ -37,17 +37,17 @@ def _is_filled(cell: object) -> bool:
     return cell is not None and not (isinstance(cell, str) and not cell.strip())
 
 
-def has_cell(row: Row, wanted: str) -> bool:
-    return loosely(wanted) in map(loosely, row)
+def has_cell(row: Row, wanted: Sequence[str]) -> bool:
+    return not set(map(loosely, wanted)).isdisjoint(map(loosely, row))
 
 
-def from_rows(rows: Iterable[tuple[int, Row]], key_column: str, dtype: Any) -> RawTable:
-    """Build a table from numbered lines. The header is the row that names `key_column`."""
+def from_rows(rows: Iterable[tuple[int, Row]], keys: Sequence[str], dtype: Any) -> RawTable:
+    """Build a table from numbered lines. The header is the row that names `keys`."""
     lines = (line for line in rows if any(map(_is_filled, line[1])))
     head = list(islice(lines, HEAD))
     if not head:
         raise InputError("it is empty.")
-    start = _find_header([row for _, row in head], key_column)
+    start = _find_header([row for _, row in head], keys)
     header = [str(cell).strip() if _is_filled(cell) else "" for cell in head[start][1]]
     check_size(columns=len(header))
     frame = in_chunks(_same_width(chain(head[start + 1 :], lines), header), len(header), dtype)
@@ -81,11 +81,11 @@ def in_chunks(rows: Iterator[Row], width: int, dtype: Any) -> pd.DataFrame:
     return pd.concat(chunks, ignore_index=True)
 
 
-def _find_header(head: list[Row], key_column: str) -> int:
+def _find_header(head: list[Row], keys: Sequence[str]) -> int:
     """A title or a cell of data may name the key column too, but in a row with fewer words."""
     sizes = list(map(filled, head))
     first_full = next(position for position, size in enumerate(sizes) if size >= 0.8 * max(sizes))
-    naming = [position for position, row in enumerate(head) if has_cell(row, key_column)]
+    naming = [position for position, row in enumerate(head) if has_cell(row, keys)]
     return max(
         [*naming, first_full],
         key=lambda at: (sum(map(_is_word, head[at])), at in naming, sizes[at]),

@@ -1,9 +1,9 @@
 """Open a user's table, and hand out its columns by role. Those left over are the features."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,23 +35,29 @@ def locate(path: Path) -> Path:
 
 
 @contextmanager
-def opened(source: TableSource, target: str | None, name: str) -> Iterator["Roles"]:
-    """Within the block, every message about bad input starts with the table's path or name."""
+def opened(
+    source: TableSource, target: str | None, name: str, *, keys: Sequence[str] = ()
+) -> Iterator["Roles"]:
+    """Within the block, every message about bad input starts with the table's path or name.
+
+    A table without a target gives `keys`: column names, any of which marks its header.
+    """
     path = source.path and locate(source.path)
     with blaming(source.path or name):
-        if target is None:
+        if target is None and not keys:
             raise InputError("say which column to predict, with 'target' (--target).")
         if source.frame is not None:
             check_size(*source.frame.shape)
             yield Roles(RawTable(source.frame), source, target)
         else:
             assert path is not None
-            table = read_file(path, target, sheet=source.sheet, encoding=source.encoding)
+            wanted = keys if target is None else [target]
+            table = read_file(path, *wanted, sheet=source.sheet, encoding=source.encoding)
             yield Roles(table, source, target)
 
 
 class Roles:
-    def __init__(self, table: RawTable, source: TableSource, target: str) -> None:
+    def __init__(self, table: RawTable, source: TableSource, target: str | None) -> None:
         roles = [loosely(name) for name in (target, source.group, source.time) if name is not None]
         if len(set(roles)) < len(roles):
             raise InputError(f"the target {target!r} cannot be the group or the time as well.")
@@ -59,15 +65,18 @@ class Roles:
         self._columns = [str(column) for column in self._frame.columns]
         self._left = dict(enumerate(self._columns))
         self.notes = list(table.notes)
-        raw_target = self.take(target, "target")
+        targets = [] if target is None else [self.take(target, "target")]
         for name in source.drop:
             self.take(name, "dropped")
-        in_use = pd.concat([raw_target, self._frame.iloc[:, list(self._left)]], axis="columns")
+        in_use = pd.concat([*targets, self._frame.iloc[:, list(self._left)]], axis="columns")
         self._decimal = source.decimal or decimal_mark(in_use, expect_point=table.expect_point)
         if self._decimal == ",":
             self.notes.append("Numbers were read with a decimal comma.")
-        self.target_name = str(raw_target.name)
-        self.target = self.numbers(raw_target, "target")
+        self.n_rows = self._n_usable = len(self._frame)
+        self.target_name = str(targets[0].name) if targets else ""
+        if targets:
+            self.target = self.numbers(targets[0], "target")
+            self._n_usable = np.isfinite(self.target).sum()
 
     @property
     def unused(self) -> list[str]:
@@ -111,12 +120,12 @@ class Roles:
         frame = self._frame.iloc[:, list(self._left)]
         return read_features(frame, self.notes, self._decimal, self._source.date_order, categorical)
 
-    def origin(self, kind: Literal["table", "predictions"], rows: Ints) -> Origin:
+    def origin(self, kind: Any, rows: Ints) -> Origin:
         return Origin(
             kind=kind,
             location=str(self._source.path or "a DataFrame"),
-            target=self.target_name,
-            all_rows=len(rows) == np.isfinite(self.target).sum(),
+            target=self.target_name or None,
+            all_rows=len(rows) == self._n_usable,
             notes=tuple(self.notes),
         )
 

@@ -5,10 +5,10 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from sas_openml._config.experiment import Experiment
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
 from sas_openml._core.seeds import derive_seed
+from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.cells import DateOrder, Mark
 from sas_openml._sources.tables.column_kind import infer
 from sas_openml._sources.tables.columns import ColumnTypes
@@ -50,7 +50,7 @@ def read_features(
     return features
 
 
-def usable_rows(target: Floats, name: str, experiment: Experiment, notes: list[str]) -> Ints:
+def usable_rows(target: Floats, name: str, sampling: Sampling, notes: list[str]) -> Ints:
     """Return the positions of the rows that have a target, or of a sample of them, in order."""
     rows = np.flatnonzero(np.isfinite(target))
     if not len(rows):
@@ -60,10 +60,10 @@ def usable_rows(target: Floats, name: str, experiment: Experiment, notes: list[s
             f"{len(target) - len(rows):,} of {len(target):,} rows have a missing or infinite "
             "target and were left out."
         )
-    if experiment.max_rows is not None and len(rows) > experiment.max_rows:
-        notes.append(f"A random sample of {experiment.max_rows:,} of {len(rows):,} rows was used.")
-        random = np.random.default_rng(derive_seed(experiment.seed, name, "sample"))
-        rows = np.sort(random.choice(rows, experiment.max_rows, replace=False))
+    if sampling.max_rows is not None and len(rows) > sampling.max_rows:
+        notes.append(f"A random sample of {sampling.max_rows:,} of {len(rows):,} rows was used.")
+        random = np.random.default_rng(derive_seed(sampling.seed, name, "sample"))
+        rows = np.sort(random.choice(rows, sampling.max_rows, replace=False))
     return rows
 
 

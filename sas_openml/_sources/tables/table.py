@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from sas_openml._config.experiment import Experiment
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats
 from sas_openml._core.dataset import Dataset, Split
@@ -12,6 +11,7 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._sources.names import find_column, loosely
+from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.files import INDEX, blaming, read_file, table_files
 from sas_openml._sources.tables.roles import opened
 from sas_openml._sources.tables.rows import check_varies, take, usable_rows
@@ -49,12 +49,12 @@ def _read_index(path: Path, encoding: str) -> dict[str, str]:
     return found
 
 
-def load_table(source: TableSource, name: str, experiment: Experiment) -> Dataset:
+def load_table(source: TableSource, name: str, sampling: Sampling) -> Dataset:
     with opened(source, source.target, name) as table:
         _refuse_total(table.target)
-        rows = usable_rows(table.target, name, experiment, table.notes)
+        rows = usable_rows(table.target, name, sampling, table.notes)
         target, groups, times = table.target[rows], table.groups(rows), table.times(rows)
-        splits = _splits(Splitter(len(rows), groups, times), name, experiment)
+        splits = _splits(Splitter(len(rows), groups, times), name, sampling)
         check_varies(target, table.target_name)
         features = take(table.features(), rows)
     return Dataset(name, features, target, rows, splits, table.origin("table", rows), groups, times)
@@ -66,11 +66,11 @@ def _refuse_total(target: Floats) -> None:
         raise InputError("its last row's target is the sum of all others. Remove that totals row.")
 
 
-def _splits(splitter: Splitter, name: str, experiment: Experiment) -> tuple[Split, ...]:
-    seed = derive_seed(experiment.seed, name, "outer folds")
-    count = experiment.folds or (DEFAULT_FOLDS if experiment.test_share is None else 1)
+def _splits(splitter: Splitter, name: str, sampling: Sampling) -> tuple[Split, ...]:
+    seed = derive_seed(sampling.seed, name, "outer folds")
+    count = sampling.folds or (DEFAULT_FOLDS if sampling.test_share is None else 1)
     if count == 1:
-        share = experiment.test_share or DEFAULT_TEST_SHARE
+        share = sampling.test_share or DEFAULT_TEST_SHARE
         pairs = [splitter.cut(round((1 - share) * splitter.n_rows), seed)]
     else:
         pairs = splitter.folds(count, seed)

@@ -1,7 +1,7 @@
 """Excel workbooks."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from sas_openml._sources.tables.grid import HEAD, RawTable, Row, from_rows, has_
 from sas_openml._sources.tables.limits import check_size
 
 
-def read_workbook(path: Path, key_column: str, sheet: str | None) -> RawTable:
+def read_workbook(path: Path, keys: Sequence[str], sheet: str | None) -> RawTable:
     import openpyxl
 
     with path.open("rb") as file, warnings.catch_warnings():
@@ -24,10 +24,10 @@ def read_workbook(path: Path, key_column: str, sheet: str | None) -> RawTable:
         with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
             for page in book.worksheets:
                 page.reset_dimensions()  # many programs write a wrong size
-            return from_rows(_rows(_choose(book.worksheets, key_column, sheet)), key_column, object)
+            return from_rows(_rows(_choose(book.worksheets, keys, sheet)), keys, object)
 
 
-def _choose(sheets: list[Any], key_column: str, wanted: str | None) -> Any:
+def _choose(sheets: list[Any], keys: Sequence[str], wanted: str | None) -> Any:
     if wanted is not None:
         found = [sheet for sheet in sheets if loosely(sheet.title) == loosely(wanted)]
         if not found:
@@ -35,14 +35,12 @@ def _choose(sheets: list[Any], key_column: str, wanted: str | None) -> Any:
             raise InputError(f"it has no sheet {wanted!r}. {did_you_mean(wanted, titles)}")
         return found[0]
     found = [
-        sheet
-        for sheet in sheets
-        if any(has_cell(row, key_column) for row in islice(sheet.values, HEAD))
+        sheet for sheet in sheets if any(has_cell(row, keys) for row in islice(sheet.values, HEAD))
     ]
     if len(found) > 1:
         raise InputError(
             f"the sheets {', '.join(repr(sheet.title) for sheet in found)} all have a column "
-            f"{key_column!r}. Name one with 'sheet' (--sheet)."
+            f"{keys[0]!r}. Name one with 'sheet' (--sheet)."
         )
     return (found or sheets)[0]
 
