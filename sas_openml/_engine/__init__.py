@@ -1,7 +1,8 @@
 """How to compute: run tasks in isolation, here or on a cluster."""
 
 from sas_openml._engine.backends import check_backend
+from sas_openml._engine.batch import run_all
 from sas_openml._engine.driver import execute
 from sas_openml._engine.tasks import Agenda, Outcome, Resources, Task
 
-__all__ = ["Agenda", "Outcome", "Resources", "Task", "check_backend", "execute"]
+__all__ = ["Agenda", "Outcome", "Resources", "Task", "check_backend", "execute", "run_all"]

@@ -103,7 +103,7 @@ class Sandbox:
 
 def _cause_of_death(code: int) -> str:
     if code >= 0:
-        return f"the worker exited with status {code}; see workers.log"
+        return f"the worker exited with status {code}"
     hint = ", most likely for running out of memory" if -code == signal.SIGKILL else ""
     return f"the worker was killed by signal {-code} ({signal.strsignal(-code)}){hint}"
 
