@@ -9,16 +9,24 @@ from sas_openml._core.arrays import Floats
 SINGLE_BEST = "single_best"
 SINGLE_BEST_ALL_ROWS = "single_best_all_rows"
 ORACLE = "oracle"
+_TIE = 1e-6  # above the rounding of single precision, in which some learners predict
+
+
+def saving(cost: ArrayLike, baseline: ArrayLike) -> Floats:
+    """How far `cost` lies below `baseline`. Within one part in a million, it is a tie: 0."""
+    saved = np.subtract(baseline, cost)
+    is_tie = np.abs(saved) <= _TIE * np.minimum(np.abs(cost), np.abs(baseline))
+    return np.where(is_tie, 0.0, saved)
 
 
 def improvement(cost: ArrayLike, single_best: ArrayLike) -> Floats:
     """Percent below the single best's cost."""
-    return 100 * _share(np.subtract(single_best, cost), np.abs(single_best))
+    return 100 * _share(saving(cost, single_best), np.abs(single_best))
 
 
 def gap_closed(cost: ArrayLike, single_best: ArrayLike, oracle: ArrayLike) -> Floats:
     """0 at the single best and 1 at the oracle."""
-    return _share(np.subtract(single_best, cost), np.subtract(single_best, oracle))
+    return _share(saving(cost, single_best), saving(oracle, single_best))
 
 
 def _share(gain: Floats, whole: Floats) -> Floats:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from sas_openml._analysis import compare, holm
-from sas_openml._analysis.pairs import wilcoxon
+from sas_openml._analysis.statistics.pairs import wilcoxon
 from sas_openml._core.errors import InputError
 
 
@@ -51,6 +51,16 @@ def test_a_failure_ranks_last_and_loses():
     fragile = found.improvements.loc["fragile"]
     assert list(fragile[["datasets", "mean", "wins", "ties", "losses"]]) == [5, 50, 5, 0, 1]
     assert fragile["p_value"] == pytest.approx(stats.wilcoxon([1, 1, 1, 1, 1, -9]).pvalue)
+
+
+def test_a_difference_of_rounding_is_a_tie():
+    base = random_table(8)["a"]
+    found = compare(pd.DataFrame({"base": base, "same": base * (1 - 1e-11)}), baseline="base")
+    assert list(found.ranks) == [1.5, 1.5]
+    same = found.improvements.loc["same"]
+    assert list(same[["mean", "wins", "ties", "p_value"]]) == [0, 0, 8, 1]
+    better = compare(pd.DataFrame({"base": base, "better": base * (1 - 1e-4)}))
+    assert list(better.ranks) == [2, 1]
 
 
 def test_two_failures_tie():

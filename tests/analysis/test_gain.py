@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sas_openml._analysis import paired_gain
+from sas_openml._analysis import concentration_note, gains_of, paired_gain
 from sas_openml._core.errors import InputError
 
 rng = np.random.default_rng(0)
@@ -35,6 +35,37 @@ def test_degenerate_input():
     assert paired_gain([1, 3], [2, 2], [0, 1]).p_value == 1
     one_cluster = paired_gain([1, 1], [2, 2], [7, 7])
     assert one_cluster == pytest.approx((50, np.nan, np.nan, 1), nan_ok=True)
+
+
+def test_rounding_is_no_gain():
+    assert paired_gain(BASELINE * (1 - 1e-11), BASELINE) == (0, 0, 0, 1)
+
+
+def test_each_kind_is_corrected_apart_and_the_oracle_is_not_tested():
+    kinds = {"a": "selector", "b": "selector", "c": "combiner", "oracle": "oracle"}
+    costs = {("single_best", "selector"): BASELINE} | dict.fromkeys(kinds.items(), COST)
+    p = stats.ttest_rel(BASELINE, COST).pvalue
+    found = {row["method"]: row["p_holm"] for row in gains_of(costs, np.arange(50))}
+    assert found == pytest.approx({"a": min(2 * p, 1), "b": min(2 * p, 1), "c": p})
+
+
+@pytest.mark.parametrize("unit", ["groups", "times"])
+def test_groups_and_blocks_of_time_count_once(unit):
+    order = np.random.default_rng(0).permutation(800)
+    cost, baseline = (np.repeat(values[:8], 100)[order] for values in (COST, BASELINE))
+    labels = order // 100 if unit == "groups" else order
+    costs = {("single_best", "selector"): baseline, ("a", "selector"): cost}
+    (found,) = gains_of(costs, np.arange(800), **{unit: labels})
+    assert found["p_value"] == pytest.approx(stats.ttest_rel(COST[:8], BASELINE[:8]).pvalue)
+
+
+def test_a_note_when_a_few_rows_make_most_of_the_loss():
+    def note(costs):
+        return concentration_note({("single_best", "selector"): costs})
+
+    assert note(np.append(BASELINE, 1e12)).startswith("1 of 51 test rows makes 100% of")
+    assert note(BASELINE) is note(BASELINE**2) is note(np.zeros(50)) is None
+    assert note((np.arange(5000) < 20).astype(float)) is None
 
 
 def test_mismatched_rows():

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sas_openml._analysis.holm import holm
-from sas_openml._analysis.pairs import bootstrap, lead, rank_biserial, wilcoxon
+from sas_openml._analysis.statistics.holm import holm
+from sas_openml._analysis.statistics.pairs import bootstrap, lead, rank_biserial, wilcoxon
 from sas_openml._core.errors import InputError, did_you_mean
-from sas_openml._core.scores import improvement
+from sas_openml._core.scores import improvement, saving
 
 MIN_DATASETS = 6
 """With fewer, even winning on every dataset cannot give a two-sided p below 0.05."""
@@ -56,7 +56,7 @@ def compare(
     """
     from scipy import stats
 
-    table = _checked(table, baseline, alpha)
+    table = with_ties(_checked(table, baseline, alpha))
     n, k = table.shape
     enough = n >= MIN_DATASETS
     by_dataset = table.rank(axis=1, na_option="bottom")
@@ -84,6 +84,14 @@ def compare(
         pairs=pairs.assign(p_holm=holm(pairs["p_value"])),
         improvements=None if baseline is None else _improvements(table, scaled, baseline, alpha),
     )
+
+
+def with_ties(table: pd.DataFrame) -> pd.DataFrame:
+    """Make equal the values of a row that differ only by rounding."""
+    values = table.to_numpy()
+    is_tie = saving(values[:, :, None], values[:, None, :]) == 0
+    first_tied = np.take_along_axis(values, is_tie.argmax(axis=2), axis=1)
+    return table.where(table.isna(), first_tied)
 
 
 def _checked(table: Any, baseline: Hashable | None, alpha: float) -> pd.DataFrame:

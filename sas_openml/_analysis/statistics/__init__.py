@@ -1,0 +1,1 @@
+"""Tests and intervals on plain arrays. Nothing here knows a run folder."""
