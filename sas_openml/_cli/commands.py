@@ -19,17 +19,9 @@ def run(arguments: Namespace) -> int:
 
 
 def fetch(arguments: Namespace) -> int:
-    from sas_openml._cli.settings import experiment_from
-    from sas_openml._sources import Unusable, load
+    from sas_openml._cli.fetching import fetch
 
-    experiment = experiment_from(arguments)
-    experiment.require_sources()
-    unusable = 0
-    for source in load(experiment):
-        unusable += isinstance(source, Unusable)
-        state = f"unusable: {source.reason}" if isinstance(source, Unusable) else "ready"
-        print(f"{source.name}: {state}", flush=True)
-    return int(unusable > 0)
+    return fetch(arguments)
 
 
 def status(arguments: Namespace) -> int:

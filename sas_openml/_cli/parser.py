@@ -20,7 +20,7 @@ def build_parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
     _add_experiment(command("run", "run an experiment, or resume it"))
-    _add_experiment(command("fetch", "download an experiment's data now, to run offline later"))
+    _add_experiment(command("fetch", "read or download the data, and show what was understood"))
 
     status = command("status", "show what a run has done, what failed and what is left")
     status.add_argument("directory", type=Path, metavar="DIR")
@@ -62,7 +62,8 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
     add("--group", metavar="COLUMN", help="keep rows with one value on one side of every split")
     add("--time", metavar="COLUMN", help="always test on later rows than were trained on")
     add("--decimal", metavar="MARK", help="'.' or ',', where a file's numbers leave it open")
-    add("--date-order", metavar="ORDER", help="day_first or month_first, where dates leave it open")
+    add("--date-order", metavar="ORDER", help="day_first, month_first or year_first, if unclear")
+    add("--missing", action="append", metavar="VALUE", help="a code for a gap, such as -999")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--encoding", metavar="NAME", help="a text file's encoding (default: UTF-8)")
     add("--drop", action="append", metavar="COLUMN", help="leave a column out")

@@ -11,6 +11,7 @@ from sas_openml._core.errors import InputError
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000
+MAX_DEPTH = 50
 DEMO_PREFIX = "demo:"
 _VERBATIM = ("params", "slurm")
 _NO_BREAK_SPACE = "\u00a0".encode()  # comes with text that is copied from a web page
@@ -69,9 +70,9 @@ def load_yaml(path: Path, *, unique_keys: bool = True) -> Any:
 
 def _check(root: yaml.Node, unique_keys: bool) -> None:
     """Walk the document with its aliases expanded, so that a bomb or a cycle meets the limit."""
-    pending, budget = [root], MAX_VALUES
+    pending, n_values, n_characters = [(root, 0)], 0, 0
     while pending:
-        node = pending.pop()
+        node, depth = pending.pop()
         children = node.value if isinstance(node, yaml.SequenceNode) else []
         if isinstance(node, yaml.MappingNode):
             children = [part for pair in node.value for part in pair]
@@ -82,10 +83,16 @@ def _check(root: yaml.Node, unique_keys: bool) -> None:
                         line = key.start_mark.line + 1
                         raise InputError(f"line {line} repeats the key {key.value!r}.")
                     seen.add(key.value)
-        budget -= len(children)
-        if budget < 0:
-            raise InputError(f"with its aliases expanded it has over {MAX_VALUES:,} values.")
-        pending += children
+        n_values += len(children)
+        n_characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        for unit, found, limit in (
+            ("values", n_values, MAX_VALUES),
+            ("characters", n_characters, MAX_BYTES),
+            ("levels of nesting", depth, MAX_DEPTH),
+        ):
+            if found > limit:
+                raise InputError(f"with its aliases expanded it has over {limit:,} {unit}.")
+        pending += ((child, depth + 1) for child in children)
 
 
 def read_settings(path: Path) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from pydantic import BaseModel, BeforeValidator, Field, InstanceOf, field_valida
 
 
 def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | int) else value
+    return [value] if isinstance(value, str | int | float) else value
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+DateOrder = Literal["day_first", "month_first", "year_first"]
 
 
 class TableSource(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
@@ -26,7 +27,9 @@ class TableSource(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=
     drop: Names = ()
     categorical: Names = ()
     decimal: Literal[".", ","] | None = None
-    date_order: Literal["day_first", "month_first"] | None = None
+    date_order: DateOrder | None = None
+    missing: Names = ()
+    """Codes that stand for a gap, such as -999."""
     sheet: str | None = None
     encoding: str = "utf-8-sig"
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from sas_openml._core.arrays import Floats, Ints
 
@@ -13,6 +13,8 @@ class Origin(BaseModel, frozen=True):
     kind: Literal["openml", "table", "predictions", "aslib"]
     location: str
     target: str | None = None
+    column_types: dict[str, JsonValue] | None = None
+    """How a table's columns were read, so that new rows can be read in the same way."""
     task_id: int | None = None
     dataset_id: int | None = None
     suite_id: int | None = None

@@ -16,7 +16,7 @@ from sas_openml._sources.matrices.predictions import load_predictions
 from sas_openml._sources.names import DatasetNames
 from sas_openml._sources.openml.servers import server_url
 from sas_openml._sources.openml.tasks import build_task, fetch_task, suite_tasks
-from sas_openml._sources.tables.files import existing, table_files
+from sas_openml._sources.tables.files import existing, table_files, unpacked_name
 from sas_openml._sources.tables.roles import locate
 from sas_openml._sources.tables.table import folder_members, load_table
 
@@ -114,7 +114,7 @@ def _users_file(
     path = source.path and locate(source.path)
     where = id(source.frame) if path is None else path.resolve()
     identity = (loader, where, source.model_dump_json(exclude={"path"}))
-    name = source.name or ("table" if path is None else path.stem)
+    name = source.name or ("table" if path is None else unpacked_name(path).stem)
     return _Member(identity, name, detail, lambda: (None, partial(loader, source)), in_collection)
 
 

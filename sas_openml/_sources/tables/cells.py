@@ -1,117 +1,123 @@
-"""What the text in a table's cells stands for: gaps, numbers or dates."""
+"""A column's cells as text, and which of them are gaps or numbers. pyarrow does the parsing."""
 
 import re
-from typing import Literal
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from sas_openml._core.errors import InputError
+from sas_openml._core.arrays import Floats, Ints
 
 Mark = Literal[".", ","]
-DateOrder = Literal["day_first", "month_first"]
+Bools = NDArray[np.bool]
+Text: TypeAlias = Any
+"""A pyarrow array of strings."""
 
 GAP_WORDS = ("na", "n/a", "nan", "null", "<na>", "#n/a", "?")
 _DASHES = ("-", "--", "\u2013", "\u2014")
 _NO_VALUE = (*GAP_WORDS, *_DASHES, "none", "nat", "n.a.", "missing", "unknown", ".", "0000-00-00")
-_SPREADSHEET_ERROR = r"#[a-z/0]+[!?]"
+_GAP = "|".join([*map(re.escape, _NO_VALUE), "#[a-z/0]+[!?]"])  # the last is Excel's #DIV/0!
+_USUAL_GAPS = pa.array(["", "None", *_NO_VALUE, *map(str.upper, _NO_VALUE)])
 
 _CURRENCY = r"(?:[€£¥₹]|[A-Z]{0,2}\$|USD|EUR|GBP|CHF|JPY|INR)"
 _UNIT = r"[^\d\s.,:+()-][^\d\s]{0,9}[23]?"
 _QUANTITY = rf"^([-+]?)({_CURRENCY}?) ?([-+]?[\d.,' ]*\d(?:[eE][-+]?\d+)?) ?((?:{_UNIT})?)$"
 _THOUSANDS = {".": "[,' ]", ",": "[.' ]"}
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? "
-_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
-_YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
-_DATE_FORMS = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
-    r"\d{8}T\d{6}Z?",
-    r"[12]\d{3}[-/](?:0\d|1[012])",
-    r"(?:0\d|1[012])/[12]\d{3}",
-    r"\d\d?[-/.]\d\d?[-/.]\d{4}",
-    r"\d\d?/\d\d?/\d\d",
-    r"\d\d\.\d\d\.\d\d",
-    rf"(?:{_WEEKDAY})?{_DAY}[ /-]?{_MONTH},?[ /-]?(?:\d\d)?\d\d",
-    rf"(?:{_WEEKDAY})?{_MONTH}(?: +{_DAY},?(?: \d\d:\d\d:\d\d)?)?[ -]\d{{4}}",
-)
-_DATE = rf"(?:{'|'.join(_DATE_FORMS)})(?:(?:T|,? )\d\d?:\d\d.*)?"
+
+@dataclass(frozen=True)
+class Cells:
+    """A column's distinct cells, so that each is parsed once however often it stands."""
+
+    text: Text
+    codes: Ints
+    """For each row, the position of its cell in `text`, or -1 for a gap."""
+
+    @classmethod
+    def of(cls, column: pd.Series, mark: Mark = ".") -> "Cells":
+        if not isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype):
+            column = column.astype(object).map(_spell, na_action="ignore", mark=mark).astype("str")
+        codes, found = column.array.factorize()
+        found = list(map(_spell, found)) if isinstance(found, pd.Categorical) else found
+        text = pa.chunked_array([pa.array(found, pa.large_string())]).combine_chunks()
+        if pc.string_is_ascii(text).false_count:
+            normal = (unicodedata.normalize("NFKC", cell) for cell in text.to_pylist())
+            text = pa.array([cell.replace("\u2212", "-") for cell in normal], pa.large_string())
+        text = pc.utf8_trim(text, " \t\r\n\0")
+        return cls(text, codes).without(np.asarray(pc.binary_length(text)) == 0)
+
+    def without(self, gaps: Bools) -> "Cells":
+        kept = pc.if_else(gaps, None, self.text).dictionary_encode()
+        return Cells(kept.dictionary, np.append(kept.indices.fill_null(-1), -1)[self.codes])
+
+    def values(self) -> "Cells":
+        """Blank the cells that, among numbers or dates, mean that there is no value."""
+        return self.without(matches(self.text, _GAP))
+
+    def count(self, chosen: Bools | slice = slice(None)) -> int:
+        """Return how many rows hold one of the chosen cells."""
+        return int(np.bincount(self.codes + 1, minlength=len(self.text) + 1)[1:][chosen].sum())
+
+    def labels(self) -> pd.Categorical:
+        order = np.asarray(pc.sort_indices(self.text))
+        kind = pd.CategoricalDtype(pd.Index(pd.array(self.text.take(order), "str")))
+        return pd.Categorical.from_codes(np.append(order.argsort(), -1)[self.codes], dtype=kind)
+
+
+def _spell(cell: object, mark: Mark = ".") -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    # A gap turns a column of whole numbers into floats, which must not rename its labels.
+    return str(int(cell)) if cell.is_integer() else str(cell).replace(".", mark)
 
 
 def as_text(column: pd.Series) -> pd.Series:
     """Return each cell as tidy text, with NaN for an empty one."""
-    if not isinstance(column.dtype, pd.StringDtype):
-        column = column.astype(object).map(_spell, na_action="ignore")
-    text = column.astype("str")
-    if not text.dropna().str.isascii().all():
-        text = text.str.normalize("NFKC").str.replace("\u2212", "-")
-    text = text.str.strip(" \t\r\n\0")
-    return text.mask(text == "")
+    return pd.Series(Cells.of(column).labels(), column.index, name=column.name).astype("str")
 
 
-def _spell(cell: object) -> str:
-    # A gap turns a column of whole numbers into floats, which must not rename its labels.
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+def matches(text: Text, pattern: str) -> Bools:
+    return np.asarray(pc.match_substring_regex(text, f"(?i)^(?:{pattern})$"))
 
 
-def without_gap_marks(text: pd.Series) -> pd.Series:
-    """Blank the cells that, among numbers or dates, mean that there is no value."""
-    lower = text.str.lower()
-    return text.mask(lower.isin(_NO_VALUE) | lower.str.fullmatch(_SPREADSHEET_ERROR))
+def plain_numbers(column: pd.Series, mark: Mark | None) -> Floats | None:
+    """Read a column of bare numerals and gaps in one cast. Return None for any other text."""
+    text = pa.array(column, pa.large_string())
+    if mark != "." and pc.any(pc.match_substring(text, ".")).as_py():
+        return None
+    text = pc.replace_substring(text, ",", ".") if mark == "," else text
+    with suppress(pa.ArrowInvalid):
+        pc.cast(text[:1000], pa.float64())  # a cast that fails is slow, so try a few cells first
+        return np.asarray(pc.cast(text, pa.float64()))
+    with suppress(pa.ArrowInvalid):
+        text = pc.ascii_trim_whitespace(text)
+        text = pc.if_else(pc.is_in(text, _USUAL_GAPS), None, text)
+        pc.cast(text[:1000], pa.float64())
+        return np.asarray(pc.cast(text, pa.float64()))
+    return None
 
 
-def parse_numbers(text: pd.Series, mark: Mark) -> pd.Series:
+def parse_numbers(text: Text, mark: Mark) -> Floats:
     """Return float64, with NaN wherever a cell is no number under that decimal mark."""
     point, thousands = re.escape(mark), _THOUSANDS[mark]
     lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+{lakhs})"
     number = rf"[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?|inf|infinity)"
-    valid = text.where(text.str.fullmatch(number, case=False))
-    plain = valid.str.replace(thousands, "", regex=True).str.replace(",", ".")
-    return plain.astype("float64[pyarrow]").astype(np.float64)
+    plain = pc.replace_substring_regex(pc.if_else(matches(text, number), text, None), thousands, "")
+    return np.asarray(pc.cast(pc.replace_substring(plain, ",", "."), pa.float64()))
 
 
-def split_units(text: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """Split `$5`, `5 kg`, `(5)` and `5-` into a plain numeral and its unit, if any."""
-    signed = text.str.replace(r"^\((.*\d.*)\)$", r"-\1", regex=True)
-    signed = signed.str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
-    is_quantity = signed.str.fullmatch(_QUANTITY)
-    numerals = signed.str.replace(_QUANTITY, r"\1\3", regex=True)
-    units = signed.where(is_quantity).str.replace(_QUANTITY, r"\2\4", regex=True)
-    return numerals, units.mask(units == "")
-
-
-def marks_that_fit(numerals: pd.Series) -> list[Mark]:
-    """Return the decimal marks under which the most cells are numbers."""
-    marks: tuple[Mark, ...] = (".", ",")
-    counts = [parse_numbers(numerals, mark).count() for mark in marks]
-    return [mark for mark, count in zip(marks, counts, strict=True) if count == max(counts)]
-
-
-def looks_like_dates(text: pd.Series) -> pd.Series:
-    return text.str.fullmatch(_DATE, case=False)
-
-
-def date_order(text: pd.Series, name: str) -> DateOrder:
-    """Tell 31/01/2024 from 01/31/2024, and refuse to guess at 01/02/2024."""
-    dates = text[text.str.match(_YEAR_LAST)].drop_duplicates()
-    first, second = (dates.str.extract(_YEAR_LAST)[part].astype(int) for part in (0, 1))
-    day_first, month_first = (first > 12).any(), (second > 12).any()
-    if day_first == month_first and (first != second).any():
-        raise InputError(
-            f"column {name!r} has dates such as {dates[first != second].iloc[0]!r}, and does not "
-            "show whether the day or the month comes first. Write them as 2024-01-31, or set "
-            "'date_order' (--date-order) to day_first or month_first."
-        )
-    return "day_first" if day_first else "month_first"
-
-
-def parse_dates(text: pd.Series, order: DateOrder) -> pd.Series:
-    """Return moments in UTC, with NaT wherever a cell is no date in that order."""
-    dates = text.where(looks_like_dates(text))
-    swap = r"\2/\1/\3" if order == "day_first" else r"\1/\2/\3"
-    dates = dates.str.replace(_YEAR_LAST, swap, regex=True)
-    # pandas would quietly take a month above 12 for the day.
-    dates = dates.mask(dates.str.match(r"(?:1[3-9]|[2-9]\d)/"))
-    return pd.to_datetime(dates, format="mixed", utc=True, errors="coerce")
+def split_units(text: Text) -> tuple[Text, Any]:
+    """Split `$5`, `5 kg`, `(5)` and `5-` into plain numerals and units, which may be ""."""
+    if matches(text, r"-?[\d.,' ]+").all():
+        return text, np.full(len(text), "")
+    signed = pc.replace_substring_regex(text, r"^\((.*\d.*)\)$|^([\d.,]+)-$", r"-\1\2")
+    quantities = pc.if_else(pc.match_substring_regex(signed, _QUANTITY), signed, "")
+    units = pc.replace_substring_regex(quantities, _QUANTITY, r"\2\4")
+    return pc.replace_substring_regex(signed, _QUANTITY, r"\1\3"), np.asarray(units)

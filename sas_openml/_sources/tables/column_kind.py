@@ -1,142 +1,233 @@
 """Decide what one column holds, and read any column of that kind the same way."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from enum import StrEnum
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from sas_openml._config.table_source import DateOrder
+from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
-from sas_openml._sources.tables import cells
-from sas_openml._sources.tables.cells import DateOrder, Mark
+from sas_openml._sources.tables import dates
+from sas_openml._sources.tables.cells import (
+    GAP_WORDS,
+    Cells,
+    Mark,
+    Text,
+    matches,
+    parse_numbers,
+    plain_numbers,
+    split_units,
+)
 
 FEW_LABELS = 10
 _FEW_SLIPS = 3
-_TRUTH = {"true": 1.0, "false": 0.0}
-_REMEDY = "Mend that cell or, for a feature, list the column under 'categorical' or 'drop'."
+_MARKS: tuple[Mark, ...] = (".", ",")
+
+
+class ColumnKind(StrEnum):
+    NUMBERS = "numbers"
+    TRUTH = "true and false"
+    DATES = "dates"
+    TIMES = "times of day"
+    TEXT = "text"
 
 
 @dataclass(frozen=True)
 class Column:
+    """How to read a column. `typed` fills in the kind, and what is left as None."""
+
     name: str
-    kind: Literal["number", "boolean", "date", "category"]
-    mark: Mark = "."
-    unit: str | None = None
-    order: DateOrder = "month_first"
+    kind: ColumnKind = ColumnKind.NUMBERS
+    mark: Mark | None = "."
+    order: DateOrder | None = None
+    missing: tuple[str, ...] = ()
+    """The user's codes for a gap."""
     gap_words: tuple[str, ...] = ()
+    unit: str = ""
     remark: str | None = None
 
-    def read(self, column: pd.Series) -> pd.Series:
-        """Return float64, moments in UTC or text, according to the kind."""
+    def read(self, column: pd.Series, first_row: int = 1) -> Any:
+        """Return an array of float64, of moments in UTC or of categories, by the kind."""
         column = _native(column)
-        if self.kind == "category":
-            text = _labels(column)
-            return text.mask(text.str.lower().isin(self.gap_words))
-        if self.kind == "date" and types.is_datetime64_any_dtype(column):
-            return pd.to_datetime(column, utc=True)
-        if self.kind != "date" and types.is_numeric_dtype(column):
-            return pd.Series(column.to_numpy(np.float64, na_value=np.nan), index=column.index)
-        text = cells.without_gap_marks(cells.as_text(column))
-        values = self._parse(text)
-        if (bad := (values.isna() & text.notna()).to_numpy()).any():
+        if self.kind is ColumnKind.DATES and column.dtype.kind == "M":
+            return pd.DatetimeIndex(pd.to_datetime(column, utc=True))
+        is_numeric = self.kind is ColumnKind.NUMBERS or (
+            self.kind is ColumnKind.TRUTH and column.dtype.kind in "biuf"
+        )
+        if is_numeric and (numbers := self.read_plain(column)) is not None:
+            return numbers
+        return self.read_cells(self.cells(column), first_row)
+
+    def read_plain(self, column: pd.Series) -> Floats | None:
+        """Return None unless the column holds numbers, or text that is nothing but numerals."""
+        if column.dtype.kind in "biuf":
+            return self._blank(column.to_numpy(np.float64, na_value=np.nan))
+        is_text = isinstance(column.dtype, pd.StringDtype)
+        numbers = plain_numbers(column, self.mark) if is_text else None
+        return None if numbers is None else self._blank(numbers)
+
+    def cells(self, column: pd.Series) -> Cells:
+        cells = Cells.of(
+            column, "," if (self.kind, self.mark) == (ColumnKind.NUMBERS, ",") else "."
+        )
+        return cells.without(_is_in(cells.text, self.missing)) if self.missing else cells
+
+    def read_cells(self, cells: Cells, first_row: int = 1) -> Any:
+        if self.kind is ColumnKind.TEXT:
+            return cells.without(_is_in(cells.text, self.gap_words)).labels()
+        cells = cells.values()
+        values = self._parse(cells.text)
+        if (bad := pd.isna(values)).any():
             raise InputError(
-                f"column {self.name!r} holds {self.kind}s, but its data row {bad.argmax() + 1} "
-                f"has {text[bad].iloc[0][:60]!r}. {_REMEDY}"
+                f"column {self.name!r} holds {self.kind}, but its data row "
+                f"{(cells.codes == bad.argmax()).argmax() + first_row} has "
+                f"{cells.text.filter(bad)[0].as_py()[:60]!r}. Mend that cell, name it as 'missing' "
+                "(--missing) or, for a feature, list the column under 'categorical' or 'drop'."
             )
-        return values
+        if self.kind is ColumnKind.DATES:
+            return values.take(cells.codes, allow_fill=True, fill_value=pd.NaT)
+        values = self._blank(values) if self.kind is ColumnKind.NUMBERS else values
+        return np.append(values, np.nan)[cells.codes]
 
-    def _parse(self, text: pd.Series) -> pd.Series:
-        if self.kind == "boolean":
-            return text.str.lower().map(_TRUTH).astype(np.float64)
-        if self.kind == "date":
-            return cells.parse_dates(text, self.order)
-        values = cells.parse_numbers(text, self.mark)
-        if values.count() == text.count():
-            return values
-        numerals, units = cells.split_units(text)
-        return cells.parse_numbers(numerals.where(units.isna() | (units == self.unit)), self.mark)
+    def _parse(self, text: Text) -> Any:
+        if self.kind is ColumnKind.TRUTH:
+            return np.select([matches(text, "true|1"), matches(text, "false|0")], [1, 0], np.nan)
+        if self.kind is ColumnKind.DATES:
+            return dates.parse_dates(text, self.order, self.name)
+        if self.kind is ColumnKind.TIMES:
+            return dates.parse_hours(text)
+        numerals, units = split_units(text)
+        numbers = parse_numbers(numerals, self.mark or ".")
+        return np.where((units == "") | (units == self.unit), numbers, np.nan)
+
+    def _blank(self, numbers: Floats) -> Floats:
+        """The code -99 also stands for -99.0, and -9.9 for its nearest float32."""
+        if not self.missing:
+            return numbers
+        text = pa.array(self.missing)
+        codes = parse_numbers(text, self.mark or ".")
+        codes = np.where(np.isnan(codes), parse_numbers(text, "."), codes)
+        rounded = codes[np.abs(codes) < 2**24].astype(np.float32)
+        return np.where(np.isin(numbers, [*codes, *rounded]), np.nan, numbers)
 
 
-def infer(name: str, column: pd.Series, mark: Mark | None, order: DateOrder | None) -> Column:
-    """Type a column. `mark` and `order` settle what its own cells leave open."""
+def typed(column: pd.Series, known: Column) -> tuple[Column, Any]:
+    """Return the kind of a column and its values. `known` settles what its cells leave open."""
     column = _native(column)
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return Column(name, "category")
-    if types.is_complex_dtype(column):
-        raise InputError(f"Complex data not supported: column {name!r} must hold real numbers.")
-    if types.is_numeric_dtype(column):
-        return Column(name, "boolean" if types.is_bool_dtype(column) else "number")
-    if types.is_datetime64_any_dtype(column):
-        return Column(name, "date")
-    text = cells.as_text(column)
-    values = cells.without_gap_marks(text).dropna()
-    if values.empty:
-        return Column(name, "number")
-    if values.str.lower().isin(_TRUTH).all():
-        return Column(name, "boolean")
-    if cells.looks_like_dates(values).mean() > 0.5:
-        return Column(name, "date", order=order or cells.date_order(values, name))
+    if column.dtype.kind == "c":
+        raise InputError(f"Complex data not supported: column {known.name!r} must be real numbers.")
+    if known.kind is ColumnKind.TEXT or isinstance(column.dtype, pd.CategoricalDtype):
+        known = replace(known, kind=ColumnKind.TEXT)
+    elif column.dtype.kind in "bM":
+        known = replace(
+            known, kind=ColumnKind.TRUTH if column.dtype.kind == "b" else ColumnKind.DATES
+        )
+    elif (numbers := known.read_plain(column)) is not None:
+        return known, numbers
+    else:
+        if column.dtype == object and any(isinstance(cell, float) for cell in column):
+            known = replace(known, mark=".")  # that is how its floats are spelt
+        cells = known.cells(column)
+        known = _infer(known, cells)
+        return known, known.read_cells(cells)
+    return known, known.read(column)
+
+
+def _infer(known: Column, cells: Cells) -> Column:
+    values = cells.values()
+    text = values.text
+    if not len(text):
+        return known
+    if matches(text, "true|false").all():
+        return replace(known, kind=ColumnKind.TRUTH)
     # Beside empty cells, NA is no gap but North America.
-    category = Column(name, "category", gap_words=() if text.hasnans else cells.GAP_WORDS)
-    has_floats = column.dtype == object and any(isinstance(cell, float) for cell in column)
-    return _infer_numbers(category, values, "." if has_floats else mark)
+    gap_words = () if (cells.codes < 0).any() else GAP_WORDS
+    labels = replace(known, kind=ColumnKind.TEXT, gap_words=gap_words)
+    if not matches(text, r"(?s).*\d.*|[-+]?inf").any():
+        return labels
+    if dates.are_times_of_day(text):
+        return replace(known, kind=ColumnKind.TIMES, remark="was read as hours since midnight")
+    if values.count(matches(text, dates.DATE)) <= values.count() / 2:
+        return _infer_numbers(labels, values)
+    short = text.filter(matches(text, dates.SHORT_YEAR))[:1]
+    order = known.order if len(short) or known.order != "year_first" else None
+    known = replace(known, kind=ColumnKind.DATES, order=order or dates.date_order(text, known.name))
+    if not len(short):
+        return known
+    example = f"{short[0].as_py()!r} was read as {str(known._parse(short)[0])[:10]}"
+    return replace(known, remark=f"has years of two digits: {example}")
+
+
+def _infer_numbers(labels: Column, values: Cells) -> Column:
+    """Return a column of numbers if that is what most of `values` are, and else `labels`."""
+    numerals, units = split_units(values.text)
+    readings = _best_readings(numerals, values)
+    mark = labels.mark if labels.mark in readings else next(iter(readings))
+    is_number, numbers = ~np.isnan(readings[mark]), readings[mark]
+    has_unit = is_number & (units != "")
+    has_units = values.count(has_unit) > values.count() / 2
+    is_whole = (np.isfinite(numbers) & (numbers == numbers.round()))[is_number].all()
+    strays = (~is_number | (has_unit & (not has_units))).sum()
+    examples = ", ".join(repr(cell[:20]) for cell in values.text[:FEW_LABELS].to_pylist())
+    mixed = replace(labels, remark=f"mixes numbers and text ({examples}), so it is text")
+    if values.count(is_number) < values.count() / 2:
+        has_numbers = len(set(numbers[is_number & ~has_unit])) > FEW_LABELS or not is_whole
+        return mixed if has_numbers else labels
+    # A slip or two among numbers is refused when read. Many mean labels, such as ticket numbers.
+    slips = 0 if len(numerals) <= FEW_LABELS else max(_FEW_SLIPS, 0.01 * values.count())
+    if (is_whole and strays > slips) or (has_units and len(set(units[has_unit])) > 1):
+        return mixed
+    doubtful = numerals.filter(is_number & matches(numerals, ".*[.,].*"))
+    if labels.mark is None and len(readings) == 2 and len(doubtful):
+        raise InputError(
+            f"column {labels.name!r} has numbers such as {doubtful[0].as_py()!r}, and the table "
+            "does not show which sign marks the decimals. Set 'decimal' (--decimal) to '.' or ','."
+        )
+    unit = units[has_unit][0] if has_units else ""
+    remark = f"was read as numbers, without the unit {unit!r}" if unit else None
+    return replace(labels, kind=ColumnKind.NUMBERS, mark=mark, unit=unit, remark=remark)
+
+
+def _best_readings(numerals: Text, cells: Cells) -> dict[Mark, Floats]:
+    """Return the numbers under each decimal mark by which the most cells are numbers."""
+    readings = {mark: parse_numbers(numerals, mark) for mark in _MARKS}
+    counts = {mark: cells.count(~np.isnan(readings[mark])) for mark in _MARKS}
+    return {mark: readings[mark] for mark in _MARKS if counts[mark] == max(counts.values())}
 
 
 def decimal_mark(frame: pd.DataFrame, *, expect_point: bool = True) -> Mark | None:
     """Return the decimal mark that a table's text shows, or None if it shows neither or both."""
+    samples = [
+        pa.array([cell for cell in column.dropna().head(2000) if isinstance(cell, str)], "string")
+        if column.dtype == object
+        else pa.chunked_array([pa.array(column)]).drop_null()[:2000].combine_chunks().cast("string")
+        for _, column in frame.items()
+        if column.dtype == object or isinstance(column.dtype, pd.StringDtype)
+    ]
+    every = pa.chunked_array(samples, "string")
+    if expect_point and not pc.any(pc.match_substring_regex(every, r",|\d\.\d{3}\.")).as_py():
+        return "."
     shown: set[Mark] = set()
-    has_commas = False
-    for _, column in frame.items():
-        column = _native(column)
-        if column.dtype == object or isinstance(column.dtype, pd.StringDtype):
-            sample = column.dropna().head(2000)
-            text = cells.as_text(sample[[isinstance(cell, str) for cell in sample]])
-            numerals, _ = cells.split_units(cells.without_gap_marks(text).dropna())
-            marks = cells.marks_that_fit(numerals)
-            if cells.parse_numbers(numerals, marks[0]).count() > len(numerals) / 2:
-                shown.update(marks if len(marks) == 1 else ())
-                has_commas = has_commas or numerals.str.contains(",").any()
-    if not shown and expect_point and not has_commas:
+    for sample in samples:
+        values = Cells.of(pd.Series(sample, dtype="str")).values()
+        numerals, _ = split_units(values.text)
+        readings = _best_readings(numerals, values)
+        if values.count(~np.isnan(next(iter(readings.values())))) > values.count() / 2:
+            shown.update(readings if len(readings) == 1 else ())
+            expect_point = expect_point and not matches(numerals, ".*,.*").any()
+    if not shown and expect_point:
         return "."
     return shown.pop() if len(shown) == 1 else None
 
 
-def _infer_numbers(category: Column, values: pd.Series, mark: Mark | None) -> Column:
-    """Return a number column if that is what most of `values` are, and else `category`."""
-    name = category.name
-    numerals, units = values, pd.Series(index=values.index, dtype="str")
-    if cells.parse_numbers(values, ".").hasnans:
-        numerals, units = cells.split_units(values)
-    marks = cells.marks_that_fit(numerals)
-    chosen = mark if mark is not None and mark in marks else marks[0]
-    numbers = cells.parse_numbers(numerals, chosen)
-    units = units.where(numbers.notna())
-    is_whole = (numbers.dropna() % 1 == 0).all()
-    is_codes = is_whole and values.nunique() <= FEW_LABELS
-    has_units = units.count() > len(values) / 2
-    strays = values[numbers.isna() | (units.notna() & (not has_units))]
-    # A slip or two among numbers is refused by `read`. Many mean labels, such as ticket numbers.
-    is_labels = is_whole and strays.nunique() > max(_FEW_SLIPS, 0.01 * len(values))
-    if numbers.notna().mean() < 0.5:
-        has_numbers = numbers[units.isna()].nunique() > FEW_LABELS or not is_whole
-        return _mixed(category, values) if has_numbers else category
-    if is_labels or (is_codes and len(strays)) or (has_units and units.nunique() > 1):
-        return _mixed(category, values)
-    unit = units.dropna().iloc[0] if has_units else None
-    doubtful = numerals[numbers.notna() & numerals.str.contains("[.,]")]
-    if mark is None and len(marks) == 2 and not doubtful.empty:
-        raise InputError(
-            f"column {name!r} has numbers such as {doubtful.iloc[0]!r}, and the table does not "
-            "show which sign marks the decimals. Set 'decimal' (--decimal) to '.' or ','."
-        )
-    remark = None if unit is None else f"was read as numbers, without the unit {unit!r}"
-    return Column(name, "number", chosen, unit, remark=remark)
-
-
-def _mixed(category: Column, values: pd.Series) -> Column:
-    examples = ", ".join(map(repr, values.drop_duplicates().str[:20].head(FEW_LABELS)))
-    return replace(category, remark=f"mixes numbers and text ({examples}), so it is text")
+def _is_in(text: Text, words: tuple[str, ...]) -> Any:
+    wanted = pa.array([word.strip().lower() for word in words], text.type)
+    return pc.is_in(pc.utf8_lower(text), wanted)
 
 
 def _native(column: pd.Series) -> pd.Series:
@@ -145,12 +236,5 @@ def _native(column: pd.Series) -> pd.Series:
         return column.sparse.to_dense()
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.to_timestamp()
-    column = column.infer_objects()
+    column = column.infer_objects() if column.dtype == object else column
     return column.dt.total_seconds() if column.dtype.kind == "m" else column
-
-
-def _labels(column: pd.Series) -> pd.Series:
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return cells.as_text(column)
-    labels = cells.as_text(pd.Series(column.cat.categories))
-    return labels.reindex(column.cat.codes.to_numpy()).set_axis(column.index)

@@ -2,22 +2,30 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 
+from sas_openml._config.table_source import DateOrder
 from sas_openml._core.errors import InputError
-from sas_openml._sources.tables.cells import DateOrder, Mark, parse_numbers
-from sas_openml._sources.tables.column_kind import FEW_LABELS, Column, decimal_mark, infer
+from sas_openml._sources.tables.cells import Mark
+from sas_openml._sources.tables.column_kind import (
+    FEW_LABELS,
+    Column,
+    ColumnKind,
+    decimal_mark,
+    typed,
+)
 
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
 _DATE_PARTS = {
-    "days since 1970": lambda dates: (dates - _EPOCH).dt.total_seconds() / 86_400,
-    "month": lambda dates: dates.dt.month,
-    "day": lambda dates: dates.dt.day,
-    "weekday": lambda dates: dates.dt.day_of_week,
-    "hour": lambda dates: dates.dt.hour + dates.dt.minute / 60,
+    "days since 1970": lambda dates: (dates - _EPOCH).total_seconds() / 86_400,
+    "month": lambda dates: dates.month,
+    "day": lambda dates: dates.day,
+    "weekday": lambda dates: dates.day_of_week,
+    "hour": lambda dates: dates.hour + dates.minute / 60,
 }
 
 
@@ -31,72 +39,84 @@ class ColumnTypes:
     notes: tuple[str, ...]
 
     @classmethod
-    def learn(
+    def learn(cls, frame: pd.DataFrame, **options: Any) -> Self:
+        """Type the columns of `frame`, with the options of `learn_and_apply`."""
+        return cls.learn_and_apply(frame, **options)[0]
+
+    @classmethod
+    def learn_and_apply(
         cls,
         frame: pd.DataFrame,
         *,
         decimal: Mark | Literal["infer"] | None = "infer",
         date_order: DateOrder | None = None,
         categorical: Collection[str] = (),
-    ) -> Self:
-        """Type the columns of `frame`, which holds features only.
+        missing: tuple[str, ...] = (),
+    ) -> tuple[Self, pd.DataFrame]:
+        """Type the columns of `frame`, which holds features only, and return its features too.
 
         With `decimal=None`, a column that reads differently under the two marks is refused.
         """
         names = unique_names(frame.columns)
         mark = decimal_mark(frame) if decimal == "infer" else decimal
-        kept, date_parts = [], {}
+        kept, date_parts = {}, {}
         findings: dict[str, list[str]] = {}
         for name, (label, raw) in zip(names, frame.items(), strict=True):
-            is_forced = name in categorical
-            column = Column(name, "category") if is_forced else infer(name, raw, mark, date_order)
-            values = column.read(raw)
-            flaw = None if is_forced else _flaw(column, values)
+            kind = ColumnKind.TEXT if name in categorical else ColumnKind.NUMBERS
+            column, values = typed(raw, Column(name, kind, mark, date_order, missing))
+            flaw = None if name in categorical else _flaw(column, values)
             said = [column.remark, flaw or _treatment(column, values, raw)]
             if name != str(label):
                 said.append("was renamed, because another column has its name")
             for finding in filter(None, said):
                 findings.setdefault(finding, []).append(name)
             if flaw is None:
-                kept.append(column)
-                if column.kind == "date":
+                kept[column] = values
+                if column.kind is ColumnKind.DATES:
                     has_time = _DATE_PARTS["hour"](values).nunique() > 1
                     date_parts[name] = tuple(p for p in _DATE_PARTS if has_time or p != "hour")
-        notes = tuple(_note(finding, columns) for finding, columns in findings.items())
-        return cls(tuple(names), _is_named(frame), tuple(kept), date_parts, notes)
+        notes = tuple(note(finding, columns) for finding, columns in findings.items())
+        types = cls(tuple(names), _is_named(frame), tuple(kept), date_parts, notes)
+        return types, types._features(kept.values(), len(frame))
 
-    def apply(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def to_json(self) -> dict[str, Any]:
+        adapter = TypeAdapter(ColumnTypes)
+        return dict(adapter.dump_python(self, mode="json", exclude_defaults=True))
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return TypeAdapter(cls).validate_python(stored)
+
+    def apply(self, frame: pd.DataFrame, first_row: int = 1) -> pd.DataFrame:
         """Return float64 and category columns, in the learnt order, with rows numbered from 0."""
-        frame = self._align(frame).reset_index(drop=True)
-        features: list[tuple[str, pd.Series]] = []
-        for column in self.kept:
-            values = column.read(frame[column.name])
-            if column.kind == "category":
-                features.append((column.name, values.astype("category")))
-            elif column.kind == "date":
-                features += [
-                    (f"{column.name} ({part})", _DATE_PARTS[part](values).astype(np.float64))
-                    for part in self.date_parts[column.name]
-                ]
-            else:
-                features.append((column.name, values.where(np.isfinite(values))))
-        names = unique_names(name for name, _ in features)
-        columns = {name: values for name, (_, values) in zip(names, features, strict=True)}
-        return pd.DataFrame(columns, index=frame.index)
+        raw = self._align(frame)
+        return self._features((c.read(raw[c.name], first_row) for c in self.kept), len(frame))
 
-    def _align(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def _features(self, columns: Iterable[Any], n_rows: int) -> pd.DataFrame:
+        names, features = [], []
+        for column, values in zip(self.kept, columns, strict=True):
+            if parts := self.date_parts.get(column.name):
+                names += [f"{column.name} ({part})" for part in parts]
+                features += [_DATE_PARTS[part](values).to_numpy(np.float64) for part in parts]
+            else:
+                is_text = column.kind is ColumnKind.TEXT
+                names.append(column.name)
+                features.append(values if is_text else np.where(np.isinf(values), np.nan, values))
+        return pd.DataFrame(dict(zip(unique_names(names), features, strict=True)), range(n_rows))
+
+    def _align(self, frame: pd.DataFrame) -> dict[str, pd.Series]:
         """Match columns by name where both frames have names, and else by position."""
-        if self.is_named and _is_named(frame):
-            frame = frame.set_axis(unique_names(frame.columns), axis="columns")
-            if missing := [column.name for column in self.kept if column.name not in frame]:
-                raise InputError(f"the new rows lack the column {missing[0]!r}.")
-            return frame
-        if frame.shape[1] != len(self.names):
+        by_name = self.is_named and _is_named(frame)
+        names = unique_names(frame.columns) if by_name else self.names
+        if frame.shape[1] != len(names):
             raise InputError(
                 f"the new rows have {frame.shape[1]} columns, and the training rows "
-                f"had {len(self.names)}."
+                f"had {len(names)}."
             )
-        return frame.set_axis(list(self.names), axis="columns")
+        raw = {name: column for name, (_, column) in zip(names, frame.items(), strict=True)}
+        if absent := [column.name for column in self.kept if column.name not in raw]:
+            raise InputError(f"the new rows lack the column {absent[0]!r}.")
+        return raw
 
 
 def unique_names(labels: Iterable[object]) -> list[str]:
@@ -116,41 +136,36 @@ def _is_named(frame: pd.DataFrame) -> bool:
     return not pd.api.types.is_integer_dtype(frame.columns)
 
 
-def _flaw(column: Column, values: pd.Series) -> str | None:
+def _flaw(column: Column, values: Any) -> str | None:
     """Say why a column is of no use, if it is."""
-    present = np.isfinite(values).sum() if column.kind == "number" else values.count()
+    present = (np.isfinite if column.kind is ColumnKind.NUMBERS else pd.notna)(values).sum()
     if not present:
         return "was dropped, because it has no values"
-    if column.kind == "category":
-        distinct = values.nunique()
+    if column.kind is ColumnKind.TEXT:
+        distinct = len(values.categories)
         if distinct == present > 2 or distinct > max(0.8 * present, 2 * FEW_LABELS):
             return "was dropped, because its text differs in all or nearly all rows"
     return None
 
 
-def _treatment(column: Column, values: pd.Series, raw: pd.Series) -> str | None:
-    if column.kind == "date":
+def _treatment(column: Column, values: Any, raw: pd.Series) -> str | None:
+    if column.kind is ColumnKind.DATES:
         return "was turned from dates into numbers (days since 1970, month, day, weekday)"
-    if column.kind == "number" and np.isinf(values).any():
-        return "has infinite values, which count as gaps"
-    if isinstance(raw.dtype, pd.CategoricalDtype):
-        labels = values.dropna().drop_duplicates()
-        if len(labels) > FEW_LABELS and not parse_numbers(labels, ".").hasnans:
-            return "looks like numbers, but is stored as categories and was kept so"
-    if column.kind == "category" and (alike := _alike_labels(values)):
-        return f"has the labels {alike[0]!r} and {alike[1]!r}, which were kept apart"
-    return None
-
-
-def _alike_labels(values: pd.Series) -> list[str]:
-    """Find labels that differ only in case or a final stop: a slip, or codes such as a and A."""
-    labels = values.dropna().drop_duplicates()
+    if column.kind is not ColumnKind.TEXT:
+        return "has infinite values, which count as gaps" if np.isinf(values).any() else None
+    labels = pd.Series(values.dropna().unique(), dtype="str")
+    is_stored = isinstance(raw.dtype, pd.CategoricalDtype) and len(labels) > FEW_LABELS
+    if is_stored and column.read_plain(labels) is not None:
+        return "looks like numbers, but is stored as categories and was kept so"
+    # Labels that differ only in case or a final stop are a slip, or codes such as a and A.
     loose = labels.str.casefold().str.rstrip(".")
-    repeated = loose[loose.duplicated()]
-    return [] if repeated.empty else list(labels[loose == repeated.iloc[0]])
+    if (repeated := loose[loose.duplicated()]).empty:
+        return None
+    first, second, *_ = labels[loose == repeated.iloc[0]]
+    return f"has the labels {first!r} and {second!r}, which were kept apart"
 
 
-def _note(finding: str, columns: list[str]) -> str:
+def note(finding: str, columns: list[str]) -> str:
     if len(columns) == 1:
         return f"Column {columns[0]!r} {finding}."
     more = f" and {len(columns) - 10} more" if len(columns) > 10 else ""

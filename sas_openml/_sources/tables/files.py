@@ -1,21 +1,40 @@
 """Open a table file of any supported format."""
 
-from collections.abc import Iterator
+import bz2
+import gzip
+import lzma
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from io import TextIOWrapper
 from pathlib import Path
+from typing import IO, Any
+from zipfile import ZipFile
 
 import pandas as pd
 import pyarrow.parquet
 
 from sas_openml._core.errors import InputError, describe, did_you_mean
-from sas_openml._sources.tables.arff_file import read_arff
-from sas_openml._sources.tables.delimited import read_delimited
-from sas_openml._sources.tables.grid import RawTable
-from sas_openml._sources.tables.limits import check_size
-from sas_openml._sources.tables.workbook import read_workbook
+from sas_openml._sources.tables.formats.arff_file import read_arff
+from sas_openml._sources.tables.formats.delimited import read_delimited
+from sas_openml._sources.tables.formats.grid import RawTable, tidied
+from sas_openml._sources.tables.formats.workbook import read_workbook
+from sas_openml._sources.tables.limits import CHUNK_CELLS, check_size
 
 INDEX = "index.csv"
-SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".pq", ".arff", ".xlsx", ".xlsm")
+_PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
+SUFFIXES = (".csv", ".tsv", ".tab", *_PARQUET, ".arff", *_WORKBOOK)
+_TEXT = (".txt", ".data", ".dat")
+"""Read when named, but in a folder these are as likely to be notes."""
+_UNPACKERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": pyarrow.input_stream,
+    ".zip": lambda path: ZipFile(path).open(_only_member(path)),  # noqa: SIM115
+}
+_BLOCK = 2**22
 
 
 @contextmanager
@@ -40,7 +59,7 @@ def table_files(folder: Path) -> list[Path]:
     files = [
         path
         for path in sorted(folder.iterdir())
-        if path.suffix.lower() in SUFFIXES
+        if unpacked_name(path).suffix.lower() in SUFFIXES
         and path.is_file()
         and path.name.lower() != INDEX
         and not path.name.startswith((".", "~$"))
@@ -50,22 +69,51 @@ def table_files(folder: Path) -> list[Path]:
     return files
 
 
+def unpacked_name(path: Path) -> Path:
+    """Return houses.csv for houses.csv.gz."""
+    return path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path
+
+
 def read_file(
     path: Path, *keys: str, sheet: str | None = None, encoding: str = "utf-8-sig"
 ) -> RawTable:
-    """Read a table. A column named as one of `keys` tells its header from a title above it."""
-    suffix = path.suffix.lower()
-    if suffix not in (*SUFFIXES, ".txt"):
-        raise InputError(f"its format is not known. Save it as one of {', '.join(SUFFIXES)}.")
+    """Read a table's cells. A column named as one of `keys` tells its header from a title."""
+    chunks, n_rows = [], 0
+    for chunk in read_chunks(path, keys, sheet, encoding, whole=True):
+        n_rows += len(chunk.frame)
+        check_size(n_rows, chunk.frame.shape[1])
+        chunks.append(chunk)
+    if _format(path) in _PARQUET:
+        return chunks[0]
+    if not chunks:
+        raise InputError("it has a header but no data rows.")
+    table = replace(chunks[-1], frame=pd.concat([c.frame for c in chunks], ignore_index=True))
+    return table if _format(path) == ".arff" else tidied(table)
+
+
+def read_chunks(
+    path: Path, keys: Sequence[str], sheet: str | None, encoding: str, *, whole: bool = False
+) -> Iterator[RawTable]:
+    """Yield every row of a table, some at a time. With `whole`, Parquet comes in one piece."""
+    opener = _UNPACKERS.get(path.suffix.lower(), partial(Path.open, mode="rb"))
     try:
         check_size(n_bytes=path.stat().st_size)
-        if suffix in (".parquet", ".pq"):
-            return RawTable(_read_parquet(path))
-        if suffix == ".arff":
-            return RawTable(read_arff(path, encoding))
-        if suffix in (".xlsx", ".xlsm"):
-            return read_workbook(path, keys, sheet)
-        return read_delimited(path, keys, encoding)
+        suffix = _format(path)
+        with opener(path) as file:
+            n_lines = _measure(file, is_text=suffix not in (*_PARQUET, *_WORKBOOK))
+        with opener(path) as file:
+            if suffix in _PARQUET:
+                stored = pyarrow.parquet.ParquetFile(file, pre_buffer=whole, buffer_size=2**16)
+                n_rows, width = stored.metadata.num_rows, stored.metadata.num_columns
+                check_size(n_rows, width)
+                parts = [stored.read()] if whole else stored.iter_batches(CHUNK_CELLS // width)
+                yield from (RawTable(part.to_pandas()) for part in parts)
+            elif suffix in _WORKBOOK:
+                yield from read_workbook(file, keys, sheet)
+            elif suffix == ".arff":
+                yield from read_arff(TextIOWrapper(file, encoding), n_lines)
+            else:
+                yield from read_delimited(TextIOWrapper(file, encoding), keys, n_lines)
     except (InputError, MemoryError):
         raise
     except UnicodeError:
@@ -74,10 +122,34 @@ def read_file(
             "'encoding' (--encoding), such as cp1252 or utf-16."
         ) from None
     except Exception as error:  # each parser has its own exceptions for a damaged file
-        raise InputError(f"it cannot be read as {suffix[1:]} ({describe(error)}).") from None
+        raise InputError(f"it cannot be read as {path.suffix[1:]} ({describe(error)}).") from None
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
-    with pyarrow.parquet.ParquetFile(path) as file:
-        check_size(file.metadata.num_rows, file.metadata.num_columns)
-        return file.read().to_pandas()
+def _format(path: Path) -> str:
+    inner = Path(_only_member(path)) if path.suffix.lower() == ".zip" else unpacked_name(path)
+    if inner.suffix.lower() not in (*SUFFIXES, *_TEXT):
+        raise InputError(f"its format is not known. Save it as one of {', '.join(SUFFIXES)}.")
+    return inner.suffix.lower()
+
+
+def _only_member(path: Path) -> str:
+    with ZipFile(path) as archive:
+        check_size(n_bytes=sum(member.file_size for member in archive.infolist()))
+        names = [name for name in archive.namelist() if not Path(name).name.startswith(".")]
+    tables = [name for name in names if name.lower().endswith(SUFFIXES)]
+    tables = tables or [name for name in names if name.lower().endswith(_TEXT)]
+    if len(tables) != 1:
+        raise InputError(f"it holds {len(tables)} tables. Unpack it, and name the one to read.")
+    return tables[0]
+
+
+def _measure(file: IO[bytes], *, is_text: bool) -> int:
+    """Count the lines, and refuse what is too large when unpacked before any of it is kept."""
+    n_bytes = n_lines = 0
+    while block := file.read(_BLOCK):
+        ends = block.count(b"\n") or block.count(b"\r") if is_text else 0
+        n_bytes, n_lines = n_bytes + len(block), n_lines + ends
+        check_size(rows=n_lines - 1, n_bytes=n_bytes)
+        if is_text and not ends and len(block) == _BLOCK:
+            raise InputError(f"it has a line longer than the limit of {_BLOCK:,} bytes.")
+    return n_lines

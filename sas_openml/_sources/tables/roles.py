@@ -14,11 +14,13 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._sources.names import find_column, loosely
-from sas_openml._sources.tables.column_kind import Column, decimal_mark, infer
+from sas_openml._sources.tables.column_kind import Column, ColumnKind, decimal_mark, typed
+from sas_openml._sources.tables.columns import ColumnTypes, note
 from sas_openml._sources.tables.files import blaming, existing, read_file, table_files
-from sas_openml._sources.tables.grid import RawTable
+from sas_openml._sources.tables.formats.grid import RawTable
 from sas_openml._sources.tables.limits import check_size
-from sas_openml._sources.tables.rows import read_features, read_numbers
+from sas_openml._sources.tables.non_values import counts, gap_code, labels_rows
+from sas_openml._sources.tables.rows import check_usable, read_numbers
 
 _DEMO = Path(__file__).parent / "demo"
 
@@ -61,10 +63,13 @@ class Roles:
         roles = [loosely(name) for name in (target, source.group, source.time) if name is not None]
         if len(set(roles)) < len(roles):
             raise InputError(f"the target {target!r} cannot be the group or the time as well.")
-        self._frame, self._source = _with_index_columns(table.frame, roles), source
+        self._frame, self._source = with_index_columns(table.frame, roles), source
         self._columns = [str(column) for column in self._frame.columns]
         self._left = dict(enumerate(self._columns))
-        self.notes = list(table.notes)
+        self.notes, self._unnamed = list(table.notes), table.unnamed
+        self.types: ColumnTypes | None = None
+        if source.missing:
+            self.notes.append(f"Cells that say {' or '.join(source.missing)} count as gaps.")
         targets = [] if target is None else [self.take(target, "target")]
         for name in source.drop:
             self.take(name, "dropped")
@@ -89,36 +94,75 @@ class Roles:
         return self._frame.iloc[:, position]
 
     def numbers(self, column: pd.Series, role: str) -> Floats:
-        return read_numbers(column, role, self._decimal)
+        return read_numbers(column, role, self._decimal, self._source.missing)
 
     def groups(self, rows: Ints) -> Ints | None:
         if (name := self._source.group) is None:
             return None
         self.notes.append(f"Rows with the same {name!r} stay together, and it is no feature.")
-        return _ranks(Column(name, "category").read(self.take(name, "group")), rows, "group")
+        labels = Column(name, ColumnKind.TEXT, missing=self._source.missing)
+        return _ranks(labels.read(self.take(name, "group")), rows, f"group column {name!r}")
 
     def times(self, rows: Ints) -> Ints | None:
         if (name := self._source.time) is None:
             return None
+        source = self._source
         column = self._frame.iloc[:, find_column(self._columns, name, "time")]
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            column = column.astype(object)
-        kind = infer(name, column, self._decimal, self._source.date_order)
-        if kind.kind not in ("number", "date"):
+        known = Column(name, mark=self._decimal, order=source.date_order, missing=source.missing)
+        found, values = typed(
+            column.astype(object) if column.dtype == "category" else column, known
+        )
+        # A time of day tells which row is later only as long as it never goes back.
+        is_one_day = found.kind is ColumnKind.TIMES and not (np.diff(values) < 0).any()
+        if found.kind not in (ColumnKind.NUMBERS, ColumnKind.DATES) and not is_one_day:
             raise InputError(
                 f"the time column {name!r} must hold numbers or dates such as 2024-01-31, "
-                f"but has {str(column.dropna().iloc[0])[:60]!r}."
+                f"but has {found.kind} such as {str(column.dropna().iloc[0])[:60]!r}."
             )
         self.notes.append(f"Test rows are later in {name!r} than their training rows.")
-        return _ranks(kind.read(column), rows, "time")
+        return _ranks(values, rows, f"time column {name!r}")
 
     def features(self) -> pd.DataFrame:
+        """Type the columns that are left. `types` then reads new rows in the same way."""
+        source = self._source
         categorical = [
             self._columns[find_column(self._columns, name, "categorical")]
-            for name in self._source.categorical
+            for name in source.categorical
         ]
-        frame = self._frame.iloc[:, list(self._left)]
-        return read_features(frame, self.notes, self._decimal, self._source.date_order, categorical)
+        self._drop_row_labels(spared=[*categorical, source.time or ""])
+        self.types, features = ColumnTypes.learn_and_apply(
+            self._frame.iloc[:, list(self._left)],
+            decimal=self._decimal,
+            date_order=source.date_order,
+            categorical=categorical,
+            missing=source.missing,
+        )
+        self.notes += self.types.notes
+        check_usable(features, self.notes)
+        numeric = [column.name for column in self.types.kept if column.kind is ColumnKind.NUMBERS]
+        target = {self.target_name: self.target} if self.target_name else {}
+        self._note_doubts(target | {name: features[name].to_numpy() for name in numeric})
+        return features
+
+    def _drop_row_labels(self, spared: list[str]) -> None:
+        for position, name in list(self._left.items()):
+            is_spared = len(self._left) == 1 and name == "X"
+            if is_spared or loosely(name) in map(loosely, spared):
+                continue
+            if labels_rows(self._frame.iloc[:, position], name in self._unnamed):
+                del self._left[position]
+                self.notes.append(f"Column {name!r} was dropped, because it numbers the rows.")
+
+    def _note_doubts(self, columns: dict[str, Floats]) -> None:
+        doubts: dict[str, list[str]] = {}
+        for name, values in columns.items():
+            if (code := gap_code(values)) is not None:
+                doubt = f"has {code:.15g}, far from its other values. If that is a gap, pass "
+                doubts.setdefault(f"{doubt}--missing {code:.15g}", []).append(name)
+            elif name not in (self.target_name, self._source.time) and counts(values):
+                doubt = "counts the rows, and is a feature. If their order is no data, --drop it"
+                doubts.setdefault(doubt, []).append(name)
+        self.notes += (note(*doubt) for doubt in doubts.items())
 
     def origin(self, kind: Any, rows: Ints) -> Origin:
         return Origin(
@@ -127,21 +171,22 @@ class Roles:
             target=self.target_name or None,
             all_rows=len(rows) == self._n_usable,
             notes=tuple(self.notes),
+            column_types=self.types.to_json() if self.types else None,
         )
 
 
-def _with_index_columns(frame: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
+def with_index_columns(frame: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
     """An index labels the rows, and is data only where it is asked for by name."""
     absent = set(wanted) - set(map(loosely, frame.columns))
     levels = [name for name in frame.index.names if name is not None and loosely(name) in absent]
     return frame.reset_index(levels).reset_index(drop=True)
 
 
-def _ranks(values: pd.Series, rows: Ints, role: str) -> Ints:
-    codes: Ints = pd.factorize(values.iloc[rows], sort=True)[0]
+def _ranks(values: Any, rows: Ints, column: str) -> Ints:
+    codes: Ints = pd.factorize(values[rows], sort=True)[0]
     if (codes < 0).any():
         raise InputError(
-            f"the {role} column {values.name!r} is empty in data row {rows[codes.argmin()] + 1}, "
+            f"the {column} is empty in data row {rows[codes.argmin()] + 1}, "
             "so that row belongs on neither side of a split. Fill it in or remove the row."
         )
     return codes

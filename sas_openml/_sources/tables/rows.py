@@ -1,6 +1,6 @@
 """Steps that every source of regression rows shares: target, features and the row sample."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -9,45 +9,37 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
 from sas_openml._core.seeds import derive_seed
 from sas_openml._sources.sampling import Sampling
-from sas_openml._sources.tables.cells import DateOrder, Mark
-from sas_openml._sources.tables.column_kind import infer
+from sas_openml._sources.tables.cells import Mark
+from sas_openml._sources.tables.column_kind import Column, ColumnKind, typed
 from sas_openml._sources.tables.columns import ColumnTypes
 
 
-def read_numbers(column: pd.Series, role: str, decimal: Mark | None = ".") -> Floats:
+def read_numbers(
+    column: pd.Series, role: str, decimal: Mark | None = ".", missing: tuple[str, ...] = ()
+) -> Floats:
     """Return a column that has to hold numbers as float64."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        column = column.astype(object)
-    kind = infer(str(column.name), column, decimal, "day_first")
-    if kind.kind != "number":
-        held = {"category": "text", "boolean": "true and false", "date": "dates"}[kind.kind]
-        examples = ", ".join(
-            repr(str(cell)[:30]) for cell in column.dropna().astype(str).unique()[:3]
-        )
+    known = Column(str(column.name), mark=decimal, order="day_first", missing=missing)
+    found, values = typed(column.astype(object) if column.dtype == "category" else column, known)
+    if found.kind is not ColumnKind.NUMBERS:
+        examples = ", ".join(repr(cell[:30]) for cell in column.dropna().astype(str).unique()[:3])
         raise InputError(
-            f"the {role} {kind.name!r} holds {held} ({examples}), and regression needs numbers."
-            + (f" It {kind.remark}." if kind.remark else "")
+            f"the {role} {found.name!r} holds {found.kind} ({examples}), and regression needs "
+            "numbers." + (f" It {found.remark}." if found.remark else "")
         )
-    values: Floats = kind.read(column).to_numpy(np.float64)
-    return values
+    return np.asarray(values)
 
 
-def read_features(
-    frame: pd.DataFrame,
-    notes: list[str],
-    decimal: Mark | None = ".",
-    date_order: DateOrder | None = None,
-    categorical: Collection[str] = (),
-) -> pd.DataFrame:
-    types = ColumnTypes.learn(
-        frame, decimal=decimal, date_order=date_order, categorical=categorical
-    )
+def read_features(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    types, features = ColumnTypes.learn_and_apply(frame, decimal=".")
     notes += types.notes
-    features = types.apply(frame)
-    varies = (column.nunique(dropna=False) > 1 for _, column in features.items())
-    if not any(varies) and len(frame) > 1:
-        raise InputError(" ".join(["it has no usable feature: no column varies.", *types.notes]))
+    check_usable(features, types.notes)
     return features
+
+
+def check_usable(features: pd.DataFrame, notes: Iterable[str]) -> None:
+    varies = (column.nunique(dropna=False) > 1 for _, column in features.items())
+    if not any(varies) and len(features) > 1:
+        raise InputError(" ".join(["it has no usable feature: no column varies.", *notes]))
 
 
 def usable_rows(target: Floats, name: str, sampling: Sampling, notes: list[str]) -> Ints:

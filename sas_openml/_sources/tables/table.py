@@ -12,7 +12,7 @@ from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._sources.names import find_column, loosely
 from sas_openml._sources.sampling import Sampling
-from sas_openml._sources.tables.files import INDEX, blaming, read_file, table_files
+from sas_openml._sources.tables.files import INDEX, blaming, read_file, table_files, unpacked_name
 from sas_openml._sources.tables.roles import opened
 from sas_openml._sources.tables.rows import check_varies, take, usable_rows
 
@@ -29,7 +29,8 @@ def folder_members(source: TableSource, folder: Path) -> list[TableSource]:
     targets = {} if index is None else _read_index(index, source.encoding)
 
     def member(file: Path) -> TableSource:
-        target = targets.get(loosely(file.name)) or targets.get(loosely(file.stem)) or source.target
+        names = map(loosely, (file.name, file.stem, unpacked_name(file).stem))
+        target = next(filter(None, map(targets.get, names)), source.target)
         return source.model_copy(update={"path": file, "name": None, "target": target})
 
     return list(map(member, files))

@@ -1,0 +1,59 @@
+"""The `fetch` command: read every source, and show what was understood."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from sas_openml._cli.settings import experiment_from
+from sas_openml._core.dataset import Dataset
+from sas_openml._core.scenario import Matrices
+from sas_openml._sources import Unusable, load
+from sas_openml._sources.tables.column_kind import ColumnKind
+from sas_openml._sources.tables.columns import ColumnTypes
+
+_NAMES_SHOWN = 12
+
+
+def fetch(arguments: Namespace) -> int:
+    experiment = experiment_from(arguments)
+    experiment.require_sources()
+    unusable = 0
+    for source in load(experiment):
+        if isinstance(source, Unusable):
+            unusable += 1
+            lines = [f"{source.name}: unusable: {source.reason}"]
+        else:
+            facts = _dataset(source) if isinstance(source, Dataset) else _matrix(source)
+            notes = (f"note: {note}" for note in source.origin.notes)
+            lines = [f"{source.name}: ready", *(f"  {line}" for line in (*facts, *notes))]
+        for line in lines:
+            print("".join(c if c.isprintable() else repr(c)[1:-1] for c in line), flush=True)
+    return int(unusable > 0)
+
+
+def _dataset(dataset: Dataset) -> Iterator[str]:
+    target, features = dataset.target, dataset.features
+    yield f"rows: {len(target):,}, features: {features.shape[1]:,}, folds: {len(dataset.splits)}"
+    yield f"target {dataset.origin.target!r}: from {target.min():.10g} to {target.max():.10g}"
+    if (stored := dataset.origin.column_types) is not None:
+        kinds = {column.name: column.kind for column in ColumnTypes.from_json(stored).kept}
+    else:
+        kinds = {
+            name: ColumnKind.TEXT if dtype == "category" else ColumnKind.NUMBERS
+            for name, dtype in features.dtypes.items()
+        }
+    for kind in ColumnKind:
+        if names := [name for name in kinds if kinds[name] is kind]:
+            yield _listed(kind, names)
+
+
+def _matrix(matrix: Matrices) -> Iterator[str]:
+    first = matrix.scenarios[0]
+    n_rows = len(first.train.X) + len(first.test.X)
+    yield f"rows: {n_rows:,}, folds: {len(matrix.scenarios)}"
+    yield _listed("algorithms", list(first.algorithms))
+    yield _listed("features", list(first.feature_names))
+
+
+def _listed(what: str, names: list[str]) -> str:
+    more = ", ..." if len(names) > _NAMES_SHOWN else ""
+    return f"{what} ({len(names):,}): {', '.join(map(repr, names[:_NAMES_SHOWN]))}{more}"

@@ -1,0 +1,56 @@
+"""Excel workbooks."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import chain, islice
+from typing import IO, Any
+from zipfile import ZipFile
+
+from sas_openml._core.errors import InputError, did_you_mean
+from sas_openml._sources.names import loosely
+from sas_openml._sources.tables.formats.grid import HEAD, Line, RawTable, find_header, has_cell
+from sas_openml._sources.tables.limits import check_size
+
+
+def read_workbook(file: IO[bytes], keys: Sequence[str], sheet: str | None) -> Iterator[RawTable]:
+    import openpyxl
+
+    check_size(n_bytes=sum(member.file_size for member in ZipFile(file).infolist()))
+    with (
+        warnings.catch_warnings(action="ignore", category=UserWarning),  # styles it does not keep
+        closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book,
+    ):
+        lines = _lines(_choose(book.worksheets, keys, sheet))
+        head = list(islice(lines, HEAD))
+        width = max((len(row) for _, row in head), default=0)
+        padded = ((at, [*row, *[None] * (width - len(row))]) for at, row in chain(head, lines))
+        head = list(islice(padded, HEAD))
+        header = find_header(head, keys)
+        below = (line for line in chain(head, padded) if line[0] > header.line[0])
+        yield from map(header.over, header.chunks(below, object))
+
+
+def _choose(sheets: list[Any], keys: Sequence[str], wanted: str | None) -> Any:
+    if wanted is not None:
+        found = [sheet for sheet in sheets if loosely(sheet.title) == loosely(wanted)]
+        if not found:
+            titles = [sheet.title for sheet in sheets]
+            raise InputError(f"it has no sheet {wanted!r}. {did_you_mean(wanted, titles)}")
+        return found[0]
+    found = [s for s in sheets if any(has_cell(row, keys) for _, row in islice(_lines(s), HEAD))]
+    if len(found) > 1:
+        raise InputError(
+            f"the sheets {', '.join(repr(sheet.title) for sheet in found)} all have a column "
+            f"{keys[0]!r}. Name one with 'sheet' (--sheet)."
+        )
+    return (found or sheets)[0]
+
+
+def _lines(sheet: Any) -> Iterator[Line]:
+    """Yield each row up to its last value: formatting alone may reach the sheet's far corner."""
+    sheet.reset_dimensions()  # many programs write a wrong size
+    for number, row in enumerate(sheet.values, 1):
+        if n_values := len(row) - row.count(None):
+            places = (end for end, cell in enumerate(row, 1) if cell is not None)
+            yield number, row[: next(islice(places, n_values - 1, None))]
