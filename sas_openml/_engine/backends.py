@@ -1,12 +1,11 @@
-"""An amltk Scheduler on local processes, on Dask or on SLURM."""
+"""An executor on local processes, on Dask or on SLURM."""
 
 import logging
 import shutil
-import subprocess
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -23,9 +22,11 @@ _CONNECT_SECONDS = 10
 
 @dataclass(frozen=True)
 class Backend:
-    scheduler: Any
+    executor: Executor
     slots: Callable[[], int]
-    end_workers: Callable[[], object]
+    end_work: Callable[[], object]
+    tend: Callable[[], object] = lambda: None
+    """Called every second. It raises if there will never be a worker."""
 
 
 def check_backend(resources: Resources) -> None:
@@ -47,65 +48,27 @@ def local_workers(resources: Resources, cores: int) -> int:
     return min(resources.jobs or most, most)
 
 
-def slurm_settings(resources: Resources, directory: Path) -> dict[str, Any]:
-    """dask-jobqueue's settings: each job is one worker, which runs one unit at a time."""
-    defaults = {
-        "memory": f"{resources.memory_gb or 8:g}GiB",
-        "walltime": "24:00:00",
-        "job_name": "sas-openml",
-        "log_directory": str(directory / "slurm"),
-    }
-    options = resources.slurm.get("scheduler_options", {})
-    if not isinstance(options, dict):
-        raise InputError("slurm: scheduler_options must hold keys, such as {interface: ib0}.")
-    fixed = {"cores": 1, "processes": 1, "job_cpu": resources.threads}
-    merged = {"scheduler_options": {"dashboard_address": None} | options}
-    return defaults | resources.slurm | fixed | merged
-
-
 @contextmanager
 def open_backend(resources: Resources, directory: Path, command_id: str) -> Iterator[Backend]:
-    from amltk import Scheduler
-
     if resources.scheduler == "local":
         workers = local_workers(resources, cpu_count())
-        scheduler = Scheduler(ThreadPoolExecutor(workers), terminate=False)
-        yield Backend(scheduler, lambda: workers, lambda: end_sandboxes(command_id))
-        return
+        yield Backend(
+            ThreadPoolExecutor(workers), lambda: workers, lambda: end_sandboxes(command_id)
+        )
+    elif resources.scheduler == "slurm":
+        from sas_openml._engine.slurm import slurm_jobs
 
-    with _dask_client(resources, directory) as client:
+        with (
+            slurm_jobs(resources, directory) as jobs,
+            _on_dask(jobs.cluster, resources, command_id) as backend,
+        ):
+            yield replace(backend, tend=jobs.tend)
+    elif resources.scheduler == "dask":
+        from distributed import LocalCluster
 
-        def end_workers() -> None:
-            with suppress(OSError, RuntimeError):  # the cluster may be gone already
-                client.run(end_sandboxes, command_id, on_error="ignore")
-
-        def slots() -> int:
-            return max(resources.jobs or 1, sum(client.nthreads().values()))
-
-        scheduler = Scheduler(client.get_executor(pure=False), terminate=False)
-        yield Backend(scheduler, slots, end_workers)
-
-
-@contextmanager
-def _dask_client(resources: Resources, directory: Path) -> Iterator[Any]:
-    from distributed import Client, LocalCluster
-
-    if "://" in resources.scheduler:
-        try:
-            client = Client(resources.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, TypeError, ValueError) as error:
-            raise InputError(
-                f"no Dask scheduler answers at {resources.scheduler} ({describe(error)})."
-            ) from None
-        with client:
-            yield client
-        return
-
-    if resources.scheduler == "dask":
-        workers = local_workers(resources, cpu_count())
         # Threads suffice: each only minds the child process that does the work.
         cluster = LocalCluster(
-            n_workers=workers,
+            n_workers=local_workers(resources, cpu_count()),
             threads_per_worker=1,
             processes=False,
             dashboard_address=None,
@@ -113,30 +76,34 @@ def _dask_client(resources: Resources, directory: Path) -> Iterator[Any]:
             protocol="tcp",
             memory_limit=0,
         )
+        with cluster, _on_dask(cluster, resources, command_id) as backend:
+            yield backend
     else:
-        cluster = _slurm_cluster(resources, directory)
-    with cluster, Client(cluster, set_as_default=False) as client:
-        yield client
+        with _on_dask(resources.scheduler, resources, command_id) as backend:
+            yield backend
 
 
-def _slurm_cluster(resources: Resources, directory: Path) -> Any:
-    from dask_jobqueue import SLURMCluster
+@contextmanager
+def _on_dask(cluster: Any, resources: Resources, command_id: str) -> Iterator[Backend]:
+    from distributed import Client
 
-    jobs = resources.jobs or 1
+    from sas_openml._engine.janitor import Janitor
+
     try:
-        cluster = SLURMCluster(**slurm_settings(resources, directory))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"slurm: {error}") from None
-    # dask-jobqueue only logs a refused job, and the run would wait for its workers for ever.
-    trial = subprocess.run(
-        ["sbatch", "--test-only"],
-        input=cluster.job_script(),
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if trial.returncode:
-        cluster.close()
-        raise InputError(f"SLURM refused the job: {' '.join(trial.stderr.split())}")
-    cluster.adapt(minimum=jobs, maximum=jobs)  # replaces a job that reaches its walltime
-    return cluster
+        client = Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, TypeError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {cluster} ({describe(error)}).") from None
+    executor = client.get_executor(pure=False)
+
+    def end_work() -> None:
+        with suppress(OSError, RuntimeError):  # the cluster may be gone already
+            executor.shutdown(wait=False)  # cancels the tasks that wait for a worker
+            client.run(end_sandboxes, command_id, on_error="ignore")
+
+    def slots() -> int:
+        return max(resources.jobs or 1, sum(client.nthreads().values()))
+
+    with client:
+        if isinstance(cluster, str):  # it goes on if this command is killed
+            client.register_plugin(Janitor(client.id, command_id))
+        yield Backend(executor, slots, end_work)

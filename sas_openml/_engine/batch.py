@@ -1,7 +1,6 @@
 """Run a list of independent calls on this machine, all or nothing."""
 
-import tempfile
-import uuid
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
@@ -10,11 +9,10 @@ from typing import TypeVar
 
 from joblib import cpu_count
 
-from sas_openml._config.versions import library_versions
 from sas_openml._core.errors import InputError, describe
 from sas_openml._core.kinds import Status
-from sas_openml._engine.sandbox import Conditions, end_sandboxes, run_isolated
-from sas_openml._engine.tasks import Resources
+from sas_openml._engine.sandbox import Conditions, Parcel, end_sandboxes, run_isolated, unpacked
+from sas_openml._engine.tasks import Outcome, Resources
 
 T = TypeVar("T")
 
@@ -44,10 +42,14 @@ def run_all(tasks: Sequence[Callable[[], T]], resources: Resources) -> list[T]:
     if not tasks or (workers == 1 and not resources.timeout and not resources.memory_gb):
         return [_run_here(task, number, len(tasks)) for number, task in enumerate(tasks, 1)]
 
-    with tempfile.TemporaryDirectory() as logs, ThreadPoolExecutor(workers) as threads:
-        conditions = Conditions(uuid.uuid4().hex, Path(logs), library_versions(), resources)
+    conditions = Conditions(resources, log=Path(os.devnull))
+
+    def run_there(task: Callable[[], T]) -> Outcome:
+        return unpacked(run_isolated(Parcel.of(_Call(task)), conditions))
+
+    with ThreadPoolExecutor(workers) as threads:
         try:
-            futures = [threads.submit(run_isolated, _Call(task), conditions) for task in tasks]
+            futures = [threads.submit(run_there, task) for task in tasks]
             for future in as_completed(futures):
                 if (outcome := future.result()).status is not Status.OK:
                     raise _failure(futures.index(future) + 1, len(tasks), outcome.error)

@@ -4,20 +4,23 @@ A process pool cannot do this: one segfault fails all of its jobs, and none can 
 Each thread of the executor, local or on a Dask worker, therefore minds one reusable child.
 """
 
-import contextlib
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import threading
 import time
-from dataclasses import dataclass
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from multiprocessing import Pipe
 from pathlib import Path
 
 import cloudpickle
 import psutil
 
+from sas_openml._config.versions import library_versions
 from sas_openml._core.kinds import Status
 from sas_openml._engine.tasks import Outcome, Resources, Task
 
@@ -29,31 +32,61 @@ _THREAD_VARIABLES = (
     "LOKY_MAX_CPU_COUNT",
 )
 _POLL_SECONDS = 0.2
-_WORKER = "sas_openml._engine.worker"
+_ENDING_SECONDS = 5
 
 
 @dataclass(frozen=True)
 class Conditions:
     """What all tasks of one command run under."""
 
-    command_id: str
-    directory: Path
-    versions: dict[str, str]
     resources: Resources
+    log: Path
+    command_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    versions: dict[str, str] = field(default_factory=library_versions)
+    prefix: str = sys.prefix
+    path: tuple[str, ...] = field(default_factory=lambda: tuple(map(os.path.abspath, sys.path)))
+
+    def import_folders(self) -> list[str]:
+        """The command's, after this process's own if its Python is installed elsewhere."""
+        own = [] if sys.prefix == self.prefix else sys.path
+        return [*own, *self.path, *self.resources.module_folders]
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A task that only its worker unpickles, since Dask's processes lack the user's modules."""
+
+    pickled: bytes
+    apart: bool
+
+    @classmethod
+    def of(cls, task: Task) -> "Parcel":
+        # On macOS, torch and LightGBM bring an OpenMP each and can crash in one process.
+        return cls(cloudpickle.dumps(task), sys.platform == "darwin" and "torch" in task.imports)
+
+
+def unpacked(outcome: Outcome) -> Outcome:
+    """Return what `run_isolated` gave, with its value unpickled."""
+    return replace(outcome, value=pickle.loads(outcome.value)) if outcome.value else outcome
 
 
 class Sandbox:
     def __init__(self, conditions: Conditions) -> None:
         self._conditions, self._resources = conditions, conditions.resources
+        self._is_used = False
+        self.is_to_blame = False
+        """Whether the last task may have failed through no fault of its own."""
         self._pipe, far_end = Pipe()
+        folders, descriptor = conditions.import_folders(), str(far_end.fileno())
         environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(self._resources.threads))
-        folders = (*sys.path, *self._resources.module_folders)
-        environment["PYTHONPATH"] = os.pathsep.join(path or "." for path in folders)
+        environment["PYTHONPATH"] = os.pathsep.join(folders)
         environment.pop("OPENML_API_KEY", None)
-        arguments = ["-P", "-m", _WORKER, str(far_end.fileno()), str(os.getpid())]
-        with far_end, (conditions.directory / "workers.log").open("ab") as log:
-            self._process = subprocess.Popen(
-                [sys.executable, *arguments],
+        python = [sys.executable, "-P"]
+        warden = [*python, str(Path(__file__).with_name("warden.py")), str(os.getpid()), descriptor]
+        worker = [*python, "-m", f"{__package__}.worker", descriptor, *folders]
+        with far_end, conditions.log.open("ab") as log:
+            self._warden = subprocess.Popen(
+                [*warden, *worker],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -64,24 +97,32 @@ class Sandbox:
 
     @property
     def is_alive(self) -> bool:
-        return self._process.poll() is None
+        return self._warden.poll() is None
 
-    def run(self, task: Task) -> Outcome:
+    def run(self, parcel: Parcel) -> Outcome:
         try:
-            self._pipe.send_bytes(cloudpickle.dumps((task, self._conditions)))
+            self._pipe.send((parcel.pickled, self._conditions.versions))
             # The first reply says that the imports are done. They do not count towards a timeout.
             outcome = self._wait(None)
             return self._wait(self._resources.timeout) if outcome.status is Status.OK else outcome
         except (EOFError, OSError, psutil.NoSuchProcess):
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(timeout=5)
-            self.kill()
-            return Outcome(Status.FAILED, _cause_of_death(self._process.returncode))
+            self._await_end()
+            self.is_to_blame = self._warden.returncode < 0  # killed from outside, as by SLURM
+            return Outcome(Status.FAILED, _cause_of_death(self._warden.returncode))
+        finally:
+            self._is_used = True
 
-    def kill(self) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
+    def end(self) -> None:
+        if self.is_alive:
+            self._warden.terminate()
+            self._await_end()
+
+    def _await_end(self) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._warden.wait(_ENDING_SECONDS)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._warden.pid, signal.SIGKILL)
+        self._warden.wait()
 
     def _wait(self, timeout: float | None) -> Outcome:
         start, memory_gb = time.monotonic(), self._resources.memory_gb
@@ -89,23 +130,37 @@ class Sandbox:
             if not self.is_alive:
                 raise EOFError
             if timeout and time.monotonic() - start > timeout:
-                self.kill()
+                self.end()
                 return Outcome(Status.TIMEOUT, f"timed out after {timeout:g} seconds")
-            if (
-                memory_gb
-                and psutil.Process(self._process.pid).memory_info().rss > memory_gb * 2**30
-            ):
-                self.kill()
+            if memory_gb and self._holds_more_than(memory_gb * 2**30):
+                self.end()
+                self.is_to_blame = self._is_used  # it holds whatever earlier tasks left
                 return Outcome(Status.FAILED, f"out of memory: it used more than {memory_gb:g} GB")
         outcome: Outcome = self._pipe.recv()
         return outcome
 
+    def _holds_more_than(self, limit: float) -> bool:
+        processes = psutil.Process(self._warden.pid).children(recursive=True)
+        if _total(processes, "memory_info", "rss") <= limit:
+            return False
+        # Resident sizes count a shared page once for each process. Shares are slower to read.
+        return sys.platform != "linux" or _total(processes, "memory_full_info", "pss") > limit
 
-def _cause_of_death(code: int) -> str:
-    if code >= 0:
-        return f"the worker exited with status {code}"
-    hint = ", most likely for running out of memory" if -code == signal.SIGKILL else ""
-    return f"the worker was killed by signal {-code} ({signal.strsignal(-code)}){hint}"
+
+def _total(processes: list[psutil.Process], reading: str, size: str) -> int:
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            total += getattr(getattr(process, reading)(), size)
+    return total
+
+
+def _cause_of_death(status: int) -> str:
+    number = -status if status < 0 else status - 128
+    if number not in signal.valid_signals():
+        return f"the worker exited with status {status}"
+    hint = ", most likely for running out of memory" if number == signal.SIGKILL else ""
+    return f"the worker was killed by signal {number} ({signal.strsignal(number)}){hint}"
 
 
 _sandboxes: dict[tuple[str, int, bool], Sandbox] = {}
@@ -113,22 +168,24 @@ _ended_commands: set[str] = set()
 _lock = threading.Lock()
 
 
-def run_isolated(task: Task, conditions: Conditions) -> Outcome:
-    """The function that the scheduler runs for every task."""
-    # On macOS, torch and LightGBM bring an OpenMP each and can crash in one process.
-    apart = sys.platform == "darwin" and "torch" in task.imports
-    slot = (conditions.command_id, threading.get_ident(), apart)
-    with _lock:
-        if conditions.command_id in _ended_commands:
-            return Outcome(Status.FAILED, "the command has ended")
-        if slot not in _sandboxes or not _sandboxes[slot].is_alive:
-            _sandboxes[slot] = Sandbox(conditions)
-        sandbox = _sandboxes[slot]
-    return sandbox.run(task)
+def run_isolated(parcel: Parcel, conditions: Conditions) -> Outcome:
+    """The function that the scheduler runs for every task. The outcome's value is pickled."""
+    slot = (conditions.command_id, threading.get_ident(), parcel.apart)
+    for _ in range(2):
+        with _lock:
+            if conditions.command_id in _ended_commands:
+                return Outcome(Status.FAILED, "the command has ended")
+            if slot not in _sandboxes or not _sandboxes[slot].is_alive:
+                _sandboxes[slot] = Sandbox(conditions)
+            sandbox = _sandboxes[slot]
+        outcome = sandbox.run(parcel)
+        if not sandbox.is_to_blame:
+            break
+    return outcome
 
 
 def end_sandboxes(command_id: str) -> None:
     with _lock:
         _ended_commands.add(command_id)
         for slot in [slot for slot in _sandboxes if slot[0] == command_id]:
-            _sandboxes.pop(slot).kill()
+            _sandboxes.pop(slot).end()

@@ -1,18 +1,20 @@
-"""The child process of a sandbox: compute each task that arrives."""
+"""The process that computes each task that arrives.
+
+Arguments: the descriptor of its pipe, and the folders to import from.
+"""
 
 import contextlib
 import ctypes
 import faulthandler
 import importlib
-import os
 import pickle
 import signal
 import sys
-import threading
-import time
 import traceback
 from multiprocessing.connection import Connection
 from pathlib import Path
+
+import cloudpickle
 
 from sas_openml._config.versions import library_versions
 from sas_openml._core.errors import describe
@@ -24,40 +26,30 @@ _PR_SET_PDEATHSIG = 1
 
 def serve(pipe: Connection) -> None:
     while True:
-        request = pipe.recv_bytes()
+        request = pipe.recv()
         try:
-            outcome = _work(request, pipe)
+            outcome = _work(pipe, *request)
         except BaseException as error:  # a learner may even call sys.exit
             outcome = Outcome(Status.FAILED, describe(error), traceback.format_exc())
         pipe.send(outcome)
 
 
-def _work(request: bytes, pipe: Connection) -> Outcome:
-    task, conditions = pickle.loads(request)
-    if differing := dict(library_versions().items() - conditions.versions.items()):
+def _work(pipe: Connection, pickled_task: bytes, versions: dict[str, str]) -> Outcome:
+    if differing := dict(library_versions().items() - versions.items()):
         return Outcome(Status.FAILED, f"this worker's libraries are not the command's: {differing}")
+    task = pickle.loads(pickled_task)
     for module in task.imports:
         importlib.import_module(module)
     pipe.send(Outcome(Status.OK))
-    return Outcome(Status.OK, value=task())
-
-
-def _die_with(parent: int) -> None:
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os.killpg(0, signal.SIGKILL)
-
-    threading.Thread(target=watch, daemon=True).start()
-    if sys.platform == "linux":
-        # The kernel also ends a process whose C code never lets that thread run.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        with contextlib.suppress(OSError):  # when memory runs out, take us before the command
-            Path("/proc/self/oom_score_adj").write_text("1000")
+    return Outcome(Status.OK, value=cloudpickle.dumps(task()))
 
 
 if __name__ == "__main__":
     faulthandler.enable()
-    _die_with(int(sys.argv[2]))
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # should the warden be killed
+        with contextlib.suppress(OSError):  # when memory runs out, take us before the command
+            Path("/proc/self/oom_score_adj").write_text("1000")
+    sys.path[:] = sys.argv[2:]  # PYTHONPATH cannot hold a folder with a colon in its name
     with contextlib.suppress(EOFError, BrokenPipeError):
         serve(Connection(int(sys.argv[1])))

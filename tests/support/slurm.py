@@ -1,4 +1,4 @@
-"""A private SLURM cluster of one node, on loopback."""
+"""A private SLURM cluster of one node on loopback, and a stand-in for one."""
 
 import socket
 import subprocess
@@ -55,3 +55,42 @@ def slurm_cluster(folder, monkeypatch):
         serve("slurmd", "-D")
         wait_until(lambda: "idle" in listed("sinfo"))
         yield
+
+
+_STAND_INS = {
+    "sbatch": """
+        id=$(($(ls *.job 2>/dev/null | wc -l) + 1)) && cp "$1" $id.job
+        case $(sed -n ${id}p fates) in
+            refuse) echo invalid partition >&2; exit 1;;
+            queue) echo > $id.queued;;
+            run) bash $id.job >/dev/null 2>&1 & echo $! > $id.queued;;
+        esac
+        echo Submitted batch job $id""",
+    "squeue": "touch asked; ls | sed -n 's/.queued$//p'",
+    "scancel": "echo $1 >> cancelled; xargs -r kill < $1.queued; rm $1.queued",
+}
+
+
+class StandIn:
+    """Puts scripts in the place of SLURM's three commands."""
+
+    def __init__(self, folder, monkeypatch):
+        self._folder = folder
+        folder.mkdir()
+        for name, body in _STAND_INS.items():
+            (folder / name).write_text(f'#!/bin/sh\ncd "$(dirname "$0")"\n{body}\n')
+            (folder / name).chmod(0o755)
+        monkeypatch.setenv("PATH", str(folder), prepend=":")
+
+    def will(self, *fates):
+        """Say for each job to come: "run", "queue" for ever, "die" at once, or "refuse"."""
+        (self._folder / "fates").write_text("\n".join(fates) + "\n")
+
+    def script(self, job_id):
+        return (self._folder / f"{job_id}.job").read_text().splitlines()
+
+    def was_asked(self):
+        return (self._folder / "asked").exists()
+
+    def cancelled(self):
+        return (self._folder / "cancelled").read_text().split()
