@@ -16,6 +16,8 @@ from sas_openml._store.manifest import Manifest
 
 TAG = "sas-openml"
 _PROTOCOL = ("protocol", "inner_folds", "learner_rows", "clip", "tuning")
+_MOST_SETTINGS = 60
+"""The server looks a setup up with one join for each, and its database allows no more."""
 
 
 def latin(text: str, limit: int) -> str:
@@ -47,10 +49,15 @@ def _portfolio(manifest: Manifest) -> dict[str, str]:
 
 def run_settings(manifest: Manifest, label: str, seed: int) -> dict[str, str]:
     """Everything that a run sets: with its flow's versions, all that determines the result."""
-    own = {f"method.{name}": value for name, value in manifest.methods[label].params.items()}
+    params = manifest.methods[label].params
+    own = {f"method.{name}": value for name, value in params.items()}
     protocol = {key: manifest.experiment.get(key) for key in _PROTOCOL}
     seeds = {"experiment_seed": manifest.experiment.get("seed"), "seed": seed}
-    return _values({"label": label, **own, **protocol, **seeds}) | _portfolio(manifest)
+    settings = _values({"label": label, **own, **protocol, **seeds})
+    if len(settings) > _MOST_SETTINGS:
+        settings = _values({"label": label, "method": params, **protocol, **seeds})
+    in_full = settings | _portfolio(manifest)  # the flow has the portfolio too, as its defaults
+    return in_full if len(in_full) <= _MOST_SETTINGS else settings
 
 
 def make_flow(manifest: Manifest, label: str) -> Any:
@@ -112,7 +119,14 @@ class Result:
         table = self.predictions
         errors = (table["prediction"] - table["truth"]).abs()
         folds = [table["repeat"], table["fold"]]
+        scores = {
+            "mean_absolute_error": _by_repeat(errors.groupby(folds).mean()),
+            "root_mean_squared_error": _by_repeat((errors**2).groupby(folds).mean() ** 0.5),
+        }
+        # A leave-one-out task declares no folds, so the server refuses a score for one.
+        leaves_one_out = not table.duplicated(["repeat", "fold"]).any()
         return _Run(
+            model=self.flow.name,  # the client saves no run that has none
             task_id=self.origin.task_id,
             flow_id=flow_id,
             dataset_id=self.origin.dataset_id,
@@ -122,10 +136,7 @@ class Result:
                 {"oml:name": name, "oml:value": value, "oml:component": flow_id}
                 for name, value in self.settings.items()
             ],
-            fold_evaluations={
-                "mean_absolute_error": _by_repeat(errors.groupby(folds).mean()),
-                "root_mean_squared_error": _by_repeat((errors**2).groupby(folds).mean() ** 0.5),
-            },
+            fold_evaluations=None if leaves_one_out else scores,
         )
 
 

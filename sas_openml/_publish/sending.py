@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import openml
+import xmltodict
 from pydantic import BaseModel, ValidationError
 
 from sas_openml._core.files import replacing
-from sas_openml._publish.documents import Result, make_study
+from sas_openml._publish.documents import TAG, Result, make_study
 from sas_openml._sources.openml import client as openml_client
-from sas_openml._sources.openml.client import NoReply, once, retrying
-from sas_openml._sources.openml.servers import ServerError
+from sas_openml._sources.openml.client import BRIEF, get, once, retrying
+from sas_openml._sources.openml.servers import Mishap, NoReply, ServerError
 from sas_openml._store.manifest import Manifest
 
 _FLOW_EXISTS, _ALIAS_TAKEN = 171, 1038
@@ -45,22 +46,22 @@ def send_run(result: Result, flow_id: int) -> tuple[int, bool]:
     """Return the run's id, and whether it was sent now."""
 
     def find() -> int | None:
-        task = [result.origin.task_id]
-        found = openml.runs.list_runs(tag=result.tag, task=task, output_format="dataframe")
-        return int(found["run_id"].min()) if len(found) else None
+        return min(_listed(result.origin.task_id, result.tag, failed_too=True), default=None)
 
     def send() -> int:
         try:
             return int(once(result.as_run(flow_id).publish).run_id)
-        except ServerError as error:
+        except Mishap as error:
             if error.code is not None:
                 raise
             # With no word from the server, it may have stored the run, or be about to.
-            for pause in openml_client.PAUSES:
+            is_at_work = isinstance(error, NoReply)
+            for pause in openml_client.PAUSES[: None if is_at_work else BRIEF]:
                 time.sleep(pause)
                 if stored := retrying(find):
                     return stored
-            error.transient = not isinstance(error, NoReply)
+            if is_at_work:
+                raise ServerError(str(error)) from None
             raise
 
     sent = False
@@ -73,6 +74,33 @@ def send_run(result: Result, flow_id: int) -> tuple[int, bool]:
         return send()
 
     return retrying(attempt), sent
+
+
+def scoring_errors(task_id: int, run_ids: list[int]) -> dict[int, str]:
+    """Return the server's reason for each of a task's runs that it has failed to score."""
+    stored = retrying(lambda: _listed(task_id, TAG, failed_too=True))
+    sound = retrying(lambda: _listed(task_id, TAG, failed_too=False))
+    return {
+        run_id: _scoring_error(run_id) or stored[run_id] or "it gives no reason"
+        for run_id in run_ids
+        if run_id in stored and run_id not in sound
+    }
+
+
+def _listed(task_id: int | None, tag: str, *, failed_too: bool) -> dict[int, str]:
+    """Return the ids of the runs, each with the error that the listing shows."""
+    runs = openml.runs.list_runs(
+        tag=tag, task=[task_id], display_errors=failed_too, output_format="dataframe"
+    )
+    return {int(run.run_id): run.error_message for run in runs.itertuples()}
+
+
+def _scoring_error(run_id: int) -> str | None:
+    """Only a run's own description has it, and the client drops it from there."""
+    address = f"{openml.config.server}/run/{run_id}"
+    with suppress(ServerError):
+        return retrying(lambda: xmltodict.parse(get(address))["oml:run"].get("oml:error"))
+    return None
 
 
 def send_study(manifest: Manifest, run_ids: list[int], server: str, receipt_path: Path) -> str:
@@ -99,9 +127,9 @@ def _extend(earlier: Receipt, run_ids: list[int]) -> bool:
         return False
     try:
         retrying(lambda: openml.study.attach_to_study(int(earlier.study), new))
-    except ServerError as error:
-        if error.transient:
-            raise
+    except Mishap:
+        raise
+    except ServerError:
         return False
     return True
 

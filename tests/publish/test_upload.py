@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from lxml import etree
 from support import running
-from support.openml_server import KEY, Refusal, closed_address
+from support.openml_server import KEY, Refusal, closed_address, regression_frame
 from support.running import run_quietly, started, wait_until
 
 from sas_openml import Results
@@ -156,6 +156,48 @@ def test_a_server_that_stays_down_stops_the_upload_until_the_next_command(upload
     assert "The same command sends the rest" in upload(status=1)
     upload()
     assert_each_result_once(server)
+
+
+def test_a_run_that_may_still_arrive_is_not_sent_again(upload, server):
+    server.fail("POST run", 504)
+    assert "HTTP 504" in upload(status=1)
+    assert sum(request.endswith("/run/") for request in server.requests) == 1
+
+
+def test_runs_that_the_server_could_not_score_are_named_and_not_sent_again(upload, server):
+    server.scoring_errors[5000] = "Inconsistent predictions"
+    said = "could not score run 5000 (data1, "
+    assert said in upload(status=1)
+    server.scoring_errors[5007] = "Out of \x9b memory"
+    *_, first, second = upload(status=1).splitlines()
+    assert said in first and first.endswith("'Inconsistent predictions'")
+    assert "run 5007" in second and second.isprintable()
+    assert_each_result_once(server)
+
+
+@pytest.mark.parametrize(("n_learners", "n_params"), [(50, 1), (70, 1), (0, 70)])
+def test_a_setup_stays_within_the_servers_limit(upload, server, folder, n_learners, n_params):
+    def widen(manifest):
+        lasso = manifest["learners"]["lasso"]
+        manifest["learners"] |= {f"lasso{number}": lasso for number in range(n_learners)}
+        manifest["methods"]["knn"]["params"] |= {f"p{n}": n for n in range(n_params)}
+
+    edit_manifest(folder, widen)
+    upload()
+    assert_each_result_once(server)
+    run = next(run for run in server.runs.values() if settings_of(run)["label"] == "knn")
+    flow = server.flows[int(run["flow_id"])]
+    assert (
+        sum(item["name"].startswith("portfolio.") for item in flow["parameter"]) == n_learners + 2
+    )
+    assert settings_of(run).get("method.k") == 3 or settings_of(run)["method"]["k"] == 3
+
+
+def test_a_leave_one_out_task_goes_without_scores_for_its_folds(upload, server, folder, settings):
+    server.add_task(3, regression_frame(8), folds=None)
+    run_quietly(folder, **settings | {"tasks": 3, "portfolio": "lasso", "selectors": "single_best"})
+    upload()
+    assert {len(run["predictions"]) for run in server.runs.values()} == {8}
 
 
 def test_a_grown_run_extends_its_study(upload, server, folder, settings):

@@ -5,6 +5,7 @@ import hashlib
 import re
 import socket
 import threading
+import time
 from dataclasses import dataclass
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -79,10 +80,11 @@ class OpenMLServer:
     """Use as a context manager. `flows`, `runs` and `studies` hold what was uploaded, by id."""
 
     def __init__(self):
-        self.pages, self.test_rows = {}, {}
+        self.pages, self.test_rows, self.declared_folds = {}, {}, {}
         self.forget_uploads()
         self.closing = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**17)  # to read slowly
         self._http.openml = self
         self.host = f"http://127.0.0.1:{self._http.server_port}"
         self.url = self.host + API
@@ -98,16 +100,20 @@ class OpenMLServer:
 
     def forget_uploads(self):
         """Keep the tasks, and start afresh in all else."""
-        self.flows, self.runs, self.studies = {}, {}, {}
+        self.flows, self.runs, self.studies, self.scoring_errors = {}, {}, {}, {}
+        self.pause_in_reading = 0
         self.requests, self.documents, self.backlog, self._faults = [], [], [], []
 
     def add_task(
         self, task_id, data=None, target="y", *, name=None, folds=3, repeats=1, rows=None,
         classification=False, **description,
     ):  # fmt: skip
-        """Serve a DataFrame, or ARFF text with its number of `rows`, under cross-validation."""
+        """Serve a DataFrame, or an ARFF file with its number of `rows`, under cross-validation.
+
+        With `folds=None`, it is leave-one-out.
+        """
         data = regression_frame(seed=task_id) if data is None else data
-        text = data if isinstance(data, str) else to_arff(data)
+        text = data if isinstance(data, str | bytes) else to_arff(data)
         dataset_id = task_id + 1000
         self.pages[f"download/{dataset_id}"] = text
         self.pages[f"data/{dataset_id}"] = document(
@@ -117,16 +123,17 @@ class OpenMLServer:
             version=1,
             format="ARFF",
             url=f"{self.host}/download/{dataset_id}",
-            md5_checksum=hashlib.md5(text.encode()).hexdigest(),
+            md5_checksum=hashlib.md5(_encoded(text)).hexdigest(),
             **description,
         )
-        self.add_splits(task_id, rows or len(data), folds, repeats)
+        self.add_splits(task_id, rows or len(data), folds or len(data), repeats)
+        self.declared_folds[task_id] = folds or 0
         procedure = {
-            "type": "crossvalidation",
+            "type": "crossvalidation" if folds else "leaveoneout",
             "data_splits_url": f"{self.host}/splits/{task_id}",
             "parameter": [
                 {"@name": "number_repeats", "#text": str(repeats)},
-                {"@name": "number_folds", "#text": str(folds)},
+                {"@name": "number_folds", "#text": str(folds or "")},
             ],
         }
         source = {"data_set_id": dataset_id, "target_feature": target}
@@ -171,9 +178,9 @@ class OpenMLServer:
     def fail(self, route, effect, times=1):
         """Spoil the next replies to requests that start with `route`, such as "POST run".
 
-        The effect is a `Refusal`; "html" (a gateway's error page); "lose", "hang" or "trickle"
-        (the request is carried out, and its reply never arrives); "late" (it is carried out
-        only after a gateway's error page); or a function of the reply.
+        The effect is a `Refusal`; an HTTP status or "html" (a gateway's error page); "lose",
+        "hang" or "trickle" (the request is carried out, and its reply never arrives); "late" (it
+        is carried out only after a gateway's error page); or a function of the reply.
         """
         self._faults.append(Fault(route, effect, times))
 
@@ -194,6 +201,8 @@ class OpenMLServer:
         if kind == "flow" and int(rest) in self.flows:
             added = {"id": rest, "uploader": 1, "version": 1, "upload_date": "2020-01-01T00:00:00"}
             return document("flow", **added, **self.flows[int(rest)])
+        if kind == "run" and int(rest) in self.runs:
+            return document("run", run_id=rest, error=self.scoring_errors.get(int(rest)))
         code = {"task": 151, "data": 111, "flow": 181, "study": 601}.get(kind, 100)
         raise Refusal(code, f"Unknown {kind}")
 
@@ -225,6 +234,13 @@ class OpenMLServer:
         declared = {item["name"] for item in self.flows[int(sent["flow_id"])]["parameter"]}
         if not {item["name"] for item in sent["parameter_setting"]} <= declared:
             raise Refusal(213, "Parameter in run xml unknown")
+        if len(sent["parameter_setting"]) > 60:
+            raise Refusal(215, "Database error: Setup search query failed")
+        scores = sent.get("output_data", {}).get("evaluation", [])
+        if any(
+            int(score["@fold"]) >= self.declared_folds[int(sent["task_id"])] for score in scores
+        ):
+            raise Refusal(216, "Illegal combination of evaluation measure attributes")
         table = arff.loads(form["predictions"])
         sent["predictions"] = pd.DataFrame(table["data"], columns=dict(table["attributes"]))
         return document("upload_run", run_id=_keep(self.runs, sent, 5000))
@@ -241,12 +257,17 @@ class OpenMLServer:
             | {"error_message": None}
             for run_id, run in self.runs.items()
             if filters["tag"] in run["tag"] and filters["task"] == run["task_id"]
+            if run_id not in self.scoring_errors or filters.get("show_errors") == "true"
         ]
         while self.backlog:
             self.backlog.pop()()
         if not found:
             raise Refusal(512, "No results")
         return document("runs", run=found)
+
+
+def _encoded(page):
+    return page if isinstance(page, bytes) else page.encode()
 
 
 def _keep(collection, item, first_id):
@@ -260,7 +281,10 @@ class _Handler(BaseHTTPRequestHandler):
         self._answer(self.server.openml.get)
 
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+        body, length = bytearray(), int(self.headers["Content-Length"])
+        while block := self.rfile.read(min(2**18, length - len(body))):
+            body += block
+            time.sleep(self.server.openml.pause_in_reading)
         if self.headers.get_content_maintype() == "multipart":
             head = f"Content-Type: {self.headers['Content-Type']}\r\n\r\n".encode()
             form = {
@@ -281,9 +305,8 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             if isinstance(effect, Refusal):
                 raise effect
-            status, text = (
-                (502, "<html><p>Bad gateway") if effect == "html" else (200, respond(route))
-            )
+            status = 502 if effect == "html" else effect if isinstance(effect, int) else 200
+            text = respond(route) if status == 200 else "<html><p>Bad gateway"
         except Refusal as refusal:
             status, text = 412, document("error", code=refusal.args[0], message=refusal.args[1])
         if effect == "hang":
@@ -294,7 +317,7 @@ class _Handler(BaseHTTPRequestHandler):
             while not openml.closing.wait(0.002):
                 self.wfile.write(b" ")
         elif effect != "lose":
-            body = gzip.compress((effect(text) if callable(effect) else text).encode(), 1)
+            body = gzip.compress(_encoded(effect(text) if callable(effect) else text), 1)
             self.send_response(status)
             self.send_header("Content-Type", "text/plain")
             self.send_header("Content-Encoding", "gzip")

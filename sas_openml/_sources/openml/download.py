@@ -1,5 +1,6 @@
 """Download a task or a suite, and check that it is whole."""
 
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,8 @@ import pandas as pd
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column
 from sas_openml._sources.openml.cache import Description, Download
-from sas_openml._sources.openml.client import connected, retrying
-from sas_openml._sources.openml.servers import ServerError
+from sas_openml._sources.openml.client import connected, get, retrying
+from sas_openml._sources.openml.servers import Mishap
 from sas_openml._sources.tables.columns import unique_names
 from sas_openml._sources.tables.files import blaming, read_file
 
@@ -63,9 +64,9 @@ def _task(task_id: int) -> Download:
         return refuse(task.task_type)
 
     dataset = openml.datasets.get_dataset(task.dataset_id, download_data=False)
-    # ARFF has a checksum, which the Parquet copy lacks. Our reader keeps dates and sparse rows.
+    file = _data_file(dataset)
     with blaming("its data"):
-        data = read_file(_save(dataset.url, "data.arff", dataset.md5_checksum), "").frame
+        data = read_file(file, "").frame
         data.columns = unique_names(data.columns)
         target = data.columns[find_column(list(data), task.target_name, "target")]
     ignored = [dataset.row_id_attribute or "", *(dataset.ignore_attribute or [])]
@@ -81,22 +82,36 @@ def _task(task_id: int) -> Download:
     return Download(description, data, _splits(task.estimation_procedure, data[target]))
 
 
-def _save(url: str, name: str, md5: str | None = None) -> Path:
+def _data_file(dataset: Any) -> Path:
+    """Prefer ARFF, which has a checksum. Our reader keeps its dates and sparse rows."""
+    content = get(dataset.url)
+    if dataset.md5_checksum not in (None, hashlib.md5(content, usedforsecurity=False).hexdigest()):
+        raise Mishap(f"Checksum of {dataset.url} is not the one that the server declares.")
+    try:
+        content.decode()
+    except UnicodeError:
+        if not dataset._parquet_url:
+            raise InputError("its ARFF file is not UTF-8, and it has no Parquet file.") from None
+        return _save(get(dataset._parquet_url), "data.parquet")
+    return _save(content, "data.arff")
+
+
+def _save(content: bytes, name: str) -> Path:
     path = Path(openml.config.get_cache_directory()) / name
-    openml._api_calls._download_text_file(url, path, md5_checksum=md5)
+    path.write_bytes(content)
     return path
 
 
 def _splits(procedure: dict[str, Any], target: pd.Series) -> pd.DataFrame:
-    path = _save(procedure["data_splits_url"], "splits.arff")
+    path = _save(get(procedure["data_splits_url"]), "splits.arff")
     try:
         table = read_file(path, "").frame
     except InputError as error:
-        raise ServerError(f"its splits are damaged: {error}", transient=True) from None
+        raise Mishap(f"its splits are damaged: {error}") from None
     splits = table[["repeat", "fold", "rowid"]].astype("int64")
     splits["is_test"] = table["type"] == "TEST"
     if fault := _fault(splits, procedure, target):
-        raise ServerError(f"its splits do not fit the task: {fault}.", transient=True)
+        raise Mishap(f"its splits do not fit the task: {fault}.")
     return splits
 
 

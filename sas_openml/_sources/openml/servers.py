@@ -13,9 +13,25 @@ LIVE_SERVER = "https://www.openml.org/api/v1/xml"
 class ServerError(InputError):
     """The server could not be reached, refused a request or sent nonsense."""
 
-    def __init__(self, message: str, code: int | None = None, *, transient: bool = False) -> None:
+    def __init__(self, message: str, code: int | None = None) -> None:
         super().__init__(message)
-        self.code, self.transient = code, transient
+        self.code = code
+
+
+class Mishap(ServerError):
+    """Another attempt may succeed."""
+
+
+class Busy(Mishap):
+    """The server or its gateway says that it cannot cope just now."""
+
+
+class NoReply(Mishap):
+    """A request ran out of time, and the server may still be working on it."""
+
+
+class GatewayTimeout(Busy, NoReply):
+    """It was the server's gateway that stopped waiting."""
 
 
 def server_url(server: str | None) -> str:

@@ -1,19 +1,30 @@
+import inspect
 import logging
 import re
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
+from types import SimpleNamespace
 
 import numpy as np
 import openml
 import pandas as pd
 import pytest
-from support.openml_server import OpenMLServer, Refusal, regression_frame
+from support.openml_server import (
+    KEY,
+    OpenMLServer,
+    Refusal,
+    closed_address,
+    regression_frame,
+    to_arff,
+)
 
 from sas_openml._config.experiment import Experiment
 from sas_openml._core.errors import InputError
 from sas_openml._sources import Unusable, load
 from sas_openml._sources.openml import client as openml_client
 from sas_openml._sources.openml.servers import server_url
+
+PAUSES = openml_client.PAUSES
 
 
 @pytest.fixture(autouse=True)
@@ -122,6 +133,73 @@ def test_a_server_that_never_finishes_meets_a_deadline(server, monkeypatch, effe
     server.fail("GET task", effect, inf)
     with pytest.raises(InputError, match=r"did not answer in time|connection broke"):
         fetch(server)
+
+
+@pytest.fixture
+def waited(monkeypatch):
+    """The real pauses, noted and not waited for."""
+    pauses = []
+    monkeypatch.setattr(openml_client, "PAUSES", PAUSES)
+    clock = SimpleNamespace(sleep=pauses.append, monotonic=lambda: sum(pauses))
+    monkeypatch.setattr(openml_client, "time", clock)
+    monkeypatch.setattr(openml_client, "_given_up", {})
+    return pauses
+
+
+@pytest.mark.parametrize("effect", [429, 503, 504, Refusal(107, "Database busy")], ids=str)
+def test_a_busy_server_is_waited_for(server, waited, caplog, effect):
+    server.fail("GET task", effect, times=8)
+    assert len(fetch(server).target) == 120
+    assert sum(waited) == 120
+    assert "Trying again in 30 seconds" in caplog.text
+
+
+def test_a_suite_waits_once_for_a_server_that_stays_busy(server, waited):
+    server.add_suite(7, [1, 2, 3])
+    server.fail("GET task", 503, inf)
+    reasons = [task.reason for task in load(Experiment(suites=7, server=server.url))]
+    assert ["HTTP 503" in reason for reason in reasons] == [True] * 3
+    assert sum(waited) == 120 + 2 + 2
+
+
+def test_an_absent_server_is_not_waited_for(waited):
+    with pytest.raises(InputError, match="cannot reach"):
+        list(load(Experiment(tasks=1, server=closed_address())))
+    assert sum(waited) == 2
+
+
+def test_an_upload_may_take_longer_than_any_timeout_while_it_moves(server, monkeypatch):
+    monkeypatch.setattr(openml_client, "CONNECT_SECONDS", 0.01)
+    monkeypatch.setenv("SAS_OPENML_TIMEOUT", "3")
+    server.pause_in_reading = 0.05
+    server.fail("POST study", Refusal(1031, "All of it came"))
+    study = openml.study.create_study("large", "x" * 20_000_000, [1])
+    with openml_client.connected(server.url, KEY), pytest.raises(InputError, match="All of it"):
+        openml_client.once(study.publish)
+
+
+def test_the_private_parts_of_the_client_that_we_rely_on():
+    """A release that moved these would lose the deadlines, or send the key in an address."""
+    source = inspect.getsource(openml._api_calls)
+    assert set(re.findall(r"requests\.(Session|get|post|delete|request)\(", source)) == {"Session"}
+    assert "logging.info(" in source
+    assert "_generate_arff_dict" in inspect.getsource(openml.runs.OpenMLRun._get_file_elements)
+    assert callable(openml.tasks.functions._get_task_description)
+    assert callable(openml.study.OpenMLStudy._to_xml)
+    assert openml.OpenMLDataset("name", None, parquet_url="there")._parquet_url == "there"
+
+
+def test_an_arff_file_that_is_not_utf_8_gives_way_to_parquet(server):
+    frame = regression_frame().replace("red", "grün").assign(y=np.arange(120, dtype="uint8"))
+    latin = to_arff(frame).encode("latin-1")
+    server.pages["data.pq"] = frame.astype({"kind": "category"}).to_parquet()
+    server.add_task(2, latin, rows=120, parquet_url=f"{server.host}/data.pq")
+    dataset = fetch(server, 2)
+    assert dataset.features["kind"].tolist() == frame["kind"].tolist()
+    assert dataset.target[1] - dataset.target[4] == -3
+    server.add_task(3, latin, rows=120)
+    with pytest.raises(InputError, match="not UTF-8, and it has no Parquet file"):
+        fetch(server, 3)
 
 
 def without_last_lines(count):

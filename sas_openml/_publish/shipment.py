@@ -9,14 +9,14 @@ from sas_openml._store import RunFolder
 
 
 @dataclass(frozen=True)
-class Plan:
+class Shipment:
     server: str
     datasets: list[str]
     refusals: list[str]
     text: str
 
 
-def make_plan(run: RunFolder, server: str | None) -> Plan:
+def make_shipment(run: RunFolder, server: str | None) -> Shipment:
     manifest, results = run.manifest, run.results()
     origins, refusals = {}, []
     for name, record in manifest.datasets.items():
@@ -44,4 +44,4 @@ def make_plan(run: RunFolder, server: str | None) -> Plan:
         f"  tasks: {', '.join(f'{origin.task_id} ({name})' for name, origin in origins.items())}",
         "  with every parameter and the library versions",
     ]
-    return Plan(home, list(origins), refusals, "\n".join(lines))
+    return Shipment(home, list(origins), refusals, "\n".join(lines))
