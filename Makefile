@@ -1,18 +1,26 @@
 PYTHON ?= python3
 VENV ?= .venv
-TORCH = torch==2.13.0
-INSTALL = $(VENV)/bin/python -m pip install --no-compile
+CPU_TORCH = 2.13.0
+LOWEST = .venv-lowest
+INSTALL = $(VENV)/bin/python -m pip install --no-compile $(PINS)
 
 # Every worker imports torch and scikit-learn, which is slow unless Python may cache bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint install
+.PHONY: demo test test-lowest lint install
 
 demo: install
 	$(VENV)/bin/sas-openml run demo
 
 test: $(VENV)/.dev-installed
-	$(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
+
+# Pins each `name>=version` in pyproject.toml to that version, so a floor that cannot be installed fails.
+test-lowest:
+	mkdir -p $(LOWEST)
+	sed -En '/^requires/d; s/.*"([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > $(LOWEST)/pins.txt
+	$(MAKE) test VENV=$(LOWEST) PINS='--constraint $(LOWEST)/pins.txt' \
+	  CPU_TORCH=$$(sed -n 's/^torch==//p' $(LOWEST)/pins.txt)
 
 lint: $(VENV)/.dev-installed
 	$(VENV)/bin/ruff check
@@ -31,14 +39,12 @@ $(VENV)/.dev-installed: pyproject.toml $(VENV)/.torch-installed
 	touch $@ $(VENV)/.installed
 
 # PyPI's Linux wheel brings gigabytes of CUDA, so a machine without a GPU gets the CPU build:
-# from wherever pip is set to look, or else from PyTorch's own index.
+# from wherever pip is set to look, or else from PyTorch's own index. Elsewhere pip picks the release.
 $(VENV)/.torch-installed:
 	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	if [ "$$(uname)" != Linux ] || nvidia-smi >/dev/null 2>&1; then \
-	  $(INSTALL) $(TORCH); \
-	else \
-	  $(INSTALL) --no-deps $(TORCH)+cpu 2>/dev/null || \
-	  $(INSTALL) --no-deps $(TORCH)+cpu --index-url https://download.pytorch.org/whl/cpu; \
+	if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
+	  $(INSTALL) --no-deps torch==$(CPU_TORCH)+cpu 2>/dev/null || \
+	  $(INSTALL) --no-deps torch==$(CPU_TORCH)+cpu --index-url https://download.pytorch.org/whl/cpu; \
 	fi
 	touch $@

@@ -1,4 +1,5 @@
 # `params` are the arguments of sas_openml.SelectorRegressor.
+# AMLB cannot load a definition that has `extends`, so each is written out.
 SelectorRegressor:
   module: extensions.SelectorRegressor
   version: local
@@ -7,6 +8,8 @@ SelectorRegressor:
     selector: sas_plus
 
 SelectorRegressor_single_best:
-  extends: SelectorRegressor
+  module: extensions.SelectorRegressor
+  version: local
+  description: The best of the same nine regressors, for all rows.
   params:
     selector: single_best

@@ -1,6 +1,8 @@
 """Our results as the AutoML Benchmark (AMLB) writes its own: each method is a framework."""
 
 import json
+import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -8,46 +10,69 @@ import pandas as pd
 
 from sas_openml._core.errors import InputError
 from sas_openml._core.files import replacing
+from sas_openml._core.kinds import Kind, SourceKind, Status
 from sas_openml._core.text import slug, spreadsheet_safe
 from sas_openml._store import RunFolder
-from sas_openml._store.manifest import FoldRecord, Manifest
+from sas_openml._store.manifest import DatasetRecord, FoldRecord, Manifest
+
+_METRICS = ["mae", "r2", "rmse"]
+_NO_PREDICTIONS = (SourceKind.ASLIB, SourceKind.COSTS)
 
 
 def write_amlb(run: RunFolder, to: Path) -> None:
     manifest, results = run.manifest, run.results()
-    labels = [label for label, method in manifest.methods.items() if method.kind != "oracle"]
-    units = dict(
-        list(results[results["method"].isin(labels)].groupby(["dataset", "repeat", "fold"]))
+    labels = [label for label, method in manifest.methods.items() if method.kind != Kind.ORACLE]
+    results = results[results["method"].isin(labels)]
+    # AMLB's key is task, fold and framework, in lower case.
+    seeds = results.groupby("method")["seed"].transform("nunique")
+    frameworks = results["method"].where(
+        seeds == 1, results["method"] + ".seed" + results["seed"].astype(str)
     )
+    results = results.assign(task=_distinct(results["dataset"]), framework=_distinct(frameworks))
+    units = dict(list(results.groupby(["dataset", "repeat", "fold"])))
     rows = []
     for dataset, record in manifest.datasets.items():
-        if record.origin is None or record.origin.kind == "aslib":
+        if record.origin is None or record.origin.kind in _NO_PREDICTIONS:
             continue
         # AMLB has no repeats, so the folds of all repeats are numbered through.
         for number, fold in enumerate(record.folds):
             if (own := units.get((dataset, fold.repeat, fold.fold))) is not None:
-                fold_rows = [_row(manifest, unit, number) for unit in own.itertuples()]
+                fold_rows = {
+                    (unit.method, unit.seed): _row(manifest, unit, number)
+                    for unit in own.itertuples()
+                }
                 _write_predictions(run, dataset, fold, fold_rows, to)
-                rows += fold_rows
+                rows += fold_rows.values()
     if not rows:
         raise InputError("AMLB's format needs regression results, and this run has none.")
     with replacing(to / "results.csv") as scratch:
         spreadsheet_safe(pd.DataFrame(rows)).to_csv(scratch, index=False, float_format="%.6g")
 
 
+def _distinct(names: pd.Series) -> pd.Series:
+    """Rename those that differ from another by their case alone."""
+    counts = Counter(name.lower() for name in names.unique())
+    return names.map(lambda name: name if counts[name.lower()] == 1 else slug(name))
+
+
+def _metric(record: DatasetRecord) -> str:
+    return re.sub(r"[^\w.]+", "_", record.scale.name.lower())
+
+
 def _row(manifest: Manifest, unit: Any, fold: int) -> dict[str, Any]:
-    record, ok = manifest.datasets[unit.dataset], unit.status == "ok"
+    record, ok = manifest.datasets[unit.dataset], unit.status == Status.OK
     task_id = record.origin and record.origin.task_id
-    version = manifest.versions.get("sas-openml")
+    version, metric = manifest.versions.get("sas-openml"), _metric(record)
+    scores = {name: getattr(unit, name) for name in _METRICS} | {metric: unit.score}
     return {
-        "id": f"openml.org/t/{task_id}" if task_id else unit.dataset,
-        "task": unit.dataset,
-        "framework": unit.method,
+        "id": f"openml.org/t/{task_id}" if task_id else unit.task,
+        "task": unit.task,
+        "framework": unit.framework,
         "constraint": manifest.experiment.get("protocol"),
         "fold": fold,
         "type": "regression",
-        "result": -unit.mae if ok else float("nan"),
-        "metric": "neg_mae",
+        "result": -unit.score if ok else float("nan"),
+        "metric": f"neg_{metric}",
         "mode": "local",
         "version": version,
         "params": json.dumps(manifest.methods[unit.method].params),
@@ -59,23 +84,21 @@ def _row(manifest: Manifest, unit: Any, fold: int) -> dict[str, Any]:
         "models_count": len(record.folds[fold].algorithms),
         "seed": unit.seed,
         "info": None if ok else unit.error,
-        "mae": unit.mae,
-        "r2": unit.r2,
-        "rmse": unit.rmse,
+        **dict(sorted(scores.items())),
     }
 
 
 def _write_predictions(
-    run: RunFolder, dataset: str, fold: FoldRecord, rows: list[dict[str, Any]], to: Path
+    run: RunFolder, dataset: str, fold: FoldRecord, rows: dict[Any, dict[str, Any]], to: Path
 ) -> None:
+    """`rows` are the fold's results, by label and seed."""
     if not fold.scenario:
         return
-    choices = dict(list(run.choices(dataset, fold).groupby(["method", "seed"])))
-    for row in rows:
-        if (own := choices.get((row["framework"], row["seed"]))) is None:
+    metric = _metric(run.manifest.datasets[dataset])
+    for (label, seed), own in run.choices(dataset, fold).groupby(["method", "seed"]):
+        if (row := rows.get((label, seed))) is None:
             continue
-        framework = to / f"{slug(row['framework'])}.seed{row['seed']}"
-        folder = framework / "predictions" / slug(dataset) / str(row["fold"])
+        folder = to / f"{slug(label)}.seed{seed}" / "predictions" / slug(dataset) / str(row["fold"])
         with replacing(folder / "predictions.csv") as scratch:
             own[["prediction", "truth"]].to_csv(
                 scratch, index=False, header=["predictions", "truth"]
@@ -84,13 +107,13 @@ def _write_predictions(
             "framework": row["framework"],
             "framework_version": row["version"],
             "framework_params": json.loads(row["params"]),
-            "name": dataset,
+            "name": row["task"],
             "fold": row["fold"],
             "seed": row["seed"],
             "type": "regression",
             "type_": "regression",
-            "metric": "mae",
-            "metrics": ["mae", "r2", "rmse"],
+            "metric": metric,
+            "metrics": sorted({*_METRICS, metric}),
         }
         with replacing(folder / "metadata.json") as scratch:
             scratch.write_text(json.dumps(metadata, indent=2), encoding="utf-8")

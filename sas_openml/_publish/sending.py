@@ -95,12 +95,12 @@ def _listed(task_id: int | None, tag: str, *, failed_too: bool) -> dict[int, str
     return {int(run.run_id): run.error_message for run in runs.itertuples()}
 
 
-def _scoring_error(run_id: int) -> str | None:
+def _scoring_error(run_id: int) -> str:
     """Only a run's own description has it, and the client drops it from there."""
     address = f"{openml.config.server}/run/{run_id}"
     with suppress(ServerError):
-        return retrying(lambda: xmltodict.parse(get(address))["oml:run"].get("oml:error"))
-    return None
+        return retrying(lambda: str(xmltodict.parse(get(address))["oml:run"]["oml:error"] or ""))
+    return ""
 
 
 def send_study(manifest: Manifest, run_ids: list[int], server: str, receipt_path: Path) -> str:

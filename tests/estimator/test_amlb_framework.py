@@ -1,6 +1,8 @@
 """AMLB is not a package, so a stand-in plays its part: a dataset, a config and one function."""
 
 import importlib
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -34,3 +36,25 @@ def test_the_framework_predicts_the_test_rows_in_order(monkeypatch):
     assert saved["predictions"] == pytest.approx([61.5, 31.5])
     assert list(saved["truth"]) == [61.5, 31.5]
     assert saved["output_file"] == "out.csv"
+
+
+def test_each_definition_stands_alone():
+    definitions = yaml.safe_load((USER_DIR / "frameworks.yaml").read_text()).values()
+    assert [set(one) for one in definitions] == [{"module", "version", "description", "params"}] * 2
+
+
+def test_the_setup_looks_past_amlbs_own_python(tmp_path):
+    def program(name, body):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+
+    def set_up():
+        command = [shutil.which("bash"), USER_DIR / "extensions/SelectorRegressor/setup.sh"]
+        return subprocess.run(command, env={"PATH": tmp_path}, capture_output=True, text=True)
+
+    (tmp_path / "dirname").symlink_to(shutil.which("dirname"))
+    program("make", 'test -f Makefile && echo "$@"')
+    program("python3", "exit 1")
+    assert "needs Python 3.11" in set_up().stderr
+    program("python3.12", f'exec "{sys.executable}" "$@"')
+    assert set_up().stdout.startswith("install PYTHON=python3.12 ")

@@ -104,6 +104,15 @@ def test_amlb_results_follow_from_its_predictions_files(folder, server):
     assert rows["truth"].tolist() == pytest.approx(dataset.target[server.test_rows[1][1, 1]])
 
 
+def test_amlbs_keys_are_unique_whatever_the_seeds_and_the_case(folder, settings):
+    selectors = ["random", {"name": "knn", "label": "Random"}]
+    run_quietly(folder, **settings | {"tasks": 2, "selectors": selectors, "n_seeds": 2})
+    table = pd.read_csv(export(folder, "amlb") / "results.csv")
+    assert len(table) == len(Results.load(folder).table.query("kind == 'selector'"))
+    keys = table[["task", "fold"]].assign(framework=table["framework"].str.lower())
+    assert set(table["seed"]) == {0, 1} and not keys.duplicated().any()
+
+
 def test_a_failed_method_has_an_empty_result_and_its_message(folder):
     table = Results.load(folder).table
     table.loc[table["method"] == "knn", ["status", "error", "mae"]] = "failed", "Boom", np.nan
