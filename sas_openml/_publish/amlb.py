@@ -30,7 +30,7 @@ def write_amlb(run: RunFolder, to: Path) -> None:
     )
     results = results.assign(task=_distinct(results["dataset"]), framework=_distinct(frameworks))
     units = dict(list(results.groupby(["dataset", "repeat", "fold"])))
-    rows = []
+    rows: list[dict[str, Any]] = []
     for dataset, record in manifest.datasets.items():
         if record.origin is None or record.origin.kind in _NO_PREDICTIONS:
             continue
