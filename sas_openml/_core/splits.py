@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
 
 from sas_openml._core.arrays import Ints
 from sas_openml._core.errors import InputError
@@ -23,6 +22,9 @@ class Splitter:
 
     def folds(self, count: int, seed: int) -> list[tuple[Ints, Ints]]:
         """Return (train, test) pairs. Ordered by time, the earliest rows are never tested."""
+        # Imported late, so that bad input is refused before scikit-learn has loaded.
+        from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
+
         blocks = self._blocks(needed=count + (self.times is not None), purpose=f"{count} folds")
         if self.times is not None:
             pairs = TimeSeriesSplit(count).split(np.arange(blocks.max() + 1))

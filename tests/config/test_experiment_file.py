@@ -75,6 +75,8 @@ FAULTS = {
     "limit of 1,000,000 bytes": TEXT + "#" * 10**6,
     "over 200,000 values": ALIAS_BOMB,
     "aliases expanded": "a: &a [*a]",
+    "over 1,000,000 characters": f"server: &a {'x' * 40_000}\ntasks: [{'*a, ' * 30}]",
+    "over 50 levels": f"a: &a {'[' * 30}{']' * 30}\nb: {'[' * 30}*a{']' * 30}",
     "nested too deeply": "a: " + "[" * 1000,
 }
 

@@ -45,7 +45,8 @@ class Cells:
             column = column.astype(object).map(_spell, na_action="ignore", mark=mark).astype("str")
         codes, found = column.array.factorize()
         found = list(map(_spell, found)) if isinstance(found, pd.Categorical) else found
-        text = pa.chunked_array([pa.array(found, pa.large_string())]).combine_chunks()
+        text = pa.array(found, pa.large_string())
+        text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
         if pc.string_is_ascii(text).false_count:
             normal = (unicodedata.normalize("NFKC", cell) for cell in text.to_pylist())
             text = pa.array([cell.replace("\u2212", "-") for cell in normal], pa.large_string())

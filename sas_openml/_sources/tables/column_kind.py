@@ -15,6 +15,7 @@ from sas_openml._core.errors import InputError
 from sas_openml._sources.tables import dates
 from sas_openml._sources.tables.cells import (
     GAP_WORDS,
+    Bools,
     Cells,
     Mark,
     Text,
@@ -26,6 +27,7 @@ from sas_openml._sources.tables.cells import (
 
 FEW_LABELS = 10
 _FEW_SLIPS = 3
+_SAMPLE = 2000
 _MARKS: tuple[Mark, ...] = (".", ",")
 
 
@@ -153,6 +155,8 @@ def _infer(known: Column, cells: Cells) -> Column:
     if dates.are_times_of_day(text):
         return replace(known, kind=ColumnKind.TIMES, remark="was read as hours since midnight")
     if values.count(matches(text, dates.DATE)) <= values.count() / 2:
+        if values.count(matches(text, r"\d+:\d\d\b.*")) > values.count() / 2:
+            return replace(labels, remark="mixes times of day and other text, so it is text")
         return _infer_numbers(labels, values)
     short = text.filter(matches(text, dates.SHORT_YEAR))[:1]
     order = known.order if len(short) or known.order != "year_first" else None
@@ -166,8 +170,10 @@ def _infer(known: Column, cells: Cells) -> Column:
 def _infer_numbers(labels: Column, values: Cells) -> Column:
     """Return a column of numbers if that is what most of `values` are, and else `labels`."""
     numerals, units = split_units(values.text)
-    readings = _best_readings(numerals, values)
-    mark = labels.mark if labels.mark in readings else next(iter(readings))
+    readings = {mark: parse_numbers(numerals, mark) for mark in _MARKS}
+    counts = {mark: values.count(~np.isnan(readings[mark])) for mark in _MARKS}
+    fitting = [mark for mark in _MARKS if counts[mark] == max(counts.values())]
+    mark = labels.mark if labels.mark and labels.mark in fitting else fitting[0]
     is_number, numbers = ~np.isnan(readings[mark]), readings[mark]
     has_unit = is_number & (units != "")
     has_units = values.count(has_unit) > values.count() / 2
@@ -183,7 +189,7 @@ def _infer_numbers(labels: Column, values: Cells) -> Column:
     if (is_whole and strays > slips) or (has_units and len(set(units[has_unit])) > 1):
         return mixed
     doubtful = numerals.filter(is_number & matches(numerals, ".*[.,].*"))
-    if labels.mark is None and len(readings) == 2 and len(doubtful):
+    if labels.mark is None and len(fitting) == 2 and len(doubtful):
         raise InputError(
             f"column {labels.name!r} has numbers such as {doubtful[0].as_py()!r}, and the table "
             "does not show which sign marks the decimals. Set 'decimal' (--decimal) to '.' or ','."
@@ -193,36 +199,33 @@ def _infer_numbers(labels: Column, values: Cells) -> Column:
     return replace(labels, kind=ColumnKind.NUMBERS, mark=mark, unit=unit, remark=remark)
 
 
-def _best_readings(numerals: Text, cells: Cells) -> dict[Mark, Floats]:
-    """Return the numbers under each decimal mark by which the most cells are numbers."""
-    readings = {mark: parse_numbers(numerals, mark) for mark in _MARKS}
-    counts = {mark: cells.count(~np.isnan(readings[mark])) for mark in _MARKS}
-    return {mark: readings[mark] for mark in _MARKS if counts[mark] == max(counts.values())}
-
-
 def decimal_mark(frame: pd.DataFrame, *, expect_point: bool = True) -> Mark | None:
     """Return the decimal mark that a table's text shows, or None if it shows neither or both."""
-    samples = [
-        pa.array([cell for cell in column.dropna().head(2000) if isinstance(cell, str)], "string")
-        if column.dtype == object
-        else pa.chunked_array([pa.array(column)]).drop_null()[:2000].combine_chunks().cast("string")
-        for _, column in frame.items()
-        if column.dtype == object or isinstance(column.dtype, pd.StringDtype)
-    ]
-    every = pa.chunked_array(samples, "string")
-    if expect_point and not pc.any(pc.match_substring_regex(every, r",|\d\.\d{3}\.")).as_py():
+    samples = [_text_sample(column) for _, column in frame.items()]
+    text = pd.concat([pd.Series(dtype="str"), *samples])
+    if expect_point and not matches(pa.array(text), r".*(,|\d\.\d{3}\.).*").any():
         return "."
-    shown: set[Mark] = set()
-    for sample in samples:
-        values = Cells.of(pd.Series(sample, dtype="str")).values()
-        numerals, _ = split_units(values.text)
-        readings = _best_readings(numerals, values)
-        if values.count(~np.isnan(next(iter(readings.values())))) > values.count() / 2:
-            shown.update(readings if len(readings) == 1 else ())
-            expect_point = expect_point and not matches(numerals, ".*,.*").any()
-    if not shown and expect_point:
-        return "."
-    return shown.pop() if len(shown) == 1 else None
+    cells = Cells.of(text).values()
+    numerals, _ = split_units(cells.text)
+    owners = np.repeat(np.arange(len(samples)), list(map(len, samples)))
+
+    def per_column(chosen: Bools) -> Any:
+        return np.bincount(owners, np.append(chosen, False)[cells.codes], len(samples))
+
+    point, comma = (per_column(~np.isnan(parse_numbers(numerals, mark))) for mark in _MARKS)
+    numeric = np.maximum(point, comma) > per_column(np.full(len(numerals), True)) / 2
+    has_point, has_comma = (point > comma)[numeric].any(), (comma > point)[numeric].any()
+    if has_point != has_comma:
+        return "." if has_point else ","
+    is_open = has_point or per_column(matches(numerals, ".*,.*"))[numeric].any()
+    return "." if expect_point and not is_open else None
+
+
+def _text_sample(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.iloc[:_SAMPLE]
+    cells = column.dropna().head(_SAMPLE) if column.dtype == object else ()
+    return pd.Series([cell for cell in cells if isinstance(cell, str)], dtype="str")
 
 
 def _is_in(text: Text, words: tuple[str, ...]) -> Any:

@@ -102,7 +102,8 @@ class ColumnTypes:
                 is_text = column.kind is ColumnKind.TEXT
                 names.append(column.name)
                 features.append(values if is_text else np.where(np.isinf(values), np.nan, values))
-        return pd.DataFrame(dict(zip(unique_names(names), features, strict=True)), range(n_rows))
+        named = dict(zip(unique_names(names), features, strict=True))
+        return pd.DataFrame(named, range(n_rows), copy=False)
 
     def _align(self, frame: pd.DataFrame) -> dict[str, pd.Series]:
         """Match columns by name where both frames have names, and else by position."""

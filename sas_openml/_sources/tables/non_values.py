@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._core.arrays import Floats
+from sas_openml._sources.tables.column_kind import Column
 
 _UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)*|\.\.\.\d+|__index_level_\d+__|row\.?names|_c0")
 """What pandas, R, pyarrow and Spark call a column that had no name."""
@@ -21,22 +22,24 @@ def labels_rows(column: pd.Series, is_unnamed: bool) -> bool:
     is_unnamed = is_unnamed or bool(_UNNAMED.fullmatch(name))
     if not (is_unnamed or _MAYBE_LABELS.fullmatch(name)):
         return False
-    values = pd.to_numeric(column.astype("str"), errors="coerce").to_numpy(np.float64)
-    if not ((values >= 0) & (values == values.round())).all():
+    values = Column(name).read_plain(column.infer_objects())
+    if values is None or not ((values >= 0) & (values == values.round())).all():
         return False
     if name[0] == "X" and not is_unnamed:  # R's name for it, but also any first variable's
         return counts(values) and values[0] == 1
-    return counts(values) or len(np.unique(values)) > min(
-        10 if is_unnamed else np.inf, len(values) - 1
+    distinct = len(np.unique(values))
+    is_joined = counts(values, len(values)) or (values.min() < 10 < distinct)
+    return distinct == len(values) or counts(values) or (is_unnamed and is_joined)
+
+
+def counts(values: Floats, most_runs: int = 5) -> bool:
+    """Say whether the values go up by one from 0 or 1, in at most that many runs."""
+    starts = values[np.diff(values, prepend=np.nan) != 1]
+    return (
+        values[0] in (0, 1)
+        and len(starts) <= min(most_runs, len(values) // 3)
+        and bool((starts == values[0]).all())
     )
-
-
-def counts(values: Floats) -> bool:
-    """Say whether the values go up by one from 0 or 1, starting again a few times at most."""
-    if values[0] not in (0, 1):
-        return False
-    restarts = values[1:][np.diff(values) != 1]
-    return bool((restarts == values[0]).all() and len(restarts) < min(5, len(values) / 10))
 
 
 def gap_code(values: Floats) -> float | None:

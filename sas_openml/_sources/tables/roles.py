@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,8 @@ class Roles:
         self._frame, self._source = with_index_columns(table.frame, roles), source
         self._columns = [str(column) for column in self._frame.columns]
         self._left = dict(enumerate(self._columns))
-        self.notes, self._unnamed = list(table.notes), table.unnamed
+        self.notes = list(table.notes)
+        self._n_unnamed = len(list(takewhile(table.unnamed.__contains__, self._columns)))
         self.types: ColumnTypes | None = None
         if source.missing:
             self.notes.append(f"Cells that say {' or '.join(source.missing)} count as gaps.")
@@ -146,10 +148,9 @@ class Roles:
 
     def _drop_row_labels(self, spared: list[str]) -> None:
         for position, name in list(self._left.items()):
-            is_spared = len(self._left) == 1 and name == "X"
-            if is_spared or loosely(name) in map(loosely, spared):
+            if (len(self._left), name) == (1, "X") or loosely(name) in map(loosely, spared):
                 continue
-            if labels_rows(self._frame.iloc[:, position], name in self._unnamed):
+            if labels_rows(self._frame.iloc[:, position], position < self._n_unnamed):
                 del self._left[position]
                 self.notes.append(f"Column {name!r} was dropped, because it numbers the rows.")
 

@@ -37,7 +37,8 @@ def read_features(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
 
 def check_usable(features: pd.DataFrame, notes: Iterable[str]) -> None:
-    varies = (column.nunique(dropna=False) > 1 for _, column in features.items())
+    parts = (features.head(100), features)
+    varies = (column.nunique(dropna=False) > 1 for part in parts for _, column in part.items())
     if not any(varies) and len(features) > 1:
         raise InputError(" ".join(["it has no usable feature: no column varies.", *notes]))
 

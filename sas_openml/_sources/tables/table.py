@@ -40,7 +40,7 @@ def _read_index(path: Path, encoding: str) -> dict[str, str]:
     with blaming(path):
         frame = read_file(path, "target", encoding=encoding).frame
         names, targets = (
-            frame.iloc[:, find_column(list(frame), role, "required")].str.strip()
+            frame.iloc[:, find_column(list(frame), role, "required")].fillna("").str.strip()
             for role in ("name", "target")
         )
         found: dict[str, str] = {}

@@ -1,5 +1,7 @@
 """However a table was saved, it gives the clean table's values or a message with the cause."""
 
+import gzip
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -65,6 +67,9 @@ SPELLINGS = {
     "every cell quoted": CLEAN.to_csv(index=False, quoting=1),
     "totals row": CSV + "Total,,,90.5\n",
     "decomposed accent": CSV.replace("ö", "o\u0308", 1),
+    "separators after the data only": CSV.replace("\n", ",\n").replace("price,", "price", 1),
+    "spaces": CLEAN.to_csv(index=False, sep=" "),
+    "aligned columns": "  " + CLEAN.to_csv(index=False, sep=" ").replace('" ', '"   '),
     "all at once": ("\ufeffHouses;;;\n;;;\n" + GERMAN + ";;;\n").replace("\n", "\r\n"),
 }
 
@@ -91,6 +96,7 @@ def test_every_format_gives_the_same_rows_and_folds(saved, tmp_path):
     [
         ("", "it is empty"),
         ("x,price\n", "no data rows"),
+        ("x:price\n1:2\n", "one column, 'x:price'.*The separator"),
         (CSV.replace(",price\n", ",prize\n", 1), "'price' is missing. Did you mean 'prize'"),
         (CSV.replace("town", "price"), "2 columns are called 'price'"),
         (CSV.replace("501.0,", "501,0,"), "line 4 has 5 cells, where the header has 4"),
@@ -158,6 +164,18 @@ def test_sparse_arff_with_nominals_gaps_and_empty_last_rows(saved):
     assert dataset.target.tolist() == [4, 1, 0, 0, 0]
 
 
+@pytest.mark.parametrize(
+    "row", ["{} {}", "{}\t{}", "{},{},", "{},{},{{2}}", "{{0 {}, 1 {}}}, {{.5}}"]
+)
+def test_arff_rows_as_weka_reads_them(saved, row):
+    header = "@relation r\n@attribute k {u, 'v w'}\n@attribute price real\n@data\n"
+    rows = [row.format(["u", "'v w'"][n % 2], n) for n in range(6)]
+    dataset = read(saved(header + "\n".join(rows), "t.arff"))
+    assert dataset.features["k"].tolist() == ["u", "v w"] * 3
+    assert dataset.target.tolist() == list(range(6))
+    assert ("weights" in "".join(dataset.origin.notes)) == row.endswith("}}")
+
+
 def test_an_arff_date_follows_its_declared_pattern(saved):
     header = '@relation r\n@attribute d date "dd/MM/yyyy"\n@attribute price real\n@data\n'
     dataset = read(saved(header + "".join(f"0{n}/01/1970,{n}\n" for n in range(1, 6)), "t.arff"))
@@ -199,6 +217,40 @@ def test_every_format_meets_every_limit(saved, tmp_path, monkeypatch, suffix, un
     monkeypatch.setattr(limits, f"MAX_{unit.upper()}", limit)
     with pytest.raises(InputError, match=f"limit of {limit} {unit}"):
         read(path)
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zip"])
+def test_a_compressed_file_is_read_and_its_limit_is_on_what_it_holds(tmp_path, monkeypatch, suffix):
+    CLEAN.to_csv(path := tmp_path / f"t.csv.{suffix}", index=False)
+    assert_clean(dataset := read(path))
+    assert dataset.name == "t"
+    pd.concat([CLEAN] * 100).to_csv(path, index=False)
+    monkeypatch.setattr(limits, "MAX_BYTES", 9000)
+    assert path.stat().st_size < 9000
+    with pytest.raises(InputError, match="limit of 9,000 bytes"):
+        read(path)
+    path.write_bytes(path.read_bytes()[:99])
+    with pytest.raises(InputError, match=f"cannot be read as {suffix}"):
+        read(path)
+
+
+def test_a_file_without_line_ends_is_refused(saved):
+    with pytest.raises(InputError, match="a line longer than the limit"):
+        read(saved(gzip.compress(b"1," * 2**22), "t.csv.gz"))
+
+
+def test_a_vast_sparse_table_is_refused_before_any_row_is_parsed(saved):
+    header = "".join(f"@attribute x{n} real\n" for n in range(2000))
+    with pytest.raises(InputError, match="limit of 1,000,000,000 cells"):
+        read(saved(f"@relation r\n{header}@data\n{{oops\n" + "{}\n" * 600_000, "t.arff"))
+
+
+def test_formatting_in_the_far_corners_of_a_sheet_is_no_data(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        CLEAN.to_excel(book, index=False)
+        for corner in ("XFD1", "A1048576"):
+            book.book.active[corner].font = openpyxl.styles.Font(bold=True)
+    assert_clean(read(tmp_path / "t.xlsx"))
 
 
 def test_too_many_lines_are_refused_before_any_is_parsed(saved):

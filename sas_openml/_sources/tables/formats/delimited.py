@@ -16,7 +16,7 @@ from sas_openml._sources.tables.formats.grid import HEAD, Line, RawTable, find_h
 from sas_openml._sources.tables.limits import check_size
 
 _SEPARATORS = ",\t;|"
-_BLOCK = 2**23
+_BLOCK = 2**21
 
 
 def read_delimited(file: TextIO, keys: Sequence[str], n_lines: int) -> Iterator[RawTable]:
@@ -32,7 +32,8 @@ def read_delimited(file: TextIO, keys: Sequence[str], n_lines: int) -> Iterator[
         )
     end = header.line[0] + "".join(header.line[1]).count("\n")
     block, expect_point = "".join(head[end:]), separator != ";"
-    while block := block + file.read(_BLOCK) + file.readline():
+    size = max(_BLOCK, 2000 * len(header.names))  # a chunk costs time for each column
+    while block := block + file.read(size) + file.readline():
         if (cells := _plain(block, separator, len(header.names))) is None:
             break
         yield header.over(cells, expect_point=expect_point)
@@ -70,15 +71,17 @@ def _plain(block: str, separator: str, width: int) -> pd.DataFrame | None:
     has_odd_quotes = '"' in block and (block.count('"') % 2 or ' "' in block)
     if has_odd_quotes or (separator == " " and "  " in block):
         return None
-    names = list(map(str, range(width)))
+    text = dict.fromkeys(map(str, range(width)), pyarrow.large_string())
     with suppress(pyarrow.ArrowInvalid):
         table = pyarrow.csv.read_csv(
             pyarrow.py_buffer(block.encode()),
-            pyarrow.csv.ReadOptions(use_threads=False, block_size=2**30, column_names=names),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=2**30, column_names=list(text)),
             pyarrow.csv.ParseOptions(delimiter=separator),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.large_string())),
+            pyarrow.csv.ConvertOptions(
+                column_types=text, null_values=[""], strings_can_be_null=True
+            ),
         )
-        if len(table) == block.strip("\n").count("\n") + 1:
+        if '"' not in block or len(table) == block.strip("\n").count("\n") + 1:
             return table.to_pandas()
     return None
 

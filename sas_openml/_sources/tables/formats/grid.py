@@ -135,7 +135,7 @@ def tidied(table: RawTable) -> RawTable:
         raise InputError("it has a header but no data rows.")
     is_spare = [name in table.unnamed and _is_blank(c).all() for name, c in frame.items()]
     frame = frame.loc[~frame.index.isin(empty), ~np.array(is_spare)]
-    first = next(column for _, column in frame.items() if _text(column.iloc[-1]))
+    first = next(column for _, column in frame.items() if not _is_blank(column.tail(1)).all())
     if loosely(label := first.iloc[-1]).rstrip(":") in _TOTALS and (first == label).sum() == 1:
         frame = frame.iloc[:-1]
         notes += (f"The last row was left out, because it is labelled {label!r}.",)

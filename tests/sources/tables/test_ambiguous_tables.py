@@ -1,0 +1,164 @@
+"""What a reader could get wrong in silence: the header, the century, row labels and gap codes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sas_openml._cli import main
+from sas_openml._config.experiment import Experiment
+from sas_openml._core.errors import InputError
+from sas_openml._sources import load
+
+ROWS = np.arange(40)
+BASE = pd.DataFrame({"a": ROWS % 7, "b": ROWS * 3 % 11 / 2, "y": 100 + ROWS})
+DAYS = pd.Timestamp("2021-01-01") + pd.to_timedelta(ROWS * 9, "D")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, target="y", **options):
+        text = content if isinstance(content, str) else content.to_csv(index=False)
+        (path := tmp_path / "t.csv").write_text(text, encoding="utf-8")
+        (dataset,) = load(Experiment(tables={"path": path, "target": target, **options}))
+        return dataset
+
+    return read
+
+
+def said(dataset):
+    return " ".join(dataset.origin.notes)
+
+
+@pytest.mark.parametrize("above", ["", "A survey\n\n", "2021,,\n"])
+@pytest.mark.parametrize(
+    "names",
+    ["0 1 2", "1 2 3", "2019 2020 2021", "2020 2010 1995", "land 2020 2021", "a 7 3", "900 800 2"],
+)
+def test_a_header_of_numbers_names_the_columns(read, names, above):
+    *features, target = names = names.split()
+    frame = BASE.set_axis(names, axis="columns")
+    frame.iloc[3, 0] = int(target)  # a cell that looks like the target's name
+    dataset = read(above + frame.to_csv(index=False), target)
+    assert list(dataset.features) == features
+    assert dataset.target.tolist() == BASE["y"].tolist()
+
+
+def test_a_header_of_years_in_a_workbook(tmp_path):
+    BASE.set_axis([2019, 2020, 2021], axis="columns").to_excel(tmp_path / "t.xlsx")
+    (dataset,) = load(Experiment(tables={"path": tmp_path / "t.xlsx", "target": 2021}))
+    assert list(dataset.features) == ["2019", "2020"]
+    assert dataset.target.tolist() == BASE["y"].tolist()
+
+
+@pytest.mark.parametrize("target", ["100", "2", "y"])
+@pytest.mark.parametrize(
+    "frame", [BASE, BASE.assign(a=["M", "F"] * 20), BASE.assign(a=[f"id{n}" for n in ROWS])]
+)
+def test_a_file_without_a_header_is_refused(read, frame, target):
+    with pytest.raises(InputError, match="seems to have no header: line 1"):
+        read(frame.to_csv(index=False, header=False), target)
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%y", "%m/%d/%y %H:%M", "%d.%m.%y", "%d-%b-%y"])
+def test_two_digit_years_are_read_only_where_the_century_is_clear(read, form):
+    days = pd.Timestamp("1990-01-13") + pd.to_timedelta(ROWS * 200, "D")
+    dataset = read(BASE.assign(c=days.strftime(form)), time="c")
+    assert dataset.times.tolist() == ROWS.tolist()
+    assert dataset.features["c (days since 1970)"].tolist() == (7317 + ROWS * 200).tolist()
+    with pytest.raises(InputError, match="century is unclear"):
+        read(BASE.assign(c=(days - pd.DateOffset(years=30)).strftime(form)))
+
+
+@pytest.mark.parametrize("form", ["%y/%m/%d", "%y-%m-%d", "%y.%m.%d", "%y/%m/%d %H:%M"])
+def test_the_year_comes_first_only_when_the_user_says_so(read, form):
+    frame = BASE.assign(c=DAYS.strftime(form))
+    with pytest.raises(InputError, match=r"year comes first or last.*--date-order"):
+        read(frame)
+    days = read(frame, date_order="year_first").features["c (days since 1970)"]
+    assert days.tolist() == (18628 + ROWS * 9).tolist()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["00:00:00", "09:30:00", "18:15:36"],
+        ["00.00.00", "09.30.00", "18.15.36"],
+        ["12:00 AM", "9:30 am", "6:15:36 PM"],
+        ["0:00", "9:30", "18:15:36.0"],
+    ],
+)
+def test_a_time_of_day_is_hours_since_midnight(read, cells):
+    dataset = read(BASE.assign(c=[*cells, None] * 10))
+    np.testing.assert_allclose(dataset.features["c"][:4], [0, 9.5, 18.26, np.nan])
+    assert "hours since midnight" in said(dataset)
+
+
+def test_times_among_other_text_are_reported(read):
+    assert "mixes times" in said(read(BASE.assign(c=["09:30", "10:00", "11:00", "late"] * 10)))
+
+
+@pytest.mark.parametrize("name", ["", "Unnamed: 0", "Unnamed: 0.1", "...1", "index", "rownames"])
+@pytest.mark.parametrize(
+    "labels", [ROWS, ROWS + 1, ROWS % 25, ROWS % 4, ROWS * 3, ROWS * 7 % 40, ROWS * 7 % 20]
+)
+def test_saved_row_labels_are_dropped(read, name, labels):
+    frame = pd.concat([pd.Series(labels, name=name), BASE], axis="columns")
+    dataset = read(frame)
+    if name == "index" and len(set(labels)) < 25:  # such a name may also be a measure's
+        assert "index" in dataset.features
+    else:
+        assert list(dataset.features) == ["a", "b"]
+        assert "numbers the rows" in said(dataset)
+
+
+def test_an_unnamed_column_of_data_is_kept(read):
+    frame = pd.concat([BASE["b"].rename(""), BASE], axis="columns")
+    assert read(frame).features["column 1"].tolist() == BASE["b"].tolist()
+
+
+def test_a_named_counter_is_kept_and_pointed_out(read):
+    assert "'id' counts the rows" in said(read(BASE.assign(id=ROWS + 1)))
+
+
+@pytest.mark.parametrize("separator", ["\t", " ", ","])
+def test_a_header_that_leaves_out_the_row_labels(read, separator):
+    dataset = read(BASE.to_csv(sep=separator, index_label=False))
+    assert dataset.features.to_dict("list") == BASE[["a", "b"]].to_dict("list")
+    assert dataset.target.tolist() == BASE["y"].tolist()
+
+
+@pytest.mark.parametrize("code", [-200, -999, 9999, -99.9])
+@pytest.mark.parametrize("form", [{}, {"sep": ";", "decimal": ","}])
+def test_a_gap_code_is_pointed_out_and_can_be_named(read, code, form):
+    text = BASE.assign(b=BASE["b"].mask(ROWS < 5, code), y=BASE["y"].mask(ROWS > 29, code))
+    text = text.to_csv(index=False, **form)
+    assert f"'y', 'b' has {code}, far from" in said(read(text))
+    dataset = read(text, missing=code)
+    assert dataset.target.tolist() == BASE["y"][:30].tolist()
+    np.testing.assert_array_equal(dataset.features["b"], BASE["b"].mask(ROWS < 5)[:30])
+
+
+def test_a_word_for_a_gap_among_numbers_dates_and_labels(read):
+    frame = BASE.assign(c=DAYS, d=["u", "v"] * 20).astype(str)
+    frame.iloc[0, [1, 3, 4]] = "k.A."
+    gaps = read(frame, missing=["k.a."]).features.isna()
+    assert gaps.iloc[0].tolist() == [False, *[True] * 6]
+    assert not gaps.iloc[1:].any(axis=None)
+
+
+def test_fetch_shows_what_was_understood(tmp_path, capsys):
+    frame = BASE.assign(day=DAYS, y=BASE["y"].mask(ROWS < 2, -200), **{"k\x1b": ["u", "v"] * 20})
+    frame.to_csv(path := tmp_path / "houses.csv.gz")
+    assert main(["fetch", "--table", str(path), "--target", "y", "--missing", "-200"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[:6] == [
+        "houses: ready",
+        "  rows: 38, features: 7, folds: 5",
+        "  target 'y': from 102 to 139",
+        "  numbers (2): 'a', 'b'",
+        "  dates (1): 'day'",
+        "  text (1): 'k\\x1b'",
+    ]
+    (dataset,) = load(Experiment(tables={"path": path, "target": "y", "missing": -200}))
+    assert lines[6:] == [f"  note: {note}" for note in dataset.origin.notes]
+    assert len(lines[6:]) == 4
