@@ -42,10 +42,11 @@ def date_order(text: Text, name: str) -> DateOrder | None:
     first, second, last = np.array(pc.split_pattern(days, "/").flatten(), int).reshape(-1, 3).T
     day_first, month_first = (first > 12).any(), (second > 12).any()
     if len(days) and last.min() > 0 and last.max() <= 31 and not month_first:
-        # Year first is a rival if it puts the dates closer together, or alone puts them in order.
+        # Year first is a rival if it alone sorts the dates, packs them closer or gives months.
         usual, rival = last * 372 + second * 31 + first, first * 372 + second * 31 + last
-        only_sorted = [len(set(np.sign(np.diff(at)))) < 2 for at in (rival, usual)] == [True, False]
-        if first.max() > 31 or np.ptp(rival) < np.ptp(usual) or only_sorted:
+        usual_sorts, rival_sorts = (len(set(np.sign(np.diff(at)))) < 2 for at in (usual, rival))
+        is_likely = np.ptp(rival) < np.ptp(usual) or (last.max() == 1 and np.ptp(first) < 27)
+        if first.max() > 31 or (is_likely if usual_sorts == rival_sorts else rival_sorts):
             raise _unclear(name, text[0].as_py(), "the year comes first or last")
     if day_first == month_first and (first != second).any():
         raise _unclear(name, text[0].as_py(), "the day or the month comes first")

@@ -78,6 +78,16 @@ def test_the_year_comes_first_only_when_the_user_says_so(read, form):
     assert days.tolist() == (18628 + ROWS * 9).tolist()
 
 
+def test_monthly_dates_with_short_years(read):
+    starts = pd.date_range("2015-01-01", periods=40, freq="MS")[ROWS * 7 % 40]
+    with pytest.raises(InputError, match="year comes first or last"):
+        read(BASE.assign(c=starts.strftime("%y/%m/%d")))
+    ends = pd.date_range("2001-01-01", periods=40, freq="ME")
+    assert read(BASE.assign(c=ends.strftime("%d/%m/%y"))).features["c (day)"].tolist() == [
+        *ends.day
+    ]
+
+
 @pytest.mark.parametrize(
     "cells",
     [
