@@ -1,33 +1,19 @@
 """Turn the estimator's `portfolio` and `selector` arguments into things to fit."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
 from sklearn.base import BaseEstimator, clone
 
 from sas_openml._config.experiment import DEFAULT_PORTFOLIO, Experiment
+from sas_openml._config.spec import Spec
 from sas_openml._core.errors import InputError
-from sas_openml._portfolio import Learner, resolve_learner
+from sas_openml._portfolio import learner_of, resolve_learner
 from sas_openml.selectors import Selector, get_selector
 from sas_openml.selectors._registry import check_settings
 
 
-@dataclass(frozen=True)
-class _Configured(Learner):
-    """A regressor object of the user's. Each model is a fresh clone of it."""
-
-    prototype: BaseEstimator
-
-    @property
-    def regressor(self) -> Any:
-        def create(random_state: int) -> BaseEstimator:
-            return _seeded(self.prototype, random_state)
-
-        return create
-
-
-def learners_of(portfolio: Any) -> list[Learner]:
+def learners_of(portfolio: Any) -> list[Spec]:
     if portfolio is None:
         portfolio = DEFAULT_PORTFOLIO
     members = portfolio.split(",") if isinstance(portfolio, str) else list(portfolio)
@@ -40,12 +26,12 @@ def learners_of(portfolio: Any) -> list[Learner]:
     return learners
 
 
-def _learner(member: Any) -> Learner:
+def _learner(member: Any) -> Spec:
     match member:
         case BaseEstimator():
             return _learner((type(member).__name__, member))
         case (str() as label, BaseEstimator() as prototype):
-            return _Configured(type(prototype).__name__, label, {}, {}, prototype)
+            return learner_of(prototype, label)
     entry = member.strip() if isinstance(member, str) else member
     return resolve_learner(Experiment(portfolio=[entry], selectors=["oracle"]).portfolio[0])
 

@@ -15,14 +15,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sas_openml._config.experiment import Experiment
 from sas_openml._config.spaces import load_space, space_defaults
+from sas_openml._config.spec import Spec
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError, describe
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._estimator.features import Features, as_frame
 from sas_openml._estimator.members import learners_of, selector_of
-from sas_openml._portfolio import Learner, Parts, Problem, Protocol
-from sas_openml._portfolio.protocols import in_row_order, predict_checked, selector_rows
+from sas_openml._portfolio import Bag, Parts, Protocol, ProtocolName, Training, selector_rows
 from sas_openml.selectors import Selector
 
 _SPACE = "selector_regressor"
@@ -79,15 +79,17 @@ class SelectorRegressor(RegressorMixin, BaseEstimator):
         target = np.asarray(validate_data(self, y=y, y_numeric=True), dtype=np.float64)
         frame = self._frame(X, reset=True)
         check_consistent_length(frame, target, groups)
-        parts = self._parts(len(target), groups, seed)
+        codes = None if groups is None else pd.Series(groups).factorize()[0]
+        splitter = Splitter(len(target), codes)
+        parts = self._parts(splitter, seed)
 
         self._features = Features(frame)
-        self._bounds = (target.min(), target.max()) if self.clip else None
-        problem = Problem(self._features(frame), target, self._features.categorical, self.clip)
-        self._models, predictions = _fit_portfolio(learners, problem, parts, seed)
+        matrix, categorical = self._features(frame), self._features.categorical
+        training = Training(matrix, target, categorical, splitter, clip=self.clip)
+        self._models, predictions = _fit_portfolio(learners, training, parts, seed)
         self._selector_rows = rows = selector_rows(parts)
         costs = np.abs(predictions - target[rows, None])
-        selector.fit(problem.X[rows], costs, target=target[rows], predictions=predictions)
+        selector.fit(matrix[rows], costs, target=target[rows], predictions=predictions)
         selector.n_algorithms_ = len(self._models)  # lets `predict` check a plugin's scores
         self.selector_, self.learners_ = selector, list(self._models)
         self.notes_ = self._features.notes
@@ -130,17 +132,17 @@ class SelectorRegressor(RegressorMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "selector_")
 
-    def _parts(self, n_rows: int, groups: ArrayLike | None, seed: int) -> Parts:
+    def _parts(self, splitter: Splitter, seed: int) -> Parts:
         checked = Experiment(
             protocol=self.protocol, inner_folds=self.inner_folds, learner_rows=self.learner_rows
         )
+        n_rows, codes = splitter.n_rows, splitter.groups
         if n_rows < 2:
             raise InputError("1 sample is too few: learners are judged on rows they did not see.")
-        codes = None if groups is None else pd.Series(groups).factorize()[0]
         n_blocks = n_rows if codes is None else len(np.unique(codes))
         folds = max(2, min(checked.inner_folds, n_blocks))
         size = folds if checked.protocol == "crossfit" else checked.learner_rows
-        return Protocol(checked.protocol, size).parts(Splitter(n_rows, codes), seed)
+        return Protocol(ProtocolName(checked.protocol), size).parts(splitter, seed)
 
     def _frame(self, X: ArrayLike, reset: bool) -> pd.DataFrame:
         frame = as_frame(X)
@@ -153,27 +155,26 @@ class SelectorRegressor(RegressorMixin, BaseEstimator):
 
     def _run_chosen(self, matrix: Floats, choices: Ints) -> Floats:
         predictions = np.empty(len(matrix))
-        for index, models in enumerate(self._models.values()):
+        for index, bag in enumerate(self._models.values()):
             rows = choices == index
-            each = [predict_checked(model, matrix[rows], self._bounds) for model in models]
-            predictions[rows] = np.mean(each, axis=0)
+            predictions[rows] = bag.predict(matrix[rows])
         return predictions
 
 
 def _fit_portfolio(
-    learners: list[Learner], problem: Problem, parts: Parts, seed: int
-) -> tuple[dict[str, Sequence[Any]], Floats]:
+    learners: list[Spec], training: Training, parts: Parts, seed: int
+) -> tuple[dict[str, Bag], Floats]:
     """Return each learner's models and unseen predictions. One that fails is left out."""
-    models: dict[str, Sequence[Any]] = {}
+    models: dict[str, Bag] = {}
     columns, failures = [], []
     for learner in learners:
         try:
-            fitted = list(problem.models(learner, parts, derive_seed(seed, learner.label)))
+            bag, unseen = training.bag(learner, parts, derive_seed(seed, learner.label))
         except Exception as error:
             failures.append(f"{learner.label} ({describe(error)})")
             continue
-        models[learner.label] = [model for model, _ in fitted]
-        columns.append(in_row_order(parts, [unseen for _, unseen in fitted]))
+        models[learner.label] = bag
+        columns.append(unseen)
     if not models:
         raise InputError(f"every learner failed: {'; '.join(failures)}")
     for failure in failures:

@@ -1,108 +1,150 @@
 """Which learners exist, and what an experiment's entry means."""
 
+import hashlib
 import inspect
+import math
 import pkgutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from sas_openml._config.experiment import Entry
-from sas_openml._config.spaces import space_defaults
-from sas_openml._core.errors import InputError, describe, did_you_mean
+import cloudpickle
+import numpy as np
 
-BUILT_IN = {
-    "lasso": "sklearn.linear_model.Lasso",
-    "sgd": "sklearn.linear_model.SGDRegressor",
-    "mlp": "sklearn.neural_network.MLPRegressor",
-    "catboost": "catboost.CatBoostRegressor",
-    "random_forest": "sklearn.ensemble.RandomForestRegressor",
-    "adaboost": "sklearn.ensemble.AdaBoostRegressor",
-    "ransac": "sklearn.linear_model.RANSACRegressor",
-    "gradient_boosting": "sklearn.ensemble.GradientBoostingRegressor",
-    "lightgbm": "lightgbm.LGBMRegressor",
-}
+from sas_openml._config.experiment import Entry
+from sas_openml._config.spaces import load_space, space_defaults
+from sas_openml._config.spec import Need, Spec
+from sas_openml._core.errors import InputError, describe, did_you_mean
+from sas_openml._core.kinds import Kind
+from sas_openml._portfolio.learner import Learner
+from sas_openml._portfolio.pipelines import SCALE_TARGET
+from sas_openml._portfolio.plugins import UsersLearner, settings_of
 
 
 @dataclass(frozen=True)
-class Learner:
-    name: str
-    label: str
-    defaults: dict[str, Any]
-    chosen: dict[str, Any]
-    """What the user or a search set. Unlike a default, it is never adapted to the data."""
-
-    @property
-    def is_built_in(self) -> bool:
-        return self.name in BUILT_IN
-
-    @property
-    def params(self) -> dict[str, Any]:
-        return self.defaults | self.chosen
-
-    @property
-    def regressor(self) -> Any:
-        """The class. Imported on demand, so a process loads only the libraries it needs."""
-        return pkgutil.resolve_name(BUILT_IN.get(self.name, self.name))
-
-    def with_params(self, params: dict[str, Any]) -> "Learner":
-        return replace(self, chosen=self.chosen | params)
+class _BuiltIn:
+    path: str
+    """Its class within this package. Nothing is imported before it is built."""
+    summary: str
+    libraries: tuple[str, ...] = ()
+    """What it loads by name or late."""
+    needs: frozenset[Need] = frozenset()
 
 
-def resolve_learner(entry: Entry) -> Learner:
+def _paper(name: str, library: str, summary: str) -> _BuiltIn:
+    return _BuiltIn(f"paper:{name}", summary, ("amltk", library))
+
+
+_BUILT_IN = {
+    "lasso": _paper("Lasso", "sklearn.linear_model", "A linear model with an L1 penalty."),
+    "sgd": _paper("Sgd", "sklearn.linear_model", "A linear model, by stochastic gradients."),
+    "mlp": _paper("Mlp", "sklearn.neural_network", "A network with one hidden layer."),
+    "catboost": _paper("CatBoost", "catboost", "CatBoost, for a fixed number of rounds."),
+    "random_forest": _paper("RandomForest", "sklearn.ensemble", "A random forest."),
+    "adaboost": _paper("AdaBoost", "sklearn.ensemble", "AdaBoost on shallow trees."),
+    "ransac": _paper("Ransac", "sklearn.linear_model", "A linear model that ignores outliers."),
+    "gradient_boosting": _paper("GradientBoosting", "sklearn.ensemble", "Boosted shallow trees."),
+    "lightgbm": _paper("LightGbm", "lightgbm", "LightGBM, for a fixed number of rounds."),
+}
+LEARNERS = {name: learner.summary for name, learner in _BUILT_IN.items()}
+
+
+def resolve_learner(entry: Entry) -> Spec:
     """Check the entry's name and parameters without fitting anything."""
-    name = entry.name.lower() if entry.name.lower() in BUILT_IN else entry.name
-    if name not in BUILT_IN and not {".", ":"} & set(name):
+    chosen: dict[str, Any] = dict(entry.params)
+    if (scale_target := getattr(entry, SCALE_TARGET, None)) is not None:
+        chosen[SCALE_TARGET] = scale_target
+    if (name := entry.name.lower()) in _BUILT_IN:
+        spec = _built_in(name, entry.label).with_params(chosen)
+        return _checked(spec) if chosen else spec
+    if not {".", ":"} & set(entry.name):
         raise InputError(
-            f"unknown learner {name!r}. {did_you_mean(name, BUILT_IN)} "
+            f"unknown learner {entry.name!r}. {did_you_mean(entry.name, _BUILT_IN)} "
             "Any other regressor goes by its import path, such as sklearn.svm.SVR."
         )
-    defaults = space_defaults(name) if name in BUILT_IN else {}
-    learner = Learner(name, entry.label, defaults, dict(entry.params))
-    if learner.chosen or not learner.is_built_in:
-        _check(learner)
+    try:
+        regressor = pkgutil.resolve_name(entry.name)
+    except Exception as error:
+        raise InputError(
+            f"cannot import the learner {entry.name!r} ({describe(error)}). "
+            "Check the path, and that its package is installed."
+        ) from None
+    return _checked(_users(regressor, entry.name, entry.label).with_params(chosen))
+
+
+def learner_of(regressor: Any, label: str) -> Spec:
+    """Describe a user's regressor: a class, or an object to clone and, if it has no seed, seed."""
+    owner = regressor if inspect.isclass(regressor) else type(regressor)
+    return _checked(_users(regressor, _path(owner), label))
+
+
+def _built_in(name: str, label: str) -> Spec:
+    learner, defaults = _BUILT_IN[name], space_defaults(name)
+    path = f"{__package__}.{learner.path}"
+    return Spec(
+        name,
+        label,
+        Kind.LEARNER,
+        build=partial(_build, path, defaults),
+        modules=(path.partition(":")[0], *learner.libraries),
+        defaults=defaults,
+        space=partial(load_space, name),
+        needs=learner.needs,
+    )
+
+
+def _build(path: str, defaults: dict[str, Any], /, **chosen: Any) -> Learner:
+    learner: Learner = pkgutil.resolve_name(path)(defaults, chosen)
     return learner
 
 
-def _check(learner: Learner) -> None:
-    from sklearn.base import is_classifier
-
-    try:
-        regressor = learner.regressor
-    except Exception as error:
-        raise InputError(
-            f"cannot import the learner {learner.name!r} ({describe(error)}). "
-            "Check the path, and that its package is installed."
-        ) from None
-    if not (
-        inspect.isclass(regressor) and hasattr(regressor, "fit") and hasattr(regressor, "predict")
-    ):
-        raise InputError(f"the learner {learner.name!r} is not a class with fit and predict.")
-
-    accepted = parameter_names(regressor)
-    for key in learner.chosen:
-        if key not in accepted:
-            raise InputError(
-                f"the learner {learner.label!r} has no parameter {key!r}. "
-                + did_you_mean(key, sorted(accepted))
-            )
-    try:
-        model: Any = regressor(**learner.params)
-        # scikit-learn has no public way to check values short of fitting.
-        if hasattr(model, "_parameter_constraints"):
-            model._validate_params()
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the learner {learner.label!r}: {error}") from None
-    if hasattr(model, "__sklearn_tags__") and is_classifier(model):
-        raise InputError(f"the learner {learner.name!r} is a classifier. Name a regressor.")
+def _users(regressor: Any, name: str, label: str) -> Spec:
+    if not (hasattr(regressor, "fit") and hasattr(regressor, "predict")):
+        raise InputError(f"the learner {name!r} is not a class with fit and predict.")
+    modules = {UsersLearner.__module__, "amltk", regressor.__module__}
+    settings = {} if inspect.isclass(regressor) else settings_of(regressor)
+    if (wish := getattr(regressor, SCALE_TARGET, None)) is not None:
+        settings[SCALE_TARGET] = wish
+    defaults = _as_json(settings, modules)
+    return Spec(
+        name,
+        label,
+        Kind.LEARNER,
+        build=partial(_build_users, regressor),
+        modules=tuple(sorted(modules)),
+        defaults=defaults,
+        space=getattr(regressor, "config_space", None),
+    )
 
 
-def parameter_names(regressor: type) -> set[str]:
-    """The named parameters of a class. LightGBM takes any other too, misspelt or not."""
-    owners = [regressor]
-    if inspect.getfullargspec(regressor).varkw:
-        owners = [owner for owner in regressor.__mro__ if owner is not object]
-    return {
-        name
-        for owner in owners
-        for name, parameter in inspect.signature(owner).parameters.items()
-        if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
-    }
+def _build_users(regressor: Any, /, **chosen: Any) -> Learner:
+    return UsersLearner({}, chosen, regressor)
+
+
+def _checked(spec: Spec) -> Spec:
+    spec.build(**spec.chosen).check(spec.label)
+    return spec
+
+
+def _as_json(value: Any, modules: set[str]) -> Any:
+    """Describe a parameter so that two differ if they do, and add its code to `modules`."""
+    match value:
+        case np.generic() | np.ndarray():
+            return _as_json(value.tolist(), modules)
+        case float() if not math.isfinite(value):
+            return str(value)
+        case None | bool() | int() | float() | str():
+            return value
+        case list() | tuple():
+            return [_as_json(item, modules) for item in value]
+        case dict():
+            return {str(key): _as_json(item, modules) for key, item in value.items()}
+    owner = value if hasattr(value, "__qualname__") else type(value)
+    modules.add(getattr(owner, "__module__", None) or "builtins")
+    if owner is not value and hasattr(value, "get_params"):
+        return {_path(owner): _as_json(value.get_params(deep=False), modules)}
+    return f"{_path(owner)} {hashlib.sha256(cloudpickle.dumps(value)).hexdigest()[:12]}"
+
+
+def _path(owner: Any) -> str:
+    return f"{getattr(owner, '__module__', None)}.{owner.__qualname__}"

@@ -1,48 +1,101 @@
-"""Each learner as an amltk pipeline that takes numbers, categories and gaps."""
+"""A scikit-learn regressor as an amltk pipeline that takes numbers, categories and gaps."""
 
+import inspect
 import warnings
+from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.dummy import DummyRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from sas_openml._config.spaces import load_space
 from sas_openml._core.arrays import Floats
-from sas_openml._portfolio.catalogue import Learner, parameter_names
+from sas_openml._core.errors import InputError, did_you_mean
+from sas_openml._portfolio.learner import Learner, Model, Sample
 
-# Trees split label codes well. Every other learner gets one-hot columns.
-_TREES = {"catboost", "random_forest", "adaboost", "gradient_boosting", "lightgbm"}
+SCALE_TARGET = "scale_target"
+"""Ours and not the regressor's, but kept among the parameters so that results are keyed on it."""
 _MOST_ONE_HOT_COLUMNS = 32
 
 
-def fit_learner(
-    learner: Learner, X: Floats, y: Floats, categorical: list[int], seed: int, threads: int = 1
-) -> Any:
-    """Fit on a label-encoded matrix whose `categorical` columns hold codes."""
-    is_same = (X[0] == X) | (np.isnan(X) & np.isnan(X[0]))
-    if np.ptp(y) == 0 or is_same.all():
-        return DummyRegressor().fit(X, y)  # nothing can be learnt, and CatBoost would raise
+class PipelineLearner(Learner):
+    one_hot = True
+    """Trees do as well on label codes."""
 
-    params = learner.defaults | _circumstances(learner, y, seed, threads) | learner.chosen
-    if "random_seed" in learner.chosen:  # CatBoost's synonym, which it refuses beside ours
-        params.pop("random_state", None)
-    config = {f"learner:model:{key}": value for key, value in params.items()}
-    model = _pipeline(learner, X.shape[1], categorical).configure(config).build("sklearn")
-    if learner.is_built_in:
-        # One set of defaults then suits any unit, and boosters keep small signals on huge
-        # targets. A user's own regressor may need the raw scale, as a Poisson model does.
-        model = TransformedTargetRegressor(model, transformer=StandardScaler(), check_inverse=False)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return model.fit(X, y)
+    @property
+    @abstractmethod
+    def regressor(self) -> Callable[..., Any]:
+        """Makes the unfitted regressor from keyword parameters."""
+
+    @property
+    def accepted(self) -> set[str]:
+        return parameter_names(self.regressor)
+
+    def adapted(self, sample: Sample) -> dict[str, Any]:
+        """Settings that follow from the run or from the data, which no file can hold."""
+        threads = sample.threads
+        offered = {"random_state": sample.seed, "n_jobs": threads, "thread_count": threads}
+        if "random_seed" in self.chosen:  # CatBoost's synonym, which it refuses beside ours
+            del offered["random_state"]
+        return {key: offered[key] for key in offered.keys() & self.accepted}
+
+    def fit(self, sample: Sample) -> Model:
+        params = self.defaults | self.adapted(sample) | self.chosen
+        is_scaled = params.pop(SCALE_TARGET, True)
+        model = _pipeline(self.regressor(**params), sample, self.one_hot).build("sklearn")
+        if is_scaled:
+            # One set of defaults then suits any unit, and boosters keep small signals on huge
+            # targets.
+            scaler = StandardScaler()
+            model = TransformedTargetRegressor(model, transformer=scaler, check_inverse=False)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            fitted: Model = model.fit(sample.X, sample.y)
+        return fitted
+
+    def check(self, label: str) -> None:
+        refuse_unknown(label, self.chosen.keys() - {SCALE_TARGET}, self.accepted)
+        try:
+            model = self.unfitted()
+            # scikit-learn has no public way to check values short of fitting.
+            if hasattr(model, "_parameter_constraints"):
+                model._validate_params()
+        except (TypeError, ValueError) as error:
+            raise InputError(f"the learner {label!r}: {error}") from None
+        if hasattr(model, "__sklearn_tags__") and is_classifier(model):
+            raise InputError(f"the learner {label!r} is a classifier. Name a regressor.")
+
+    def unfitted(self) -> Any:
+        params = self.defaults | self.chosen
+        return self.regressor(**{key: params[key] for key in params.keys() - {SCALE_TARGET}})
 
 
-def _pipeline(learner: Learner, n_columns: int, categorical: list[int]) -> Any:
-    from amltk import Component, Fixed, Sequential, Split
+def refuse_unknown(label: str, given: set[str], accepted: set[str]) -> None:
+    for key in sorted(given - accepted):
+        raise InputError(
+            f"the learner {label!r} has no parameter {key!r}. {did_you_mean(key, sorted(accepted))}"
+        )
+
+
+def parameter_names(regressor: Any) -> set[str]:
+    """The named parameters of a class. LightGBM takes any other too, misspelt or not."""
+    owners = [regressor]
+    if inspect.getfullargspec(regressor).varkw:
+        owners = [owner for owner in regressor.__mro__ if owner is not object]
+    return {
+        name
+        for owner in owners
+        for name, parameter in inspect.signature(owner).parameters.items()
+        if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+    }
+
+
+def _pipeline(regressor: Any, sample: Sample, one_hot: bool) -> Any:
+    from amltk import Fixed, Sequential, Split
 
     numbers: Any = Sequential(
         Fixed(FunctionTransformer(_bounded, kw_args={"limit": 1e100}), name="squarable"),
@@ -52,45 +105,20 @@ def _pipeline(learner: Learner, n_columns: int, categorical: list[int]) -> Any:
         name="numbers",
     )
     steps = [SimpleImputer(strategy="constant", fill_value=-1, keep_empty_features=True)]
-    if learner.name not in _TREES:
+    if one_hot:
         steps.append(
             OneHotEncoder(
                 handle_unknown="ignore", max_categories=_MOST_ONE_HOT_COLUMNS, sparse_output=False
             )
         )
-    columns = {"numbers": sorted({*range(n_columns)} - {*categorical}), "labels": categorical}
-    space = load_space(learner.name) if learner.is_built_in else None
+    labels = sample.categorical
+    columns = {"numbers": sorted({*range(sample.X.shape[1])} - {*labels}), "labels": labels}
     return Sequential(
         Split(numbers, Sequential(*steps, name="labels"), config=columns, name="columns"),
-        Component(learner.regressor, space=space, name="model"),
+        Fixed(regressor, name="model"),
         name="learner",
     )
 
 
 def _bounded(X: Floats, limit: float) -> Floats:
     return np.clip(X, -limit, limit)
-
-
-def _circumstances(learner: Learner, y: Floats, seed: int, threads: int) -> dict[str, Any]:
-    """Settings that follow from the run or from the data, which no file can hold."""
-    offered = {"random_state": seed, "n_jobs": threads, "thread_count": threads}
-    accepted = parameter_names(learner.regressor)
-    settings: dict[str, Any] = {key: value for key, value in offered.items() if key in accepted}
-    match learner.name:
-        case "catboost":
-            settings |= {"allow_writing_files": False, "verbose": False}
-        case "lightgbm":
-            settings |= {"verbose": -1, "deterministic": True, "force_col_wise": True}
-            settings["subsample_freq"] = 1  # without it, `subsample` does nothing
-            # On a few dozen rows the default leaf size allows no split at all.
-            leaf = learner.defaults["min_child_samples"]
-            settings["min_child_samples"] = min(leaf, max(1, len(y) // 8))
-        case "mlp" if len(y) < 100:
-            settings["early_stopping"] = False  # too few rows to spare a validation set
-        case "ransac":
-            # The usual threshold, the target's MAD, is 0 when over half the targets are equal.
-            deviations = np.abs(y - np.median(y)) / y.std()
-            settings["residual_threshold"] = float(np.median(deviations) or deviations.mean())
-            if len(y) * learner.defaults["min_samples"] < 2:
-                settings["min_samples"] = min(2, len(y))
-    return settings

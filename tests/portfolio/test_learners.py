@@ -3,8 +3,17 @@ import pytest
 
 from sas_openml import InputError
 from sas_openml._config.experiment import Entry
+from sas_openml._config.portfolios import PORTFOLIOS
 from sas_openml._config.spaces import load_space, plain
-from sas_openml._portfolio import BUILT_IN, fit_learner, resolve_learner
+from sas_openml._core.splits import Splitter
+from sas_openml._portfolio import Training, resolve_learner
+
+PAPER = PORTFOLIOS["paper"]
+
+
+def fit_learner(spec, X, y, categorical, seed):
+    training = Training(X, y, categorical, Splitter(len(y)), clip=False)
+    return training.fit(spec, np.arange(len(y)), seed)
 
 
 def learner(name, **params):
@@ -20,7 +29,7 @@ def mixed_table(rows, seed):
     return np.column_stack([x, label, gappy, np.full(rows, np.nan)]), 3 * x + 4 * (label == 1)
 
 
-@pytest.mark.parametrize("name", [*BUILT_IN, "sklearn.linear_model.Ridge"])
+@pytest.mark.parametrize("name", [*PAPER, "sklearn.linear_model.Ridge"])
 def test_learns_from_numbers_labels_and_gaps_on_a_huge_target(name):
     (X, y), (X_new, y_new) = mixed_table(400, 0), mixed_table(100, 1)
     model = fit_learner(learner(name), X, y + 1e9, categorical=[1], seed=0)
@@ -28,7 +37,7 @@ def test_learns_from_numbers_labels_and_gaps_on_a_huge_target(name):
     assert np.isfinite(model.predict(np.array([[1e300, 7, -1e300, 2.0]]))).all()
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", PAPER)
 def test_learns_from_thirty_rows_and_survives_three(name):
     X = np.linspace(0, 1, 30)[:, None]
     model = fit_learner(learner(name), X, 10 * X[:, 0], categorical=[], seed=0)
@@ -38,13 +47,13 @@ def test_learns_from_thirty_rows_and_survives_three(name):
     assert np.isfinite(tiny.predict(X)).all()
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", PAPER)
 def test_a_sampled_configuration_reaches_the_regressor(name):
     space = load_space(name)
     space.seed(1)
     params = plain(dict(space.sample_configuration()))
     model = fit_learner(learner(name, **params), *mixed_table(40, 0), categorical=[1], seed=0)
-    assert params.items() <= model.regressor_[-1].get_params().items()
+    assert params.items() <= model.models[0].regressor_[-1].get_params().items()
 
 
 def test_ransac_finds_the_slope_when_most_targets_are_equal():
