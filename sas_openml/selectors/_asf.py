@@ -1,16 +1,15 @@
 """Runs the selectors of the asf library, which an experiment names as `asf:Name`."""
 
 import inspect
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError, describe, did_you_mean
-from sas_openml.selectors._base import Selector
-from sas_openml.selectors._registry import check_parameter_names
-from sas_openml.selectors._scaling import FeatureScaler
-from sas_openml.selectors._settings import Seed
+from sas_openml.selectors._base import Selector, checked
+from sas_openml.selectors._parts.scaling import FeatureScaler
+from sas_openml.selectors._parts.settings import Seed, check_parameter_names
 
 # The adapter sets these: costs are always minimised, and choices come back as an array.
 _RESERVED = {"self", "maximize", "prediction_mode", "random_state"}
@@ -48,17 +47,25 @@ class AsfSelector(Selector):
         except Exception as error:
             raise InputError(f"Selector {label!r} cannot be created: {describe(error)}") from error
 
-    def _fit(
-        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
-    ) -> None:
+    @checked
+    def fit(self, X: Floats, costs: Floats) -> Self:
         self.scaler_ = FeatureScaler(X)
         self.selector_ = self._build()
         # Some take logarithms, which are NaN for a negated accuracy.
         self.selector_.fit(self.scaler_(X).astype(np.float64), costs - min(costs.min(), 0.0))
+        return self
 
-    def _scores(self, X: Floats) -> Floats:
+    @checked
+    def predict_scores(self, X: Floats) -> Floats:
         chosen: Floats = np.asarray(self.selector_.predict(self.scaler_(X).astype(np.float64)))
         return 1.0 - chosen
+
+
+def asf_selector(name: str, /, *, random_state: Seed = None, **params: Any) -> AsfSelector:
+    """Return the checked adapter for a name of the form `asf:Name`."""
+    adapter = AsfSelector(name.removeprefix("asf:"), params, random_state=random_state)
+    adapter._check_settings()
+    return adapter
 
 
 def _asf_selectors() -> dict[str, type]:

@@ -1,77 +1,62 @@
 """The two contracts: a selector picks one algorithm per row, a combiner blends them all."""
 
-from typing import ClassVar, Self
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ClassVar, Concatenate, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
+from sklearn.exceptions import NotFittedError
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
-from sas_openml.selectors._inputs import feature_matrix, finite_array
-from sas_openml.selectors._settings import check_annotations
+from sas_openml._core.loss import ABSOLUTE, Loss
+from sas_openml.selectors._parts.inputs import feature_matrix, finite_array
+from sas_openml.selectors._parts.settings import check_annotations
+
+M = TypeVar("M", bound="Method")
+R = TypeVar("R")
 
 
 class Method(BaseEstimator):
-    """What selectors and combiners share: checked settings and checked training data."""
+    """What selectors and combiners share. A classmethod `config_space` makes one tunable.
 
-    #: Parameters that act only when predicting, so that one fit serves all their values.
+    Attributes
+    ----------
+    predict_params : tuple of str
+        Parameters that act only when predicting, so that one fit serves all their values.
+    uses_torch : bool
+        torch and LightGBM can crash in one process, so a run keeps them apart.
+    """
+
     predict_params: ClassVar[tuple[str, ...]] = ()
-    #: torch and LightGBM can crash in one process, so a run keeps them apart.
     uses_torch: ClassVar[bool] = False
 
-    def fit(
-        self,
-        X: ArrayLike,
-        costs: ArrayLike,
-        *,
-        target: ArrayLike | None = None,
-        predictions: ArrayLike | None = None,
-    ) -> Self:
-        """Learn from features (rows x features) and costs (rows x algorithms, lower is better).
+    n_features_in_: int
+    n_algorithms_: int
 
-        `target` (rows) and `predictions` (rows x algorithms) exist only in regression problems.
+    def fit(self, X: ArrayLike, costs: ArrayLike, *args: Any, **kwargs: Any) -> Self:
+        """Learn from training rows. A run passes each keyword below that the signature names.
+
+        Parameters
+        ----------
+        X : array of shape (rows, features)
+            Unscaled. Categories are label codes and gaps are NaN.
+        costs : array of shape (rows, algorithms)
+            Lower is better.
+        target : array of shape (rows,) or None
+            None where only the costs are known.
+        predictions : array of shape (rows, algorithms) or None
+        loss : Loss, default absolute error
+            What turned `target` and `predictions` into `costs`.
         """
-        self._check_settings()
-        features = feature_matrix(X)
-        costs = finite_array("costs", costs, (len(features), None))
-        if target is not None:
-            target = finite_array("target", target, (len(features),))
-        if predictions is not None:
-            predictions = finite_array("predictions", predictions, costs.shape)
-        self._fit(features, costs, target, predictions)
-        self.n_features_in_: int = features.shape[1]
-        self.n_algorithms_: int = costs.shape[1]
-        self._columns = list(getattr(X, "columns", ()))
-        return self
+        raise NotImplementedError(f"{type(self).__name__} must define fit")
 
     def _check_settings(self) -> None:
         """Raise `InputError` for a bad parameter. Extend it for rules that span parameters."""
         check_annotations(self)
-
-    def _fit(
-        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
-    ) -> None:
-        """Learn from checked arrays, leaving them unchanged. `X` may hold NaN and infinity."""
-        raise NotImplementedError(f"{type(self).__name__} must define fit")
-
-    def _checked_features(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        self._check_settings()
-        features = feature_matrix(X)
-        if features.shape[1] != self.n_features_in_:
-            raise InputError(
-                f"X has {features.shape[1]} features, but {type(self).__name__} was fitted on "
-                f"{self.n_features_in_}. Pass the same columns as in fit."
-            )
-        for given, fitted in zip(getattr(X, "columns", ()), self._columns, strict=False):
-            if given != fitted:
-                raise InputError(
-                    f"X has column {given!r} where fit had {fitted!r}. "
-                    "Pass the same columns in the same order."
-                )
-        return features
 
 
 class Selector(Method):
@@ -81,14 +66,34 @@ class Selector(Method):
     """
 
     def predict_scores(self, X: ArrayLike) -> Floats:
-        """Return rows x algorithms scores; lower is better."""
-        return self._scores(self._checked_features(X))
+        """Score every algorithm.
+
+        Parameters
+        ----------
+        X : array of shape (rows, features)
+
+        Returns
+        -------
+        array of shape (rows, algorithms)
+            Lower is better.
+        """
+        raise NotImplementedError(f"{type(self).__name__} must define predict_scores")
 
     def predict(self, X: ArrayLike) -> Ints:
-        """Return one algorithm index per row: the lowest score, and the first among equals."""
+        """Choose the algorithm with the lowest score, and the first among equals.
+
+        Parameters
+        ----------
+        X : array of shape (rows, features)
+
+        Returns
+        -------
+        array of shape (rows,)
+            Indices of algorithms.
+        """
         scores = np.asarray(self.predict_scores(X), dtype=np.float64)
         source = f"{type(self).__name__}.predict_scores"
-        # A selector that defines its own `fit` need not record the number of algorithms.
+        # A `fit` without `checked` need not record the number of algorithms.
         n_algorithms = getattr(self, "n_algorithms_", None)
         n_rows = np.shape(X)[0]
         if scores.ndim != 2 or scores.shape != (n_rows, n_algorithms or scores.shape[1] or 1):
@@ -101,21 +106,93 @@ class Selector(Method):
         choices: Ints = scores.argmin(axis=1)
         return choices
 
-    def _scores(self, X: Floats) -> Floats:
-        raise NotImplementedError(f"{type(self).__name__} must define predict_scores")
-
 
 class Combiner(Method):
-    """Blends every learner's prediction, so it runs the whole portfolio on each test row.
+    """Blends the learners' predictions, so it runs several learners on each test row.
 
     To write one, store the constructor's arguments and define `fit` and `combine`.
+
+    Attributes
+    ----------
+    called_ : boolean array of shape (algorithms,), optional
+        The learners whose predictions it needs. Without this, it pays for all.
     """
 
     def combine(self, X: ArrayLike, predictions: ArrayLike) -> Floats:
-        """Return one prediction per row from the learners' (rows x algorithms)."""
-        features = self._checked_features(X)
-        shape = (len(features), self.n_algorithms_)
-        return self._combine(features, finite_array("predictions", predictions, shape))
+        """Blend the learners' predictions.
 
-    def _combine(self, X: Floats, predictions: Floats) -> Floats:
+        Parameters
+        ----------
+        X : array of shape (rows, features)
+        predictions : array of shape (rows, algorithms)
+
+        Returns
+        -------
+        array of shape (rows,)
+        """
         raise NotImplementedError(f"{type(self).__name__} must define combine")
+
+
+def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[M, ...], R]:
+    """Decorate a method so that it gets float arrays that fit together, or raises `InputError`.
+
+    On `fit`, it records `n_features_in_` and `n_algorithms_`, and hands on those of `target`,
+    `predictions` and `loss` that `fit` names. On any other method whose first argument is `X`,
+    it demands the columns that `fit` saw.
+    """
+    named = inspect.signature(function).parameters
+
+    def fit(
+        self: M,
+        X: ArrayLike,
+        costs: ArrayLike,
+        *,
+        target: ArrayLike | None = None,
+        predictions: ArrayLike | None = None,
+        loss: Loss = ABSOLUTE,
+    ) -> R:
+        self._check_settings()
+        features = feature_matrix(X)
+        costs = finite_array("costs", costs, (len(features), None))
+        if target is not None:
+            target = finite_array("target", target, (len(features),))
+        if predictions is not None:
+            predictions = finite_array("predictions", predictions, costs.shape)
+        offered = {"target": target, "predictions": predictions, "loss": loss}
+        result = function(self, features, costs, **{k: offered[k] for k in offered if k in named})
+        self.n_features_in_, self.n_algorithms_ = features.shape[1], costs.shape[1]
+        self._columns = list(getattr(X, "columns", ()))
+        return result
+
+    def combine(self: M, X: ArrayLike, predictions: ArrayLike) -> R:
+        features = _known_features(self, X)
+        shape = (len(features), self.n_algorithms_)
+        return function(self, features, finite_array("predictions", predictions, shape))
+
+    def answer(self: M, X: ArrayLike, *args: Any, **kwargs: Any) -> R:
+        return function(self, _known_features(self, X), *args, **kwargs)
+
+    wrappers: dict[str, Callable[..., R]] = {"fit": fit, "combine": combine}
+    return wraps(function)(wrappers.get(function.__name__, answer))
+
+
+def _known_features(method: Method, X: ArrayLike) -> Floats:
+    name = type(method).__name__
+    if not hasattr(method, "n_features_in_"):
+        raise NotFittedError(f"{name} is not fitted. Call a `checked` fit first.")
+    if method.predict_params:  # These may have changed since the fit.
+        method._check_settings()
+    features = feature_matrix(X)
+    if features.shape[1] != method.n_features_in_:
+        raise InputError(
+            f"X has {features.shape[1]} features, but {name} was fitted on "
+            f"{method.n_features_in_}. Pass the same columns as in fit."
+        )
+    columns = zip(getattr(X, "columns", ()), getattr(method, "_columns", ()), strict=False)
+    for given, fitted in columns:
+        if given != fitted:
+            raise InputError(
+                f"X has column {given!r} where fit had {fitted!r}. "
+                "Pass the same columns in the same order."
+            )
+    return features

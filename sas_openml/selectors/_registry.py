@@ -2,17 +2,22 @@
 
 import inspect
 import pkgutil
-from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 from sklearn.base import BaseEstimator
 
+from sas_openml._config.experiment import Entry
+from sas_openml._config.spec import Spec
 from sas_openml._core.errors import InputError, describe, did_you_mean
+from sas_openml._core.kinds import Kind
+from sas_openml.selectors._asf import asf_selector
 from sas_openml.selectors._base import Method
+from sas_openml.selectors._specs import create, make_spec, parameters_of
 
 _GROUP = "sas_openml.selectors"
+_MUST_DERIVE = "must be a subclass of sas_openml.selectors.Selector or Combiner"
 _COMPUTED_BY_A_RUN = {
     "oracle": "it needs the test rows' costs",
     "single_best_all_rows": "it refits a learner",
@@ -22,29 +27,48 @@ _COMPUTED_BY_A_RUN = {
 def get_selector(name: str, /, **params: Any) -> Any:
     """Return an unfitted selector or combiner.
 
-    `name` is a registered name, `asf:Name`, or an import path such as `package.module:Class`.
-    Every method accepts `random_state`; one that draws nothing at random ignores it.
+    Parameters
+    ----------
+    name : str
+        A registered name, `asf:Name`, or an import path such as `package.module:Class`.
+    **params
+        Its parameters. Every method accepts `random_state`; one that draws nothing ignores it.
     """
     if name.startswith("asf:"):
-        from sas_openml.selectors._asf import AsfSelector
-
-        seed = params.pop("random_state", None)
-        adapter = AsfSelector(name.removeprefix("asf:"), params, random_state=seed)
-        check_settings(adapter)
-        return adapter
-    method = _find(name)
-    signature = inspect.signature(method).parameters
-    if "random_state" not in signature:
-        params.pop("random_state", None)
-    if not any(entry.kind is entry.VAR_KEYWORD for entry in signature.values()):
-        check_parameter_names(name, params, signature)
-    try:
-        return method(**params)
-    except Exception as error:
-        raise InputError(f"Selector {name!r} cannot be created: {describe(error)}") from error
+        return asf_selector(name, **params)
+    return create(_find(name), name, {}, **params)
 
 
-def available_selectors() -> tuple[dict[str, type], dict[str, str]]:
+def resolve_method(entry: Entry) -> Spec:
+    """Describe the method that an experiment names, or raise `InputError`."""
+    if not entry.name.startswith("asf:"):
+        return make_spec(_find(entry.name), entry.name, entry.label, entry.params)
+    build = partial(asf_selector, entry.name)
+    build(**entry.params)
+    modules = (asf_selector.__module__, "asf.selectors")
+    return Spec(entry.name, entry.label, Kind.SELECTOR, build, modules, chosen=dict(entry.params))
+
+
+def method_of(method: object, label: str) -> Spec:
+    """Describe a user's own instance or class, which is left unchanged, or raise `InputError`."""
+    cls = method if isinstance(method, type) else type(method)
+    if not issubclass(cls, Method):
+        raise InputError(f"Selector {label!r} {_MUST_DERIVE}.")
+    path = f"{cls.__module__}:{cls.__qualname__}"
+    name = next((name for name, entry in _registered().items() if entry.value == path), path)
+    own = parameters_of(method, label) if isinstance(method, Method) else {}
+    signature = inspect.signature(cls).parameters
+    usual = {key: entry.default for key, entry in signature.items()} | {"random_state": None}
+    given = {key: value for key, value in own.items() if not _same(value, usual.get(key, ...))}
+    return make_spec(cls, name, label, given)
+
+
+def _same(value: object, default: object) -> bool:
+    is_plain = type(value) is type(default) and isinstance(value, int | float | str)
+    return value is default or (is_plain and value == default)
+
+
+def available_selectors() -> tuple[dict[str, type[Method]], dict[str, str]]:
     """Return the registered classes by name, and for each broken plugin what is wrong with it."""
     working, broken = {}, {}
     for name, entry in _registered().items():
@@ -61,14 +85,6 @@ def check_settings(estimator: BaseEstimator) -> None:
         estimator._check_settings()
 
 
-def check_parameter_names(name: str, given: Iterable[str], known: Iterable[str]) -> None:
-    options = list(known)
-    for key in given:
-        if key not in options:
-            fix = did_you_mean(key, options) if options else "It takes none."
-            raise InputError(f"Selector {name!r} has no parameter {key!r}. {fix}")
-
-
 @cache
 def _registered() -> dict[str, EntryPoint]:
     # Built-ins come first and keep their names: a plugin must not pass for `sas` in a table.
@@ -82,7 +98,7 @@ def _registered() -> dict[str, EntryPoint]:
     return by_name
 
 
-def _find(name: str) -> type:
+def _find(name: str) -> type[Method]:
     if name in _COMPUTED_BY_A_RUN:
         raise InputError(
             f"{name!r} is not an estimator, because {_COMPUTED_BY_A_RUN[name]}. "
@@ -98,11 +114,11 @@ def _find(name: str) -> type:
         raise InputError(f"Selector {name!r} is unusable: {error}") from error
 
 
-def _load(path: str) -> type:
+def _load(path: str) -> type[Method]:
     try:
         found = pkgutil.resolve_name(path)
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} cannot be imported ({describe(error)})") from error
     if not (isinstance(found, type) and issubclass(found, Method)):
-        raise InputError(f"{path} must be a subclass of sas_openml.selectors.Selector or Combiner")
+        raise InputError(f"{path} {_MUST_DERIVE}")
     return found

@@ -11,19 +11,24 @@ from sklearn.base import clone
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import describe
 from sas_openml.selectors import Combiner, Selector
+from sas_openml.selectors._calls import offer
 from sas_openml.testing._problems import Problem, awkward, planted
 
-Method = Selector | Combiner
+_Checked = Selector | Combiner
 
 _TRAINING_ROWS, _TEST_ROWS = 600, 90
 _FEWEST_WINNERS = 0.8
 
 
-def check_selector(selector: Method | type[Method], *, learns: bool = True) -> None:
+def check_selector(selector: _Checked | type[_Checked], *, learns: bool = True) -> None:
     """Raise an `AssertionError` that lists every way in which `selector` breaks the contract.
 
-    It takes a selector or a combiner, as a class or an instance, and leaves it unchanged. Pass
-    `learns=False` for a baseline that is not meant to find a planted winner.
+    Parameters
+    ----------
+    selector : Selector or Combiner
+        A class or an instance, which is left unchanged.
+    learns : bool, default True
+        False for a baseline that is not meant to find a planted winner.
     """
     method = selector() if isinstance(selector, type) else selector
     if faults := list(_faults(method, learns)):
@@ -73,7 +78,7 @@ def _attempt(check: Callable[[], object], if_it_raises: str) -> Iterator[str]:
 class _Subject:
     """A seeded copy of the method, fitted on a planted problem, and its answers on new rows."""
 
-    def __init__(self, method: Method) -> None:
+    def __init__(self, method: _Checked) -> None:
         self.unfitted = deepcopy(method)
         if hasattr(method, "random_state"):
             self.unfitted.random_state = 0
@@ -132,14 +137,14 @@ class _Subject:
 
         return check
 
-    def _agrees(self, method: Method, rows: slice | np.ndarray) -> bool:
+    def _agrees(self, method: _Checked, rows: slice | np.ndarray) -> bool:
         tolerance = 1e-6 * np.abs(self.answers).mean()
         return np.allclose(_answers(method, self.test, rows), self.answers[rows], atol=tolerance)
 
 
-def _fit(method: Method, problem: Problem) -> Method:
+def _fit(method: _Checked, problem: Problem) -> _Checked:
     given = deepcopy(problem)
-    result = method.fit(given.X, given.costs, target=given.target, predictions=given.predictions)
+    result = method.fit(given.X, given.costs, **offer(method, given.target, given.predictions))
     if result is not method:
         raise _Fault("fit must return self.")
     for before, after in zip(astuple(problem), astuple(given), strict=True):
@@ -148,7 +153,7 @@ def _fit(method: Method, problem: Problem) -> Method:
     return method
 
 
-def _answers(method: Method, problem: Problem, rows: slice | np.ndarray = slice(None)) -> Floats:
+def _answers(method: _Checked, problem: Problem, rows: slice | np.ndarray = slice(None)) -> Floats:
     X = problem.X[rows].copy()
     if isinstance(method, Combiner):
         assert problem.predictions is not None

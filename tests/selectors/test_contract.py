@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 
 from sas_openml import InputError
 from sas_openml._config.spaces import has_space, load_space, plain, space_defaults
-from sas_openml.selectors import Selector, get_selector
+from sas_openml.selectors import Selector, checked, get_selector
 from sas_openml.selectors._registry import check_settings
 from sas_openml.testing import check_selector
 
@@ -142,10 +142,11 @@ class Answers(Selector):
     def __init__(self, scores):
         self.scores = scores
 
-    def _fit(self, X, costs, target, predictions):
-        pass
+    @checked
+    def fit(self, X, costs):
+        return self
 
-    def _scores(self, X):
+    def predict_scores(self, X):
         return self.scores
 
 

@@ -6,7 +6,9 @@ import torch
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
+from sas_openml._core.loss import ABSOLUTE
 from sas_openml.selectors import get_selector
+from sas_openml.selectors._parts.blend import blend_weights
 from sas_openml.selectors._plus import selector as selector_module
 from sas_openml.selectors._plus.folds import cross_folds
 from sas_openml.selectors._plus.inputs import Inputs
@@ -16,7 +18,6 @@ from sas_openml.selectors._plus.optimiser import RotatedAdam
 from sas_openml.selectors._plus.outcomes import (
     Costs,
     SignedErrors,
-    blend_weights,
     describe_outcomes,
 )
 from sas_openml.selectors._plus.training import vote_regret
@@ -49,10 +50,13 @@ def test_the_optimiser_solves_least_squares_on_nearly_equal_columns(rng):
     common = rng.normal(size=(200, 1))
     X = torch.tensor(common + 0.02 * rng.normal(size=(200, 2)), dtype=torch.float32)
     weights = torch.zeros(1, 2, 1, requires_grad=True)
-    optimiser = RotatedAdam([weights], weight_decay=0)
+    optimiser = RotatedAdam([weights], lr=0.1, weight_decay=0)
     for rate in np.linspace(0.1, 0, 200):
         loss = (X @ weights[0] - X @ torch.tensor([[3.0], [-2.0]])).square().mean()
-        optimiser.step(torch.autograd.grad(loss, [weights]), rate)
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.param_groups[0]["lr"] = rate
+        optimiser.step()
     assert weights.ravel().tolist() == pytest.approx([3, -2], abs=0.05)
 
 
@@ -87,7 +91,7 @@ def test_signs_are_used_only_if_the_costs_are_absolute_errors(rng):
 def test_the_blend_cancels_opposite_errors(rng):
     miss = rng.normal(size=500)
     errors = np.column_stack([miss, -3 * miss, rng.normal(size=500)])
-    assert blend_weights(errors) == pytest.approx([0.75, 0.25, 0], abs=0.01)
+    assert blend_weights(errors, ABSOLUTE) == pytest.approx([0.75, 0.25, 0], abs=0.01)
 
 
 def test_the_mix_trusts_the_vote_that_chooses_well(rng):

@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 
 from sas_openml import InputError
 from sas_openml.selectors import riip_mpre
+from sas_openml.selectors._parts.devices import resolve_device
+from sas_openml.selectors._parts.neighbours import EXACT_UP_TO, NeighbourIndex
+from sas_openml.selectors._parts.network import Network, whitening
 from sas_openml.selectors._siamese import losses, pairs
-from sas_openml.selectors._siamese.neighbours import EXACT_UP_TO, NeighbourIndex
-from sas_openml.selectors._siamese.network import Encoder, whitening
 from sas_openml.selectors._siamese.performance import best_algorithms, performance_space
 from sas_openml.selectors._siamese.personas import cluster_by_best, find_personas
-from sas_openml.selectors._siamese.training import Adam, Trainer, resolve_device
+from sas_openml.selectors._siamese.training import Trainer
 from sas_openml.selectors._siamese.vote import Ballots, neighbour_weights
 
 
@@ -179,7 +180,7 @@ def test_coinciding_rows_have_a_finite_gradient():
 
 
 def test_the_encoder_is_a_relu_network_and_training_sees_the_same_one(rng):
-    encoder = Encoder([np.float32(a) for a in ([[1, -1]], [0, 1], [[2], [3]], [-9])])
+    encoder = Network([np.float32(a) for a in ([[1, -1]], [0, 1], [[2], [3]], [-9])])
     features = np.float32([[2], [-1]])
     assert encoder(features).tolist() == [[-5], [-3]]
     assert encoder.after(np.float32([[-2]]))(features).tolist() == [[6], [-5]]
@@ -191,15 +192,6 @@ def test_the_encoder_is_a_relu_network_and_training_sees_the_same_one(rng):
 def test_whitening_decorrelates(rng):
     features = rng.multivariate_normal([0, 0], [[1, 0.9], [0.9, 1]], 50_000)
     assert np.cov((features @ whitening(features)).T) == pytest.approx(np.eye(2), abs=0.03)
-
-
-def test_adam_follows_the_published_update():
-    optimiser, value, mean, square = Adam(torch.tensor([1.0])), 1.0, 0.0, 0.0
-    for step, gradient in enumerate([0.5, -2.0, 0.1], 1):
-        optimiser.step(torch.tensor([gradient]), 0.1)
-        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
-        value -= 0.1 * mean / (1 - 0.9**step) / (math.sqrt(square / (1 - 0.999**step)) + 1e-8)
-    assert float(optimiser.vector) == pytest.approx(value)
 
 
 @pytest.mark.parametrize(("has_gpu", "expected"), [(True, "cuda"), (False, "cpu")])

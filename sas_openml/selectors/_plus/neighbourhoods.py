@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from sklearn.ensemble import ExtraTreesRegressor
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml.selectors._siamese.neighbours import NeighbourIndex
+from sas_openml.selectors._parts.neighbours import NeighbourIndex
 
 _TREE_ROWS = 100_000
 _VOTERS_PER_LEAF = 32

@@ -4,7 +4,7 @@ What tells learners apart is often a small difference between correlated feature
 Adam needs many times the steps to find.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import torch
 from torch import Tensor
@@ -13,44 +13,44 @@ _MEAN_DECAY, _SQUARE_DECAY, _COVARIANCE_DECAY = 0.9, 0.99, 0.95
 _REFRESH_STEPS = 20
 
 
-class RotatedAdam:
-    """Updates tensors of shape networks x inputs x outputs; each network is on its own."""
+class RotatedAdam(torch.optim.Optimizer):
+    """Updates tensors of shape (networks, inputs, outputs); each network is on its own."""
 
-    def __init__(self, parameters: Sequence[Tensor], weight_decay: float) -> None:
-        self.layers = [_Layer(tensor) for tensor in parameters]
-        self.weight_decay, self.steps = weight_decay, 0
+    def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float) -> None:
+        super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay, "steps": 0})
 
-    def step(self, gradients: Sequence[Tensor], rate: float) -> None:
-        done, self.steps = self.steps, self.steps + 1
-        debiased = rate * (1 - _SQUARE_DECAY**self.steps) ** 0.5 / (1 - _MEAN_DECAY**self.steps)
-        for layer, gradient in zip(self.layers, gradients, strict=True):
-            if gradient.shape[1] > 1 and done % 2 == 0:
-                layer.observe(gradient, refresh=done % _REFRESH_STEPS == 0 or done in (4, 10))
-            layer.values.mul_(1 - rate * self.weight_decay)
-            layer.values.sub_(layer.direction(gradient), alpha=debiased)
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            done, rate = group["steps"], group["lr"]
+            group["steps"] = steps = done + 1
+            debiased = rate * (1 - _SQUARE_DECAY**steps) ** 0.5 / (1 - _MEAN_DECAY**steps)
+            for tensor in group["params"]:
+                state, gradient = self.state[tensor], tensor.grad
+                if not state:
+                    state.update(mean=torch.zeros_like(tensor), square=torch.zeros_like(tensor))
+                if gradient.shape[1] > 1 and done % 2 == 0:
+                    _observe(state, gradient, done % _REFRESH_STEPS == 0 or done in (4, 10))
+                values = tensor.detach().mul_(1 - rate * group["weight_decay"])
+                values.sub_(_direction(state, gradient), alpha=debiased)
 
 
-class _Layer:
-    def __init__(self, parameter: Tensor) -> None:
-        self.values = parameter.detach()
-        networks, inputs, _ = parameter.shape
-        self.mean, self.square = torch.zeros_like(self.values), torch.zeros_like(self.values)
-        self.covariance = self.values.new_zeros(networks, inputs, inputs)
-        self.basis: Tensor | None = None
+def _observe(state: dict[str, Tensor], gradient: Tensor, refresh: bool) -> None:
+    networks, inputs, _ = gradient.shape
+    if "covariance" not in state:
+        state["covariance"] = gradient.new_zeros(networks, inputs, inputs)
+    state["covariance"].baddbmm_(gradient, gradient.mT, beta=_COVARIANCE_DECAY)
+    if refresh:
+        # A ridge keeps the solver converging where inputs are constant or repeated.
+        covariance = state["covariance"].cpu()
+        size = covariance.amax(dim=(1, 2), keepdim=True).clamp_min(1e-30)
+        ridge = torch.linspace(1e-7, 2e-7, inputs).diag()
+        state["basis"] = torch.linalg.eigh(covariance / size + ridge)[1].to(gradient.device)
 
-    def observe(self, gradient: Tensor, *, refresh: bool) -> None:
-        self.covariance.baddbmm_(gradient, gradient.mT, beta=_COVARIANCE_DECAY)
-        if refresh:
-            # A ridge keeps the solver converging where inputs are constant or repeated.
-            covariance = self.covariance.cpu()
-            size = covariance.amax(dim=(1, 2), keepdim=True).clamp_min(1e-30)
-            ridge = torch.linspace(1e-7, 2e-7, covariance.shape[1]).diag()
-            self.basis = torch.linalg.eigh(covariance / size + ridge)[1].to(gradient.device)
 
-    def direction(self, gradient: Tensor) -> Tensor:
-        mean = self.mean.lerp_(gradient, 1 - _MEAN_DECAY)
-        if self.basis is not None:
-            gradient, mean = self.basis.mT @ gradient, self.basis.mT @ mean
-        self.square.mul_(_SQUARE_DECAY).addcmul_(gradient, gradient, value=1 - _SQUARE_DECAY)
-        direction = mean / self.square.sqrt().add_(1e-8)
-        return direction if self.basis is None else self.basis @ direction
+def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
+    mean, basis = state["mean"].lerp_(gradient, 1 - _MEAN_DECAY), state.get("basis")
+    if basis is not None:
+        gradient, mean = basis.mT @ gradient, basis.mT @ mean
+    state["square"].mul_(_SQUARE_DECAY).addcmul_(gradient, gradient, value=1 - _SQUARE_DECAY)
+    direction = mean / state["square"].sqrt().add_(1e-8)
+    return direction if basis is None else basis @ direction

@@ -11,13 +11,14 @@ A ballot is one way to read them:
 from typing import ClassVar
 
 import numpy as np
-from scipy.optimize import nnls
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml.selectors._scaling import regrets
+from sas_openml._core.loss import ABSOLUTE, Loss, Objective
+from sas_openml.selectors._parts.blend import blend_weights
+from sas_openml.selectors._parts.scaling import regrets
 
+EMBEDDING_SIZE = 8  # A network's first outputs; the rest are its head.
 _BLEND_ROWS = 20_000
-_BLEND_ROUNDS = 8
 _ADJUSTMENT = 0.8
 
 
@@ -39,7 +40,7 @@ class Costs:
 
 
 class SignedErrors:
-    """Absolute errors of a regression, whose signs say far more than the costs alone.
+    """The errors of a regression, whose signs say far more than the costs alone.
 
     A learner's error is its offset from a blend of all learners, which holds no noise from the
     target, less the blend's residual. The head predicts both, and the target itself.
@@ -47,13 +48,18 @@ class SignedErrors:
 
     ballots: ClassVar[tuple[str, ...]] = ("observed", "adjusted", "denoised")
 
-    def __init__(self, target: Floats, predictions: Floats) -> None:
+    def __init__(self, target: Floats, predictions: Floats, loss: Loss = ABSOLUTE) -> None:
         errors = predictions - target[:, None]
         unit = np.abs(errors).mean(axis=0).min()
         self.errors = (errors / unit).astype(np.float32)
-        costs = np.abs(self.errors)
+        self.objective, self.quantile = loss.objective, loss.quantile
+        costs = _error_costs(self.errors, self.objective, self.quantile)
+        self.cost_unit = np.float32(costs.mean(axis=0, dtype=np.float64).min())
+        costs /= self.cost_unit
         self.regrets = costs - costs.min(axis=1, keepdims=True)
-        self.residual = -(self.errors @ blend_weights(self.errors)).astype(np.float32)
+        sample = self.errors[:: -(-len(errors) // _BLEND_ROWS)].astype(np.float64)
+        weights = blend_weights(-sample, loss, rounds=8, floor=0.1)
+        self.residual = -(self.errors @ weights).astype(np.float32)
         offsets = self.errors + self.residual[:, None]
         self.spread = np.maximum(np.abs(offsets).mean(axis=0), 0.5)
         centred = target - np.median(target)
@@ -75,30 +81,29 @@ class SignedErrors:
         errors, change = self.errors[voters], _ADJUSTMENT * (at_queries - at_voters)
         adjusted = errors + change[:, :count] * self.spread - change[:, count, None]
         luck = (self.residual[voters] - _ADJUSTMENT * at_voters[:, count])[:, None]
-        return [np.abs(errors), np.abs(adjusted), np.maximum(np.abs(adjusted + luck), np.abs(luck))]
+        observed, moved, mirrored = (
+            _error_costs(each, self.objective, self.quantile) / self.cost_unit
+            for each in (errors, adjusted, adjusted + 2 * luck)
+        )
+        return [observed, moved, (moved + mirrored) / 2]
 
 
 Outcomes = Costs | SignedErrors
 
 
-def describe_outcomes(costs: Floats, target: Floats | None, predictions: Floats | None) -> Outcomes:
-    """Use the errors' signs only if the costs are those errors: costs alone say what is best."""
+def describe_outcomes(
+    costs: Floats, target: Floats | None, predictions: Floats | None, loss: Loss = ABSOLUTE
+) -> Outcomes:
+    """Use the errors' signs only if the costs follow from them: costs alone say what is best."""
     if target is None or predictions is None or costs.mean(axis=0).min() <= 0:
         return Costs(costs)
-    mismatch = np.abs(np.abs(predictions - target[:, None]) - costs).mean(axis=0)
-    if (mismatch > 1e-3 * costs.mean(axis=0)).any():
+    implied = _error_costs(predictions - target[:, None], loss.objective, loss.quantile)
+    if (np.abs(implied - costs).mean(axis=0) > 1e-3 * costs.mean(axis=0)).any():
         return Costs(costs)
-    return SignedErrors(target, predictions)
+    return SignedErrors(target, predictions, loss)
 
 
-def blend_weights(errors: Floats) -> Floats:
-    """Return the convex weights of least absolute error, by reweighted least squares."""
-    sample = errors[:: -(-len(errors) // _BLEND_ROWS)].astype(np.float64)
-    scale = np.ones((len(sample), 1))
-    for _ in range(_BLEND_ROUNDS):
-        # The last equation asks for weights that sum to one.
-        system = np.vstack([sample * scale, np.ones(sample.shape[1])])
-        weights: Floats = nnls(system, np.r_[np.zeros(len(sample)), 1.0])[0]
-        weights /= weights.sum()
-        scale = np.maximum(np.abs(sample @ weights), 0.1)[:, None] ** -0.5
-    return weights
+def _error_costs(errors: Floats, objective: Objective, quantile: float) -> Floats:
+    if objective is Objective.PINBALL:
+        return np.maximum(-quantile * errors, (1 - quantile) * errors)
+    return np.square(errors) if objective is Objective.SQUARED else np.abs(errors)

@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
+from ConfigSpace import ConfigurationSpace
 from pydantic import Field
 
-from sas_openml._config.spaces import space_defaults
+from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.loss import ABSOLUTE, Loss
+from sas_openml.selectors._base import checked
+from sas_openml.selectors._parts.network import Network, silu
+from sas_openml.selectors._parts.scaling import FeatureScaler
+from sas_openml.selectors._parts.settings import Count, Device, Positive, Seed, Weight
 from sas_openml.selectors._plus.folds import FEWEST_ROWS, Fold, cross_folds
 from sas_openml.selectors._plus.inputs import Inputs
 from sas_openml.selectors._plus.mixing import mixing_weights
-from sas_openml.selectors._plus.network import EMBEDDING_SIZE, Network
-from sas_openml.selectors._plus.outcomes import describe_outcomes
+from sas_openml.selectors._plus.outcomes import EMBEDDING_SIZE, SignedErrors, describe_outcomes
 from sas_openml.selectors._plus.voters import Voters
-from sas_openml.selectors._scaling import FeatureScaler
-from sas_openml.selectors._settings import Count, Device, Positive, Seed, Weight
 from sas_openml.selectors._siamese.inspection import EmbeddingSelector, Snapshots, snapshot_rows
 from sas_openml.selectors._siamese.performance import best_algorithms, relative_performance
 from sas_openml.selectors._siamese.personas import find_personas
@@ -62,14 +65,27 @@ class SiamesePlusSelector(EmbeddingSelector):
     device: Device = "auto"
     random_state: Seed = None
 
-    def _fit(
-        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
-    ) -> None:
+    @classmethod
+    def config_space(cls) -> ConfigurationSpace:
+        return load_space("sas_plus")
+
+    @checked
+    def fit(
+        self,
+        X: Floats,
+        costs: Floats,
+        *,
+        target: Floats | None,
+        predictions: Floats | None,
+        loss: Loss,
+    ) -> Self:
         rng = np.random.default_rng(self.random_state)
         self.scaler_ = FeatureScaler(X)
         features = self.scaler_(X)
         self.inputs_ = Inputs(features, self.waves)
-        self.outcomes_ = describe_outcomes(costs, target, predictions)
+        self.outcomes_ = describe_outcomes(costs, target, predictions, loss)
+        is_signed = isinstance(self.outcomes_, SignedErrors)
+        self.inputs_used_ = ["target", "predictions"] if is_signed else []
         folds = cross_folds(len(X), self.n_encoders, rng)
         untrained = self._train(features, folds, rng)
         embeddings, heads = self._encode(features)
@@ -77,18 +93,21 @@ class SiamesePlusSelector(EmbeddingSelector):
         self.weights_ = self._weigh(features, folds, embeddings, heads)
 
         best = best_algorithms(costs)
-        self.personas_ = find_personas(X, relative_performance(costs, target), best, rng)
+        performance = relative_performance(costs, target if loss == ABSOLUTE else None)
+        self.personas_ = find_personas(X, performance, best, rng)
         rows = snapshot_rows(len(X), rng)
         first = untrained(self.inputs_(features[rows]))[:, :EMBEDDING_SIZE]
         self.snapshots_ = Snapshots(rows, best[rows], first, embeddings[0, rows])
+        return self
 
     def _train(self, features: Floats, folds: list[Fold], rng: np.random.Generator) -> Network:
         """Train the encoders, and return the first as it was before."""
         from sas_openml.selectors._plus.training import Recipe, train
 
         inputs = self.inputs_(features)
-        shape = (inputs.shape[1], self.width, self.outcomes_.labels.shape[1])
-        untrained = [Network.untrained(*shape, rng) for _ in folds]
+        outputs = EMBEDDING_SIZE + self.outcomes_.labels.shape[1]
+        sizes = (inputs.shape[1], self.width, self.width, outputs)
+        untrained = [Network.untrained(sizes, rng, silu, output_scale=0.3) for _ in folds]
         scaled = min(max(len(features) // _ROWS_PER_STEP, _FEWEST_STEPS), _MOST_STEPS)
         steps = self.steps or scaled
         recipe = Recipe(
@@ -163,11 +182,13 @@ class SiamesePlusSelector(EmbeddingSelector):
         votes = [voters(features, embedding, head, self.head_) for voters, embedding in members]
         return self._with_single_best(np.mean(votes, axis=0))
 
-    def _scores(self, X: Floats) -> Floats:
+    @checked
+    def predict_scores(self, X: Floats) -> Floats:
         chunks = (X[start : start + _QUERY_ROWS] for start in range(0, len(X), _QUERY_ROWS))
         return np.concatenate([np.tensordot(self.weights_, self._votes(x), 1) for x in chunks])
 
-    def _neighbours(self, X: Floats) -> Ints:
+    @checked
+    def neighbours(self, X: Floats) -> Ints:
         return self._nearest(X, self.k)
 
     def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:
@@ -175,4 +196,7 @@ class SiamesePlusSelector(EmbeddingSelector):
         return [self.outcomes_.regrets[found[:, :k]].mean(axis=1).argmin(axis=1) for k in ks]
 
     def _nearest(self, X: Floats, k: int) -> Ints:
-        return self.voters_[0].by_embedding.nearest(self._encode(self.scaler_(X))[0][0], k)
+        return self.voters_[0].by_embedding.nearest(self._embed(X), k)
+
+    def _embed(self, X: Floats) -> Floats:
+        return self.networks_[0](self.inputs_(self.scaler_(X)))[:, :EMBEDDING_SIZE]

@@ -10,11 +10,11 @@ from torch.nn import functional
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
+from sas_openml.selectors._parts.devices import resolve_device, small_network_mode
+from sas_openml.selectors._parts.network import Network, silu
 from sas_openml.selectors._plus.folds import Fold
-from sas_openml.selectors._plus.network import EMBEDDING_SIZE, Network
 from sas_openml.selectors._plus.optimiser import RotatedAdam
-from sas_openml.selectors._plus.outcomes import Outcomes
-from sas_openml.selectors._siamese.training import resolve_device, small_network_mode
+from sas_openml.selectors._plus.outcomes import EMBEDDING_SIZE, Outcomes
 
 _GROUP_ROWS = 64
 _REGRET_CAP = 10.0
@@ -75,12 +75,15 @@ def _cycle(
     progress = np.arange(len(steps)) / len(steps)
     rates = recipe.learning_rate * np.interp(progress, [0, 0.05, 0.3, 1], [0.1, 1, 1, 0])
     recorded = set(np.linspace(steps.start, steps.stop, _HISTORY_POINTS + 1).round())
-    optimiser = RotatedAdam(model.parameters, recipe.weight_decay)
+    optimiser = RotatedAdam(model.parameters, recipe.learning_rate, recipe.weight_decay)
     points = []
     for step, batch, rate in zip(steps, batches, rates.tolist(), strict=True):
         if step in recorded:
             points.append((step, *model.measure(probe)))
-        optimiser.step(torch.autograd.grad(model.loss(batch)[0], model.parameters), rate)
+        optimiser.zero_grad()
+        torch.autograd.backward(model.loss(batch)[0])
+        optimiser.param_groups[0]["lr"] = rate
+        optimiser.step()
     return [*points, (steps.stop, *model.measure(probe))]
 
 
@@ -103,7 +106,7 @@ class _Model:
         self, networks: Sequence[Network], inputs: Floats, outcomes: Outcomes, recipe: Recipe
     ) -> None:
         self.recipe, self.device = recipe, resolve_device(recipe.device)
-        layers = zip(*(network.parameters for network in networks), strict=True)
+        layers = zip(*(map(np.atleast_2d, each.parameters) for each in networks), strict=True)
         self.parameters = [self._tensor(np.stack(layer)).requires_grad_() for layer in layers]
         self.inputs, self.labels = self._tensor(inputs), self._tensor(outcomes.labels)
         self.label_weights = self._tensor(outcomes.label_weights)
@@ -138,7 +141,8 @@ class _Model:
 
     def networks(self) -> list[Network]:
         layers = [tensor.detach().cpu().numpy().copy() for tensor in self.parameters]
-        return [Network(list(own)) for own in zip(*layers, strict=True)]
+        layers[1::2] = [biases[:, 0] for biases in layers[1::2]]
+        return [Network(list(own), silu) for own in zip(*layers, strict=True)]
 
     def _tensor(self, array: Floats) -> Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self.device)

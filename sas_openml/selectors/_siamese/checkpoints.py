@@ -3,8 +3,8 @@
 import numpy as np
 
 from sas_openml._core.arrays import Floats
-from sas_openml.selectors._siamese.neighbours import EXACT_UP_TO, NeighbourIndex
-from sas_openml.selectors._siamese.network import Encoder
+from sas_openml.selectors._parts.neighbours import EXACT_UP_TO, NeighbourIndex
+from sas_openml.selectors._parts.network import Network
 from sas_openml.selectors._siamese.vote import Ballots
 
 _FEWEST_ROWS = 200
@@ -22,7 +22,7 @@ class Judge:
         self.held_out, self.kept = np.split(rng.permutation(n_rows), [size])
         self.features, self.ballots = features, ballots
 
-    def regret(self, encoder: Encoder) -> float:
+    def regret(self, encoder: Network) -> float:
         """Return the mean regret of the held-out rows' choices, or 0 if there are none."""
         if len(self.held_out) == 0:
             return 0.0

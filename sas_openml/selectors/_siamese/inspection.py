@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml.selectors._base import Selector
+from sas_openml.selectors._base import Selector, checked
 from sas_openml.selectors._siamese.personas import Persona
 
 _SNAPSHOT_ROWS = 500
@@ -50,13 +50,13 @@ class EmbeddingSelector(Selector):
     snapshots_: Snapshots
 
     def neighbours(self, X: ArrayLike) -> Ints:
-        """Return rows x k indices of the nearest training rows, nearest first."""
-        return self._neighbours(self._checked_features(X))
+        """Return the nearest training rows, nearest first, in shape (rows, k)."""
+        raise NotImplementedError
 
-    def diagnostics(self, X: ArrayLike) -> dict[str, Any]:
+    @checked
+    def diagnostics(self, X: Floats) -> dict[str, Any]:
         """Return personas, history, embedding and the shares of `X`'s choices by k, as JSON."""
-        features = self._checked_features(X)
-        sample = features[:: -(-len(features) // _SHARE_ROWS)]
+        sample = X[:: -(-len(X) // _SHARE_ROWS)]
         choices_by_k = zip(_REPORTED_K, self._choices_by_k(sample, _REPORTED_K), strict=True)
         return {
             "personas": [
@@ -83,9 +83,6 @@ class EmbeddingSelector(Selector):
                 for k, choices in choices_by_k
             },
         }
-
-    def _neighbours(self, X: Floats) -> Ints:
-        raise NotImplementedError
 
     def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:
         """Return, for each k, the algorithm that k neighbours choose for each row."""

@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
-from sas_openml.selectors._inputs import finite_array
+from sas_openml.selectors._parts.inputs import finite_array
 
 Space = Literal["riip_mpre", "error", "rank"]
 Metric = Literal["euclidean", "cosine"]
@@ -24,10 +24,20 @@ def riip_mpre(
 ) -> Floats:
     """Return RIIP x MPRE for rows x algorithms absolute errors: from 0 to 1, higher is better.
 
-    The value is `(1 - error / worst) * (row's lowest error / error)`. `worst` is the distance from
-    the target to the farther of `bounds`, which default to the target's range. With `predictions`
-    it is measured from each prediction instead, as in the proposal. Without a target it is the
-    largest error.
+    The value is `(1 - error / worst) * (row's lowest error / error)`.
+
+    Parameters
+    ----------
+    errors : array of shape (rows, algorithms)
+    target : array of shape (rows,), optional
+        `worst` is its distance to the farther bound. Without it, `worst` is the largest error.
+    bounds : (lower, upper), default the target's range
+    predictions : array of shape (rows, algorithms), optional
+        Measure `worst` from each prediction instead, as in the proposal.
+
+    Returns
+    -------
+    array of shape (rows, algorithms)
     """
     errors = finite_array("errors", errors, (None, None))
     if errors.min() < 0:

@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
+from ConfigSpace import ConfigurationSpace
 from pydantic import Field
 
-from sas_openml._config.spaces import space_defaults
+from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
-from sas_openml.selectors._scaling import FeatureScaler
-from sas_openml.selectors._settings import Count, Device, Positive, Seed
+from sas_openml._core.loss import ABSOLUTE, Loss
+from sas_openml.selectors._base import checked
+from sas_openml.selectors._parts.neighbours import NeighbourIndex
+from sas_openml.selectors._parts.network import Network, whitening
+from sas_openml.selectors._parts.scaling import FeatureScaler
+from sas_openml.selectors._parts.settings import Count, Device, Positive, Seed
 from sas_openml.selectors._siamese import pairs
 from sas_openml.selectors._siamese.checkpoints import Judge
 from sas_openml.selectors._siamese.inspection import EmbeddingSelector, Snapshots, snapshot_rows
-from sas_openml.selectors._siamese.neighbours import NeighbourIndex
-from sas_openml.selectors._siamese.network import Encoder, whitening
 from sas_openml.selectors._siamese.performance import (
     Metric,
     Space,
@@ -93,6 +96,10 @@ class SiameseSelector(EmbeddingSelector):
     device: Device = "auto"
     random_state: Seed = None
 
+    @classmethod
+    def config_space(cls) -> ConfigurationSpace:
+        return load_space("sas")
+
     def _check_settings(self) -> None:
         super()._check_settings()
         check_bounds(self.bounds)
@@ -102,13 +109,24 @@ class SiameseSelector(EmbeddingSelector):
                 f"far_quantile={self.far_quantile}."
             )
 
-    def _fit(
-        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
-    ) -> None:
-        if self.mpre_from == "target":
+    @checked
+    def fit(
+        self,
+        X: Floats,
+        costs: Floats,
+        *,
+        target: Floats | None,
+        predictions: Floats | None,
+        loss: Loss,
+    ) -> Self:
+        if loss != ABSOLUTE:  # The target's range bounds no other cost.
+            target = None
+        if self.mpre_from == "target" or target is None:
             predictions = None
-        elif target is not None and predictions is None:
+        elif predictions is None:
             raise InputError("mpre_from='prediction' needs fit(..., predictions=...).")
+        read = {"target": target, "predictions": predictions} if self.space == "riip_mpre" else {}
+        self.inputs_used_ = [name for name, values in read.items() if values is not None]
         rng = np.random.default_rng(self.random_state)
         self.scaler_ = FeatureScaler(X)
         self.ballots_ = Ballots(costs)
@@ -128,6 +146,7 @@ class SiameseSelector(EmbeddingSelector):
         self.personas_ = find_personas(X, performance, best, rng)
         rows = snapshot_rows(len(X), rng)
         self.snapshots_ = Snapshots(rows, best[rows], untrained(features[rows]), embedding[rows])
+        return self
 
     def _examples(
         self, points: Floats, features: Floats, best: Ints, rng: np.random.Generator
@@ -149,12 +168,13 @@ class SiameseSelector(EmbeddingSelector):
 
     def _train(
         self, features: Floats, examples: pairs.Examples, judge: Judge, rng: np.random.Generator
-    ) -> Encoder:
+    ) -> Network:
         """Run the whole budget, keep the checkpoint that selects best, and return the first."""
-        from sas_openml.selectors._siamese.training import Trainer, small_network_mode
+        from sas_openml.selectors._parts.devices import small_network_mode
+        from sas_openml.selectors._siamese.training import Trainer
 
         layers = self.layers.split("-") if isinstance(self.layers, str) else self.layers
-        start = Encoder.untrained([features.shape[1], *map(int, layers)], rng)
+        start = Network.untrained([features.shape[1], *map(int, layers)], rng)
         basis = whitening(features) if self.whiten else None
         self.encoder_, self.best_step_ = start.after(basis), 0
         self.history_ = {"step": [], "loss": [], "pair_accuracy": []}
@@ -186,11 +206,13 @@ class SiameseSelector(EmbeddingSelector):
         self.history_["loss"].append(loss)
         self.history_["pair_accuracy"].append(pair_accuracy)
 
-    def _scores(self, X: Floats) -> Floats:
+    @checked
+    def predict_scores(self, X: Floats) -> Floats:
         chunks = self.index_.chunks(self.encoder_(self.scaler_(X)), self.k)
         return np.concatenate([self._vote(distances, found) for distances, found in chunks])
 
-    def _neighbours(self, X: Floats) -> Ints:
+    @checked
+    def neighbours(self, X: Floats) -> Ints:
         return self.index_.query(self.encoder_(self.scaler_(X)), self.k)[1]
 
     def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:

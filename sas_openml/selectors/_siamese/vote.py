@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml.selectors._scaling import regrets
+from sas_openml.selectors._parts.scaling import regrets
 
 Vote = Literal["most_often", "mean_rank", "mean_cost"]
 Weighting = Literal["plain", "distance"]

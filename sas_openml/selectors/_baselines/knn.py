@@ -1,16 +1,17 @@
 """Nearest neighbours in the features themselves: the Siamese vote without its network."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from ConfigSpace import ConfigurationSpace
 
-from sas_openml._config.spaces import space_defaults
+from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml.selectors._base import Selector
-from sas_openml.selectors._scaling import FeatureScaler, regrets
-from sas_openml.selectors._settings import Count, Seed
-from sas_openml.selectors._siamese.neighbours import NeighbourIndex
+from sas_openml.selectors._base import Selector, checked
+from sas_openml.selectors._parts.neighbours import NeighbourIndex
+from sas_openml.selectors._parts.scaling import FeatureScaler, regrets
+from sas_openml.selectors._parts.settings import Count, Seed
 
 _DEFAULT = space_defaults("knn")
 _PROBES = 2000
@@ -29,20 +30,24 @@ class NeighbourSelector(Selector):
     max_rows: Count = 50_000
     random_state: Seed = None
 
-    def neighbours(self, X: ArrayLike) -> Ints:
-        """Return rows x k indices of the training rows that vote, nearest first."""
-        features = self._checked_features(X)
-        return self.voters_[self.index_.query(self.scaler_(features), self.k_)[1]]
+    @classmethod
+    def config_space(cls) -> ConfigurationSpace:
+        return load_space("knn")
 
-    def _fit(
-        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
-    ) -> None:
+    @checked
+    def neighbours(self, X: Floats) -> Ints:
+        """Return the training rows that vote, nearest first, in shape (rows, k)."""
+        return self.voters_[self.index_.query(self.scaler_(X), self.k_)[1]]
+
+    @checked
+    def fit(self, X: Floats, costs: Floats) -> Self:
         self.voters_ = np.random.default_rng(self.random_state).permutation(len(X))[: self.max_rows]
         self.scaler_ = FeatureScaler(X)
         features = self.scaler_(X[self.voters_])
         self.regrets_ = regrets(costs)[self.voters_]
         self.index_ = NeighbourIndex(features)
         self.k_ = self.k or self._best_k(features[:_PROBES])
+        return self
 
     def _best_k(self, probes: Floats) -> int:
         most = min(self.max_k, len(self.regrets_) - 1)
@@ -58,7 +63,8 @@ class NeighbourSelector(Selector):
 
         return min((1 << power for power in reversed(range(int(most).bit_length()))), key=regret)
 
-    def _scores(self, X: Floats) -> Floats:
+    @checked
+    def predict_scores(self, X: Floats) -> Floats:
         chunks = self.index_.chunks(self.scaler_(X), self.k_)
         return np.concatenate([self._vote(found) for _, found in chunks])
 

@@ -1,15 +1,17 @@
 """One random forest that predicts every algorithm's cost."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from ConfigSpace import ConfigurationSpace
 from sklearn.ensemble import RandomForestRegressor
 
-from sas_openml._config.spaces import space_defaults
+from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats
-from sas_openml.selectors._base import Selector
-from sas_openml.selectors._scaling import FeatureScaler, centred_costs
-from sas_openml.selectors._settings import Count, Fraction, Seed
+from sas_openml.selectors._base import Selector, checked
+from sas_openml.selectors._parts.scaling import FeatureScaler, centred_costs
+from sas_openml.selectors._parts.settings import Count, Fraction, Seed
 
 _PAPER = space_defaults("rf_regression")
 _TUNED = space_defaults("rf_tuned")
@@ -24,9 +26,12 @@ class ForestSelector(Selector):
     max_features: Fraction = _PAPER["max_features"]
     random_state: Seed = None
 
-    def _fit(
-        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
-    ) -> None:
+    @classmethod
+    def config_space(cls) -> ConfigurationSpace:
+        return load_space("rf_regression")
+
+    @checked
+    def fit(self, X: Floats, costs: Floats) -> Self:
         self.scaler_ = FeatureScaler(X)
         labels = self._labels(costs)
         self.forest_ = RandomForestRegressor(
@@ -35,6 +40,7 @@ class ForestSelector(Selector):
             max_features=float(self.max_features),
             random_state=np.random.default_rng(self.random_state).integers(2**31),
         ).fit(self.scaler_(X), labels if labels.shape[1] > 1 else labels[:, 0])
+        return self
 
     def _labels(self, costs: Floats) -> Floats:
         # Trees stop splitting at a fixed, tiny variance, so the costs must be free of units.
@@ -42,7 +48,8 @@ class ForestSelector(Selector):
         labels: Floats = (above_lowest / (above_lowest.mean() or 1.0)).astype(np.float32)
         return labels
 
-    def _scores(self, X: Floats) -> Floats:
+    @checked
+    def predict_scores(self, X: Floats) -> Floats:
         scores: Floats = self.forest_.predict(self.scaler_(X)).reshape(len(X), -1)
         return scores
 
@@ -55,6 +62,10 @@ class TunedForestSelector(ForestSelector):
     min_samples_leaf: Count = _TUNED["min_samples_leaf"]
     max_features: Fraction = _TUNED["max_features"]
     random_state: Seed = None
+
+    @classmethod
+    def config_space(cls) -> ConfigurationSpace:
+        return load_space("rf_tuned")
 
     def _labels(self, costs: Floats) -> Floats:
         return centred_costs(costs)

@@ -1,5 +1,6 @@
 """A built-in method's constructor annotations are the rules for its parameters."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Annotated, Any, get_args, get_type_hints
 
@@ -31,6 +32,14 @@ def check_annotations(estimator: BaseEstimator) -> None:
             raise InputError(
                 f"{type(estimator).__name__} cannot take {name}={value!r}. {fix}"
             ) from None
+
+
+def check_parameter_names(name: str, given: Iterable[str], known: Iterable[str]) -> None:
+    options = list(known)
+    for key in given:
+        if key not in options:
+            fix = did_you_mean(key, options) if options else "It takes none."
+            raise InputError(f"Selector {name!r} has no parameter {key!r}. {fix}")
 
 
 @cache

@@ -6,9 +6,11 @@ import numpy as np
 from sklearn.model_selection import KFold
 
 from sas_openml._core.arrays import Floats
+from sas_openml._core.loss import Loss, Objective
 from sas_openml.selectors._base import Method
-from sas_openml.selectors._settings import Count, Fraction, Leaves, Seed
+from sas_openml.selectors._parts.settings import Count, Fraction, Leaves, Seed
 
+_OBJECTIVES = {Objective.ABSOLUTE: "l1", Objective.SQUARED: "l2", Objective.PINBALL: "quantile"}
 _FOLDS = 3
 _FEWEST_ROWS = 12
 _ROWS_PER_LEAF, _LEAVES_ALWAYS_ALLOWED = 200, 16
@@ -38,18 +40,20 @@ class BoostingMethod(Method):
     random_state: Seed
 
     def _boost(
-        self, X: Floats, labels: Floats, objective: str, weights: Floats | None = None
+        self, X: Floats, labels: Floats, loss: Loss | None, weights: Floats | None = None
     ) -> BoostedTrees:
+        """Fit `labels` under `loss` or, if that is None, the weighted chance that one is 1."""
         import lightgbm
 
         if len(X) < _FEWEST_ROWS or labels.min() == labels.max():
-            usual = np.median(labels) if objective == "l1" else np.average(labels, weights=weights)
+            usual = loss.best_constant(labels) if loss else np.average(labels, weights=weights)
             return BoostedTrees([], float(usual))
         seed = int(np.random.default_rng(self.random_state).integers(2**31))
         # Large trees win on many rows, and only fit noise on few.
         affordable_leaves = max(len(X) // _ROWS_PER_LEAF, _LEAVES_ALWAYS_ALLOWED)
         settings = {
-            "objective": objective,
+            "objective": _OBJECTIVES[loss.objective] if loss else "binary",
+            "alpha": loss.quantile if loss else 0.5,
             "learning_rate": self.learning_rate,
             "num_leaves": min(self.num_leaves, affordable_leaves),
             "min_data_in_leaf": min(self.min_child_samples, max(2, len(X) // 30)),

@@ -1,15 +1,18 @@
 """Gradient boosting of each algorithm's cost."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from ConfigSpace import ConfigurationSpace
 
-from sas_openml._config.spaces import space_defaults
+from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats
-from sas_openml.selectors._base import Selector
-from sas_openml.selectors._boosted_trees import BoostingMethod
-from sas_openml.selectors._scaling import FeatureScaler, regrets
-from sas_openml.selectors._settings import Count, Fraction, Leaves, Seed
+from sas_openml._core.loss import SQUARED
+from sas_openml.selectors._base import Selector, checked
+from sas_openml.selectors._parts.boosted_trees import BoostingMethod
+from sas_openml.selectors._parts.scaling import FeatureScaler, regrets
+from sas_openml.selectors._parts.settings import Count, Fraction, Leaves, Seed
 
 _DEFAULT = space_defaults("gbm_regression")
 
@@ -28,15 +31,22 @@ class BoostingSelector(BoostingMethod, Selector):
     max_features: Fraction = _DEFAULT["max_features"]
     random_state: Seed = None
 
-    def _fit(
-        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
-    ) -> None:
+    @classmethod
+    def config_space(cls) -> ConfigurationSpace:
+        return load_space("gbm_regression")
+
+    @checked
+    def fit(self, X: Floats, costs: Floats) -> Self:
         self.scaler_ = FeatureScaler(X, keep_gaps=True)
         features, excess = self.scaler_(X), regrets(costs)
         differences = excess - excess[:, [excess.mean(axis=0).argmin()]]
-        self.models_ = [self._boost(features, _softened(column), "l2") for column in differences.T]
+        self.models_ = [
+            self._boost(features, _softened(column), SQUARED) for column in differences.T
+        ]
+        return self
 
-    def _scores(self, X: Floats) -> Floats:
+    @checked
+    def predict_scores(self, X: Floats) -> Floats:
         features = self.scaler_(X)
         return np.column_stack([model(features) for model in self.models_])
 

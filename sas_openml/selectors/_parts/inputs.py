@@ -10,6 +10,8 @@ from sas_openml._core.errors import InputError, describe
 
 def feature_matrix(X: ArrayLike) -> Floats:
     """Return `X` as rows x features floats, without copying a float array. Gaps are allowed."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in (np.float64, np.float32):
+        return X  # `check_array` takes longer than sas_fast needs for a row.
     try:
         features: Floats = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
     except (TypeError, ValueError) as error:

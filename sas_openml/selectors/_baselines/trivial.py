@@ -2,23 +2,25 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from sas_openml._core.arrays import Floats
-from sas_openml.selectors._base import Selector
-from sas_openml.selectors._settings import Seed
+from sas_openml.selectors._base import Selector, checked
+from sas_openml.selectors._parts.settings import Seed
 
 
 class SingleBestSelector(Selector):
     """Always chooses the algorithm with the lowest mean training cost."""
 
-    def _fit(
-        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
-    ) -> None:
+    @checked
+    def fit(self, X: Floats, costs: Floats) -> Self:
         self.mean_costs_ = costs.mean(axis=0)
+        return self
 
-    def _scores(self, X: Floats) -> Floats:
+    @checked
+    def predict_scores(self, X: Floats) -> Floats:
         return np.tile(self.mean_costs_, (len(X), 1))
 
 
@@ -28,12 +30,13 @@ class RandomSelector(Selector):
 
     random_state: Seed = None
 
-    def _fit(
-        self, X: Floats, costs: Floats, target: Floats | None, predictions: Floats | None
-    ) -> None:
+    @checked
+    def fit(self, X: Floats, costs: Floats) -> Self:
         self.key_ = np.random.default_rng(self.random_state).bytes(16)
+        return self
 
-    def _scores(self, X: Floats) -> Floats:
+    @checked
+    def predict_scores(self, X: Floats) -> Floats:
         # NaN and zero each have several bit patterns.
         rows = np.where(np.isnan(X), np.nan, X.astype(np.float64) + 0.0)
         size = 4 * self.n_algorithms_

@@ -1,0 +1,1 @@
+"""Methods that blend the learners' predictions."""

@@ -1,0 +1,77 @@
+"""A network as plain arrays, so that a fitted selector pickles and predicts without torch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from sas_openml._core.arrays import Floats
+
+_CHUNK_ROWS = 4096
+_WHITENING_ROWS = 50_000
+_WHITENING_COLUMNS = 1000
+
+
+def relu(hidden: Floats) -> Floats:
+    return np.maximum(hidden, 0, out=hidden)
+
+
+def silu(hidden: Floats) -> Floats:
+    hidden /= 1 + np.exp(np.minimum(-hidden, 700))
+    return hidden
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A perceptron with `activation` between its layers and a linear output."""
+
+    parameters: list[Floats]  # each layer's weights (inputs x outputs), then its biases
+    activation: Callable[[Floats], Floats] = relu
+
+    @classmethod
+    def untrained(
+        cls,
+        sizes: Sequence[int],
+        rng: np.random.Generator,
+        activation: Callable[[Floats], Floats] = relu,
+        output_scale: float = 1.0,
+    ) -> Self:
+        parameters: list[Floats] = []
+        for inputs, outputs in pairwise(sizes):
+            parameters += [rng.normal(0, inputs**-0.5, (inputs, outputs)), np.zeros(outputs)]
+        parameters[-2] *= output_scale
+        return cls([array.astype(np.float32) for array in parameters], activation)
+
+    def after(self, basis: Floats | None) -> Self:
+        """Return the network that gives on `x` what this one gives on `x @ basis`."""
+        if basis is None:
+            return self
+        return replace(self, parameters=[basis @ self.parameters[0], *self.parameters[1:]])
+
+    def __call__(self, inputs: Floats) -> Floats:
+        outputs = np.empty((len(inputs), len(self.parameters[-1])), dtype=np.float32)
+        for start in range(0, len(inputs), _CHUNK_ROWS):
+            # A product's last bits depend on the batch; float64 keeps them below float32's.
+            hidden = inputs[start : start + _CHUNK_ROWS].astype(np.float64)
+            for at in range(0, len(self.parameters), 2):
+                hidden = (self.activation(hidden) if at else hidden) @ self.parameters[at]
+                hidden += self.parameters[at + 1]
+            outputs[start : start + _CHUNK_ROWS] = hidden
+        return outputs
+
+
+def whitening(features: Floats) -> Floats | None:
+    """Return a basis in which standardised features are uncorrelated, or None if they are too many.
+
+    What tells learners apart often lies in a small difference between correlated columns, which
+    gradient descent finds far sooner in this basis. The fewer the rows, the less it is magnified.
+    """
+    if features.shape[1] > _WHITENING_COLUMNS:
+        return None
+    sample = features[:: -(-len(features) // _WHITENING_ROWS)].astype(np.float64)
+    variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
+    floor = max(100 / len(features), 1e-3)
+    basis: Floats = (axes * np.sqrt((1 + floor) / (variances + floor)) @ axes.T).astype(np.float32)
+    return basis

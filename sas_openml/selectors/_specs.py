@@ -1,0 +1,138 @@
+"""Describe a method's class and parameters as a `Spec`, alike for built-ins and plugins."""
+
+import hashlib
+import inspect
+import json
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from sas_openml._config.spec import Need, Spec
+from sas_openml._core.errors import InputError, describe
+from sas_openml._core.kinds import Kind
+from sas_openml.selectors._base import Combiner, Method
+from sas_openml.selectors._parts.settings import check_parameter_names
+
+Params = dict[str, Any]
+_IMPORT_PATH = re.compile(r"([A-Za-z_][\w.]*):[\w.]+")
+
+
+def create(cls: type[Method], name: str, objects: Params, /, **params: Any) -> Any:
+    """Return an unfitted `cls`. `objects` are the parameters that JSON cannot hold."""
+    signature = inspect.signature(cls).parameters
+    if "random_state" not in signature:
+        params.pop("random_state", None)
+    if not any(entry.kind is entry.VAR_KEYWORD for entry in signature.values()):
+        check_parameter_names(name, params, signature)
+    try:
+        return cls(**(params | deepcopy(objects)))
+    except Exception as error:
+        raise InputError(f"Selector {name!r} cannot be created: {describe(error)}") from error
+
+
+def parameters_of(method: Method, label: str) -> Params:
+    try:
+        return dict(method.get_params(deep=False))
+    except Exception as error:
+        raise InputError(
+            f"Selector {label!r} cannot list its parameters ({describe(error)}). "
+            "Its __init__ must store each argument under its own name."
+        ) from error
+
+
+def make_spec(cls: type[Method], name: str, label: str, given: Params) -> Spec:
+    """Check `given` by building one, and describe it."""
+    given = {k: v.item() if isinstance(v, np.generic) else v for k, v in given.items()}
+    objects = {key: value for key, value in given.items() if not _is_json(value)}
+    chosen = {key: deepcopy(value) for key, value in given.items() if key not in objects}
+    try:
+        described = {key: _identity(value) for key, value in objects.items()}
+        build = partial(create, cls, name, deepcopy(objects))
+    except Exception as error:
+        raise InputError(f"Selector {label!r} cannot be copied ({describe(error)}).") from error
+    method = build(**chosen)
+    try:
+        method._check_settings()
+    except InputError as error:
+        raise InputError(f"selector {label!r}: {error}") from None
+    params = parameters_of(method, label)
+    others = {k: v for k, v in params.items() if k not in chosen and k != "random_state"}
+    is_combiner = issubclass(cls, Combiner)
+    needs = {
+        Need.TORCH: cls.uses_torch,
+        Need.PREDICTIONS: is_combiner,
+        Need.LOSS: "loss" in inspect.signature(cls.fit).parameters,
+    }
+    return Spec(
+        name=name,
+        label=label,
+        kind=Kind.COMBINER if is_combiner else Kind.SELECTOR,
+        build=build,
+        modules=tuple(dict.fromkeys(_modules([cls, *given.values()]))),
+        defaults=json.loads(json.dumps(others, default=_name, skipkeys=True)) | described,
+        chosen=chosen,
+        space=_space(cls, label, params),
+        needs=frozenset(need for need, holds in needs.items() if holds),
+        predict_params=tuple(cls.predict_params),
+    )
+
+
+def _space(cls: Any, label: str, params: Params) -> Any:
+    owner = next((base for base in cls.__mro__ if "config_space" in vars(base)), None)
+    if owner is None:
+        return None
+    try:
+        names = list(cls.config_space().keys())
+    except Exception as error:
+        raise InputError(
+            f"Selector {label!r}: config_space must be a classmethod that returns a "
+            f"ConfigurationSpace ({describe(error)})."
+        ) from error
+    if owner is not cls and not set(names) <= set(params):
+        return None  # A subclass with other parameters than its parent's space.
+    check_parameter_names(f"{label}.config_space()", names, params)
+    return cls.config_space
+
+
+def _modules(value: Any) -> Iterator[str]:
+    """Yield the modules behind classes, functions, objects and import paths, however nested."""
+    if isinstance(value, type):
+        bases = (base for base in value.__mro__ if base not in BaseEstimator.__mro__)
+        yield from (base.__module__ for base in bases if base.__module__ != "builtins")
+    elif isinstance(value, str):
+        yield from (path[1] for path in [_IMPORT_PATH.fullmatch(value)] if path)
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _modules(item)
+    elif isinstance(value, partial):
+        yield from _modules([value.func, value.args, value.keywords])
+    elif inspect.isroutine(value):
+        yield getattr(value, "__module__", None) or "builtins"
+    else:
+        yield from _modules(type(value))
+        if isinstance(value, BaseEstimator):
+            yield from _modules(value.get_params(deep=False))
+
+
+def _is_json(value: object) -> bool:
+    try:
+        json.dumps(value)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _name(value: object) -> str:
+    """Name what JSON cannot hold. Its repr might change between processes."""
+    return getattr(value, "__qualname__", type(value).__qualname__)
+
+
+def _identity(value: object) -> str:
+    """Tell two objects of one class apart, so that neither gets the other's stored results."""
+    return f"{_name(value)} #{hashlib.sha256(cloudpickle.dumps(value)).hexdigest()[:12]}"
