@@ -19,6 +19,8 @@ class Need(Enum):
     """What it fits depends on the run's loss."""
     PREDICTIONS = auto()
     """It cannot work from costs alone."""
+    PRICES = auto()
+    """What it chooses depends on the algorithms' prices."""
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,8 @@ class Method(BaseEstimator):
         predictions : array of shape (rows, algorithms) or None
         loss : Loss, default absolute error
             What turned `target` and `predictions` into `costs`.
+        prices : array of shape (algorithms,) or None
+            Each algorithm's mean price for a training row, where that is known.
         """
         raise NotImplementedError(f"{type(self).__name__} must define fit")
 
@@ -63,6 +65,12 @@ class Selector(Method):
     """Chooses an algorithm for each row from its features alone.
 
     To write one, store the constructor's arguments and define `fit` and `predict_scores`.
+
+    Attributes
+    ----------
+    score_unit_ : float, optional
+        The cost that a difference of 1 between two scores stands for: 1 if scores are expected
+        costs. A price weight needs it, and without it estimates it on training rows.
     """
 
     def predict_scores(self, X: ArrayLike) -> Floats:
@@ -137,8 +145,8 @@ def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[
     """Decorate a method so that it gets float arrays that fit together, or raises `InputError`.
 
     On `fit`, it records `n_features_in_` and `n_algorithms_`, and hands on those of `target`,
-    `predictions` and `loss` that `fit` names. On any other method whose first argument is `X`,
-    it demands the columns that `fit` saw.
+    `predictions`, `loss` and `prices` that `fit` names. On any other method whose first argument
+    is `X`, it demands the columns that `fit` saw.
     """
     named = inspect.signature(function).parameters
 
@@ -150,6 +158,7 @@ def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[
         target: ArrayLike | None = None,
         predictions: ArrayLike | None = None,
         loss: Loss = ABSOLUTE,
+        prices: ArrayLike | None = None,
     ) -> R:
         self._check_settings()
         features = feature_matrix(X)
@@ -158,7 +167,7 @@ def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[
             target = finite_array("target", target, (len(features),))
         if predictions is not None:
             predictions = finite_array("predictions", predictions, costs.shape)
-        offered = {"target": target, "predictions": predictions, "loss": loss}
+        offered = {"target": target, "predictions": predictions, "loss": loss, "prices": prices}
         result = function(self, features, costs, **{k: offered[k] for k in offered if k in named})
         self.n_features_in_, self.n_algorithms_ = features.shape[1], costs.shape[1]
         self._columns = list(getattr(X, "columns", ()))

@@ -12,22 +12,30 @@ from sas_openml.selectors._base import Combiner, Method
 _OPTIONAL = ("target", "predictions")
 
 
-def fit_method(method: Method, rows: Rows, loss: Loss | None) -> None:
-    """Fit `method` on `rows`. `loss` is None where the costs were measured."""
-    method.fit(rows.X, rows.costs, **offer(method, rows.target, rows.predictions, loss))
+def fit_method(method: Method, rows: Rows, loss: Loss | None, prices: Floats | None = None) -> None:
+    """Fit `method` on `rows`. `loss` is None where the costs were measured.
+
+    `prices` holds each algorithm's mean price for a training row.
+    """
+    method.fit(rows.X, rows.costs, **offer(method, rows.target, rows.predictions, loss, prices))
     method.n_algorithms_ = rows.costs.shape[1]  # lets `predict` check a plugin's scores
     method._absent = [name for name in _OPTIONAL if getattr(rows, name) is None]
 
 
 def offer(
-    method: Method, target: Floats | None, predictions: Floats | None, loss: Loss | None = ABSOLUTE
+    method: Method,
+    target: Floats | None,
+    predictions: Floats | None,
+    loss: Loss | None = ABSOLUTE,
+    prices: Floats | None = None,
 ) -> dict[str, Any]:
-    """Return the keywords for `method.fit`. Only a signature that names `loss` gets that."""
+    """Return the keywords for `method.fit`. `loss` and `prices` go only where they are named."""
     spec = inspect.getfullargspec(inspect.unwrap(method.fit))
     named = [*spec.args, *spec.kwonlyargs]
     given = {"target": target, "predictions": predictions}
     offered = {name: values for name, values in given.items() if spec.varkw or name in named}
-    return offered | ({"loss": loss} if loss and "loss" in named else {})
+    extras = {"loss": loss, "prices": prices}
+    return offered | {k: value for k, value in extras.items() if value is not None and k in named}
 
 
 def inputs_used(method: Method) -> list[str]:

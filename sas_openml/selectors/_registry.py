@@ -14,6 +14,7 @@ from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml._core.kinds import Kind
 from sas_openml.selectors._asf import asf_selector
 from sas_openml.selectors._base import Method
+from sas_openml.selectors._pricing import PricedSelector
 from sas_openml.selectors._specs import create, make_spec, parameters_of
 
 _GROUP = "sas_openml.selectors"
@@ -33,6 +34,7 @@ def get_selector(name: str, /, **params: Any) -> Any:
         A registered name, `asf:Name`, or an import path such as `package.module:Class`.
     **params
         Its parameters. Every method accepts `random_state`; one that draws nothing ignores it.
+        Every selector accepts `price_weight`, and then comes inside a `PricedSelector`.
     """
     if name.startswith("asf:"):
         return asf_selector(name, **params)
@@ -44,13 +46,22 @@ def resolve_method(entry: Entry) -> Spec:
     if not entry.name.startswith("asf:"):
         return make_spec(_find(entry.name), entry.name, entry.label, entry.params)
     build = partial(asf_selector, entry.name)
-    build(**entry.params)
+    params: dict[str, Any] = dict(entry.params)
+    build(**params)
     modules = (asf_selector.__module__, "asf.selectors")
-    return Spec(entry.name, entry.label, Kind.SELECTOR, build, modules, chosen=dict(entry.params))
+    return Spec(entry.name, entry.label, Kind.SELECTOR, build, modules, chosen=params)
 
 
 def method_of(method: object, label: str) -> Spec:
     """Describe a user's own instance or class, which is left unchanged, or raise `InputError`."""
+    if type(method) is PricedSelector:
+        method._check_settings()
+        extra = {"price_weight": method.price_weight, "random_state": method.random_state}
+        return _described(method.selector, label, {k: v for k, v in extra.items() if v is not None})
+    return _described(method, label, {})
+
+
+def _described(method: object, label: str, extra: dict[str, Any]) -> Spec:
     cls = method if isinstance(method, type) else type(method)
     if not issubclass(cls, Method):
         raise InputError(f"Selector {label!r} {_MUST_DERIVE}.")
@@ -60,7 +71,7 @@ def method_of(method: object, label: str) -> Spec:
     signature = inspect.signature(cls).parameters
     usual = {key: entry.default for key, entry in signature.items()} | {"random_state": None}
     given = {key: value for key, value in own.items() if not _same(value, usual.get(key, ...))}
-    return make_spec(cls, name, label, given)
+    return make_spec(cls, name, label, given | extra)
 
 
 def _same(value: object, default: object) -> bool:

@@ -18,6 +18,7 @@ from sas_openml._core.errors import InputError, describe
 from sas_openml._core.kinds import Kind
 from sas_openml.selectors._base import Combiner, Method
 from sas_openml.selectors._parts.settings import check_parameter_names
+from sas_openml.selectors._pricing import PricedSelector
 
 Params = dict[str, Any]
 _IMPORT_PATH = re.compile(r"([A-Za-z_][\w.]*):[\w.]+")
@@ -26,6 +27,9 @@ _IMPORT_PATH = re.compile(r"([A-Za-z_][\w.]*):[\w.]+")
 def create(cls: type[Method], name: str, objects: Params, /, **params: Any) -> Any:
     """Return an unfitted `cls`. `objects` are the parameters that JSON cannot hold."""
     signature = inspect.signature(cls).parameters
+    if "price_weight" in params and "price_weight" not in signature:
+        weight = params.pop("price_weight")
+        return PricedSelector(create(cls, name, objects, **params), weight)
     if "random_state" not in signature:
         params.pop("random_state", None)
     if not any(entry.kind is entry.VAR_KEYWORD for entry in signature.values()):
@@ -61,25 +65,27 @@ def make_spec(cls: type[Method], name: str, label: str, given: Params) -> Spec:
         method._check_settings()
     except InputError as error:
         raise InputError(f"selector {label!r}: {error}") from None
-    params = parameters_of(method, label)
+    is_priced = isinstance(method, PricedSelector)
+    params = parameters_of(method.selector if is_priced else method, label)
     others = {k: v for k, v in params.items() if k not in chosen and k != "random_state"}
     is_combiner = issubclass(cls, Combiner)
     needs = {
         Need.TORCH: cls.uses_torch,
         Need.PREDICTIONS: is_combiner,
         Need.LOSS: "loss" in inspect.signature(cls.fit).parameters,
+        Need.PRICES: "prices" in inspect.signature(method.fit).parameters,
     }
     return Spec(
         name=name,
         label=label,
         kind=Kind.COMBINER if is_combiner else Kind.SELECTOR,
         build=build,
-        modules=tuple(dict.fromkeys(_modules([cls, *given.values()]))),
+        modules=tuple(dict.fromkeys(_modules([cls, type(method), *given.values()]))),
         defaults=json.loads(json.dumps(others, default=_name, skipkeys=True)) | described,
         chosen=chosen,
         space=_space(cls, label, params),
         needs=frozenset(need for need, holds in needs.items() if holds),
-        predict_params=tuple(cls.predict_params),
+        predict_params=tuple(method.predict_params),
     )
 
 

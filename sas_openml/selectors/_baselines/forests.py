@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats
 from sas_openml.selectors._base import Selector, checked
-from sas_openml.selectors._parts.scaling import FeatureScaler, centred_costs
+from sas_openml.selectors._parts.scaling import FeatureScaler, centred_costs, regret_unit
 from sas_openml.selectors._parts.settings import Count, Fraction, Seed
 
 _PAPER = space_defaults("rf_regression")
@@ -33,7 +33,7 @@ class ForestSelector(Selector):
     @checked
     def fit(self, X: Floats, costs: Floats) -> Self:
         self.scaler_ = FeatureScaler(X)
-        labels = self._labels(costs)
+        labels, self.score_unit_ = self._labels(costs)
         self.forest_ = RandomForestRegressor(
             n_estimators=self.n_estimators,
             min_samples_leaf=self.min_samples_leaf,
@@ -42,11 +42,11 @@ class ForestSelector(Selector):
         ).fit(self.scaler_(X), labels if labels.shape[1] > 1 else labels[:, 0])
         return self
 
-    def _labels(self, costs: Floats) -> Floats:
+    def _labels(self, costs: Floats) -> tuple[Floats, float]:
         # Trees stop splitting at a fixed, tiny variance, so the costs must be free of units.
         above_lowest = costs - costs.min()
-        labels: Floats = (above_lowest / (above_lowest.mean() or 1.0)).astype(np.float32)
-        return labels
+        unit = float(above_lowest.mean()) or 1.0
+        return (above_lowest / unit).astype(np.float32), unit
 
     @checked
     def predict_scores(self, X: Floats) -> Floats:
@@ -67,5 +67,5 @@ class TunedForestSelector(ForestSelector):
     def config_space(cls) -> ConfigurationSpace:
         return load_space("rf_tuned")
 
-    def _labels(self, costs: Floats) -> Floats:
-        return centred_costs(costs)
+    def _labels(self, costs: Floats) -> tuple[Floats, float]:
+        return centred_costs(costs), regret_unit(costs)

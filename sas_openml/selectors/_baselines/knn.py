@@ -10,7 +10,7 @@ from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml.selectors._base import Selector, checked
 from sas_openml.selectors._parts.neighbours import NeighbourIndex
-from sas_openml.selectors._parts.scaling import FeatureScaler, regrets
+from sas_openml.selectors._parts.scaling import FeatureScaler, regret_unit, regrets
 from sas_openml.selectors._parts.settings import Count, Seed
 
 _DEFAULT = space_defaults("knn")
@@ -44,7 +44,7 @@ class NeighbourSelector(Selector):
         self.voters_ = np.random.default_rng(self.random_state).permutation(len(X))[: self.max_rows]
         self.scaler_ = FeatureScaler(X)
         features = self.scaler_(X[self.voters_])
-        self.regrets_ = regrets(costs)[self.voters_]
+        self.regrets_, self.score_unit_ = regrets(costs)[self.voters_], regret_unit(costs)
         self.index_ = NeighbourIndex(features)
         self.k_ = self.k or self._best_k(features[:_PROBES])
         return self

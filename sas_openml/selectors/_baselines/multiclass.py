@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml.selectors._base import Selector, checked
-from sas_openml.selectors._parts.scaling import FeatureScaler, regrets
+from sas_openml.selectors._parts.scaling import FeatureScaler, regret_unit, regrets
 from sas_openml.selectors._parts.settings import Count, Fraction, Seed
 from sas_openml.selectors._siamese.performance import best_algorithms
 
@@ -35,7 +35,7 @@ class MulticlassSelector(Selector):
 
     @checked
     def fit(self, X: Floats, costs: Floats) -> Self:
-        self.scaler_ = FeatureScaler(X)
+        self.scaler_, self.score_unit_ = FeatureScaler(X), regret_unit(costs)
         features, excess = self.scaler_(X), regrets(costs)
         # What the single best would lose on the row, plus the winner's lead over the runner-up.
         lead = np.sort(excess, axis=1)[:, :2].sum(axis=1)

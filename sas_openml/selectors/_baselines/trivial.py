@@ -16,7 +16,7 @@ class SingleBestSelector(Selector):
 
     @checked
     def fit(self, X: Floats, costs: Floats) -> Self:
-        self.mean_costs_ = costs.mean(axis=0)
+        self.mean_costs_, self.score_unit_ = costs.mean(axis=0), 1.0
         return self
 
     @checked

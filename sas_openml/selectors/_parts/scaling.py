@@ -50,11 +50,16 @@ def _describe(column: Floats) -> tuple[float, float, float]:
     return median + shrunk.mean() * size, shrunk.std() * size, -shrunk.mean() / shrunk.std()
 
 
+def regret_unit(costs: Floats) -> float:
+    """Return the cost that 1 stands for in `regrets`."""
+    return float((costs - costs.min(axis=1, keepdims=True)).mean()) or 1.0
+
+
 def regrets(costs: Floats) -> Floats:
     """Return each cost's excess over its row's lowest, in units of the mean excess."""
     excess = costs - costs.min(axis=1, keepdims=True)
     # Rounding removes the last bits, which are all that a change of units leaves behind.
-    rounded: Floats = (excess / (excess.mean() or 1.0)).astype(np.float32)
+    rounded: Floats = (excess / regret_unit(costs)).astype(np.float32)
     return rounded.astype(np.float64)
 
 

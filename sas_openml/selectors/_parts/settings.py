@@ -5,7 +5,7 @@ from functools import cache
 from typing import Annotated, Any, get_args, get_type_hints
 
 import numpy as np
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from sklearn.base import BaseEstimator
 
 from sas_openml._core.errors import InputError, did_you_mean
@@ -17,6 +17,7 @@ Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Fraction = Annotated[float, Field(gt=0, le=1)]
 Seed = Annotated[int, Field(ge=0)] | None
 Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:[0-9]+)?)$")]
+_ANY_CLASS = ConfigDict(arbitrary_types_allowed=True)
 
 
 def check_annotations(estimator: BaseEstimator) -> None:
@@ -48,7 +49,11 @@ def _rules(constructor: Any) -> dict[str, tuple[Any, TypeAdapter[Any]]]:
     if not getattr(constructor, "__module__", "").startswith("sas_openml."):
         return {}
     hints = get_type_hints(constructor, include_extras=True)
-    return {name: (hint, TypeAdapter(hint)) for name, hint in hints.items() if name != "return"}
+    return {
+        name: (hint, TypeAdapter(hint, config=_ANY_CLASS))
+        for name, hint in hints.items()
+        if name != "return"
+    }
 
 
 def _plain(value: object) -> object:

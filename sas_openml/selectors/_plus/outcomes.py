@@ -15,7 +15,7 @@ import numpy as np
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.loss import ABSOLUTE, Loss, Objective
 from sas_openml.selectors._parts.blend import blend_weights
-from sas_openml.selectors._parts.scaling import regrets
+from sas_openml.selectors._parts.scaling import regret_unit, regrets
 
 EMBEDDING_SIZE = 8  # A network's first outputs; the rest are its head.
 _BLEND_ROWS = 20_000
@@ -28,7 +28,7 @@ class Costs:
     ballots: ClassVar[tuple[str, ...]] = ("observed", "adjusted")
 
     def __init__(self, costs: Floats) -> None:
-        self.regrets = regrets(costs).astype(np.float32)
+        self.regrets, self.unit = regrets(costs).astype(np.float32), regret_unit(costs)
         self.labels = self.regrets - self.regrets.mean(axis=0)
         self.label_weights = np.full(costs.shape[1], 3 / costs.shape[1])
         self.profiles = self.regrets - self.regrets.mean(axis=1, keepdims=True)
@@ -56,6 +56,7 @@ class SignedErrors:
         costs = _error_costs(self.errors, self.objective, self.quantile)
         self.cost_unit = np.float32(costs.mean(axis=0, dtype=np.float64).min())
         costs /= self.cost_unit
+        self.unit = float(_error_costs(errors, self.objective, self.quantile).mean(axis=0).min())
         self.regrets = costs - costs.min(axis=1, keepdims=True)
         sample = self.errors[:: -(-len(errors) // _BLEND_ROWS)].astype(np.float64)
         weights = blend_weights(-sample, loss, rounds=8, floor=0.1)
@@ -105,5 +106,6 @@ def describe_outcomes(
 
 def _error_costs(errors: Floats, objective: Objective, quantile: float) -> Floats:
     if objective is Objective.PINBALL:
-        return np.maximum(-quantile * errors, (1 - quantile) * errors)
+        costs: Floats = np.maximum(-quantile * errors, (1 - quantile) * errors)
+        return costs
     return np.square(errors) if objective is Objective.SQUARED else np.abs(errors)

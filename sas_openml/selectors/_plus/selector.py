@@ -84,6 +84,7 @@ class SiamesePlusSelector(EmbeddingSelector):
         features = self.scaler_(X)
         self.inputs_ = Inputs(features, self.waves)
         self.outcomes_ = describe_outcomes(costs, target, predictions, loss)
+        self.score_unit_ = self.outcomes_.unit
         is_signed = isinstance(self.outcomes_, SignedErrors)
         self.inputs_used_ = ["target", "predictions"] if is_signed else []
         folds = cross_folds(len(X), self.n_encoders, rng)

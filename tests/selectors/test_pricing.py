@@ -1,0 +1,96 @@
+"""The price weight, on costs whose right choices are known."""
+
+import numpy as np
+import pytest
+
+from sas_openml import InputError
+from sas_openml._config.experiment import Entry
+from sas_openml._config.spec import Need
+from sas_openml._core.scenario import Rows
+from sas_openml.selectors import PricedSelector, Selector, get_selector
+from sas_openml.selectors._calls import fit_method, inputs_used
+from sas_openml.selectors._pricing import CostScale, price_weights
+from sas_openml.selectors._registry import method_of, resolve_method
+from sas_openml.testing import check_selector
+
+# The dear first algorithm saves 30 on one kind of row and 10 on the other. The last is never best.
+X = np.tile([[0.0], [1.0]], (100, 1))
+COSTS = np.tile([[10.0, 40, 50], [10, 20, 50]], (100, 1))
+PRICES = np.array([3.0, 1, 2])
+QUICK = {"knn": {"k": 5}, "sas_plus": {"steps": 20, "n_trees": 2, "k": 5}}
+
+
+class Rescaled(Selector):
+    def fit(self, X, costs):
+        return self
+
+    def predict_scores(self, X):
+        return 7 + COSTS[X[:, 0].astype(int)] / 1000
+
+
+@pytest.mark.parametrize("name", ["rf_regression", "rf_tuned", "multiclass", *QUICK])
+def test_scores_are_read_in_the_units_of_the_costs(name):
+    selector = get_selector(name, random_state=0, **QUICK.get(name, {}))
+    rows = np.array([[1, 2, 0], [0, 1, 2]] * 100)  # each kind of row has another winner
+    costs = np.take_along_axis(COSTS, rows, axis=1)
+    selector.fit(X, costs, target=np.zeros(200), predictions=costs)
+    expected = CostScale(selector, X, costs)(selector.predict_scores(X[:2]))
+    assert expected - expected.min(axis=1)[:, None] == pytest.approx(costs[:2] - 10, rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("weight", "choices", "called"),
+    [
+        (0, [0, 0], [0]),
+        (4, [0, 0], [0]),
+        (6, [0, 1], [0, 1]),
+        (14, [0, 1], [0, 1]),
+        (16, [1, 1], [1]),
+    ],
+)
+def test_a_plugin_pays_only_where_it_saves_more(weight, choices, called):
+    selector = PricedSelector(Rescaled(), weight).fit(X, COSTS, prices=PRICES)
+    assert selector.predict(X[:2]).tolist() == choices
+    assert np.flatnonzero(selector.called_).tolist() == called
+
+
+def test_what_no_training_row_called_is_never_chosen():
+    selector = PricedSelector(Rescaled(), 6).fit(X[::2], COSTS[::2], prices=PRICES)
+    assert selector.predict(X[:2]).tolist() == [0, 0]
+
+
+def test_a_sweep_runs_from_the_best_to_the_cheapest():
+    weights = price_weights(COSTS, PRICES)
+    swept = [tuple((COSTS[:2] + weight * PRICES).argmin(axis=1)) for weight in weights]
+    assert list(dict.fromkeys(swept)) == [(0, 0), (0, 1), (1, 1)]
+    assert price_weights(COSTS, np.ones(3)).tolist() == [0]
+
+
+def test_an_experiment_gives_any_selector_a_weight():
+    named = resolve_method(Entry(name="knn", label="cheap", params={"price_weight": 6, "k": 3}))
+    own = method_of(PricedSelector(get_selector("knn", k=3), 6), "cheap")
+    assert named.params == own.params
+    assert Need.PRICES in named.needs
+    selector = named.build(**named.chosen, random_state=0)
+    fit_method(selector, Rows(X, COSTS, np.arange(200), X[:, 0], COSTS), None, PRICES)
+    assert selector.predict(X[:2]).tolist() == [0, 1]
+    assert inputs_used(selector) == []
+
+
+def test_it_keeps_the_contract():
+    check_selector(get_selector("knn", price_weight=0))
+
+
+@pytest.mark.parametrize(
+    ("name", "weight", "prices", "message"),
+    [
+        ("knn", 1, None, "needs each algorithm's price"),
+        ("knn", 1, [1, 2], "one number for each of 3"),
+        ("knn", 1, [1, 2, np.nan], "prices holds 1 NaN"),
+        ("knn", -1, PRICES, "cannot take price_weight=-1"),
+        ("stacking", 1, PRICES, "needs a selector"),
+    ],
+)
+def test_a_weight_that_cannot_work_is_refused(name, weight, prices, message):
+    with pytest.raises(InputError, match=message):
+        get_selector(name, price_weight=weight).fit(X, COSTS, prices=prices)
