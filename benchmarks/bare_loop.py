@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from sas_openml._bench.fold_data import FoldData
 
 from sas_openml import Experiment
-from sas_openml._bench.fold_data import FoldData
 from sas_openml._cli.parser import build_parser
 from sas_openml._cli.settings import experiment_from
 from sas_openml._core.dataset import Dataset, Split

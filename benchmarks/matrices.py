@@ -6,13 +6,12 @@ import numpy as np
 
 from sas_openml import Experiment
 from sas_openml._core.scenario import Rows, Scenario
-from sas_openml._sources.matrices.predictions import load_predictions
+from sas_openml._sources import load
 from sas_openml.selectors import Selector, get_selector
 
 
 def read(path: Path) -> Scenario:
-    experiment = Experiment(predictions=[path])
-    return load_predictions(experiment.predictions[0], path.stem, experiment).scenarios[0]
+    return next(load(Experiment(predictions=[path]))).folds[0].scenario
 
 
 def fitted(name: str, train: Rows, **params: object) -> Selector:

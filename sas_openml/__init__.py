@@ -4,7 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["Experiment", "InputError", "Loss", "Results", "SelectorRegressor", "compare", "run"]
+__all__ = [
+    "Experiment",
+    "InputError",
+    "Loss",
+    "Matrix",
+    "Results",
+    "SelectorRegressor",
+    "compare",
+    "run",
+]
 
 if TYPE_CHECKING:
     from sas_openml._analysis import compare
@@ -13,6 +22,7 @@ if TYPE_CHECKING:
     from sas_openml._config.experiment import Experiment
     from sas_openml._core.errors import InputError
     from sas_openml._core.loss import Loss
+    from sas_openml._core.matrix import Matrix
     from sas_openml._estimator import SelectorRegressor
 
 # Loaded on first use, so that `sas-openml --help` imports no numerical library.
@@ -20,6 +30,7 @@ _HOMES = {
     "Experiment": "_config.experiment",
     "InputError": "_core.errors",
     "Loss": "_core.loss",
+    "Matrix": "_core.matrix",
     "Results": "_api.results",
     "SelectorRegressor": "_estimator",
     "compare": "_analysis",

@@ -1,8 +1,8 @@
 # Six small tables that ship in the package; sas_openml/_sources/tables/demo/CREDITS.md credits them.
 tables:
-  - {path: "demo:car_prices", target: Price}
-  - {path: "demo:concrete", target: compressive_strength}
-  - {path: "demo:credit", target: Amount}
-  - {path: "demo:diamonds", target: price}
-  - {path: "demo:gapminder", target: lifeExp}
-  - {path: "demo:sacramento", target: price}
+  - {path: "demo:car_prices", target: Price, credit: "S. Kuiper (2008)"}
+  - {path: "demo:concrete", target: compressive_strength, credit: "I-C. Yeh (2006)"}
+  - {path: "demo:credit", target: Amount, credit: "L. A. Belanche Muñoz"}
+  - {path: "demo:diamonds", target: price, credit: "the ggplot2 authors"}
+  - {path: "demo:gapminder", target: lifeExp, credit: "Gapminder.org"}
+  - {path: "demo:sacramento", target: price, credit: "The Sacramento Bee"}

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from sas_openml._core.errors import InputError, did_you_mean
+from sas_openml._core.matrix import Matrix
 from sas_openml._core.scores import per_dataset
-from sas_openml._store.layout import choices_path, read_table
-from sas_openml._store.manifest import Manifest
+from sas_openml._store import RunFolder
 
 if TYPE_CHECKING:
     from amltk import History
@@ -37,9 +36,7 @@ class Results:
     @classmethod
     def load(cls, directory: str | Path) -> "Results":
         """Open a finished or partial run."""
-        directory = Path(directory)
-        Manifest.read(directory)
-        return cls(directory, read_table(directory / "results.parquet"))
+        return cls(Path(directory), RunFolder(directory).results())
 
     @property
     def failures(self) -> pd.DataFrame:
@@ -64,20 +61,16 @@ class Results:
 
     def choices(self, dataset: str) -> pd.DataFrame:
         """Each method's choice, cost and prediction for every test row of `dataset`."""
-        datasets = Manifest.read(self.directory).datasets
-        if dataset not in datasets:
-            raise InputError(
-                f"the run has no dataset {dataset!r}. {did_you_mean(dataset, datasets)}"
-            )
-        folds = [fold for fold in datasets[dataset].folds if fold.scenario]
-        if not folds:
-            raise InputError(f"no fold of {dataset!r} has finished.")
+        run = RunFolder(self.directory)
         return pd.concat(
-            read_table(choices_path(self.directory, dataset, fold.repeat, fold.fold)).assign(
-                repeat=fold.repeat, fold=fold.fold
-            )
-            for fold in folds
+            run.choices(dataset, fold).assign(repeat=fold.repeat, fold=fold.fold)
+            for fold in run.dataset(dataset).folds
+            if fold.scenario
         ).reset_index(drop=True)
+
+    def matrix(self, dataset: str) -> Matrix:
+        """The error matrix of `dataset`, to inspect or to freeze with `Matrix.save`."""
+        return RunFolder(self.directory).matrix(dataset)
 
     def history(self) -> "History":
         """Every configuration that tuning tried, as an amltk History."""

@@ -1,33 +1,48 @@
 """`run`: an experiment's work, then its report."""
 
 import hashlib
-import logging
+from contextlib import ExitStack
 from pathlib import Path
 
 from sas_openml._api.results import Results
-from sas_openml._bench.command import check, execute
+from sas_openml._bench.command import execute
 from sas_openml._bench.display import progress_display
-from sas_openml._bench.folder import claimed, directory_of
+from sas_openml._bench.folder import claimed
+from sas_openml._bench.planning.plan import plan_of, plugin_folders
 from sas_openml._config.experiment import Experiment
+from sas_openml._config.plugin_folders import importing_from
 
-log = logging.getLogger("sas_openml")
-_REPORTED = ("run.json", "results.csv", "gains.csv", "learning_curves.csv")
+_REPORTED = ("run.json", "results.csv", "gains.csv", "learning_curves.csv", "price_curves.csv")
 
 
 def run(experiment: Experiment, *, progress: bool = True) -> Results:
     """Run an experiment, or the part of it that its folder does not hold yet.
 
-    Bad input raises `InputError` before any training. A learner or method that fails becomes
-    a row of the results, and the rest go on.
+    Parameters
+    ----------
+    experiment : Experiment
+    progress : bool, default True
+        Whether to show progress and warnings on standard error.
+
+    Returns
+    -------
+    Results
+        A learner or method that fails is a row of them, and the rest go on.
+
+    Raises
+    ------
+    InputError
+        For bad input, before any training.
     """
-    lineup = check(experiment)
-    directory = directory_of(experiment)
-    with claimed(directory):
+    experiment.require_sources()
+    with importing_from(plugin_folders(experiment)), ExitStack() as stack:
         with progress_display(visible=progress) as watcher:
-            execute(experiment, lineup, directory, watcher)
+            plan = plan_of(experiment)
+            stack.enter_context(claimed(plan.directory))
+            execute(plan, watcher)
         if experiment.report:
-            _refresh_report(directory)
-        return Results.load(directory)
+            _refresh_report(plan.directory)
+        return Results.load(plan.directory)
 
 
 def _refresh_report(directory: Path) -> None:

@@ -4,13 +4,14 @@ import heapq
 import itertools
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sas_openml._bench.fold_work import FoldWork
-from sas_openml._bench.method_units import MethodUnit
 from sas_openml._bench.progress import Tracker
 from sas_openml._bench.recorder import Recorder
 from sas_openml._bench.units import StoredUnit, Unit
+from sas_openml._core.kinds import Status
+from sas_openml._core.matrix import Effort
 from sas_openml._engine import Outcome
 from sas_openml._store import Artefact
 
@@ -22,26 +23,23 @@ class OpenFold:
     rank: int
     work: FoldWork
     stages: Iterator[list[Unit]]
-    uncounted: int
+    uncounted: list[str]
     waiting_for: int = 0
-
-    def describe(self, label: str) -> str:
-        plan = self.work.plan
-        repeat = f" repeat {plan.record.repeat}" if plan.record.repeat else ""
-        return f"{plan.dataset}{repeat} fold {plan.record.fold}, {label}"
 
 
 class Agenda:
     """Hands out units, earliest fold first, so that whole folds reach the results early."""
 
-    def __init__(self, folds: list[FoldWork], recorder: Recorder, tracker: Tracker) -> None:
-        self._recorder, self._tracker = recorder, tracker
+    def __init__(
+        self, folds: list[FoldWork], recorder: Recorder, tracker: Tracker, retry_failures: bool
+    ) -> None:
+        self._recorder, self._tracker, self._retry = recorder, tracker, retry_failures
         self._ready: list[tuple[int, int, OpenFold, Unit]] = []
         self._taken: dict[StoredUnit, OpenFold] = {}
         self._arrival = itertools.count()
         for rank, work in enumerate(folds):
-            tracker.expect(work.plan.dataset, work.n_results, work.plan.n_train)
-            self._advance(OpenFold(rank, work, work.stages(), work.n_results))
+            tracker.expect(work.place[0], work.titles, work.n_train)
+            self._advance(OpenFold(rank, work, work.stages(), work.titles))
         self._publish()
 
     @property
@@ -55,58 +53,61 @@ class Agenda:
         return task
 
     def finish(self, task: StoredUnit, outcome: Outcome) -> None:
-        fold, unit = self._taken.pop(task), task.unit
+        fold, store = self._taken.pop(task), task.store
         if isinstance(outcome.value, OSError):
             raise outcome.value
         if outcome.traceback:
             log.debug("%s", outcome.traceback)
-        store = fold.work.store
-        for key, label in unit.results.items():
+        results = task.unit.results
+        for key, title in results.items():
             stored = store.find(key)
-            if stored is None or stored.meta["status"] != "ok":
-                if outcome.status == "ok":
-                    outcome = Outcome("failed", "its result did not reach the run folder")
+            if stored is None or stored.meta["status"] != Status.OK:
+                if outcome.status == Status.OK:
+                    outcome = Outcome(Status.FAILED, "its result did not reach the run folder")
                 stored = Artefact({"status": outcome.status, "error": outcome.error})
                 store.put(key, stored)
-                log.warning("%s failed: %s", fold.describe(label), outcome.error)
+                log.warning("%s failed: %s", fold.work.describe(title), outcome.error)
             else:
-                log.debug("%s: computed", fold.describe(label))
-            self._count(fold, label, stored, computed=True)
+                log.debug("%s: computed", fold.work.describe(title))
+            effort = Effort(**stored.meta)
+            seconds = (effort.fit_seconds or 0) / len(results) + (effort.predict_seconds or 0)
+            self._count(fold, title, effort, seconds)
         fold.waiting_for -= 1
         self._advance(fold)
         self._publish()
 
     def _advance(self, fold: OpenFold) -> None:
+        work = fold.work
         while not fold.waiting_for:
             stage = next(fold.stages, None)
             if stage is None:
-                self._tracker.cancel(fold.work.plan.dataset, fold.uncounted)
-                self._recorder.add(fold.work)
+                self._tracker.cancel(work.place[0], fold.uncounted)
+                for label, error in self._recorder.add(work):
+                    log.warning("%s failed: %s", work.describe(label), error)
+                    self._tracker.fail(work.place[0], f"{work.describe(label)}: {error}")
                 return
             for unit in stage:
-                if remainder := self._remainder(fold, unit):
-                    heapq.heappush(self._ready, (fold.rank, next(self._arrival), fold, remainder))
+                if missing := self._missing(fold, unit):
+                    entry = (fold.rank, next(self._arrival), fold, unit.narrowed(missing))
+                    heapq.heappush(self._ready, entry)
                     fold.waiting_for += 1
 
-    def _remainder(self, fold: OpenFold, unit: Unit) -> Unit | None:
-        """Count what the store already has, and return the part of `unit` that it lacks."""
+    def _missing(self, fold: OpenFold, unit: Unit) -> set[str]:
+        """Count what the store already has of `unit`, and return the keys that it lacks."""
         missing = set()
-        for key, label in unit.results.items():
+        for key, title in unit.results.items():
             stored = fold.work.store.find(key)
-            retry = fold.work.experiment.retry_failures
-            if stored is None or (retry and stored.meta["status"] != "ok"):
+            if stored is None or (self._retry and stored.meta["status"] != Status.OK):
                 missing.add(key)
             else:
-                self._count(fold, label, stored, computed=False)
-        if missing and isinstance(unit, MethodUnit):
-            return replace(unit, variants=tuple(m for m in unit.variants if unit.key(m) in missing))
-        return unit if missing else None
+                self._count(fold, title, Effort(**stored.meta), None)
+        return missing
 
-    def _count(self, fold: OpenFold, label: str, stored: Artefact, computed: bool) -> None:
-        error = stored.meta.get("error")
-        failure = f"{fold.describe(label)}: {error}" if stored.meta["status"] != "ok" else None
-        self._tracker.count(fold.work.plan.dataset, failure, computed)
-        fold.uncounted -= 1
+    def _count(self, fold: OpenFold, title: str, effort: Effort, seconds: float | None) -> None:
+        failure = f"{fold.work.describe(title)}: {effort.error}"
+        is_ok = effort.status is Status.OK
+        self._tracker.count(fold.work.place[0], title, None if is_ok else failure, seconds)
+        fold.uncounted.remove(title)
 
     def _publish(self) -> None:
         self._recorder.flush()

@@ -11,6 +11,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from sas_openml._bench.progress import Progress, Watcher
+from sas_openml._core.text import printable
 
 _SECONDS_BETWEEN_LINES = 30
 
@@ -29,7 +30,7 @@ class _Warnings(logging.Handler):
         self._console = console
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._console.out(record.getMessage(), highlight=False)
+        self._console.out(printable(record.getMessage()), highlight=False)
 
 
 @contextmanager

@@ -8,9 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from sas_openml._config.experiment import Experiment
 from sas_openml._core.errors import InputError
-from sas_openml._core.text import slug
 from sas_openml._store.manifest import check_format
 
 log = logging.getLogger("sas_openml")
@@ -23,19 +21,6 @@ _OUR_NAMES = (
     "trials.csv",
     "report",
 )
-
-
-def directory_of(experiment: Experiment) -> Path:
-    if experiment.out:
-        return experiment.out.expanduser()
-    tables = (*experiment.tables, *experiment.predictions)
-    names = [
-        *(f"suite-{suite}" for suite in experiment.suites),
-        *(f"task-{task}" for task in experiment.tasks),
-        *(table.name or (table.path.stem if table.path else "table") for table in tables),
-        *(path.stem for path in experiment.aslib),
-    ]
-    return Path("runs", slug(names[0]))
 
 
 def is_in_use(directory: Path) -> bool:

@@ -1,6 +1,7 @@
 """Count a run's units: for the display, the log and `sas-openml status`."""
 
 import time
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.files import replacing
 
 _FILE = "progress.json"
+_FIXED_ROWS = 2000  # what a fit costs whatever its size, as a number of rows
+_SETTLED_SECONDS = 45  # until then, the workers' start would count as their pace
 
 
 class Counts(BaseModel):
@@ -48,35 +51,55 @@ class Tracker:
     def __init__(self, directory: Path, watcher: Watcher | None) -> None:
         self.progress = Progress()
         self._directory, self._watcher = directory, watcher
-        self._rows_per_unit: dict[str, int] = {}
-        self._rows_computed = 0
+        self._sizes: dict[str, int] = {}
+        self._size_left: Counter[str] = Counter()
+        self._size_done: Counter[str] = Counter()
+        self._seconds: defaultdict[str, float] = defaultdict(float)
         self._start = time.monotonic()
 
-    def expect(self, dataset: str, units: int, rows: int) -> None:
-        self.progress.datasets.setdefault(dataset, Counts()).left += units
-        self._rows_per_unit[dataset] = rows
+    def expect(self, dataset: str, titles: list[str], rows: int) -> None:
+        self._counts(dataset).left += len(titles)
+        size = self._sizes.setdefault(dataset, rows + _FIXED_ROWS)
+        for title in titles:
+            self._size_left[title] += size
 
-    def cancel(self, dataset: str, units: int) -> None:
-        self.progress.datasets[dataset].left -= units
+    def cancel(self, dataset: str, titles: list[str]) -> None:
+        self._counts(dataset).left -= len(titles)
+        for title in titles:
+            self._size_left[title] -= self._sizes[dataset]
 
-    def count(self, dataset: str, failure: str | None, computed: bool) -> None:
-        counts = self.progress.datasets[dataset]
-        counts.left -= 1
+    def count(self, dataset: str, title: str, failure: str | None, seconds: float | None) -> None:
+        """`seconds` is None for a result that the store already had."""
+        self.cancel(dataset, [title])
         if failure:
-            counts.failed += 1
-            self.progress.failures.append(failure)
+            self.fail(dataset, failure)
         else:
-            counts.done += 1
-        self._rows_computed += computed * self._rows_per_unit[dataset]
+            self._counts(dataset).done += 1
+        if seconds is not None:
+            self._size_done[title] += self._sizes[dataset]
+            self._seconds[title] += seconds
+
+    def fail(self, dataset: str, failure: str) -> None:
+        self._counts(dataset).failed += 1
+        self.progress.failures.append(failure)
 
     def publish(self) -> None:
-        progress = self.progress
-        if self._rows_computed:  # a unit's time is taken to grow with its training rows
-            rows_left = sum(c.left * self._rows_per_unit[d] for d, c in progress.datasets.items())
-            progress.seconds_left = (
-                (time.monotonic() - self._start) * rows_left / self._rows_computed
-            )
+        self.progress.seconds_left = self._seconds_left()
         with replacing(self._directory / _FILE) as path:
-            path.write_text(progress.model_dump_json(indent=1), encoding="utf-8")
+            path.write_text(self.progress.model_dump_json(indent=1), encoding="utf-8")
         if self._watcher:
-            self._watcher(progress)
+            self._watcher(self.progress)
+
+    def _counts(self, dataset: str) -> Counts:
+        return self.progress.datasets.setdefault(dataset, Counts())
+
+    def _seconds_left(self) -> float | None:
+        """Each learner and method has its own pace, so all must have been timed."""
+        left, done = +self._size_left, sum(self._seconds.values())
+        if not done or left.keys() - self._size_done.keys():
+            return None
+        work = sum(size * self._seconds[t] / self._size_done[t] for t, size in left.items())
+        elapsed = time.monotonic() - self._start
+        if elapsed < _SETTLED_SECONDS and done < work:
+            return None
+        return elapsed * work / done

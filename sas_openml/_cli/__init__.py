@@ -22,11 +22,17 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         return COMMANDS[arguments.command](arguments)
     except InputError as error:
-        print(f"sas-openml: error: {error}", file=sys.stderr)
+        _complain(f"error: {error}")
         return 2
     except OSError as error:
-        print(f"sas-openml: stopped: {error}.{advice}", file=sys.stderr)
+        _complain(f"stopped: {error}.{advice}")
         return 1
     except KeyboardInterrupt:
         print(f"sas-openml: interrupted.{advice}", file=sys.stderr)
         return 130
+
+
+def _complain(message: str) -> None:
+    from sas_openml._core.text import printable
+
+    print(f"sas-openml: {printable(message)}", file=sys.stderr)

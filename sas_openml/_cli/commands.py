@@ -68,6 +68,15 @@ def export(arguments: Namespace) -> int:
     return 0
 
 
+def verify(arguments: Namespace) -> int:
+    from sas_openml._bench.verification import verify
+    from sas_openml._core.text import printable
+
+    audit = verify(arguments.directory, arguments.jobs)
+    print(printable("\n".join(audit.lines())))
+    return int(bool(audit.differences))
+
+
 def list_names(_: Namespace) -> int:
     from sas_openml._cli.listing import print_listing
 
@@ -82,5 +91,6 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "report": report,
     "upload": upload,
     "export": export,
+    "verify": verify,
     "list": list_names,
 }

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from sas_openml._cli.settings import experiment_from
 from sas_openml._core.dataset import Dataset
-from sas_openml._core.scenario import Matrices
+from sas_openml._core.matrix import Matrix
+from sas_openml._core.text import printable
 from sas_openml._sources import Unusable, load
 from sas_openml._sources.tables.column_kind import ColumnKind
 from sas_openml._sources.tables.columns import ColumnTypes
@@ -26,7 +27,7 @@ def fetch(arguments: Namespace) -> int:
             notes = (f"note: {note}" for note in source.origin.notes)
             lines = [f"{source.name}: ready", *(f"  {line}" for line in (*facts, *notes))]
         for line in lines:
-            print("".join(c if c.isprintable() else repr(c)[1:-1] for c in line), flush=True)
+            print(printable(line), flush=True)
     return int(unusable > 0)
 
 
@@ -46,10 +47,10 @@ def _dataset(dataset: Dataset) -> Iterator[str]:
             yield _listed(kind, names)
 
 
-def _matrix(matrix: Matrices) -> Iterator[str]:
-    first = matrix.scenarios[0]
+def _matrix(matrix: Matrix) -> Iterator[str]:
+    first = matrix.folds[0].scenario
     n_rows = len(first.train.X) + len(first.test.X)
-    yield f"rows: {n_rows:,}, folds: {len(matrix.scenarios)}"
+    yield f"rows: {n_rows:,}, folds: {len(matrix.folds)}, id: {matrix.id}"
     yield _listed("algorithms", list(first.algorithms))
     yield _listed("features", list(first.feature_names))
 

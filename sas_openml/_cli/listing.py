@@ -4,7 +4,7 @@ import sys
 
 from sas_openml._cli.settings import built_in_experiments
 from sas_openml._core.scores import ORACLE, SINGLE_BEST_ALL_ROWS
-from sas_openml._portfolio import BUILT_IN
+from sas_openml._portfolio import LEARNERS, PORTFOLIOS
 from sas_openml.selectors import Combiner
 from sas_openml.selectors._registry import available_selectors
 
@@ -19,13 +19,14 @@ def print_listing() -> None:
                 for name, cls in working.items()
                 if name not in combiners
             },
-            SINGLE_BEST_ALL_ROWS: "Under holdout, the single best refitted on all training rows.",
+            SINGLE_BEST_ALL_ROWS: "The single best, refitted on all training rows.",
             ORACLE: "Knows the test labels: a bound, not a method.",
         },
         "Combiners (run every learner on each row)": {
             name: _first_line(cls.__doc__) for name, cls in combiners.items()
         },
-        "Learners": BUILT_IN,
+        "Learners": LEARNERS,
+        "Portfolios": {name: ", ".join(members) for name, members in PORTFOLIOS.items()},
         "Experiments": {
             name: _first_line(path.read_text(encoding="utf-8")).lstrip("# ")
             for name, path in built_in_experiments().items()

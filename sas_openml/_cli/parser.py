@@ -35,10 +35,16 @@ def build_parser() -> argparse.ArgumentParser:
     upload.add_argument("--dry-run", action="store_true", help="write the files and send nothing")
     upload.add_argument("--yes", action="store_true", help="send without asking")
 
-    export = command("export", "write a run in another tool's format")
+    export = command("export", "freeze a run's matrices, or write it in another tool's format")
     export.add_argument("directory", type=Path, metavar="DIR")
-    export.add_argument("--format", required=True, type=str.lower, choices=["aslib", "amlb"])
+    export.add_argument(
+        "--format", required=True, type=str.lower, choices=["matrix", "aslib", "amlb"]
+    )
     export.add_argument("--to", type=Path, metavar="DIR")
+
+    verify = command("verify", "compute every method again from a run folder, and compare")
+    verify.add_argument("directory", type=Path, metavar="DIR")
+    verify.add_argument("--jobs", metavar="N", help="workers (default: one per core)")
 
     command("list", "list selectors, learners and built-in experiments")
     return parser
@@ -56,6 +62,8 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
     add("--table", dest="tables", action="append", metavar="FILE", help="a table, or a folder")
     add("--target", action="append", metavar="COLUMN", help="one for all tables, or one for each")
     add("--predictions", action="append", metavar="FILE", help="your own learners' predictions")
+    add("--costs", action="append", metavar="FILE", help="measured costs of any algorithms")
+    add("--matrix", action="append", metavar="DIR", help="a frozen matrix, or a folder of them")
     add("--aslib", action="append", metavar="DIR", help="an ASlib scenario")
 
     add = parser.add_argument_group("reading data").add_argument
@@ -68,11 +76,13 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="a text file's encoding (default: UTF-8)")
     add("--drop", action="append", metavar="COLUMN", help="leave a column out")
     add("--categorical", action="append", metavar="COLUMN", help="read a column as labels")
+    add("--credit", metavar="TEXT", help="whom the data is from, for frozen matrices and papers")
     add("--server", metavar="URL", help="another OpenML server")
 
     add = parser.add_argument_group("comparison").add_argument
     add("--selectors", metavar="A,B", help="methods by name or import path")
-    add("--portfolio", metavar="A,B", help="learners by name or import path")
+    add("--portfolio", metavar="A,B", help="paper (default), strong, or learners by name or path")
+    add("--loss", metavar="NAME", help="absolute (default), squared, pinball:Q or module:object")
     add("--protocol", metavar="NAME", help="crossfit (default) or holdout")
     add("--folds", metavar="N", help="a task's first N folds (default: all), or N for a table (5)")
     add("--inner-folds", metavar="N", help="crossfit's folds inside each outer fold (default: 5)")
@@ -80,7 +90,7 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
     add("--max-rows", metavar="N", help="sample this many rows of a larger dataset")
     add("--seed", metavar="N", help="default: 0")
     add("--n-seeds", metavar="N", help="fit each selector under N seeds (default: 1)")
-    add("--tune", metavar="SEARCH", help="random or grid search for learners and selectors")
+    add("--tune", metavar="SEARCH", help="search by random, grid, smac, optuna or module:Class")
     add("--budget", metavar="N", help="configurations that each search tries (default: 10)")
     add("--learning-curve", action="store_const", const=True, help="also measure learning curves")
 
@@ -90,6 +100,7 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
     add("--timeout", metavar="SECONDS", help="for one learner or method on one fold")
     add("--memory-gb", metavar="GB", help="for one learner or method on one fold")
     add("--scheduler", metavar="NAME", help="local (default), dask, slurm or tcp://HOST:PORT")
+    add("--fresh", action="append", metavar="LABEL", help="compute a learner or method again")
     switch_off = partial(add, action="store_const", const=False)
     switch_off("--keep-failures", dest="retry_failures", help="do not retry failed units")
     switch_off("--no-report", dest="report", help="skip the report")

@@ -10,7 +10,7 @@ from sas_openml._config.table_source import TableSource
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.text import slug
 
-_SOURCES = ("tasks", "suites", "tables", "predictions", "aslib")
+_SOURCES = ("tasks", "suites", "tables", "predictions", "costs", "aslib", "matrix")
 Tables = list[str | TableSource]
 
 
@@ -28,6 +28,8 @@ def experiment_from(arguments: Namespace) -> Experiment:
         else Experiment()
     )
     settings = dict(base)
+    if "portfolio" not in (*base.model_fields_set, *flags):
+        del settings["portfolio"]  # once given, it picks a subset of a frozen matrix
     if "experiment" in given:
         settings["out"] = base.out or Path("runs", slug(Path(given["experiment"]).stem))
     if flags.keys() & set(_SOURCES):
@@ -40,8 +42,13 @@ def experiment_from(arguments: Namespace) -> Experiment:
     for key in ("tasks", "suites"):
         if key in flags:
             flags[key] = ",".join(flags[key])
+    if "fresh" in flags:  # a label may hold a comma
+        labels = {entry.label for entry in (*base.portfolio, *base.selectors)}
+        flags["fresh"] = [
+            n for one in flags["fresh"] for n in ([one] if one in labels else one.split(","))
+        ]
     settings |= flags
-    settings |= _described(settings["tables"], settings["predictions"], given)
+    settings |= _described(settings["tables"], settings["predictions"], settings["costs"], given)
     tuning = {
         key: given[flag]
         for flag, key in (("tune", "search"), ("budget", "budget"))
@@ -64,16 +71,21 @@ def _locate(name: str) -> Path:
     return path
 
 
-def _described(tables: Tables, predictions: Tables, given: dict[str, Any]) -> dict[str, Any]:
+def _described(
+    tables: Tables, predictions: Tables, costs: Tables, given: dict[str, Any]
+) -> dict[str, Any]:
     """Lay the flags that say how to read a file over every table."""
     options = {key: given[key] for key in TableSource.model_fields if key in given}
-    if options and not (tables or predictions):
+    if options and not (tables or predictions or costs):
         flag = next(iter(options)).replace("_", "-")
         raise InputError(f"--{flag} describes a table, but no --table is given.")
     targets = options.pop("target", [])
+    if targets and not (tables or predictions):
+        raise InputError("a cost table has no target. Leave a column out with --drop.")
     return {
         "tables": _with_options(tables, options, targets if tables else []),
         "predictions": _with_options(predictions, options, [] if tables else targets),
+        "costs": _with_options(costs, options, []),
     }
 
 

@@ -1,6 +1,7 @@
 """What to run: the same object whether it came from YAML, flags or Python."""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -9,27 +10,25 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
+    InstanceOf,
     JsonValue,
+    PlainSerializer,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 
+from sas_openml._config.entry import Entry, import_path, spelled_out
+from sas_openml._config.losses import loss_name
+from sas_openml._config.plugin_folders import folders_in_use
+from sas_openml._config.portfolios import PORTFOLIOS
 from sas_openml._config.table_source import TableSource
 from sas_openml._config.validation import explain
 from sas_openml._core.errors import InputError
+from sas_openml._core.loss import Loss
 
-DEFAULT_PORTFOLIO = (
-    "lasso",
-    "sgd",
-    "mlp",
-    "catboost",
-    "random_forest",
-    "adaboost",
-    "ransac",
-    "gradient_boosting",
-    "lightgbm",
-)
+DEFAULT_PORTFOLIO = PORTFOLIOS["paper"]
 DEFAULT_SELECTORS = (
     "sas_plus",
     "sas",
@@ -38,6 +37,7 @@ DEFAULT_SELECTORS = (
     "random",
     "oracle",
     "average",
+    "stacking",
 )
 
 
@@ -53,14 +53,6 @@ def _as_names(value: Any) -> Any:
     return _as_list(value)
 
 
-def _as_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _as_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_as_json(item) for item in value]
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
-
-
 def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
@@ -71,32 +63,26 @@ Count = Annotated[int, Field(gt=0)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 
 
-class Entry(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
-    """A learner or a method: its name or import path, its parameters, and its label in results."""
-
-    name: str
-    label: Annotated[str, Field(min_length=1)]
-    params: Annotated[dict[str, JsonValue], BeforeValidator(_as_json)] = {}
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_shorthand(cls, value: Any) -> Any:
-        if isinstance(value, str):
-            value = {"name": value}
-        if isinstance(value, dict) and "name" in value:
-            value = {"label": value["name"], **value}
-        return value
-
-
 class Tuning(BaseModel, frozen=True, extra="forbid"):
-    search: Annotated[Literal["random", "grid"], AnyCase] = "random"
+    search: Annotated[str | type, PlainSerializer(import_path)] = "random"
+    """`random`, `grid`, `smac`, `optuna`, or an amltk `Optimizer` as a class or an import path."""
     budget: Count = 10
     """Configurations tried for each learner and selector on each fold, the default first."""
     learners: bool = True
     selectors: bool = True
 
+    @field_validator("search")
+    @classmethod
+    def _known_search(cls, value: str | type) -> str | type:
+        if not isinstance(value, str) or {".", ":"} & set(value):
+            return value
+        if value.lower() not in ("random", "grid", "smac", "optuna"):
+            raise ValueError(f"use random, grid, smac, optuna or an import path, not {value!r}")
+        return value.lower()
 
-Entries = Annotated[tuple[Entry, ...], BeforeValidator(_as_names), Field(min_length=1)]
+
+Entries = Annotated[tuple[Entry, ...], Field(min_length=1)]
+Paths = Annotated[tuple[Path, ...], OneOrMany]
 
 
 class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
@@ -106,12 +92,19 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
     suites: Annotated[tuple[Count, ...], BeforeValidator(_as_names)] = ()
     tables: Annotated[tuple[TableSource, ...], OneOrMany] = ()
     predictions: Annotated[tuple[TableSource, ...], OneOrMany] = ()
-    aslib: Annotated[tuple[Path, ...], OneOrMany] = ()
+    costs: Annotated[tuple[TableSource, ...], OneOrMany] = ()
+    aslib: Paths = ()
+    matrix: Paths = ()
     server: str | None = None
 
     portfolio: Entries = tuple(Entry(name=name, label=name) for name in DEFAULT_PORTFOLIO)
     selectors: Entries = tuple(Entry(name=name, label=name) for name in DEFAULT_SELECTORS)
     control: str | None = "knn"
+    loss: Annotated[str | InstanceOf[Loss] | Callable[..., Any], PlainSerializer(loss_name)] = (
+        "absolute"
+    )
+    module_folders: Paths = ()
+    """Searched for plugins, as the current folder is. An experiment file adds its own."""
 
     protocol: Annotated[Literal["crossfit", "holdout"], AnyCase] = "crossfit"
     folds: Count | None = None
@@ -136,6 +129,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
     scheduler: str = "local"
     slurm: dict[str, JsonValue] = {}
     retry_failures: bool = True
+    fresh: Annotated[tuple[str, ...], BeforeValidator(_as_names)] = ()
     report: bool = True
 
     def __init__(self, /, **settings: Any) -> None:
@@ -150,6 +144,8 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
         from sas_openml._config.experiment_file import read_settings
 
         settings = read_settings(Path(path))
+        if beside := folders_in_use([Path(path).parent], settings):
+            settings["module_folders"] = [*_as_list(settings.get("module_folders")), *beside]
         try:
             return cls(**settings)
         except InputError as error:
@@ -165,11 +161,18 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
 
     def require_sources(self) -> None:
         """Checked late, since a file may leave the data to the command line."""
-        if not (self.fits_learners or self.predictions or self.aslib):
+        if not (self.fits_learners or self.predictions or self.costs or self.aslib or self.matrix):
             raise InputError(
-                "the experiment has no data. Give --task, --suite, --table, --predictions or "
-                "--aslib, or try `sas-openml run demo`."
+                "the experiment has no data. Give --task, --suite, --table, --predictions, "
+                "--costs, --aslib or --matrix, or try `sas-openml run demo`."
             )
+
+    @field_validator("portfolio", "selectors", mode="before")
+    @classmethod
+    def _spell_out(cls, value: Any, info: ValidationInfo) -> Any:
+        # A cost table may well have an algorithm that is called "strong".
+        has_presets = info.field_name == "portfolio" and not info.data.get("costs")
+        return spelled_out(_as_names(value), PORTFOLIOS if has_presets else {})
 
     @field_validator("scheduler")
     @classmethod

@@ -13,7 +13,8 @@ MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000
 MAX_DEPTH = 50
 DEMO_PREFIX = "demo:"
-_VERBATIM = ("params", "slurm")
+_VERBATIM = ("params", "sweep", "slurm")
+_PATHS = {"tables", "predictions", "costs", "aslib", "matrix", "module_folders", "out"}
 _NO_BREAK_SPACE = "\u00a0".encode()  # comes with text that is copied from a web page
 
 
@@ -102,7 +103,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} must hold 'key: value' lines, such as 'tasks: [361234]'.")
     settings: dict[str, Any] = _tidy_keys(document, path)
     settings.pop("versions", None)
-    for key in settings.keys() & {"tables", "predictions", "aslib", "out"}:
+    for key in settings.keys() & _PATHS:
         settings[key] = _anchor(settings[key], path.absolute().parent)
     return settings
 

@@ -7,7 +7,7 @@ import ast
 import json
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
@@ -54,6 +54,23 @@ def code_parts(*modules: str) -> dict[str, str]:
         elif module == "__main__":  # typed into a notebook: nothing to compare, so never reused
             parts[module] = uuid.uuid4().hex
     return parts
+
+
+def summarised(parts: dict[str, str]) -> dict[str, str]:
+    """Return `parts` with one hash for all our own modules."""
+    ours = {name: value for name, value in parts.items() if _is_ours(name)}
+    return {_US: digest(ours)} | {name: parts[name] for name in sorted(parts.keys() - ours.keys())}
+
+
+def users_files(parts: Iterable[str]) -> dict[str, str]:
+    """Return the hash of each file behind `parts` that is neither ours nor a library's."""
+    modules = (name for name in parts if not (_is_ours(name) or name in ("python", "__main__")))
+    paths = (_source_file(name) for name in modules if not _libraries(name.partition(".")[0]))
+    return {str(path): file_hash(path) for path in paths if path}
+
+
+def file_hash(path: Path) -> str:
+    return _parse(path.read_bytes(), "")[0]
 
 
 def _reached(module: str, imports: tuple[Import, ...]) -> Iterator[str]:

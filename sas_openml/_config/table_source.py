@@ -22,6 +22,7 @@ class TableSource(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=
     frame: Annotated[InstanceOf[pd.DataFrame] | None, Field(exclude=True)] = None
     target: str | None = None
     name: str | None = None
+    credit: str | None = None
     group: str | None = None
     time: str | None = None
     drop: Names = ()

@@ -1,17 +1,18 @@
 """A regression table with its outer splits, and where it came from."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import pandas as pd
 from pydantic import BaseModel, JsonValue
 
 from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.kinds import SourceKind
 
 
 class Origin(BaseModel, frozen=True):
-    kind: Literal["openml", "table", "predictions", "aslib"]
+    kind: SourceKind
     location: str
+    credit: str | None = None
     target: str | None = None
     column_types: dict[str, JsonValue] | None = None
     """How a table's columns were read, so that new rows can be read in the same way."""
@@ -48,6 +49,6 @@ class Dataset:
     splits: tuple[Split, ...]
     origin: Origin
     groups: Ints | None = None
-    """Rows with one code never lie on both sides of a split."""
+    """Rows with one code, a user's group or identical rows, stay together in splits of ours."""
     times: Ints | None = None
     """Rank in time. Training rows come strictly before test rows."""

@@ -1,13 +1,16 @@
 """One outer fold as a selection problem."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.dataset import Origin
+from sas_openml._core.loss import ABSOLUTE, Loss, Measure
+
+_PER_ALGORITHM = ("costs", "predictions", "prices")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,15 @@ class Rows:
     predictions: Floats | None = None
     groups: Ints | None = None
     times: Ints | None = None
+    prices: Floats | None = None
+    """Rows x algorithms: what each answer costs in money."""
+
+    def __post_init__(self) -> None:
+        # Sums depend on the layout and hashes on the type, and neither may depend on the source.
+        for name, array in self.arrays().items():
+            kind = {"f": np.float64, "i": np.int64}.get(array.dtype.kind)
+            array = np.array(array.tolist()) if array.dtype.kind in "OU" else array
+            object.__setattr__(self, name, np.ascontiguousarray(array, kind))
 
     @classmethod
     def from_predictions(
@@ -33,14 +45,23 @@ class Rows:
         row_ids: Ints,
         groups: Ints | None = None,
         times: Ints | None = None,
-    ) -> "Rows":
-        costs = np.abs(predictions - target[:, None])
+    ) -> Self:
+        costs = ABSOLUTE.costs(target, predictions)
         return cls(X, costs, row_ids, target, predictions, groups, times)
 
-    def take(self, rows: Ints) -> "Rows":
-        return Rows(
-            **{name: array[rows] for name, array in vars(self).items() if array is not None}
-        )
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {name: array for name, array in vars(self).items() if array is not None}
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(**{name: array[rows] for name, array in self.arrays().items()})
+
+    def of_algorithms(self, columns: list[int]) -> Self:
+        arrays = self.arrays().items()
+        return replace(self, **{k: array[:, columns] for k, array in arrays if k in _PER_ALGORITHM})
+
+    def under(self, loss: Loss) -> Self:
+        assert self.target is not None and self.predictions is not None
+        return replace(self, costs=loss.costs(self.target, self.predictions))
 
 
 @dataclass(frozen=True)
@@ -53,19 +74,35 @@ class Scenario:
     test: Rows
     categories: dict[str, list[str]] = field(default_factory=dict)
     """For each categorical feature, the label behind each code in `X`."""
-    measure: str = "MAE"
-    maximize: bool = False
+    measure: Measure = ABSOLUTE.measure
 
     @property
     def single_best(self) -> int:
         """The algorithm with the lowest mean cost on the training rows."""
         return int(self.train.costs.mean(axis=0).argmin())
 
+    @property
+    def has_predictions(self) -> bool:
+        return self.test.predictions is not None
 
-@dataclass(frozen=True)
-class Matrices:
-    """A source whose costs are already known: a predictions table or an ASlib scenario."""
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        sides = {"train": self.train.arrays(), "test": self.test.arrays()}
+        return {f"{side}.{name}": sides[side][name] for side in sides for name in sides[side]}
 
-    name: str
-    origin: Origin
-    scenarios: tuple[Scenario, ...]
+    def only(self, algorithms: Collection[str]) -> Self:
+        columns = [number for number, name in enumerate(self.algorithms) if name in algorithms]
+        if len(columns) == len(self.algorithms):
+            return self
+        return replace(
+            self,
+            algorithms=tuple(self.algorithms[column] for column in columns),
+            train=self.train.of_algorithms(columns),
+            test=self.test.of_algorithms(columns),
+        )
+
+    def under(self, loss: Loss) -> Self:
+        """Measured costs know no loss, and stay as they are."""
+        if not (self.has_predictions and self.algorithms):
+            return self
+        train, test = self.train.under(loss), self.test.under(loss)
+        return replace(self, train=train, test=test, measure=loss.measure)

@@ -13,6 +13,13 @@ def slug(name: str) -> str:
     return name if safe == name and name else f"{safe}-{digest(name)[:8]}".lstrip("-")
 
 
+def printable(text: str) -> str:
+    """Spell out the characters that would steer a terminal, other than a line break."""
+    return "".join(
+        sign if sign.isprintable() or sign == "\n" else ascii(sign)[1:-1] for sign in text
+    )
+
+
 def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
     """Put an apostrophe before every cell and header that a spreadsheet would run as a formula."""
 

@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from sas_openml._config.experiment import Entry
+from sas_openml._config.entry import Entry
 from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._config.spec import Need, Spec
 from sas_openml._core.errors import InputError, describe, did_you_mean

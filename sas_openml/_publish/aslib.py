@@ -48,8 +48,10 @@ def _write_scenario(scenario: Scenario, dataset: str, suffix: str, folder: Path)
     sides = (scenario.test, scenario.train)
     ids = [str(row_id) for side in sides for row_id in side.row_ids]
     X = np.vstack([side.X for side in sides])
-    scores = np.vstack([side.costs for side in sides]) * (-1 if scenario.maximize else 1)
-    measure = "absolute_error" if scenario.measure == "MAE" else _attribute(scenario.measure)
+    scores = np.vstack([side.costs for side in sides]) * (-1 if scenario.measure.maximize else 1)
+    measure = _attribute(scenario.measure.cost_name)
+    if scenario.has_predictions:
+        measure = measure.replace(" ", "_")
     features = unique_names([*dict(_KEYS), *map(_attribute, scenario.feature_names)])[len(_KEYS) :]
 
     runs = (
@@ -70,7 +72,7 @@ def _write_scenario(scenario: Scenario, dataset: str, suffix: str, folder: Path)
     description = {
         "scenario_id": dataset + suffix,
         "performance_measures": [measure],
-        "maximize": [scenario.maximize],
+        "maximize": [scenario.measure.maximize],
         "performance_type": ["solution_quality"],
         "algorithm_cutoff_time": float(np.ceil(2 * np.abs(scores).max()) + 1),
         "algorithm_cutoff_memory": "?",

@@ -17,6 +17,8 @@ def refusal(record: DatasetRecord, results: pd.DataFrame) -> str | None:
         return f"it could not be run ({record.error})"
     if origin.kind != "openml":
         return "it is no OpenML task"
+    if record.is_frozen:
+        return "it was judged on a frozen matrix; upload the run that filled the matrix"
     if not origin.all_folds:
         return "it was run on only some of the task's folds; run it again without --folds"
     if not origin.all_rows:

@@ -1,13 +1,21 @@
-"""Write a run in a neighbouring tool's format."""
+"""Write a run as frozen matrices, or in a neighbouring tool's format."""
 
 from pathlib import Path
 
 from sas_openml._core.errors import InputError, describe, did_you_mean
+from sas_openml._core.text import slug
 from sas_openml._publish.amlb import write_amlb
 from sas_openml._publish.aslib import write_aslib
 from sas_openml._store import RunFolder
 
-_WRITERS = {"aslib": write_aslib, "amlb": write_amlb}
+
+def _write_matrices(run: RunFolder, to: Path) -> None:
+    for name, record in run.manifest.datasets.items():
+        if any(fold.scenario for fold in record.folds):
+            run.matrix(name).save(to / slug(name))
+
+
+_WRITERS = {"aslib": write_aslib, "amlb": write_amlb, "matrix": _write_matrices}
 
 
 def export(directory: str | Path, format: str, to: Path | None = None) -> Path:

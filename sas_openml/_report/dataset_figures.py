@@ -60,9 +60,9 @@ def spaces_figure(scenario: Scenario, colours: Colours, pair: list[str]) -> Shee
     sample = _sample(len(train.costs))
     columns = [scenario.algorithms.index(name) for name in pair]
     best = _palette(scenario, colours)[best_algorithms(train.costs)[sample]]
-    before = "Absolute error" if train.target is not None else scenario.measure
+    before = "Absolute error" if train.target is not None else scenario.measure.name
     spaces = [
-        (before, -train.costs if scenario.maximize else train.costs),
+        (before, -train.costs if scenario.measure.maximize else train.costs),
         ("RIIP \N{MULTIPLICATION SIGN} MPRE", relative_performance(train.costs, train.target)),
     ]
     for side, (title, points) in enumerate(spaces):

@@ -25,7 +25,7 @@ def _data(study: Study) -> Iterator[str]:
     if not used:
         return
     origins = [dataset.record.origin for dataset in used if dataset.record.origin]
-    kinds = [origin.kind for origin in origins]
+    kinds = [str(origin.kind) for origin in origins]
     sources = (
         f"{count(kinds.count(kind), noun)} {how}"
         for kind, (noun, how) in _ORIGINS.items()

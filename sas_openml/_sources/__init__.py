@@ -1,5 +1,6 @@
-"""Load data: OpenML tasks, users' tables, predictions tables and ASlib scenarios."""
+"""Load data: OpenML tasks, users' tables, and matrices that were filled elsewhere."""
 
-from sas_openml._sources.loading import Unusable, load
+from sas_openml._sources.loading import Loader, Source, Unusable, load, sampling_of, sources_of
+from sas_openml._sources.sampling import Sampling
 
-__all__ = ["Unusable", "load"]
+__all__ = ["Loader", "Sampling", "Source", "Unusable", "load", "sampling_of", "sources_of"]

@@ -1,6 +1,6 @@
-"""Go through an experiment's sources, one at a time."""
+"""Go through an experiment's sources, one dataset at a time."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,18 +9,21 @@ from sas_openml._config.experiment import Experiment
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
-from sas_openml._core.scenario import Matrices
+from sas_openml._core.matrix import Matrix
 from sas_openml._sources.matrices.aslib import load_aslib, scenario_folders
 from sas_openml._sources.matrices.aslib_files import read_description
-from sas_openml._sources.matrices.predictions import load_predictions
+from sas_openml._sources.matrices.frozen import matrix_folders, sampled
+from sas_openml._sources.matrices.tabular import load_costs, load_predictions
 from sas_openml._sources.names import DatasetNames
 from sas_openml._sources.openml.servers import server_url
 from sas_openml._sources.openml.tasks import build_task, fetch_task, suite_tasks
+from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.files import existing, table_files, unpacked_name
 from sas_openml._sources.tables.roles import locate
 from sas_openml._sources.tables.table import folder_members, load_table
 
-_Builder = Callable[[str, Experiment], Dataset | Matrices]
+_Builder = Callable[[str, Sampling], Dataset | Matrix]
+_FileLoader = Callable[[TableSource, str, Sampling], Dataset | Matrix]
 
 
 @dataclass(frozen=True)
@@ -42,50 +45,93 @@ class _Member:
     in_collection: bool
 
 
-def load(experiment: Experiment) -> Iterator[Dataset | Matrices | Unusable]:
-    """Yield each source once, under a name of its own. A bad one named directly raises."""
-    names, seen = DatasetNames(), set()
-    for member in _members(experiment):
-        if member.identity not in seen:
-            seen.add(member.identity)
-            yield _load_member(member, names, experiment)
+@dataclass(frozen=True)
+class Source:
+    """One thing that an experiment names. A suite or a folder holds several datasets."""
+
+    key: str
+    """The experiment's key that lists it."""
+    members: Callable[[], Iterable[_Member]]
+    path: Path | None = None
+    options: str = ""
+    """How it is read."""
 
 
-def _load_member(
-    member: _Member, names: DatasetNames, experiment: Experiment
-) -> Dataset | Matrices | Unusable:
-    name = None
-    try:
-        own_name, build = member.open()
-        name = names.claim(own_name or member.name, member.detail)
-        return build(name, experiment)
-    except InputError as error:
-        if not member.in_collection:
-            raise
-        return Unusable(name or names.claim(member.name, member.detail), str(error))
+class Loader:
+    """Yields each dataset once, under a name of its own. A bad one named directly raises."""
+
+    def __init__(self, sampling: Sampling) -> None:
+        self.names = DatasetNames()
+        self._sampling = sampling
+        self._seen: set[Hashable] = set()
+
+    def load(self, source: Source) -> Iterator[Dataset | Matrix | Unusable]:
+        for member in source.members():
+            if member.identity not in self._seen:
+                self._seen.add(member.identity)
+                yield self._load(member)
+
+    def _load(self, member: _Member) -> Dataset | Matrix | Unusable:
+        name = None
+        try:
+            own_name, build = member.open()
+            name = self.names.claim(own_name or member.name, member.detail)
+            return build(name, self._sampling)
+        except InputError as error:
+            if not member.in_collection:
+                raise
+            return Unusable(name or self.names.claim(member.name, member.detail), str(error))
 
 
-def _members(experiment: Experiment) -> Iterator[_Member]:
+def load(experiment: Experiment) -> Iterator[Dataset | Matrix | Unusable]:
+    loader = Loader(sampling_of(experiment))
+    for source in sources_of(experiment):
+        yield from loader.load(source)
+
+
+def sampling_of(experiment: Experiment) -> Sampling:
+    return Sampling(experiment.seed, experiment.max_rows, experiment.folds, experiment.test_share)
+
+
+def sources_of(experiment: Experiment) -> Iterator[Source]:
     if experiment.tasks or experiment.suites:
         server = server_url(experiment.server)
-        yield from (_task(server, task_id, None) for task_id in experiment.tasks)
-        for suite_id in experiment.suites:
-            yield from (
-                _task(server, task_id, suite_id) for task_id in suite_tasks(server, suite_id)
-            )
-    for source in experiment.tables:
-        if source.path is not None and locate(source.path).is_dir():
-            yield from (_table(member, True) for member in folder_members(source, source.path))
-        else:
-            yield _table(source, False)
-    for source in experiment.predictions:
-        if source.path is not None and locate(source.path).is_dir():
-            for file in table_files(source.path):
-                yield _predictions(source.model_copy(update={"path": file, "name": None}), True)
-        else:
-            yield _predictions(source, False)
-    for path in experiment.aslib:
-        yield from (_aslib(folder, folder != path) for folder in scenario_folders(existing(path)))
+        yield Source("tasks", partial(_tasks, server, experiment.tasks, experiment.suites))
+    loaders: dict[str, _FileLoader] = {
+        "tables": load_table,
+        "predictions": load_predictions,
+        "costs": load_costs,
+    }
+    for key, loader in loaders.items():
+        for table in getattr(experiment, key):
+            options = table.model_dump_json(exclude={"path"}, exclude_defaults=True)
+            yield Source(key, partial(_files, loader, table), table.path, options)
+    yield from (Source("aslib", partial(_scenarios, path), path) for path in experiment.aslib)
+    yield from (Source("matrix", partial(_frozen, path), path) for path in experiment.matrix)
+
+
+def source_of_matrices(loaders: Mapping[str, Callable[[], Matrix]]) -> Source:
+    """Return a source of matrices that are each opened when their turn comes."""
+    return Source("matrix", lambda: [_matrix(name, load) for name, load in loaders.items()])
+
+
+def _matrix(name: str, load: Callable[[], Matrix]) -> _Member:
+    def open_matrix() -> tuple[str, _Builder]:
+        matrix = load()
+        return matrix.name, partial(sampled, matrix)
+
+    return _Member(name, name, None, open_matrix, False)
+
+
+def _frozen(path: Path) -> Iterator[_Member]:
+    for folder in matrix_folders(existing(path)):
+        yield _matrix(str(folder.resolve()), partial(Matrix.load, folder))
+
+
+def _tasks(server: str, tasks: Iterable[int], suites: Iterable[int]) -> Iterator[_Member]:
+    yield from (_task(server, task_id, None) for task_id in tasks)
+    for suite_id in suites:
+        yield from (_task(server, task_id, suite_id) for task_id in suite_tasks(server, suite_id))
 
 
 def _task(server: str, task_id: int, suite_id: int | None) -> _Member:
@@ -96,31 +142,29 @@ def _task(server: str, task_id: int, suite_id: int | None) -> _Member:
     return _Member(task_id, f"task-{task_id}", task_id, open_task, suite_id is not None)
 
 
-def _table(source: TableSource, in_collection: bool) -> _Member:
-    return _users_file(source, source.target, load_table, in_collection)
+def _files(loader: _FileLoader, source: TableSource) -> list[_Member]:
+    if source.path is None or not locate(source.path).is_dir():
+        return [_file(loader, source, False)]
+    if loader is load_table:
+        return [_file(loader, member, True) for member in folder_members(source, source.path)]
+    updates = ({"path": file, "name": None} for file in table_files(source.path))
+    return [_file(loader, source.model_copy(update=update), True) for update in updates]
 
 
-def _predictions(source: TableSource, in_collection: bool) -> _Member:
-    folder = source.path and source.path.resolve().parent.name
-    return _users_file(source, folder, load_predictions, in_collection)
-
-
-def _users_file(
-    source: TableSource,
-    detail: object,
-    loader: Callable[[TableSource, str, Experiment], Dataset | Matrices],
-    in_collection: bool,
-) -> _Member:
+def _file(loader: _FileLoader, source: TableSource, in_collection: bool) -> _Member:
     path = source.path and locate(source.path)
     where = id(source.frame) if path is None else path.resolve()
     identity = (loader, where, source.model_dump_json(exclude={"path"}))
     name = source.name or ("table" if path is None else unpacked_name(path).stem)
+    detail = source.target if loader is load_table else path and path.resolve().parent.name
     return _Member(identity, name, detail, lambda: (None, partial(loader, source)), in_collection)
 
 
-def _aslib(folder: Path, in_collection: bool) -> _Member:
-    def open_scenario() -> tuple[str, _Builder]:
+def _scenarios(path: Path) -> Iterator[_Member]:
+    def open_scenario(folder: Path) -> tuple[str, _Builder]:
         about = read_description(folder)
         return about.name, partial(load_aslib, folder, about)
 
-    return _Member(folder.resolve(), folder.resolve().name, None, open_scenario, in_collection)
+    for folder in scenario_folders(existing(path)):
+        where = folder.resolve()
+        yield _Member(where, where.name, None, partial(open_scenario, folder), folder != path)

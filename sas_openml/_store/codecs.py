@@ -1,29 +1,24 @@
 """Datasets and scenarios as artefacts."""
 
-import hashlib
-from dataclasses import fields
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from sas_openml._core.dataset import Dataset, Origin, Split
 from sas_openml._core.encoding import encode, learn_categories
+from sas_openml._core.kinds import SourceKind
+from sas_openml._core.loss import Measure
 from sas_openml._core.scenario import Rows, Scenario
-from sas_openml._core.seeds import digest
-from sas_openml._store.artefacts import Artefact
+from sas_openml._core.seeds import digest, hash_array
+from sas_openml._store.artefacts import Artefact, Store
 
 
-def fingerprint(artefact: Artefact) -> str:
-    """Hash an artefact by its contents."""
-    arrays = {
-        name: (
-            array.dtype.str,
-            array.shape,
-            hashlib.sha256(np.ascontiguousarray(array).data).hexdigest(),
-        )
-        for name, array in artefact.arrays.items()
-    }
-    return digest(artefact.meta, arrays)
+def keep(store: Store, artefact: Artefact) -> str:
+    """Store an artefact under a hash of its contents, and return that."""
+    key = digest(artefact.meta, {name: hash_array(a) for name, a in artefact.arrays.items()})
+    if store.find(key) is None:
+        store.put(key, artefact)
+    return key
 
 
 def pack_dataset(dataset: Dataset) -> Artefact:
@@ -55,27 +50,27 @@ def unpack_fold(rows: Artefact, split: Artefact) -> Dataset:
     for name, labels in rows.meta["categories"].items():
         features[name] = pd.Categorical.from_codes(features[name].fillna(-1).astype(int), labels)
     splits = (Split(**split.meta, train=split.arrays["train"], test=split.arrays["test"]),)
-    origin = Origin(kind="table", location="the store")
+    origin = Origin(kind=SourceKind.TABLE, location="the store")
     return Dataset(rows.meta["name"], features, splits=splits, origin=origin, **arrays)
 
 
 def pack_scenario(scenario: Scenario) -> Artefact:
-    meta = {field.name: getattr(scenario, field.name) for field in fields(scenario)}
-    arrays = {
-        f"{side}.{name}": array
-        for side in ("train", "test")
-        for name, array in vars(meta.pop(side)).items()
-        if array is not None
-    }
-    return Artefact(meta, arrays)
+    meta = {key: value for key, value in vars(scenario).items() if key not in ("train", "test")}
+    return Artefact(meta | {"measure": vars(scenario.measure)}, scenario.arrays())
 
 
 def unpack_scenario(artefact: Artefact) -> Scenario:
     def rows(side: str) -> Rows:
-        found = {field.name: f"{side}.{field.name}" for field in fields(Rows)}
-        return Rows(
-            **{name: artefact.arrays[key] for name, key in found.items() if key in artefact.arrays}
-        )
+        arrays = artefact.arrays.items()
+        return Rows(**{k.removeprefix(side): array for k, array in arrays if k.startswith(side)})
 
-    names = {key: tuple(artefact.meta[key]) for key in ("algorithms", "feature_names")}
-    return Scenario(**{**artefact.meta, **names}, train=rows("train"), test=rows("test"))
+    meta: dict[str, Any] = artefact.meta | {
+        key: tuple(artefact.meta[key]) for key in ("algorithms", "feature_names")
+    }
+    if "maximize" in meta:  # format 1
+        name = meta["measure"]
+        cost_name = Measure().cost_name if "test.target" in artefact.arrays else name
+        meta["measure"] = Measure(name, meta.pop("maximize"), cost_name)
+    else:
+        meta["measure"] = Measure(**meta["measure"])
+    return Scenario(**meta, train=rows("train."), test=rows("test."))

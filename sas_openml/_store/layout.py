@@ -1,6 +1,7 @@
 """Where each file lies in a run folder, and the columns of its tables."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -55,6 +56,25 @@ CURVE_COLUMNS = {
     "train_score": "float64",
     "validation_score": "float64",
 }
+
+# What a selector would cost if it weighed each algorithm's price. One row per fold and weight.
+PRICE_COLUMNS = {
+    "dataset": "str",
+    "repeat": "int64",
+    "fold": "int64",
+    "seed": "int64",
+    "method": "str",
+    "weight": "float64",
+    "cost": "float64",
+    "score": "float64",
+    "serve_seconds": "float64",
+    "price": "float64",
+}
+
+
+def typed_table(rows: pd.DataFrame | list[dict[str, Any]], columns: dict[str, str]) -> pd.DataFrame:
+    """Return just these columns. One that `rows` lack is empty."""
+    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
 
 
 def choices_path(directory: Path, dataset: str, repeat: int, fold: int) -> Path:

@@ -9,8 +9,9 @@ from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import Kind
 from sas_openml._core.loss import Measure
+from sas_openml._core.matrix import Effort, Provenance
 
-FORMAT = 1
+FORMAT = 2
 
 
 class MethodRecord(BaseModel):
@@ -18,6 +19,8 @@ class MethodRecord(BaseModel):
     kind: Kind
     params: dict[str, Any] = {}
     """Every parameter, defaults included."""
+    latex: str | None = None
+    variant_of: str | None = None
 
 
 class FoldRecord(BaseModel):
@@ -27,8 +30,11 @@ class FoldRecord(BaseModel):
     """Whether the fold's rows are in the results. A fold is written whole or not at all."""
     scenario: str | None = None
     """The store key of its matrix. None until finished, or if every learner failed."""
+    id: str | None = None
+    """Its part of the matrix's id. Format 1 has none: see `RunFolder.fold_id`."""
     algorithms: list[str] = []
     """The portfolio that all methods had: failed learners are not in it."""
+    learners: dict[str, Effort] = {}
     methods: dict[str, list[str]] = {}
     """For each method's label, its store key under each seed."""
 
@@ -45,6 +51,11 @@ class DatasetRecord(BaseModel):
     is_root: bool = False
     matrix: str | None = None
     """The id of its matrix, once every fold has one."""
+    provenance: Provenance = Provenance()
+    is_frozen: bool = False
+    """Whether this run got it as a frozen matrix. `origin` is then that of the matrix's data."""
+    notes: list[str] = []
+    """What the run found that a reader should know. The origin has those from loading."""
     folds: list[FoldRecord] = []
     error: str | None = None
     """Why the dataset could not be used at all."""
@@ -53,9 +64,18 @@ class DatasetRecord(BaseModel):
     def scale(self) -> Measure:
         return Measure(self.measure, self.maximize, self.cost_name, self.is_root)
 
+    @property
+    def protocol(self) -> dict[str, Any] | None:
+        return self.provenance.protocol
+
+    def under(self, scale: Measure) -> "DatasetRecord":
+        fields = dict(vars(scale))
+        return self.model_copy(update={"measure": fields.pop("name"), **fields})
+
 
 class Manifest(BaseModel):
     format: int = FORMAT
+    """The format that the folder was written in."""
     experiment: dict[str, Any]
     versions: dict[str, str]
     learners: dict[str, MethodRecord]
@@ -65,6 +85,10 @@ class Manifest(BaseModel):
     """For each method that ran, which of `target` and `predictions` its fit read."""
     tuned: list[str] = []
     """The learners and methods for which a search really ran."""
+    code: dict[str, dict[str, str]] = {}
+    """For each method, a hash or a version of each module and library behind it."""
+    processors: list[str] = []
+    """Those on which networks were trained."""
 
     @classmethod
     def read(cls, directory: Path) -> "Manifest":

@@ -99,6 +99,10 @@ class Selector(Method):
         array of shape (rows,)
             Indices of algorithms.
         """
+        choices: Ints = self._valid_scores(X).argmin(axis=1)
+        return choices
+
+    def _valid_scores(self, X: ArrayLike) -> Floats:
         scores = np.asarray(self.predict_scores(X), dtype=np.float64)
         source = f"{type(self).__name__}.predict_scores"
         # A `fit` without `checked` need not record the number of algorithms.
@@ -111,8 +115,7 @@ class Selector(Method):
             )
         if np.isnan(scores).any():
             raise ValueError(f"{source} returned NaN in {np.isnan(scores).any(axis=1).sum()} rows.")
-        choices: Ints = scores.argmin(axis=1)
-        return choices
+        return scores
 
 
 class Combiner(Method):

@@ -4,10 +4,12 @@ import dis
 import inspect
 from typing import Any
 
+import numpy as np
+
 from sas_openml._core.arrays import Floats
 from sas_openml._core.loss import ABSOLUTE, Loss
 from sas_openml._core.scenario import Rows
-from sas_openml.selectors._base import Combiner, Method
+from sas_openml.selectors._base import Combiner, Method, Selector
 
 _OPTIONAL = ("target", "predictions")
 
@@ -20,6 +22,28 @@ def fit_method(method: Method, rows: Rows, loss: Loss | None, prices: Floats | N
     method.fit(rows.X, rows.costs, **offer(method, rows.target, rows.predictions, loss, prices))
     method.n_algorithms_ = rows.costs.shape[1]  # lets `predict` check a plugin's scores
     method._absent = [name for name in _OPTIONAL if getattr(rows, name) is None]
+
+
+def answer(method: Any, rows: Rows) -> dict[str, Any]:
+    """Ask a fitted method about `rows`, showing it neither their target nor their costs.
+
+    A combiner gives `predictions` and perhaps `called`, a selector `choices` and perhaps `scores`.
+    """
+    n_rows, n_algorithms = rows.costs.shape
+    if isinstance(method, Combiner):
+        assert rows.predictions is not None
+        predictions = np.asarray(method.combine(rows.X, rows.predictions), dtype=np.float64)
+        if predictions.shape != (n_rows,) or not np.isfinite(predictions).all():
+            raise ValueError("combine must return one number per row, and no NaN or infinity")
+        called = np.broadcast_to(getattr(method, "called_", True), n_algorithms)
+        return {"predictions": predictions, "called": np.flatnonzero(called)}
+    if type(method).predict is Selector.predict:
+        scores = method._valid_scores(rows.X)
+        return {"choices": scores.argmin(axis=1).astype(np.int32), "scores": scores}
+    choices = np.asarray(method.predict(rows.X))
+    if choices.shape != (n_rows,) or not np.isin(choices, np.arange(n_algorithms)).all():
+        raise ValueError(f"predict must return one index below {n_algorithms} per row, and no NaN")
+    return {"choices": choices.astype(np.int32)}
 
 
 def offer(

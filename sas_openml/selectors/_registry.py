@@ -8,7 +8,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from sas_openml._config.experiment import Entry
+from sas_openml._config.entry import Entry
 from sas_openml._config.spec import Spec
 from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml._core.kinds import Kind

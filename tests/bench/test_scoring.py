@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sas_openml._bench.scoring import judge, oracle_choices
+from sas_openml._bench.judging.scoring import judge, oracle_choices
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.scores import gap_closed, improvement, per_dataset
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from support.problems import curved_table
 
-from sas_openml._bench.methods import line_up
+from sas_openml._bench.planning.plan import plan_of
 from sas_openml._cli import main
 from sas_openml._cli.parser import build_parser
 from sas_openml._cli.settings import built_in_experiments, experiment_from
@@ -39,7 +39,9 @@ def test_list_names_methods_learners_and_experiments(capsys):
 
 @pytest.mark.parametrize("name", built_in_experiments())
 def test_built_in_experiments_name_only_what_exists(name):
-    assert "sas" in {method.entry.name for method in line_up(experiment(f"run {name}")).methods}
+    assert "sas" in {
+        method.spec.name for method in plan_of(experiment(f"run {name}")).panel.methods
+    }
 
 
 def test_flags_override_the_file_and_data_flags_replace_its_data():

@@ -9,7 +9,7 @@ from types import ModuleType
 import pytest
 
 from sas_openml import Experiment
-from sas_openml._bench.methods import line_up
+from sas_openml._bench.planning.plan import plan_of
 from sas_openml._cli.parser import build_parser
 from sas_openml._store.layout import RESULT_COLUMNS
 
@@ -48,7 +48,7 @@ def test_experiment_files_name_only_what_exists(page, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "docs" / "example-selector")
     for code in blocks(page, "yaml"):
         (tmp_path / "example.yaml").write_text(code, encoding="utf-8")
-        assert line_up(Experiment.from_yaml(tmp_path / "example.yaml")).methods
+        assert plan_of(Experiment.from_yaml(tmp_path / "example.yaml")).panel.methods
 
 
 @pages_with("sh")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sas_openml import InputError
-from sas_openml._config.experiment import Entry
+from sas_openml._config.entry import Entry
 from sas_openml._config.portfolios import PORTFOLIOS
 from sas_openml._config.spaces import load_space, plain
 from sas_openml._core.splits import Splitter

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sas_openml import InputError
-from sas_openml._config.experiment import Entry
+from sas_openml._config.entry import Entry
 from sas_openml._core.loss import SQUARED
 from sas_openml._core.splits import Splitter
 from sas_openml._portfolio import Protocol, Training, resolve_learner, selector_rows

@@ -24,7 +24,7 @@ def export(folder, format):
 def assert_asf_reads(path, scenario):
     reader = pytest.importorskip("asf.scenario.aslib_reader")
     features, performance, _, folds, _, maximize, *_ = reader.read_aslib_scenario(str(path))
-    assert maximize == scenario.maximize
+    assert maximize == scenario.measure.maximize
     for fold, side in enumerate((scenario.test, scenario.train), 1):
         ids = side.row_ids.astype(str)
         scores = performance.loc[ids, list(scenario.algorithms)]
@@ -58,7 +58,7 @@ def test_awkward_names_and_gaps_survive_the_way_out_and_back_in(awkward):
     run, (path,) = RunFolder(awkward), export(awkward, "aslib").iterdir()
     ours = run.scenario(run.manifest.datasets["table"].folds[0])
     (source,) = load(Experiment(aslib=path, folds=1))
-    (back,) = source.scenarios
+    (back,) = source.scenarios()
     order = [back.algorithms.index(name) for name in ours.algorithms]
     np.testing.assert_array_equal(back.test.costs[:, order], ours.test.costs)
     np.testing.assert_array_equal(back.train.X, ours.train.X)
@@ -72,8 +72,8 @@ def test_a_measure_to_maximise_keeps_its_direction_and_is_no_regression(awkward,
     again = run_quietly(tmp_path / "again", aslib=path, folds=1, selectors="oracle").directory
     (second,) = export(again, "aslib").iterdir()
     (source,) = load(Experiment(aslib=path, folds=1))
-    assert source.scenarios[0].maximize
-    assert_asf_reads(second, source.scenarios[0])
+    assert source.scenarios()[0].measure.maximize
+    assert_asf_reads(second, source.scenarios()[0])
     assert main(["export", str(again), "--format", "amlb"]) == 2
     assert "needs regression results" in capsys.readouterr().err
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sas_openml import InputError
-from sas_openml._config.experiment import Entry
+from sas_openml._config.entry import Entry
 from sas_openml._config.spec import Need
 from sas_openml._core.scenario import Rows
 from sas_openml.selectors import PricedSelector, Selector, get_selector

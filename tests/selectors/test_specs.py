@@ -9,7 +9,7 @@ from ConfigSpace import ConfigurationSpace
 from sklearn.linear_model import Ridge
 
 from sas_openml import InputError
-from sas_openml._config.experiment import Entry
+from sas_openml._config.entry import Entry
 from sas_openml._config.fingerprint import code_parts
 from sas_openml._config.spec import Need
 from sas_openml._core.kinds import Kind

@@ -54,7 +54,9 @@ def has_ended(process_id):
 def numbers(directory):
     """The text of results.csv, but for the times."""
     table = pd.read_csv(directory / "results.csv", dtype=str)
-    return table.drop(columns=["fit_seconds", "predict_seconds"]).to_csv(index=False)
+    return table.drop(columns=["fit_seconds", "predict_seconds", "serve_seconds"]).to_csv(
+        index=False
+    )
 
 
 def computed(directory):

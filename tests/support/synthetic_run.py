@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._analysis import paired_gain
-from sas_openml._bench.scoring import judge
+from sas_openml._bench.judging.scoring import judge
 from sas_openml._config.experiment import Experiment
 from sas_openml._core.dataset import Origin
+from sas_openml._core.loss import Measure
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import digest
 from sas_openml._store import Artefact, Store
@@ -148,11 +149,9 @@ class SyntheticRun:
                 return Rows(X, -1 / (1 + np.abs(noise)), np.arange(self.rows))
             return Rows.from_predictions(X, target, predictions, np.arange(self.rows))
 
-        measure = "accuracy" if self.maximize else "MAE"
+        measure = Measure("accuracy", True, "accuracy") if self.maximize else Measure()
         categories = {"colour": ["red", "green"]}
-        return Scenario(
-            0, fold, self.learners, FEATURES, side(), side(), categories, measure, self.maximize
-        )
+        return Scenario(0, fold, self.learners, FEATURES, side(), side(), categories, measure)
 
     def _add_gains(self, name, costs):
         for label in costs.columns.drop(["single_best", "oracle"]):

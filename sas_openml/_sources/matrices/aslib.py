@@ -1,23 +1,28 @@
 """An ASlib scenario as cost matrices on its own folds."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from sas_openml._config.experiment import Experiment
 from sas_openml._core.arrays import Ints
 from sas_openml._core.dataset import Origin, Split
 from sas_openml._core.encoding import encode, learn_categories
 from sas_openml._core.errors import InputError
-from sas_openml._core.scenario import Matrices, Rows, Scenario
+from sas_openml._core.kinds import SourceKind
+from sas_openml._core.loss import Measure
+from sas_openml._core.matrix import Fold, Matrix
+from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._sources.matrices import aslib_files
+from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.rows import usable_rows
 
 DEFAULT_FOLDS = 10
+_OUR_EXPORT = re.compile(r"-repeat\d+-fold\d+$")
 
 
 def scenario_folders(folder: Path) -> list[Path]:
@@ -31,26 +36,30 @@ def scenario_folders(folder: Path) -> list[Path]:
 
 
 def load_aslib(
-    folder: Path, about: aslib_files.Description, name: str, experiment: Experiment
-) -> Matrices:
+    folder: Path, about: aslib_files.Description, name: str, sampling: Sampling
+) -> Matrix:
     notes = ["Feature costs and presolving are not counted, and every feature is used."]
     scores, measure = aslib_files.read_scores(folder, about)
     sign = -1 if about.maximize else 1
     costs, ids = sign * scores.to_numpy(np.float64), scores.index.to_numpy(dtype=str)
     features = aslib_files.read_features(folder, scores.index, notes)
-    rows = usable_rows(costs[:, 0], name, experiment, notes)
+    rows = usable_rows(costs[:, 0], name, sampling, notes)
 
     if (folder / "cv.arff").exists():
         splits = _official(aslib_files.read_folds(folder, scores.index), rows)
+        if len(splits) == 2 and _OUR_EXPORT.search(about.name):
+            # The other way round would test on rows whose targets made the training rows' costs.
+            splits = splits[:1]
+            notes.append("sas-openml exported this scenario, so only its fold 1 is a fair test.")
     else:
-        count = max(experiment.folds or DEFAULT_FOLDS, 2)
+        count = max(sampling.folds or DEFAULT_FOLDS, 2)
         notes.append(f"The scenario has no cv.arff, so {count} random folds were made.")
         with blaming(folder):
-            pairs = Splitter(len(rows)).folds(count, derive_seed(experiment.seed, name, "folds"))
+            pairs = Splitter(len(rows)).folds(count, derive_seed(sampling.seed, name, "folds"))
         splits = [
             Split(0, fold, rows[train], rows[test]) for fold, (train, test) in enumerate(pairs)
         ]
-    used = splits[: experiment.folds]
+    used = splits[: sampling.folds]
     if len(used) < len(splits):
         notes.append(f"The first {len(used)} of the scenario's {len(splits)} folds were used.")
 
@@ -66,13 +75,13 @@ def load_aslib(
             for side in (split.train, split.test)
         )
         names = tuple(scores.columns), tuple(features.columns)
-        return Scenario(
-            split.repeat, split.fold, *names, train, test, categories, measure, about.maximize
-        )
+        scale = Measure(measure, about.maximize, cost_name=measure)
+        return Scenario(split.repeat, split.fold, *names, train, test, categories, scale)
 
     best = int(costs.mean(axis=0).argmin())
     origin = Origin(
-        kind="aslib",
+        kind=SourceKind.ASLIB,
+        credit=f"The ASlib scenario {about.name}. Its readme.txt names its authors and licence.",
         location=str(folder),
         all_folds=len(used) == len(splits),
         all_rows=len(rows) == len(ids),
@@ -84,7 +93,7 @@ def load_aslib(
             "sbs_algorithm": scores.columns[best],
         },
     )
-    return Matrices(name, origin, tuple(map(scenario, used)))
+    return Matrix(name, origin, tuple(Fold(scenario(split)) for split in used))
 
 
 def _official(folds: pd.DataFrame, rows: Ints) -> list[Split]:

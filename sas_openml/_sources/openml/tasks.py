@@ -5,12 +5,14 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from sas_openml._config.experiment import Experiment
 from sas_openml._core.arrays import Ints
 from sas_openml._core.dataset import Dataset, Origin, Split
 from sas_openml._core.errors import InputError
+from sas_openml._core.identical import identical_rows, note_shared, splittable
+from sas_openml._core.kinds import SourceKind
 from sas_openml._sources.openml.cache import Download, cached
 from sas_openml._sources.openml.servers import cache_folder
+from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.rows import (
     check_varies,
@@ -50,22 +52,26 @@ def build_task(
     task_id: int,
     suite_id: int | None,
     name: str,
-    experiment: Experiment,
+    sampling: Sampling,
 ) -> Dataset:
     about, notes = download.description, []
     if about.ignored:
         notes.append(f"OpenML marks {', '.join(map(repr, about.ignored))} as no feature.")
     with blaming(f"task {task_id}"):
         target = read_numbers(download.data[about.target], "target")
-        rows = usable_rows(target, name, experiment, notes)
-        splits = _restrict(download.splits, rows, len(target), experiment.folds)
+        rows = usable_rows(target, name, sampling, notes)
+        splits = _restrict(download.splits, rows, len(target), sampling.folds)
         check_varies(target[rows], about.target)
         features = read_features(download.data.drop(columns=[about.target, *about.ignored]), notes)
     n_folds = download.splits.groupby(["repeat", "fold"]).ngroups
     if len(splits) < n_folds:
         notes.append(f"The first {len(splits)} of the task's {n_folds} folds were used.")
+    features = take(features, rows)
+    twins = identical_rows(features, target[rows])
+    note_shared(twins, [(split.train, split.test) for split in splits], notes)
     origin = Origin(
-        kind="openml",
+        kind=SourceKind.OPENML,
+        credit=f"OpenML dataset {about.dataset_id}. Its page names its authors and licence.",
         location=f"{server}/task/{task_id}",
         target=about.target,
         task_id=task_id,
@@ -77,7 +83,7 @@ def build_task(
         notes=tuple(notes),
         facts={"folds": n_folds, "test_rows": int(download.splits["is_test"].sum())},
     )
-    return Dataset(name, take(features, rows), target[rows], rows, splits, origin)
+    return Dataset(name, features, target[rows], rows, splits, origin, splittable(twins))
 
 
 def _restrict(

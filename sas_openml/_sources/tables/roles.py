@@ -169,6 +169,7 @@ class Roles:
         return Origin(
             kind=kind,
             location=str(self._source.path or "a DataFrame"),
+            credit=self._source.credit,
             target=self.target_name or None,
             all_rows=len(rows) == self._n_usable,
             notes=tuple(self.notes),

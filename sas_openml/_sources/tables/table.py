@@ -8,6 +8,7 @@ from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats
 from sas_openml._core.dataset import Dataset, Split
 from sas_openml._core.errors import InputError
+from sas_openml._core.identical import identical_rows, note_shared, splittable
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._sources.names import find_column, loosely
@@ -26,26 +27,29 @@ def folder_members(source: TableSource, folder: Path) -> list[TableSource]:
     index = next((path for path in folder.iterdir() if path.name.lower() == INDEX), None)
     if index is None and source.target is None:
         raise InputError(f"{folder} has no {INDEX}, so name its tables' target (--target).")
-    targets = {} if index is None else _read_index(index, source.encoding)
+    known = {} if index is None else _read_index(index, source.encoding)
 
     def member(file: Path) -> TableSource:
         names = map(loosely, (file.name, file.stem, unpacked_name(file).stem))
-        target = next(filter(None, map(targets.get, names)), source.target)
-        return source.model_copy(update={"path": file, "name": None, "target": target})
+        listed: dict[str, str] = next(filter(None, map(known.get, names)), {})
+        return source.model_copy(update={"path": file, "name": None, **listed})
 
     return list(map(member, files))
 
 
-def _read_index(path: Path, encoding: str) -> dict[str, str]:
+def _read_index(path: Path, encoding: str) -> dict[str, dict[str, str]]:
     with blaming(path):
         frame = read_file(path, "target", encoding=encoding).frame
         names, targets = (
             frame.iloc[:, find_column(list(frame), role, "required")].fillna("").str.strip()
             for role in ("name", "target")
         )
-        found: dict[str, str] = {}
-        for name, target in zip(names, targets, strict=True):
-            if found.setdefault(loosely(name), target) != target and name:
+        credits = frame.rename(columns=loosely).get("credit", [""] * len(frame))
+        found: dict[str, dict[str, str]] = {}
+        for name, target, credit in zip(names, targets, credits, strict=True):
+            cells = {"target": target, "credit": credit}
+            listed = {key: cell for key, cell in cells.items() if cell and isinstance(cell, str)}
+            if name and found.setdefault(loosely(name), listed).get("target", "") != target:
                 raise InputError(f"it gives two targets for {name!r}. Keep one.")
     return found
 
@@ -55,9 +59,15 @@ def load_table(source: TableSource, name: str, sampling: Sampling) -> Dataset:
         _refuse_total(table.target)
         rows = usable_rows(table.target, name, sampling, table.notes)
         target, groups, times = table.target[rows], table.groups(rows), table.times(rows)
-        splits = _splits(Splitter(len(rows), groups, times), name, sampling)
+        _splits(Splitter(len(rows), groups, times), name, sampling)  # too few rows is said first
         check_varies(target, table.target_name)
         features = take(table.features(), rows)
+        twins = identical_rows(features, target)
+        if groups is None and (groups := splittable(twins)) is not None:
+            repeats = len(rows) - groups.max() - 1
+            table.notes.append(f"{repeats:,} rows repeat another, and stay with it in every split.")
+        splits = _splits(Splitter(len(rows), groups, times), name, sampling)
+        note_shared(twins, [(split.train, split.test) for split in splits], table.notes)
     return Dataset(name, features, target, rows, splits, table.origin("table", rows), groups, times)
 
 

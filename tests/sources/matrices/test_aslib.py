@@ -49,9 +49,9 @@ def toy(tmp_path):
 
 def test_runs_are_penalised_before_repetitions_are_averaged(toy):
     (source,) = load(Experiment(aslib=toy()))
-    first = source.scenarios[0]
-    assert (source.name, first.measure, first.algorithms) == ("TOY", "PAR10", ("a", "b"))
-    assert [(s.repeat, s.fold, s.test.row_ids.tolist()) for s in source.scenarios] == [
+    first = source.scenarios()[0]
+    assert (source.name, first.measure.name, first.algorithms) == ("TOY", "PAR10", ("a", "b"))
+    assert [(s.repeat, s.fold, s.test.row_ids.tolist()) for s in source.scenarios()] == [
         (0, 0, ["r"]),
         (0, 1, ["p", "q"]),
         (1, 0, ["p"]),
@@ -67,8 +67,8 @@ def test_runs_are_penalised_before_repetitions_are_averaged(toy):
 def test_a_measure_to_maximise_is_negated_and_not_penalised(toy):
     changes = [("type: runtime", "type: [solution_quality]"), ("maximize: no", "maximize: [true]")]
     (source,) = load(Experiment(aslib=toy(changes), folds=1))
-    (scenario,) = source.scenarios
-    assert scenario.maximize and not source.origin.all_folds
+    (scenario,) = source.scenarios()
+    assert scenario.measure.maximize and not source.origin.all_folds
     assert scenario.train.costs.tolist() == [[-1, -3], [-6, -4]]
     assert source.origin.facts == {"cutoff": None, "vbs": 5, "sbs": 13 / 3, "sbs_algorithm": "b"}
 
@@ -77,7 +77,7 @@ def test_without_folds_of_its_own_a_scenario_gets_random_ones(toy):
     folder = toy()
     (folder / "cv.arff").unlink()
     (source,) = load(Experiment(aslib=folder, folds=3))
-    assert sorted(s.test.row_ids[0] for s in source.scenarios) == ["p", "q", "r"]
+    assert sorted(s.test.row_ids[0] for s in source.scenarios()) == ["p", "q", "r"]
 
 
 @pytest.mark.parametrize(

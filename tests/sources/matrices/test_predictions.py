@@ -20,7 +20,7 @@ TABLE = pd.DataFrame(
 
 def read(source):
     (matrices,) = load(Experiment(predictions=source))
-    return matrices.scenarios[0]
+    return matrices.scenarios()[0]
 
 
 def assert_right(scenario):
@@ -74,7 +74,7 @@ def test_a_folder_goes_on_past_a_bad_table(tmp_path):
     TABLE.to_parquet(tmp_path / "b.parquet")
     bad, good = load(Experiment(predictions=tmp_path))
     assert isinstance(bad, Unusable) and (bad.name, good.name) == ("a", "b")
-    assert_right(good.scenarios[0])
+    assert_right(good.scenarios()[0])
 
 
 @pytest.mark.parametrize("column", ["Prediction Two", "prediction-Two", "prediction: Two"])

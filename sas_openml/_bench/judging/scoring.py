@@ -1,0 +1,80 @@
+"""One method's choices or predictions, against the test rows of a scenario."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.loss import ABSOLUTE, Loss
+from sas_openml._core.matrix import Effort
+from sas_openml._core.scenario import Scenario
+from sas_openml._core.scores import gap_closed, improvement
+
+
+@dataclass(frozen=True)
+class Marks:
+    costs: Floats
+    predictions: Floats | None
+    metrics: dict[str, float]
+
+
+def oracle_choices(scenario: Scenario) -> Ints:
+    choices: Ints = scenario.test.costs.argmin(axis=1)
+    return choices
+
+
+def constant_choice(scenario: Scenario, algorithm: int) -> Ints:
+    return np.full(len(scenario.test.costs), algorithm)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def judge(
+    scenario: Scenario,
+    loss: Loss = ABSOLUTE,
+    *,
+    choices: Ints | None = None,
+    predictions: Floats | None = None,
+) -> Marks:
+    """Score a method by its own `predictions` if it makes any, else by its `choices`."""
+    test = scenario.test
+    lowest = test.costs.min(axis=1)
+    metrics = {}
+    if predictions is None:
+        picked = (np.arange(len(lowest)), choices)
+        costs = test.costs[picked]
+        predictions = None if test.predictions is None else test.predictions[picked]
+        metrics["selection_accuracy"] = (costs == lowest).mean()  # any tied best counts
+        if test.prices is not None:
+            metrics["price"] = test.prices[picked].mean()
+    else:
+        assert test.target is not None
+        costs = loss.costs(test.target, predictions)
+
+    cost = costs.mean()
+    single_best = test.costs[:, scenario.single_best].copy().mean()  # summed as `cost` is
+    metrics |= {
+        "cost": cost,
+        "score": scenario.measure.score(cost),
+        "improvement": improvement(cost, single_best),
+        "gap_closed": gap_closed(cost, single_best, lowest.mean()),
+    }
+    if test.target is not None and predictions is not None:
+        errors = np.abs(predictions - test.target)
+        squared_error, variance = np.square(errors).mean(), test.target.var()
+        r2 = 1 - squared_error / variance if np.ptp(test.target) > 0 else np.nan
+        metrics |= {"mae": errors.mean(), "rmse": np.sqrt(squared_error), "r2": r2}
+    return Marks(costs, predictions, {name: float(value) for name, value in metrics.items()})
+
+
+def learners_seconds(
+    scenario: Scenario, learners: Mapping[str, Effort], choices: Ints | None, called: Ints | None
+) -> float:
+    """Return the CPU time of the learners that a method runs on the test rows, or NaN.
+
+    A selector sends each row to one of them, and a combiner all rows to those that it calls.
+    """
+    seconds = np.array([learners[name].serve_seconds for name in scenario.algorithms], float)
+    if choices is not None:
+        return float(np.bincount(choices, minlength=len(seconds)) / len(choices) @ seconds)
+    return float(seconds.sum() if called is None else seconds[called].sum())

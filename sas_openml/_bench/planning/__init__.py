@@ -1,0 +1,1 @@
+"""Read an experiment once, and put its data in the store."""

@@ -1,0 +1,1 @@
+"""Search a config space with an amltk Optimizer."""
