@@ -35,7 +35,7 @@ def refusal(tmp_path, monkeypatch, capsys):
         (f"run {TABLE} --target a --target b", "1 tables and 3 targets"),
         (f"run {TABLE} --selectors sas_pluss", "Did you mean 'sas_plus'?"),
         (f"run {TABLE} --selectors knn,knn", "listed twice"),
-        (f"run run --predictions t.csv --selectors single_best_all_rows", "a task or a table"),
+        ("run --predictions t.csv --selectors single_best_all_rows", "a task or a table"),
         (f"run {TABLE} --portfolio catbost", "Did you mean 'catboost'?"),
         (f"run {TABLE} --portfolio sklearn.svm.SVC", "is a classifier"),
         (f"run {TABLE} --protocol crosfit", "crossfit"),
