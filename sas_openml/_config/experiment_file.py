@@ -34,7 +34,7 @@ _Loader.yaml_implicit_resolvers = {
 for _kind, _pattern in {
     "bool": r"true|false",
     "int": r"[-+]?\d[\d_]*",
-    "float": r"[-+]?(\d[\d_]*\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?\.inf|\.nan",
+    "float": r"[-+]?(\d[\d_]*(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?\.inf|\.nan",
 }.items():
     _Loader.add_implicit_resolver(_TAG + _kind, re.compile(rf"({_pattern})$", re.I | re.A), None)
 _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value.replace("_", "")))
@@ -47,6 +47,8 @@ def load_yaml(path: Path, *, unique_keys: bool = True) -> Any:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InputError(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
+        if data.count(b",") + data.count(b"\n") > MAX_VALUES:  # parsing them all would take long
+            raise InputError(f"it has over {MAX_VALUES:,} values or lines.")
         loader = _Loader(data.replace(_NO_BREAK_SPACE, b" "))
         root = loader.get_single_node()
         if root is None:

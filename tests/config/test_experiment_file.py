@@ -77,6 +77,7 @@ FAULTS = {
     "aliases expanded": "a: &a [*a]",
     "over 1,000,000 characters": f"server: &a {'x' * 40_000}\ntasks: [{'*a, ' * 30}]",
     "over 50 levels": f"a: &a {'[' * 30}{']' * 30}\nb: {'[' * 30}*a{']' * 30}",
+    "over 200,000 values or lines": f"tasks: [{'1,' * 200_001}",
     "nested too deeply": "a: " + "[" * 1000,
 }
 

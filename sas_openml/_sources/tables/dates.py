@@ -69,6 +69,7 @@ def parse_dates(text: Text, order: DateOrder | None, name: str) -> pd.DatetimeIn
         dates = replace(dates, r"([ T]\d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3")
         if order == "year_first":
             dates = replace(dates, r"^(\d\d)[-/.](\d\d?)[-/.](\d\d?)(\D|$)", r"\2/\3/\1\4")
+            dates = replace(dates, r"^(\d\d)(\W?\pL+\W?)(\d\d)(\D|$)", r"\3\2\1\4")
         for century, years in _CENTURIES.items():
             dates = replace(dates, rf"(?i)^{_BEFORE_YEAR}({years})(\D|$)", rf"\1{century}\2\3")
         if (unclear := matches(dates, SHORT_YEAR)).any():

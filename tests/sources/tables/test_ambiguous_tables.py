@@ -78,6 +78,11 @@ def test_the_year_comes_first_only_when_the_user_says_so(read, form):
     assert days.tolist() == (18628 + ROWS * 9).tolist()
 
 
+def test_a_year_before_a_month_s_name(read):
+    dataset = read(BASE.assign(c=DAYS.strftime("%y-%b-%d")), date_order="year_first")
+    assert dataset.features["c (days since 1970)"].tolist() == (18628 + ROWS * 9).tolist()
+
+
 def test_monthly_dates_with_short_years(read):
     starts = pd.date_range("2015-01-01", periods=40, freq="MS")[ROWS * 7 % 40]
     with pytest.raises(InputError, match="year comes first or last"):
@@ -107,18 +112,18 @@ def test_times_among_other_text_are_reported(read):
     assert "mixes times" in said(read(BASE.assign(c=["09:30", "10:00", "11:00", "late"] * 10)))
 
 
-@pytest.mark.parametrize("name", ["", "Unnamed: 0", "Unnamed: 0.1", "...1", "index", "rownames"])
 @pytest.mark.parametrize(
-    "labels", [ROWS, ROWS + 1, ROWS % 25, ROWS % 4, ROWS * 3, ROWS * 7 % 40, ROWS * 7 % 20]
+    ("name", "labels"),
+    [
+        *((name, ROWS) for name in ("Unnamed: 0", "Unnamed: 0.1", "index", "level_0")),
+        *((name, ROWS + 1) for name in ("", "...1", "X", "rownames")),
+        *(("", labels) for labels in (ROWS % 25, ROWS % 4, ROWS * 3, ROWS * 7 % 40, ROWS * 7 % 20)),
+    ],
 )
-def test_saved_row_labels_are_dropped(read, name, labels):
-    frame = pd.concat([pd.Series(labels, name=name), BASE], axis="columns")
-    dataset = read(frame)
-    if name == "index" and len(set(labels)) < 25:  # such a name may also be a measure's
-        assert "index" in dataset.features
-    else:
-        assert list(dataset.features) == ["a", "b"]
-        assert "numbers the rows" in said(dataset)
+def test_saved_row_labels_are_dropped_also_after_joining_filtering_or_shuffling(read, name, labels):
+    dataset = read(pd.concat([pd.Series(labels, name=name), BASE], axis="columns"))
+    assert list(dataset.features) == ["a", "b"]
+    assert "numbers the rows" in said(dataset)
 
 
 def test_an_unnamed_column_of_data_is_kept(read):
@@ -135,6 +140,11 @@ def test_a_header_that_leaves_out_the_row_labels(read, separator):
     dataset = read(BASE.to_csv(sep=separator, index_label=False))
     assert dataset.features.to_dict("list") == BASE[["a", "b"]].to_dict("list")
     assert dataset.target.tolist() == BASE["y"].tolist()
+
+
+def test_a_header_that_is_one_name_short_above_measures_is_refused(read):
+    with pytest.raises(InputError, match="line 2 has 3 cells, where the header has 2"):
+        read("a,y\n" + BASE.assign(a=ROWS + 0.5).to_csv(index=False, header=False))
 
 
 @pytest.mark.parametrize("code", [-200, -999, 9999, -99.9])

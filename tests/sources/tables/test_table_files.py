@@ -165,7 +165,7 @@ def test_sparse_arff_with_nominals_gaps_and_empty_last_rows(saved):
 
 
 @pytest.mark.parametrize(
-    "row", ["{} {}", "{}\t{}", "{},{},", "{},{},{{2}}", "{{0 {}, 1 {}}}, {{.5}}"]
+    "row", ["{} {}", "{}\t{}", "{},{},", "{},{} % a note", "{},{},{{2}}", "{{0 {}, 1 {}}}, {{.5}}"]
 )
 def test_arff_rows_as_weka_reads_them(saved, row):
     header = "@relation r\n@attribute k {u, 'v w'}\n@attribute price real\n@data\n"

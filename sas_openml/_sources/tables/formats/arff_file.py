@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 
 import arff
 import pandas as pd
@@ -67,7 +68,7 @@ class _Lines:
     """Restates each line in the terms that liac-arff reads without loss.
 
     It knows no dates, cuts the decimals off an `integer`, and refuses repeated names, rows with
-    a weight, and cells that are set apart by spaces.
+    a weight or a comment, and cells that are set apart by spaces.
     """
 
     def __init__(self, lines: Iterable[str]) -> None:
@@ -96,7 +97,9 @@ class _Lines:
             return line
         if line.endswith("}") and (weight := _WEIGHT.search(line)):
             line, self.has_weights = line[: weight.start()], True
-        if line.startswith("{") or (line.count(",") == len(self.names) - 1 and "'" not in line):
+        if line.startswith("{") or (
+            line.count(",") == len(self.names) - 1 and not re.search("['%]", line)
+        ):
             return line
-        cells = _CELL.findall(line)
+        cells = list(takewhile(lambda cell: cell[0] != "%", _CELL.findall(line)))
         return ",".join(cells) if len(cells) == len(self.names) else line

@@ -17,7 +17,7 @@ from sas_openml._sources.tables.limits import CHUNK_CELLS, check_size
 HEAD = 100
 """The header is looked for in this many rows."""
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.I)
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.I)
 
 Row = Sequence[Any]
 Line = tuple[int, Row]
@@ -76,7 +76,8 @@ def find_header(lines: Iterable[Line], keys: Sequence[str]) -> Header:
     number, names, below = head[start][0], rows[start], rows[start + 1 :]
     notes = [f"The header is on line {number}; the text above it was skipped."] if start else []
     is_one_short = all(len(row) == len(names) + 1 for row in below) and any(r[-1] for r in below)
-    if is_one_short and len({row[0] for row in below}) == len(below) > 2:  # as R writes tables
+    labels = {row[0] for row in below if row[0].isdigit() or not _NUMBER.fullmatch(row[0])}
+    if is_one_short and len(labels) == len(below) > 2:  # as R writes tables
         names = ["", *names]
         notes.append("The header is one name short, so the first column was taken for row labels.")
     if sum(has_cell(names, [key]) for key in keys[:2]) < 2 and _is_data(names, below, keys):
@@ -84,8 +85,8 @@ def find_header(lines: Iterable[Line], keys: Sequence[str]) -> Header:
             f"it seems to have no header: line {number} looks like the rows below it. "
             "Put a line of column names on top, with a letter in the target's name."
         )
-    if not any(map(_is_word, names)):
-        notes.append(f"Line {number} holds only numbers, and was taken for the columns' names.")
+    if all(map(_NUMBER.fullmatch, keys)):
+        notes.append(f"The numbers on line {number} were taken for the columns' names.")
     return Header(names, head[start], tuple(notes))
 
 
@@ -128,13 +129,15 @@ def _is_data(names: list[str], below: list[list[str]], keys: Sequence[str]) -> b
 def tidied(table: RawTable) -> RawTable:
     """Leave out empty rows, spare columns and a totals row."""
     frame, notes, empty = table.frame, table.notes, table.frame.index
+    kept = ~frame.columns.isin(table.unnamed)
+    for at in np.flatnonzero(~kept & frame.notna().any()):
+        kept[at] = not _is_blank(frame.iloc[:, at]).all()
+    frame = frame.loc[:, kept]
     for _, column in frame.items():
         if (empty := empty[_is_blank(column.iloc[empty])]).empty:
             break
-    if len(empty) == len(frame):
+    if (frame := frame.drop(empty)).empty:
         raise InputError("it has a header but no data rows.")
-    is_spare = [name in table.unnamed and _is_blank(c).all() for name, c in frame.items()]
-    frame = frame.loc[~frame.index.isin(empty), ~np.array(is_spare)]
     first = next(column for _, column in frame.items() if not _is_blank(column.tail(1)).all())
     if loosely(label := first.iloc[-1]).rstrip(":") in _TOTALS and (first == label).sum() == 1:
         frame = frame.iloc[:-1]

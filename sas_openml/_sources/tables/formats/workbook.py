@@ -9,7 +9,14 @@ from zipfile import ZipFile
 
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._sources.names import loosely
-from sas_openml._sources.tables.formats.grid import HEAD, Line, RawTable, find_header, has_cell
+from sas_openml._sources.tables.formats.grid import (
+    HEAD,
+    Line,
+    RawTable,
+    find_header,
+    has_cell,
+    span,
+)
 from sas_openml._sources.tables.limits import check_size
 
 
@@ -53,4 +60,5 @@ def _lines(sheet: Any) -> Iterator[Line]:
     for number, row in enumerate(sheet.values, 1):
         if n_values := len(row) - row.count(None):
             places = (end for end, cell in enumerate(row, 1) if cell is not None)
-            yield number, row[: next(islice(places, n_values - 1, None))]
+            if end := span(row[: next(islice(places, n_values - 1, None))]):
+                yield number, row[:end]
