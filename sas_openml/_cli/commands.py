@@ -3,16 +3,22 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import ExitStack
 
 
 def run(arguments: Namespace) -> int:
-    from sas_openml._api.running import run
-    from sas_openml._bench.progress import Progress
     from sas_openml._cli.settings import experiment_from
-    from sas_openml._cli.summary import print_summary
+    from sas_openml._engine import head_start
 
     experiment = experiment_from(arguments)
-    results = run(experiment)
+    with ExitStack() as stack:
+        if experiment.matrix and experiment.scheduler == "local":  # little else precedes a method
+            stack.enter_context(head_start(experiment.threads, "sas_openml._bench.judging.units"))
+        from sas_openml._api.running import run
+        from sas_openml._bench.progress import Progress
+        from sas_openml._cli.summary import print_summary
+
+        results = run(experiment)
     failures = Progress.read(results.directory).failures
     print_summary(results, len(failures), experiment.report)
     return int(bool(failures))

@@ -3,6 +3,16 @@
 from sas_openml._engine.backends import check_backend
 from sas_openml._engine.batch import run_all
 from sas_openml._engine.driver import execute
+from sas_openml._engine.sandbox import head_start
 from sas_openml._engine.tasks import Agenda, Outcome, Resources, Task
 
-__all__ = ["Agenda", "Outcome", "Resources", "Task", "check_backend", "execute", "run_all"]
+__all__ = [
+    "Agenda",
+    "Outcome",
+    "Resources",
+    "Task",
+    "check_backend",
+    "execute",
+    "head_start",
+    "run_all",
+]

@@ -12,7 +12,8 @@ import sys
 import threading
 import time
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from multiprocessing import Pipe
 from pathlib import Path
@@ -49,7 +50,7 @@ class Conditions:
     def import_folders(self) -> list[str]:
         """The command's, after this process's own if its Python is installed elsewhere."""
         own = [] if sys.prefix == self.prefix else sys.path
-        return [*own, *self.path, *self.resources.module_folders]
+        return [*own, *self.path]
 
 
 @dataclass(frozen=True)
@@ -71,19 +72,18 @@ def unpacked(outcome: Outcome) -> Outcome:
 
 
 class Sandbox:
-    def __init__(self, conditions: Conditions) -> None:
-        self._conditions, self._resources = conditions, conditions.resources
+    def __init__(self, conditions: Conditions, *imports: str) -> None:
         self._is_used = False
         self.is_to_blame = False
         """Whether the last task may have failed through no fault of its own."""
         self._pipe, far_end = Pipe()
-        folders, descriptor = conditions.import_folders(), str(far_end.fileno())
-        environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(self._resources.threads))
-        environment["PYTHONPATH"] = os.pathsep.join(folders)
+        threads, descriptor = str(conditions.resources.threads), str(far_end.fileno())
+        environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, threads)
+        environment["PYTHONPATH"] = os.pathsep.join(conditions.import_folders())
         environment.pop("OPENML_API_KEY", None)
         python = [sys.executable, "-P"]
         warden = [*python, str(Path(__file__).with_name("warden.py")), str(os.getpid()), descriptor]
-        worker = [*python, "-m", f"{__package__}.worker", descriptor, *folders]
+        worker = [*python, "-m", f"{__package__}.worker", descriptor, *imports]
         with far_end, conditions.log.open("ab") as log:
             self._warden = subprocess.Popen(
                 [*warden, *worker],
@@ -99,12 +99,13 @@ class Sandbox:
     def is_alive(self) -> bool:
         return self._warden.poll() is None
 
-    def run(self, parcel: Parcel) -> Outcome:
+    def run(self, parcel: Parcel, conditions: Conditions) -> Outcome:
+        timeout, memory_gb = conditions.resources.timeout, conditions.resources.memory_gb
         try:
-            self._pipe.send((parcel.pickled, self._conditions.versions))
+            self._pipe.send((parcel.pickled, conditions, conditions.import_folders()))
             # The first reply says that the imports are done. They do not count towards a timeout.
-            outcome = self._wait(None)
-            return self._wait(self._resources.timeout) if outcome.status is Status.OK else outcome
+            outcome = self._wait(None, memory_gb)
+            return self._wait(timeout, memory_gb) if outcome.status is Status.OK else outcome
         except (EOFError, OSError, psutil.NoSuchProcess):
             self._await_end()
             self.is_to_blame = self._warden.returncode < 0  # killed from outside, as by SLURM
@@ -124,8 +125,8 @@ class Sandbox:
             os.killpg(self._warden.pid, signal.SIGKILL)
         self._warden.wait()
 
-    def _wait(self, timeout: float | None) -> Outcome:
-        start, memory_gb = time.monotonic(), self._resources.memory_gb
+    def _wait(self, timeout: float | None, memory_gb: float | None) -> Outcome:
+        start = time.monotonic()
         while not self._pipe.poll(_POLL_SECONDS):
             if not self.is_alive:
                 raise EOFError
@@ -164,6 +165,8 @@ def _cause_of_death(status: int) -> str:
 
 
 _sandboxes: dict[tuple[str, int, bool], Sandbox] = {}
+_spares: dict[int, Sandbox] = {}
+"""Started ahead of need, by their number of threads."""
 _ended_commands: set[str] = set()
 _lock = threading.Lock()
 
@@ -176,12 +179,24 @@ def run_isolated(parcel: Parcel, conditions: Conditions) -> Outcome:
             if conditions.command_id in _ended_commands:
                 return Outcome(Status.FAILED, "the command has ended")
             if slot not in _sandboxes or not _sandboxes[slot].is_alive:
-                _sandboxes[slot] = Sandbox(conditions)
+                spare = _spares.pop(conditions.resources.threads, None)
+                _sandboxes[slot] = spare or Sandbox(conditions)
             sandbox = _sandboxes[slot]
-        outcome = sandbox.run(parcel)
+        outcome = sandbox.run(parcel, conditions)
         if not sandbox.is_to_blame:
             break
     return outcome
+
+
+@contextmanager
+def head_start(threads: int, *imports: str) -> Iterator[None]:
+    """Start the first local worker now, so that it imports while the caller does."""
+    _spares[threads] = Sandbox(Conditions(Resources(threads=threads), Path(os.devnull)), *imports)
+    try:
+        yield
+    finally:
+        if unused := _spares.pop(threads, None):
+            unused.end()
 
 
 def end_sandboxes(command_id: str) -> None:

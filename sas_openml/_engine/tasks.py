@@ -45,5 +45,3 @@ class Resources:
     memory_gb: float | None = None
     scheduler: str = "local"
     slurm: dict[str, Any] = field(default_factory=dict)
-    module_folders: tuple[str, ...] = ()
-    """Where workers also look for users' modules."""

@@ -1,16 +1,19 @@
 """The process that computes each task that arrives.
 
-Arguments: the descriptor of its pipe, and the folders to import from.
+Arguments: the descriptor of its pipe, and modules to import at once.
 """
 
 import contextlib
 import ctypes
 import faulthandler
+import gc
 import importlib
+import os
 import pickle
 import signal
 import sys
 import traceback
+from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -19,6 +22,7 @@ import cloudpickle
 from sas_openml._config.versions import library_versions
 from sas_openml._core.errors import describe
 from sas_openml._core.kinds import Status
+from sas_openml._engine.sandbox import Conditions
 from sas_openml._engine.tasks import Outcome
 
 _PR_SET_PDEATHSIG = 1
@@ -34,14 +38,29 @@ def serve(pipe: Connection) -> None:
         pipe.send(outcome)
 
 
-def _work(pipe: Connection, pickled_task: bytes, versions: dict[str, str]) -> Outcome:
-    if differing := dict(library_versions().items() - versions.items()):
+def _work(pipe: Connection, pickled: bytes, conditions: Conditions, folders: list[str]) -> Outcome:
+    if differing := dict(library_versions().items() - conditions.versions.items()):
         return Outcome(Status.FAILED, f"this worker's libraries are not the command's: {differing}")
-    task = pickle.loads(pickled_task)
-    for module in task.imports:
-        importlib.import_module(module)
+    sys.path[:], os.environ["PYTHONPATH"] = folders, os.pathsep.join(folders)
+    with conditions.log.open("ab") as log:
+        for descriptor in (1, 2):
+            os.dup2(log.fileno(), descriptor)
+    with _not_collecting():
+        task = pickle.loads(pickled)
+        for module in task.imports:
+            importlib.import_module(module)
     pipe.send(Outcome(Status.OK))
     return Outcome(Status.OK, value=cloudpickle.dumps(task()))
+
+
+@contextlib.contextmanager
+def _not_collecting() -> Iterator[None]:
+    """Imports make many objects and little garbage."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 if __name__ == "__main__":
@@ -50,6 +69,8 @@ if __name__ == "__main__":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # should the warden be killed
         with contextlib.suppress(OSError):  # when memory runs out, take us before the command
             Path("/proc/self/oom_score_adj").write_text("1000")
-    sys.path[:] = sys.argv[2:]  # PYTHONPATH cannot hold a folder with a colon in its name
+    with _not_collecting():
+        for name in sys.argv[2:]:
+            importlib.import_module(name)
     with contextlib.suppress(EOFError, BrokenPipeError):
         serve(Connection(int(sys.argv[1])))

@@ -13,7 +13,7 @@ import pytest
 from support.running import has_ended, started, wait_until
 from support.tasks import Listed, breed, hold, hold_in_children, offspring
 
-from sas_openml._engine import Resources, execute
+from sas_openml._engine import Resources, execute, head_start
 
 
 @pytest.fixture
@@ -72,6 +72,20 @@ def test_a_task_starts_again_if_its_sandbox_is_ended_from_outside(outcomes, tmp_
         return "done"
 
     assert [outcome.value for outcome in outcomes(first_time_cancelled)] == ["done"]
+
+
+def test_a_worker_with_a_head_start_serves_the_run_or_ends_unused(outcomes, tmp_path):
+    def has_imported():
+        print("in the log", flush=True)
+        return "wave" in sys.modules
+
+    before = psutil.Process().children()
+    with head_start(1, "wave"):
+        assert outcomes(has_imported)[0].value
+    assert (tmp_path / "workers.log").read_text() == "in the log\n"
+    with head_start(2, "wave"):
+        assert not outcomes(has_imported)[0].value
+    assert psutil.Process().children() == before
 
 
 def test_a_task_that_cannot_be_pickled_fails_alone(outcomes):

@@ -57,9 +57,7 @@ def plugin_folders(experiment: Experiment) -> list[Path]:
 def plan_of(e: Experiment) -> Plan:
     """Refuse all that can be refused without reading data or making a folder."""
     folders = tuple(map(str, plugin_folders(e)))
-    resources = _engine.Resources(
-        e.jobs, e.threads, e.timeout, e.memory_gb, e.scheduler, e.slurm, folders
-    )
+    resources = _engine.Resources(e.jobs, e.threads, e.timeout, e.memory_gb, e.scheduler, e.slurm)
     _engine.check_backend(resources)
     for entry in (*e.portfolio, *e.selectors):
         lineup.check_reserved(entry)
