@@ -52,6 +52,9 @@ def run_settings(manifest: Manifest, label: str, seed: int) -> dict[str, str]:
     params = manifest.methods[label].params
     own = {f"method.{name}": value for name, value in params.items()}
     protocol = {key: manifest.experiment.get(key) for key in _PROTOCOL}
+    # The default goes unsaid, so that runs from before there was a choice keep their tags.
+    if (loss := manifest.experiment.get("loss", "absolute")) != "absolute":
+        protocol["loss"] = loss
     seeds = {"experiment_seed": manifest.experiment.get("seed"), "seed": seed}
     settings = _values({"label": label, **own, **protocol, **seeds})
     if len(settings) > _MOST_SETTINGS:

@@ -1,8 +1,10 @@
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import mean_pinball_loss, root_mean_squared_error
 from support.running import run_quietly
 
 from sas_openml import Experiment, Results
@@ -111,6 +113,24 @@ def test_amlbs_keys_are_unique_whatever_the_seeds_and_the_case(folder, settings)
     assert len(table) == len(Results.load(folder).table.query("kind == 'selector'"))
     keys = table[["task", "fold"]].assign(framework=table["framework"].str.lower())
     assert set(table["seed"]) == {0, 1} and not keys.duplicated().any()
+
+
+@pytest.mark.parametrize(
+    ("loss", "metric", "measure"),
+    [
+        ("squared", "rmse", root_mean_squared_error),
+        ("pinball:0.9", "mean_pinball_loss_at_0.9", partial(mean_pinball_loss, alpha=0.9)),
+    ],
+)
+def test_amlbs_metric_is_that_of_the_runs_loss(tmp_path, loss, metric, measure):
+    frame = pd.DataFrame({"x": range(6), "target": [1, 5, 2, 9, 4, 3], "prediction_a": 4.0})
+    frame = frame.assign(prediction_b=100.0, split=["train", "test"] * 3)
+    run_quietly(tmp_path, predictions=frame, selectors="single_best", loss=loss)
+    to = export(tmp_path, "amlb")
+    (row,) = pd.read_csv(to / "results.csv").to_dict("records")
+    assert row["metric"] == f"neg_{metric}"
+    assert row[metric] == -row["result"] == pytest.approx(measure([5, 9, 3], [4] * 3), rel=1e-5)
+    assert json.loads(next(to.rglob("metadata.json")).read_bytes())["metric"] == metric
 
 
 def test_a_failed_method_has_an_empty_result_and_its_message(folder):

@@ -195,8 +195,10 @@ def test_a_setup_stays_within_the_servers_limit(upload, server, folder, n_learne
 
 def test_a_leave_one_out_task_goes_without_scores_for_its_folds(upload, server, folder, settings):
     server.add_task(3, regression_frame(8), folds=None)
-    run_quietly(folder, **settings | {"tasks": 3, "portfolio": "lasso", "selectors": "single_best"})
+    small = {"tasks": 3, "portfolio": "lasso", "selectors": "single_best", "loss": "squared"}
+    run_quietly(folder, **settings | small)
     upload()
+    assert {settings_of(run)["loss"] for run in server.runs.values()} == {"squared"}
     assert {len(run["predictions"]) for run in server.runs.values()} == {8}
 
 
