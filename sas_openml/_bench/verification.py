@@ -1,8 +1,7 @@
 """Compute a run's methods again from its folder alone, and name what differs."""
 
-import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +12,7 @@ import pandas as pd
 
 from sas_openml._bench.command import execute
 from sas_openml._bench.planning.plan import Plan, plan_of, plugin_folders
+from sas_openml._bench.units import Entrant
 from sas_openml._config.experiment import Experiment
 from sas_openml._config.plugin_folders import importing_from
 from sas_openml._config.spec import Need
@@ -73,7 +73,7 @@ def verify(directory: Path, jobs: int | None = None) -> Audit:
             return audit
         again = RunFolder(scratch)
         audit.changes += _changes(run, again)
-        _compare(run, again, plan, skipped, audit)
+        _compare(run, again, plan.panel.methods, skipped, audit)
     return audit
 
 
@@ -109,7 +109,9 @@ def _changes(run: RunFolder, again: RunFolder) -> Iterator[str]:
             yield f"{label}: the code behind it has changed, in {', '.join(parts)}."
 
 
-def _compare(run: RunFolder, again: RunFolder, plan: Plan, skipped: set[str], audit: Audit) -> None:
+def _compare(
+    run: RunFolder, again: RunFolder, methods: Sequence[Entrant], skipped: set[str], audit: Audit
+) -> None:
     results, new = run.results(), again.results()
     failed = results["status"] != Status.OK
     if failed.any():
@@ -123,7 +125,7 @@ def _compare(run: RunFolder, again: RunFolder, plan: Plan, skipped: set[str], au
         if (dataset, method) not in unequal:
             unequal.add((dataset, method))
             found.append((dataset, method, text))
-    networks = {m.label for m in plan.panel.methods if Need.TORCH in m.spec.needs}
+    networks = {m.label for m in methods if Need.TORCH in m.spec.needs}
     before, now = run.manifest.processors, again.manifest.processors
     for dataset, method, text in found:
         audit.differences.append(f"{dataset}, {method}: {text}")
@@ -167,10 +169,7 @@ def _copies(run: RunFolder) -> Iterator[str]:
     """The CSV files are what people read, so they must say what the Parquet files say."""
     for name, table in (("results", run.results()), ("gains", run.gains())):
         try:
-            text = (run.directory / f"{name}.csv").read_text(encoding="utf-8")
-            copy = pd.read_csv(
-                io.StringIO(text), dtype={"method": str}, float_precision="round_trip"
-            )
+            copy = pd.read_csv(run.directory / f"{name}.csv", dtype={"method": str})
             columns = copy.columns.intersection(table.select_dtypes("number").columns)
             same = np.isclose(copy[columns], table[columns], _TOLERANCE, 0, equal_nan=True)
         except (OSError, ValueError, TypeError):

@@ -59,8 +59,8 @@ def awkward(tmp_path):
 def test_awkward_names_and_gaps_survive_the_way_out_and_back_in(awkward):
     run, (path,) = RunFolder(awkward), export(awkward, "aslib").iterdir()
     ours = run.scenario(run.manifest.datasets["table"].folds[0])
-    (source,) = load(Experiment(aslib=path, folds=1))
-    (back,) = source.scenarios()
+    (source,) = load(Experiment(aslib=path))
+    (back,) = source.scenarios()  # never the reverse, which would train on the test rows
     order = [back.algorithms.index(name) for name in ours.algorithms]
     np.testing.assert_array_equal(back.test.costs[:, order], ours.test.costs)
     np.testing.assert_array_equal(back.train.X, ours.train.X)

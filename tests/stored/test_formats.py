@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from sas_openml import Experiment, Results
+from sas_openml import Experiment, Matrix, Results
 from sas_openml._cli import main
 from sas_openml._store.manifest import FORMAT
 
@@ -43,3 +43,24 @@ def test_every_reading_command_works(folder, capsys):
     assert main(["report", str(folder)]) == 0
     figures = {path.stem for path in folder.glob("report/figures/concrete/*.pdf")}
     assert {"training", "embedding", "learning_curve"} <= figures
+
+
+def test_it_freezes_to_the_stored_matrix_and_resumes(folder, tmp_path):
+    """Both stored runs are of one experiment."""
+    shutil.unpack_archive(HERE / "matrix-1.zip", tmp_path / "stored")
+    stored, before = Matrix.load(tmp_path / "stored"), Results.load(folder)
+    frozen = Matrix.load(before.matrix("concrete").save(tmp_path / "frozen"))
+    assert frozen.provenance.model_dump(exclude={"versions"}) == stored.provenance.model_dump(
+        exclude={"versions"}
+    )
+    for ours, theirs in zip(frozen.folds, stored.folds, strict=True):
+        assert ours.scenario.test.costs == pytest.approx(theirs.scenario.test.costs)
+        assert ours.refit.predictions == pytest.approx(theirs.refit.predictions)
+        assert ours.learners["sgd"].fit_seconds > 0
+
+    quick = ["--selectors", "rf_regression,average"]
+    assert main(["run", str(folder / "experiment.yaml"), *quick]) == 0
+    old, new = (
+        r.table.set_index(["method", "fold"])["cost"] for r in (before, Results.load(folder))
+    )
+    assert len(new) == 16 and new.to_dict() == pytest.approx(old[new.index].to_dict())

@@ -101,7 +101,7 @@ def _unquoted(entry: Entry, by_name: Callable[[Entry], Spec]) -> Entry:
     quoted = {k: v for k, v in entry.params.items() if isinstance(v, str) and _NUMBER.fullmatch(v)}
     if not quoted:
         return entry
-    defaults, is_learner = {}, by_name is resolve_learner
+    defaults, is_taken_as_text = {}, False
     with suppress(Exception):
         signature = inspect.signature(pkgutil.resolve_name(entry.name)).parameters.values()
         defaults = {
@@ -110,10 +110,13 @@ def _unquoted(entry: Entry, by_name: Callable[[Entry], Spec]) -> Entry:
     with suppress(InputError):
         others = {key: value for key, value in entry.params.items() if key not in quoted}
         defaults |= by_name(entry.model_copy(update={"params": others})).defaults
+    with suppress(InputError):  # a learner's library takes anything until it is fitted
+        is_taken_as_text = by_name(entry).kind is not Kind.LEARNER
     numbers = {
         key: int(text) if text.strip(" +-").isdigit() else float(text)
         for key, text in quoted.items()
-        if isinstance(default := defaults.get(key), int | float) or (default is None and is_learner)
+        if isinstance(default := defaults.get(key), int | float)
+        or (default is None and not is_taken_as_text)
     }
     return entry.model_copy(update={"params": entry.params | numbers})
 

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from sas_openml import Experiment, InputError, Loss
+from sas_openml._config.losses import loss_name, resolve_loss
+
+TARGET, PREDICTIONS = np.random.default_rng(0).normal(size=(2, 50))
+
+
+def relative(target, predictions):
+    return np.abs(predictions / target - 1)
+
+
+WEIGHED = Loss("weighed", relative, "squared")
+
+
+@pytest.mark.parametrize(
+    ("name", "measure", "reference"),
+    [
+        ("absolute", "MAE", metrics.mean_absolute_error),
+        (" Squared", "RMSE", metrics.root_mean_squared_error),
+        (
+            "pinball:0.9",
+            "mean pinball loss at 0.9",
+            lambda *a: metrics.mean_pinball_loss(*a, alpha=0.9),
+        ),
+        (relative, "mean relative", metrics.mean_absolute_percentage_error),
+    ],
+)
+def test_scores_are_scikit_learns(name, measure, reference):
+    loss = resolve_loss(name)
+    score = loss.measure.score(loss.costs(TARGET, PREDICTIONS).mean())
+    assert (loss.measure.name, score) == (measure, pytest.approx(reference(TARGET, PREDICTIONS)))
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("rmse", "Did you mean 'squared'"),
+        ("pinball", "needs a quantile"),
+        ("pinball:1", "needs a quantile"),
+        ("pinball:0.0", "needs a quantile"),
+        ("nowhere:loss", "cannot import the loss"),
+        ("math:pi", "neither a Loss nor a function"),
+        ("sklearn.metrics:mean_absolute_error", "one cost for each row"),
+        (loss_name(lambda target, predictions: target), "in no importable module"),
+    ],
+)
+def test_a_bad_loss_is_named(name, said):
+    with pytest.raises(InputError, match=said):
+        resolve_loss(name)
+
+
+def test_a_loss_object_is_recorded_by_its_import_path():
+    assert Experiment(loss=WEIGHED).model_dump()["loss"] == f"{__name__}:WEIGHED"
