@@ -12,7 +12,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from sas_openml._bench.fold_data import FoldData
 
 from sas_openml._bench.filling.data import FoldData
 from sas_openml._bench.judging.scoring import judge
