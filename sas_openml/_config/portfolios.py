@@ -12,4 +12,13 @@ PORTFOLIOS: dict[str, tuple[str, ...]] = {
         "gradient_boosting",
         "lightgbm",
     ),
+    "strong": (
+        "strong_lightgbm",
+        "strong_catboost",
+        "tabular_network",
+        "extra_trees",
+        "neighbours",
+        "gaussian_process",
+        "splines",
+    ),
 }

@@ -16,8 +16,7 @@ from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._config.spec import Need, Spec
 from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml._core.kinds import Kind
-from sas_openml._portfolio.learner import Learner
-from sas_openml._portfolio.pipelines import SCALE_TARGET
+from sas_openml._portfolio.learner import SCALE_TARGET, Learner
 from sas_openml._portfolio.plugins import UsersLearner, settings_of
 
 
@@ -35,6 +34,11 @@ def _paper(name: str, library: str, summary: str) -> _BuiltIn:
     return _BuiltIn(f"paper:{name}", summary, ("amltk", library))
 
 
+def _strong(path: str, summary: str, *libraries: str) -> _BuiltIn:
+    needs = {Need.LOSS, Need.TORCH} if "torch" in libraries else {Need.LOSS}
+    return _BuiltIn(f"strong.{path}", summary, libraries, frozenset(needs))
+
+
 _BUILT_IN = {
     "lasso": _paper("Lasso", "sklearn.linear_model", "A linear model with an L1 penalty."),
     "sgd": _paper("Sgd", "sklearn.linear_model", "A linear model, by stochastic gradients."),
@@ -45,6 +49,13 @@ _BUILT_IN = {
     "ransac": _paper("Ransac", "sklearn.linear_model", "A linear model that ignores outliers."),
     "gradient_boosting": _paper("GradientBoosting", "sklearn.ensemble", "Boosted shallow trees."),
     "lightgbm": _paper("LightGbm", "lightgbm", "LightGBM, for a fixed number of rounds."),
+    "strong_lightgbm": _strong("lightgbm_trees:LightGbm", "LightGBM on the loss, stopped early."),
+    "strong_catboost": _strong("catboost_trees:CatBoost", "CatBoost on the loss, stopped early."),
+    "tabular_network": _strong("network:TabularNetwork", "A network on periodic inputs.", "torch"),
+    "extra_trees": _strong("trees:ExtraTrees", "Extremely randomised trees."),
+    "neighbours": _strong("neighbours:Neighbours", "The nearest rows, by a learned distance."),
+    "gaussian_process": _strong("process:GaussianProcess", "A sparse Gaussian process."),
+    "splines": _strong("splines:Splines", "An additive model of linear splines."),
 }
 LEARNERS = {name: learner.summary for name, learner in _BUILT_IN.items()}
 

@@ -14,11 +14,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from sas_openml._core.arrays import Floats
-from sas_openml._core.errors import InputError, did_you_mean
-from sas_openml._portfolio.learner import Learner, Model, Sample
+from sas_openml._core.errors import InputError
+from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Model, Sample, refuse_unknown
 
-SCALE_TARGET = "scale_target"
-"""Ours and not the regressor's, but kept among the parameters so that results are keyed on it."""
 _MOST_ONE_HOT_COLUMNS = 32
 
 
@@ -72,13 +70,6 @@ class PipelineLearner(Learner):
     def unfitted(self) -> Any:
         params = self.defaults | self.chosen
         return self.regressor(**{key: params[key] for key in params.keys() - {SCALE_TARGET}})
-
-
-def refuse_unknown(label: str, given: set[str], accepted: set[str]) -> None:
-    for key in sorted(given - accepted):
-        raise InputError(
-            f"the learner {label!r} has no parameter {key!r}. {did_you_mean(key, sorted(accepted))}"
-        )
 
 
 def parameter_names(regressor: Any) -> set[str]:

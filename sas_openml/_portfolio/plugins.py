@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.utils import get_tags
 
-from sas_openml._portfolio.learner import Model, Sample
-from sas_openml._portfolio.pipelines import SCALE_TARGET, PipelineLearner, parameter_names
+from sas_openml._portfolio.learner import SCALE_TARGET, Model, Sample
+from sas_openml._portfolio.pipelines import PipelineLearner, parameter_names
 
 _OBJECTIVE_PARAMETERS = {"criterion", "link", "loss", "loss_function", "objective", "strategy"}
 _OBJECTIVES_IN_UNITS = re.compile("poisson|gamma|tweedie|mape|log$|constant", re.IGNORECASE)

@@ -12,6 +12,8 @@ from sas_openml._core.splits import Splitter
 from sas_openml._portfolio.learner import Constant, Model, Sample
 from sas_openml._portfolio.protocols import Parts
 
+_TIMED_ROWS = 1000
+
 
 @dataclass(frozen=True)
 class Bag:
@@ -40,6 +42,8 @@ class Predictions:
     predict_seconds: float
     serve_seconds: float
     """CPU time to answer the test rows from their features. The other two are wall time."""
+    row_seconds: float
+    """CPU time for one row of a batch, measured on training rows, so that a choice may use it."""
 
 
 @dataclass(frozen=True)
@@ -87,5 +91,12 @@ class Training:
         bag, train = self.bag(spec, parts, seed)
         fitted, cpu_so_far = time.perf_counter(), time.process_time()
         test = bag.predict(X_test)
-        serve_seconds = time.process_time() - cpu_so_far
-        return Predictions(train, test, fitted - start, time.perf_counter() - fitted, serve_seconds)
+        serve_seconds, done = time.process_time() - cpu_so_far, time.perf_counter()
+        seconds = fitted - start, done - fitted, serve_seconds, self.row_seconds(bag)
+        return Predictions(train, test, *seconds)
+
+    def row_seconds(self, bag: Bag) -> float:
+        rows = self.X[:: -(-len(self.X) // _TIMED_ROWS)]
+        start = time.process_time()
+        bag.predict(rows)
+        return (time.process_time() - start) / len(rows)
