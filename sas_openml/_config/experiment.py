@@ -23,7 +23,7 @@ from sas_openml._config.entry import Entry, import_path, spelled_out
 from sas_openml._config.losses import loss_name
 from sas_openml._config.plugin_folders import folders_in_use
 from sas_openml._config.portfolios import PORTFOLIOS
-from sas_openml._config.table_source import TableSource
+from sas_openml._config.table_source import Names, TableSource
 from sas_openml._config.validation import explain
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Loss
@@ -90,6 +90,8 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
 
     tasks: Annotated[tuple[Count, ...], BeforeValidator(_as_names)] = ()
     suites: Annotated[tuple[Count, ...], BeforeValidator(_as_names)] = ()
+    missing: Names = ()
+    """Codes that stand for a gap in every table, beside a table's own."""
     tables: Annotated[tuple[TableSource, ...], OneOrMany] = ()
     predictions: Annotated[tuple[TableSource, ...], OneOrMany] = ()
     costs: Annotated[tuple[TableSource, ...], OneOrMany] = ()
@@ -173,6 +175,15 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
         # A cost table may well have an algorithm that is called "strong".
         has_presets = info.field_name == "portfolio" and not info.data.get("costs")
         return spelled_out(_as_names(value), PORTFOLIOS if has_presets else {})
+
+    @field_validator("tables", "predictions", "costs")
+    @classmethod
+    def _share_gap_codes(cls, tables: tuple[TableSource, ...], info: ValidationInfo) -> Any:
+        codes = (dict.fromkeys((*t.missing, *info.data.get("missing", ()))) for t in tables)
+        return tuple(
+            table.model_copy(update={"missing": tuple(missing)})
+            for table, missing in zip(tables, codes, strict=True)
+        )
 
     @field_validator("scheduler")
     @classmethod

@@ -158,6 +158,12 @@ def test_a_gap_code_is_pointed_out_and_can_be_named(read, code, form):
     np.testing.assert_array_equal(dataset.features["b"], BASE["b"].mask(ROWS < 5)[:30])
 
 
+def test_an_experiment_s_gap_codes_add_to_a_table_s_own():
+    table = {"frame": BASE, "target": "y", "missing": 100}
+    (dataset,) = load(Experiment(tables=table, missing=[101, "102.0"]))
+    assert dataset.target.tolist() == list(range(103, 140))
+
+
 def test_a_word_for_a_gap_among_numbers_dates_and_labels(read):
     frame = BASE.assign(c=DAYS, d=["u", "v"] * 20).astype(str)
     frame.iloc[0, [1, 3, 4]] = "k.A."
