@@ -25,6 +25,13 @@ from sas_openml._sources import load
 RANDOM = np.random.default_rng(0)
 TOWNS = np.array(["Ulm", "Jena", "Kiel", "Bad Ems", "Köln"])
 PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
+NEW_ROWS = """
+import sys, pandas
+from sas_openml._config.table_source import TableSource
+from sas_openml._sources.tables.new_rows import ColumnTypes, read_new_rows
+types = ColumnTypes.learn(pandas.read_csv(sys.argv[1], nrows=1000))
+assert sum(map(len, read_new_rows(TableSource(path=sys.argv[1]), types))) >= 250_000
+"""
 
 
 def numbers(n_rows: int, n_columns: int) -> pd.DataFrame:
@@ -48,6 +55,7 @@ def mixed(n_rows: int, n_columns: int) -> pd.DataFrame:
 def command(code: str, *arguments: object) -> tuple[float, str]:
     before = os.times()
     run = subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True)
+    run.check_returncode()
     return sum(os.times()[2:4]) - sum(before[2:4]), (run.stderr + run.stdout).decode()
 
 
@@ -91,6 +99,17 @@ def long(folder: Path, what: str, frame: pd.DataFrame) -> None:
     )
 
 
+def in_chunks(path: Path) -> None:
+    """Show that new rows take as much memory in a long file as in a short one."""
+    pd.read_csv(path, nrows=250_000).to_csv(short := path.with_stem("short"), index=False)
+    peaks = [peak_mb(command(f"{PEAK}\n{NEW_ROWS}", file)[1]) for file in (path, short)]
+    print(f"read_new_rows, 1,000,000 / 250,000 rows: {peaks[0]} MB / {peaks[1]} MB")
+
+
+def peak_mb(output: str) -> int:
+    return int(output.partition("VmHWM:")[2].split()[0]) // 1024
+
+
 def oversized(folder: Path) -> Iterator[Path]:
     book = openpyxl.Workbook()
     for row in [["x", "y"], *numbers(300, 2).to_numpy().tolist()]:
@@ -120,11 +139,11 @@ def main() -> None:
         wide(folder, "mixed", mixed(500, 500))
         long(folder, "numbers", numbers(10**6, 10))
         long(folder, "mixed", mixed(10**6, 10))
+        in_chunks(folder / "long.csv")
         for path in oversized(folder):
             seconds, said = fetch(path, PEAK)
-            peak = int(said.partition("VmHWM:")[2].split()[0]) // 1024
             answer = said.splitlines()[0].rpartition(": ")[2]
-            print(f"fetch {path.name:<19}{seconds:4.1f} s {peak:4} MB  {answer}")
+            print(f"fetch {path.name:<19}{seconds:4.1f} s {peak_mb(said):4} MB  {answer}")
     print(f"machine: {os.cpu_count()} cores, {platform.machine()}")
 
 

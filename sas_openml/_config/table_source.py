@@ -12,7 +12,8 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) else value
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+_Name = Annotated[str, Field(coerce_numbers_to_str=True)]
+Names = Annotated[tuple[_Name, ...], BeforeValidator(_as_list)]
 DateOrder = Literal["day_first", "month_first", "year_first"]
 
 

@@ -13,8 +13,8 @@ _FEWEST_SETS = 20
 def identical_rows(features: pd.DataFrame, outcomes: Floats) -> Ints | None:
     """Number the sets of rows that agree in features and outcomes. None if all rows differ."""
     table = pd.concat([features, pd.DataFrame(outcomes, features.index)], axis="columns")
-    sets: Ints = pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
-    return None if sets.max() + 1 == len(sets) else sets
+    hashes = pd.util.hash_pandas_object(table, index=False).to_numpy()
+    return None if np.diff(np.sort(hashes)).all() else pd.factorize(hashes)[0]
 
 
 def splittable(sets: Ints | None) -> Ints | None:

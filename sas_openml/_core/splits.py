@@ -22,20 +22,21 @@ class Splitter:
 
     def folds(self, count: int, seed: int) -> list[tuple[Ints, Ints]]:
         """Return (train, test) pairs. Ordered by time, the earliest rows are never tested."""
-        # Imported late, so that bad input is refused before scikit-learn has loaded.
-        from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
-
         blocks = self._blocks(needed=count + (self.times is not None), purpose=f"{count} folds")
+        if self.times is None and self.groups is None:
+            # scikit-learn's shuffled KFold, whose import takes longer than reading a million rows
+            parts = np.array_split(np.random.RandomState(seed).permutation(blocks), count)
+            return [(np.delete(blocks, part), np.sort(part)) for part in parts]
+        from sklearn.model_selection import GroupKFold, TimeSeriesSplit
+
         if self.times is not None:
             pairs = TimeSeriesSplit(count).split(np.arange(blocks.max() + 1))
             return [
                 (np.flatnonzero(np.isin(blocks, past)), np.flatnonzero(np.isin(blocks, future)))
                 for past, future in pairs
             ]
-        if self.groups is not None:
-            grouped = GroupKFold(count, shuffle=True, random_state=seed)
-            return list(grouped.split(blocks, groups=blocks))
-        return list(KFold(count, shuffle=True, random_state=seed).split(blocks))
+        grouped = GroupKFold(count, shuffle=True, random_state=seed)
+        return list(grouped.split(blocks, groups=blocks))
 
     def cut(self, size: int, seed: int) -> tuple[Ints, Ints]:
         """Return about `size` rows (the earliest, if ordered) and the rest; neither is empty."""

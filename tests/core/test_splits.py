@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.model_selection import KFold
 
 from sas_openml import InputError
 from sas_openml._core.splits import Splitter
@@ -31,3 +32,9 @@ def test_training_rows_come_strictly_before_test_rows(times):
 def test_too_few_groups_are_named():
     with pytest.raises(InputError, match="too few groups for 3 folds: 2"):
         Splitter(4, groups=np.array([0, 0, 1, 1])).folds(3, 0)
+
+
+def test_plain_folds_are_those_of_scikit_learn():
+    for n_rows, count, seed in [(5, 5, 0), (23, 4, 1), (100, 7, 2**32 - 1)]:
+        expected = KFold(count, shuffle=True, random_state=seed).split(np.arange(n_rows))
+        np.testing.assert_equal(Splitter(n_rows).folds(count, seed), list(expected))

@@ -73,7 +73,7 @@ class ColumnTypes:
             if flaw is None:
                 kept[column] = values
                 if column.kind is ColumnKind.DATES:
-                    has_time = _DATE_PARTS["hour"](values).nunique() > 1
+                    has_time = _DATE_PARTS["hour"](values.unique()).nunique() > 1
                     date_parts[name] = tuple(p for p in _DATE_PARTS if has_time or p != "hour")
         notes = tuple(note(finding, columns) for finding, columns in findings.items())
         types = cls(tuple(names), _is_named(frame), tuple(kept), date_parts, notes)
@@ -97,7 +97,8 @@ class ColumnTypes:
         for column, values in zip(self.kept, columns, strict=True):
             if parts := self.date_parts.get(column.name):
                 names += [f"{column.name} ({part})" for part in parts]
-                features += [_DATE_PARTS[part](values).to_numpy(np.float64) for part in parts]
+                codes, dates = values.factorize(use_na_sentinel=False)
+                features += [_DATE_PARTS[part](dates).to_numpy(np.float64)[codes] for part in parts]
             else:
                 is_text = column.kind is ColumnKind.TEXT
                 names.append(column.name)

@@ -59,14 +59,14 @@ def load_table(source: TableSource, name: str, sampling: Sampling) -> Dataset:
         _refuse_total(table.target)
         rows = usable_rows(table.target, name, sampling, table.notes)
         target, groups, times = table.target[rows], table.groups(rows), table.times(rows)
-        _splits(Splitter(len(rows), groups, times), name, sampling)  # too few rows is said first
+        splits = _splits(Splitter(len(rows), groups, times), name, sampling)
         check_varies(target, table.target_name)
         features = take(table.features(), rows)
         twins = identical_rows(features, target)
         if groups is None and (groups := splittable(twins)) is not None:
             repeats = len(rows) - groups.max() - 1
             table.notes.append(f"{repeats:,} rows repeat another, and stay with it in every split.")
-        splits = _splits(Splitter(len(rows), groups, times), name, sampling)
+            splits = _splits(Splitter(len(rows), groups, times), name, sampling)
         note_shared(twins, [(split.train, split.test) for split in splits], table.notes)
     return Dataset(name, features, target, rows, splits, table.origin("table", rows), groups, times)
 

@@ -33,7 +33,7 @@ def read_delimited(file: TextIO, keys: Sequence[str], n_lines: int) -> Iterator[
     end = header.line[0] + "".join(header.line[1]).count("\n")
     block, expect_point = "".join(head[end:]), separator != ";"
     size = max(_BLOCK, 2000 * len(header.names))  # a chunk costs time for each column
-    while block := block + file.read(size) + file.readline():
+    while block := "".join((block, file.read(size), file.readline())):
         if (cells := _plain(block, separator, len(header.names))) is None:
             break
         yield header.over(cells, expect_point=expect_point)
@@ -78,7 +78,7 @@ def _plain(block: str, separator: str, width: int) -> pd.DataFrame | None:
             pyarrow.csv.ReadOptions(use_threads=False, block_size=2**30, column_names=list(text)),
             pyarrow.csv.ParseOptions(delimiter=separator),
             pyarrow.csv.ConvertOptions(
-                column_types=text, null_values=[""], strings_can_be_null=True
+                column_types=text, check_utf8=False, null_values=[""], strings_can_be_null=True
             ),
         )
         if '"' not in block or len(table) == block.strip("\n").count("\n") + 1:

@@ -136,7 +136,8 @@ def tidied(table: RawTable) -> RawTable:
     for _, column in frame.items():
         if (empty := empty[_is_blank(column.iloc[empty])]).empty:
             break
-    if (frame := frame.drop(empty)).empty:
+    frame = frame.drop(empty) if len(empty) else frame
+    if frame.empty:
         raise InputError("it has a header but no data rows.")
     first = next(column for _, column in frame.items() if not _is_blank(column.tail(1)).all())
     if loosely(label := first.iloc[-1]).rstrip(":") in _TOTALS and (first == label).sum() == 1:
