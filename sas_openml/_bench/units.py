@@ -35,6 +35,7 @@ class Entrant:
     """A hash or a version of each module and library behind it."""
     files: dict[str, str]
     """The hash of each of the user's files among those."""
+    presolve: bool | None = None
 
     @property
     def label(self) -> str:
@@ -55,7 +56,7 @@ class Entrant:
     def _own(self) -> str:
         spec = self.spec
         search = self.search and spec.space and (self.search.id, repr(spec.space()))
-        return digest(spec.name, spec.defaults, spec.chosen, self.code, search)
+        return digest(spec.name, spec.defaults, spec.chosen, self.code, search, self.presolve)
 
 
 class Unit(Protocol):

@@ -22,7 +22,17 @@ from sas_openml._core.scores import ORACLE, SINGLE_BEST_ALL_ROWS
 from sas_openml._sources.loading import source_of_matrices
 from sas_openml._store import RunFolder
 
-_KEPT = ("portfolio", "selectors", "control", "loss", "seed", "n_seeds", "tuning", "threads")
+_KEPT = (
+    "portfolio",
+    "selectors",
+    "control",
+    "loss",
+    "seed",
+    "n_seeds",
+    "tuning",
+    "presolve",
+    "threads",
+)
 _PLACE = ["dataset", "repeat", "fold", "seed", "method"]
 _NUMBERS = [
     "cost",
@@ -34,6 +44,7 @@ _NUMBERS = [
     "improvement",
     "gap_closed",
     "price",
+    "solved",
 ]
 _TOLERANCE = 1e-9
 

@@ -92,6 +92,10 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
     add("--n-seeds", metavar="N", help="fit each selector under N seeds (default: 1)")
     add("--tune", metavar="SEARCH", help="search by random, grid, smac, optuna or module:Class")
     add("--budget", metavar="N", help="configurations that each search tries (default: 10)")
+    add("--feature-costs", action="store_const", const=True, help="score ASlib by its own rules")
+    add(
+        "--presolve", action=argparse.BooleanOptionalAction, help="a short schedule before choosing"
+    )
     add("--learning-curve", action="store_const", const=True, help="also measure learning curves")
 
     add = parser.add_argument_group("running").add_argument

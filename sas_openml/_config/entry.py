@@ -36,6 +36,7 @@ class Entry(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
     variant_of: str | None = None
     """The label of the method that it is an ablation of."""
     scale_target: bool | None = None
+    presolve: bool | None = None
     missing: str | None = None
     """What this record lacks of the object that it was made from."""
     instance: Annotated[Any, Field(exclude=True)] = None

@@ -105,6 +105,9 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
     loss: Annotated[str | InstanceOf[Loss] | Callable[..., Any], PlainSerializer(loss_name)] = (
         "absolute"
     )
+    feature_costs: bool = False
+    presolve: bool | None = None
+    """Whether selectors run a schedule first. By default, those that are made for runtimes do."""
     module_folders: Paths = ()
     """Searched for plugins, as the current folder is. An experiment file adds its own."""
 

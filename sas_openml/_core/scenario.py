@@ -28,6 +28,10 @@ class Rows:
     times: Ints | None = None
     prices: Floats | None = None
     """Rows x algorithms: what each answer costs in money."""
+    feature_seconds: Floats | None = None
+    """What a selector pays for each row's features, where ASlib's rules apply."""
+    presolved: NDArray[np.bool_] | None = None
+    """Whether computing the features has solved the row."""
 
     def __post_init__(self) -> None:
         # Sums depend on the layout and hashes on the type, and neither may depend on the source.
@@ -75,6 +79,8 @@ class Scenario:
     categories: dict[str, list[str]] = field(default_factory=dict)
     """For each categorical feature, the label behind each code in `X`."""
     measure: Measure = ABSOLUTE.measure
+    cutoff: float | None = None
+    """Set where the costs are runtimes under PAR10."""
 
     @property
     def single_best(self) -> int:

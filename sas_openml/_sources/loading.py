@@ -106,7 +106,9 @@ def sources_of(experiment: Experiment) -> Iterator[Source]:
         for table in getattr(experiment, key):
             options = table.model_dump_json(exclude={"path"}, exclude_defaults=True)
             yield Source(key, partial(_files, loader, table), table.path, options)
-    yield from (Source("aslib", partial(_scenarios, path), path) for path in experiment.aslib)
+    for path in experiment.aslib:
+        pays = experiment.feature_costs
+        yield Source("aslib", partial(_scenarios, path, pays), path, "feature costs" * pays)
     yield from (Source("matrix", partial(_frozen, path), path) for path in experiment.matrix)
 
 
@@ -160,10 +162,10 @@ def _file(loader: _FileLoader, source: TableSource, in_collection: bool) -> _Mem
     return _Member(identity, name, detail, lambda: (None, partial(loader, source)), in_collection)
 
 
-def _scenarios(path: Path) -> Iterator[_Member]:
+def _scenarios(path: Path, pays: bool) -> Iterator[_Member]:
     def open_scenario(folder: Path) -> tuple[str, _Builder]:
         about = read_description(folder)
-        return about.name, partial(load_aslib, folder, about)
+        return about.name, partial(load_aslib, folder, about, pays)
 
     for folder in scenario_folders(existing(path)):
         where = folder.resolve()

@@ -32,6 +32,7 @@ RESULT_COLUMNS = {
     "score": "float64",
     "serve_seconds": "float64",
     "price": "float64",
+    "solved": "float64",
 }
 
 # Is a method's gain over the single best more than noise? One row per dataset and method.

@@ -71,7 +71,11 @@ class Selector(Method):
     score_unit_ : float, optional
         The cost that a difference of 1 between two scores stands for: 1 if scores are expected
         costs. A price weight needs it, and without it estimates it on training rows.
+    for_runtimes : bool
+        Under ASlib's rules, it learns from censored runtimes and runs a pre-solving schedule.
     """
+
+    for_runtimes: ClassVar[bool] = False
 
     def predict_scores(self, X: ArrayLike) -> Floats:
         """Score every algorithm.

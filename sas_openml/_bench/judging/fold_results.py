@@ -105,7 +105,15 @@ class FoldResults:
         if effort.status is not Status.OK or scenario is None:
             return Scored(seed, label, kind, answer, effort)
         choices, predictions = answer.arrays.get("choices"), answer.arrays.get("predictions")
-        marks = judge(scenario, self._work.terms.loss, choices=choices, predictions=predictions)
+        uses_features = kind is not Kind.LEARNER and label not in (SINGLE_BEST, ORACLE)
+        schedule = answer.meta.get("schedule", ()) if uses_features else None
+        marks = judge(
+            scenario,
+            self._work.terms.loss,
+            choices=choices,
+            predictions=predictions,
+            schedule=schedule,
+        )
         if not math.isfinite(marks.metrics["cost"]):
             return Scored(seed, label, kind, answer, not_finite(scenario))
         if label != SINGLE_BEST_ALL_ROWS and effort.serve_seconds is not None:

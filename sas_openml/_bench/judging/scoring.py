@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.clock import Schedule, clocked
 from sas_openml._core.loss import ABSOLUTE, Loss
 from sas_openml._core.matrix import Effort
 from sas_openml._core.scenario import Scenario
@@ -35,8 +36,12 @@ def judge(
     *,
     choices: Ints | None = None,
     predictions: Floats | None = None,
+    schedule: Schedule | None = None,
 ) -> Marks:
-    """Score a method by its own `predictions` if it makes any, else by its `choices`."""
+    """Score a method by its own `predictions` if it makes any, else by its `choices`.
+
+    With a `schedule`, even an empty one, it also pays for any features that have a cost.
+    """
     test = scenario.test
     lowest = test.costs.min(axis=1)
     metrics = {}
@@ -45,6 +50,10 @@ def judge(
         costs = test.costs[picked]
         predictions = None if test.predictions is None else test.predictions[picked]
         metrics["selection_accuracy"] = (costs == lowest).mean()  # any tied best counts
+        if scenario.cutoff:
+            if schedule or (schedule is not None and test.presolved is not None):
+                costs = clocked(test, scenario.cutoff, schedule)[picked]
+            metrics["solved"] = (costs <= scenario.cutoff).mean()
         if test.prices is not None:
             metrics["price"] = test.prices[picked].mean()
     else:

@@ -4,9 +4,9 @@ import platform
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ import numpy as np
 from sas_openml._bench.tuning.search import Params, validation_split
 from sas_openml._bench.units import Entrant, Terms
 from sas_openml._config.spec import Need, Spec
+from sas_openml._core.arrays import Floats
 from sas_openml._core.kinds import Status
 from sas_openml._core.scenario import Rows
 from sas_openml._core.splits import Splitter
@@ -22,6 +23,7 @@ from sas_openml._store import Artefact, Store
 from sas_openml._store.codecs import unpack_scenario
 from sas_openml.selectors._calls import answer, fit_method, inputs_used
 from sas_openml.selectors._pricing import CostScale
+from sas_openml.selectors._runtimes import censored, is_for_runtimes, learn_schedule
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,19 @@ class MethodUnit:
         if self.shuffle_features:
             train = replace(train, X=np.random.default_rng(self.seed).permutation(train.X))
 
-        start = time.perf_counter()
-        tuned, trials = self._tune(train)
-        method = self._fitted(tuned, train)
-        meta = {"status": Status.OK, "fit_seconds": time.perf_counter() - start, "trials": trials}
+        start, cutoff = time.perf_counter(), scenario.cutoff
+        # Without ASlib's rules, every selector learns from the plain costs and runs no schedule.
+        is_racing = train.presolved is not None and is_for_runtimes(
+            self._build(self.entrant.spec, {})
+        )
+        reading = partial(censored, cutoff=cutoff) if is_racing and cutoff else np.asarray
+        tuned, trials = self._tune(train, reading)
+        method = self._fitted(tuned, replace(train, costs=reading(train.costs)))
+        meta: dict[str, Any] = {
+            "status": Status.OK,
+            "fit_seconds": time.perf_counter() - start,
+            "trials": trials,
+        }
         meta["used"] = inputs_used(method)
         if Need.TORCH in self.entrant.spec.needs:
             meta["processor"] = processor()
@@ -76,6 +87,10 @@ class MethodUnit:
             }
             if (scores := arrays.pop("scores", None)) is not None and self.prices:
                 arrays["expected"] = CostScale(method, train.X, train.costs)(scores)
+            if cutoff and (is_racing if variant.presolve is None else variant.presolve):
+                start = time.perf_counter()
+                extras["schedule"] = learn_schedule(train, cutoff, self.seed)
+                extras["fit_seconds"] = meta["fit_seconds"] + time.perf_counter() - start
             if hasattr(method, "diagnostics"):
                 extras["diagnostics"] = method.diagnostics(test.X)
             yield self.key(variant), Artefact(meta | extras, arrays)
@@ -89,11 +104,14 @@ class MethodUnit:
         fit_method(method, rows, loss, prices=np.array(self.prices) if self.prices else None)
         return method
 
-    def _tune(self, train: Rows) -> tuple[Params, list[Params]]:
+    def _tune(
+        self, train: Rows, reading: Callable[[Floats], Floats]
+    ) -> tuple[Params, list[Params]]:
         if self.entrant.search is None:
             return {}, []
         splitter = Splitter(len(train.X), train.groups, train.times)
         fitted, held_out = map(train.take, validation_split(splitter, self.seed))
+        fitted = replace(fitted, costs=reading(fitted.costs))
 
         def cost(params: Params) -> float:
             found = answer(self._fitted(params, fitted), held_out)

@@ -6,6 +6,7 @@ import pkgutil
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -42,10 +43,11 @@ def learner_entrant(entry: Entry, search: Search | None) -> Entrant:
     return _entrant(spec, search, LearnerUnit.__module__)
 
 
-def method_entrant(entry: Entry, search: Search | None) -> Entrant:
+def method_entrant(entry: Entry, search: Search | None, presolve: bool | None = None) -> Entrant:
     if entry.scale_target is not None:
         raise InputError(f"{entry.label!r}: 'scale_target' is for learners, not for methods.")
-    return _entrant(_spec(entry, resolve_method, method_of), search, MethodUnit.__module__)
+    entrant = _entrant(_spec(entry, resolve_method, method_of), search, MethodUnit.__module__)
+    return replace(entrant, presolve=presolve if entry.presolve is None else entry.presolve)
 
 
 def control_entrant(name: str) -> Entrant:
@@ -110,8 +112,9 @@ def _unquoted(entry: Entry, by_name: Callable[[Entry], Spec]) -> Entry:
     with suppress(InputError):
         others = {key: value for key, value in entry.params.items() if key not in quoted}
         defaults |= by_name(entry.model_copy(update={"params": others})).defaults
-    with suppress(InputError):  # a learner's library takes anything until it is fitted
-        is_taken_as_text = by_name(entry).kind is not Kind.LEARNER
+    with suppress(InputError):  # a boosting library takes anything until it is fitted
+        spec = by_name(entry)
+        is_taken_as_text = spec.kind is not Kind.LEARNER or bool(users_files(spec.modules))
     numbers = {
         key: int(text) if text.strip(" +-").isdigit() else float(text)
         for key, text in quoted.items()

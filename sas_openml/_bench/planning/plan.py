@@ -107,7 +107,7 @@ def _filling(e: Experiment) -> Filling:
 def _panel(e: Experiment) -> Panel:
     search = lineup.search_of(e.tuning) if e.tuning and e.tuning.selectors else None
     entries = (entry for entry in e.selectors if entry.name not in lineup.COMPUTED_BY_THE_RUN)
-    methods = tuple(lineup.method_entrant(entry, search) for entry in entries)
+    methods = tuple(lineup.method_entrant(entry, search, e.presolve) for entry in entries)
     return Panel(methods, lineup.control_entrant(e.control) if e.control else None, e.seeds)
 
 

@@ -121,6 +121,8 @@ def _warnings(plan: Plan, workload: Workload) -> list[str]:
     is_measured = not all(work.filler.has_predictions for work in workload.folds)
     if is_measured and plan.settings["loss"] != "absolute":
         found.append("--loss needs predictions, so it does not apply where costs were measured.")
+    if plan.settings["feature_costs"] and not plan.settings["aslib"]:
+        found.append("--feature-costs applies to --aslib alone. A frozen matrix keeps its rules.")
     for key in ("loss", "seed"):
         used = {str(d.protocol[key]) for d in workload.datasets.values() if d.protocol}
         for other in sorted(used - {str(plan.settings[key])}):

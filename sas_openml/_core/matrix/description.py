@@ -54,6 +54,7 @@ class Description(BaseModel):
     provenance: Provenance
     measure: Measure | None
     """None where it holds predictions, which any loss can judge."""
+    cutoff: float | None = None
     features: tuple[str, ...]
     folds: list[FoldEntry]
     files: dict[str, str]

@@ -58,7 +58,7 @@ class Fold:
             if not (scenario.has_predictions and name.endswith(".costs"))
         }
         names = scenario.algorithms, scenario.feature_names, scenario.categories
-        rules = None if scenario.has_predictions else vars(scenario.measure)
+        rules = None if scenario.has_predictions else (vars(scenario.measure), scenario.cutoff)
         return digest(scenario.repeat, scenario.fold, names, rules, arrays)
 
     def under(self, loss: Loss) -> Self:

@@ -25,7 +25,14 @@ from sas_openml._core.matrix.fold import Fold, Refit, matrix_id
 from sas_openml._core.scenario import Rows, Scenario
 
 ROWS, _LABELS = "rows.parquet", "labels.parquet"
-_ONE_COLUMN = {"row_ids": "row_id", "target": "target", "groups": "group", "times": "time"}
+_ONE_COLUMN = {
+    "row_ids": "row_id",
+    "target": "target",
+    "groups": "group",
+    "times": "time",
+    "feature_seconds": "overhead",
+    "presolved": "presolved",
+}
 _PREFIXES = {"X": "feature_", "predictions": "prediction_", "costs": "cost_", "prices": "price_"}
 _LABEL_SCHEMA = pa.schema(
     dict(repeat=pa.int64(), fold=pa.int64(), feature=pa.utf8(), code=pa.int64(), label=pa.utf8())  # noqa: C408
@@ -52,6 +59,7 @@ def freeze(
             origin=origin,
             provenance=provenance,
             measure=None if first.has_predictions else first.measure,
+            cutoff=first.cutoff,
             features=first.feature_names,
             folds=list(map(_entry, folds)),
             files={ROWS: _sha256(rows), _LABELS: _sha256(labels)},
@@ -130,7 +138,9 @@ def _fold(
     about: Description, entry: FoldEntry, table: pa.Table, labels: dict[Any, list[str]]
 ) -> Fold:
     columns = {name: table[name].to_numpy() for name in table.column_names}
-    arrays: dict[str, Any] = {name: columns.get(column) for name, column in _ONE_COLUMN.items()}
+    arrays: dict[str, Any] = {
+        k: columns[column] for k, column in _ONE_COLUMN.items() if column in columns
+    }
     for name, prefix in _PREFIXES.items():
         names = about.features if name == "X" else entry.algorithms
         if prefix + names[0] in columns:
@@ -146,6 +156,7 @@ def _fold(
         rows.take(test),
         {name: labels.get((entry.repeat, entry.fold, name), []) for name in entry.categorical},
         about.measure or ABSOLUTE.measure,
+        about.cutoff,
     )
     refit = Refit(*entry.refit, columns["refit"][test]) if entry.refit else None
     return Fold(scenario, entry.learners, refit)

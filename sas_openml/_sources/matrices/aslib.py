@@ -1,6 +1,7 @@
 """An ASlib scenario as cost matrices on its own folds."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._sources.matrices import aslib_files
+from sas_openml._sources.matrices.aslib_steps import read_overheads, read_steps
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.rows import usable_rows
@@ -36,13 +38,19 @@ def scenario_folders(folder: Path) -> list[Path]:
 
 
 def load_aslib(
-    folder: Path, about: aslib_files.Description, name: str, sampling: Sampling
+    folder: Path, about: aslib_files.Description, pays: bool, name: str, sampling: Sampling
 ) -> Matrix:
-    notes = ["Feature costs and presolving are not counted, and every feature is used."]
+    """With `pays`, selectors see only the default steps' features, and pay for them."""
+    steps, notes = read_steps(folder) if pays else None, [_rules(about, pays)]
     scores, measure = aslib_files.read_scores(folder, about)
     sign = -1 if about.maximize else 1
     costs, ids = sign * scores.to_numpy(np.float64), scores.index.to_numpy(dtype=str)
-    features = aslib_files.read_features(folder, scores.index, notes)
+    features = aslib_files.read_features(
+        folder, scores.index, notes, steps.features if steps else None
+    )
+    known = Rows(np.empty(len(ids)), costs, ids)
+    if steps and about.cutoff:
+        known = replace(known, **read_overheads(folder, steps, scores.index, notes))
     rows = usable_rows(costs[:, 0], name, sampling, notes)
 
     if (folder / "cv.arff").exists():
@@ -71,12 +79,14 @@ def load_aslib(
             )
         categories = learn_categories(features.iloc[split.train])
         train, test = (
-            Rows(encode(features.iloc[side], categories), costs[side], ids[side])
+            replace(known.take(side), X=encode(features.iloc[side], categories))
             for side in (split.train, split.test)
         )
         names = tuple(scores.columns), tuple(features.columns)
         scale = Measure(measure, about.maximize, cost_name=measure)
-        return Scenario(split.repeat, split.fold, *names, train, test, categories, scale)
+        return Scenario(
+            split.repeat, split.fold, *names, train, test, categories, scale, about.cutoff
+        )
 
     best = int(costs.mean(axis=0).argmin())
     origin = Origin(
@@ -94,6 +104,16 @@ def load_aslib(
         },
     )
     return Matrix(name, origin, tuple(Fold(scenario(split)) for split in used))
+
+
+def _rules(about: aslib_files.Description, pays: bool) -> str:
+    if not pays:
+        return "Feature costs and presolving are not counted, and every feature is used."
+    if not about.is_runtime:
+        return "Its measure is a quality, so features cost nothing. The default steps' are used."
+    if about.cutoff is None:
+        raise InputError(f"{about.name}: --feature-costs needs an 'algorithm_cutoff_time'.")
+    return "Selectors pay for the default steps' features, by ASlib's rules."
 
 
 def _official(folds: pd.DataFrame, rows: Ints) -> list[Split]:

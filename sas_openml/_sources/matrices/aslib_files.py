@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._config.experiment_file import load_yaml
+from sas_openml._core.clock import PENALTY
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column
 from sas_openml._sources.tables.cells import as_text
@@ -14,7 +15,6 @@ from sas_openml._sources.tables.columns import ColumnTypes, unique_names
 from sas_openml._sources.tables.files import blaming, existing, read_file
 from sas_openml._sources.tables.rows import read_numbers
 
-PENALTY = 10
 _KEYS = ("instance_id", "repetition")
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -59,7 +59,7 @@ def read_scores(folder: Path, about: Description) -> tuple[pd.DataFrame, str]:
     """Return instances x algorithms, both sorted, and the name of the measure in it."""
     path = existing(folder / "algorithm_runs.arff")
     with blaming(path):
-        runs = _read(path, "algorithm", about.measure, "runstatus")
+        runs = read_keyed(path, "algorithm", about.measure, "runstatus")
         values = read_numbers(runs[about.measure], "measure")
         failed = (as_text(runs["runstatus"]).str.lower() != "ok").to_numpy()
         if about.cutoff is not None:
@@ -74,13 +74,16 @@ def read_scores(folder: Path, about: Description) -> tuple[pd.DataFrame, str]:
     return scores, about.measure if about.cutoff is None else f"PAR{PENALTY}"
 
 
-def read_features(folder: Path, instances: pd.Index, notes: list[str]) -> pd.DataFrame:
+def read_features(
+    folder: Path, instances: pd.Index, notes: list[str], only: list[str] | None = None
+) -> pd.DataFrame:
     """Return a row for each of `instances`: the mean of its repetitions, or their first label."""
     path = existing(folder / "feature_values.arff")
     with blaming(path):
-        frame = _read(path)
+        frame = read_keyed(path, *only or ())
         ids, raw = frame["instance_id"], frame.drop(columns=list(_KEYS))
-        _check_covers(ids, instances)
+        raw = raw if only is None else raw.loc[:, raw.columns.isin(only)]
+        check_covers(ids, instances)
         types = ColumnTypes.learn(raw)
         notes += types.notes
         features = types.apply(raw)
@@ -98,18 +101,18 @@ def read_folds(folder: Path, instances: pd.Index) -> pd.DataFrame:
     """Return the fold of each of `instances`, with a column for each repetition."""
     path = folder / "cv.arff"
     with blaming(path):
-        frame = _read(path, "fold")
+        frame = read_keyed(path, "fold")
         frame = frame.assign(
             **{key: read_numbers(frame[key], "column") for key in ("repetition", "fold")}
         )
         if (twice := frame.duplicated(list(_KEYS))).any():
             raise InputError(f"the instance {frame['instance_id'][twice].iloc[0]!r} has two folds.")
         folds = frame.pivot(index="instance_id", columns="repetition", values="fold")
-        _check_covers(folds.dropna().index, instances)
+        check_covers(folds.dropna().index, instances)
     return folds.loc[instances]
 
 
-def _read(path: Path, *required: str) -> pd.DataFrame:
+def read_keyed(path: Path, *required: str) -> pd.DataFrame:
     frame = read_file(path, "instance_id").frame
     names = unique_names(frame.columns)
     for name in (*_KEYS, *required):
@@ -122,7 +125,7 @@ def _read(path: Path, *required: str) -> pd.DataFrame:
     return frame
 
 
-def _check_covers(found: pd.Series | pd.Index, instances: pd.Index) -> None:
+def check_covers(found: pd.Series | pd.Index, instances: pd.Index) -> None:
     if len(missing := instances.difference(found)):
         raise InputError(
             f"it lacks {len(missing):,} of the instances that have runs, such as {missing[0]!r}."

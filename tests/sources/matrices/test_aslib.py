@@ -1,11 +1,16 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+from sas_openml import Matrix
+from sas_openml._bench.judging.scoring import judge
 from sas_openml._config.experiment import Experiment
+from sas_openml._core.clock import clocked
 from sas_openml._core.errors import InputError
 from sas_openml._sources import Unusable, load
 
 KEYS = "@relation r\n@attribute instance_id string\n@attribute repetition numeric\n"
+STEPS = "@attribute early {0}\n@attribute late {0}\n@attribute idle {0}\n@data\n"
 FILES = {
     "description.txt": """
 scenario_id: TOY
@@ -13,6 +18,8 @@ performance_measures: runtime
 performance_type: runtime
 maximize: no
 algorithm_cutoff_time: 10
+default_steps: [late]
+feature_steps: {early: {provides: f}, late: {provides: [], requires: early}, idle: {provides: [k]}}
 """,
     "algorithm_runs.arff": KEYS
     + """@attribute algorithm string
@@ -30,6 +37,10 @@ r,1,b,6,ok
 """,
     "feature_values.arff": KEYS
     + "@attribute f numeric\n@attribute k {u,v}\n@data\nr,1,?,v\np,1,1,u\np,2,3,u\nq,1,5,u\n",
+    "feature_costs.arff": KEYS + STEPS.format("numeric") + "p,1,1,2,9\nq,1,?,3,9\nr,1,0.5,7,9\n",
+    "feature_runstatus.arff": KEYS
+    + STEPS.format("{ok,presolved}")
+    + "p,1,ok,ok,presolved\nq,1,ok,ok,ok\nr,1,presolved,ok,ok\n",
     "cv.arff": KEYS + "@attribute fold numeric\n@data\nr,1,1\nq,1,2\np,1,2\nr,2,2\nq,2,2\np,2,1\n",
 }
 
@@ -104,3 +115,53 @@ def test_a_folder_of_scenarios_goes_on_past_a_broken_one(toy, tmp_path):
     toy()
     broken, whole = load(Experiment(aslib=tmp_path))
     assert isinstance(broken, Unusable) and (broken.name, whole.name) == ("broken", "TOY")
+
+
+def test_a_selector_pays_for_the_default_steps_and_what_they_require(toy, tmp_path):
+    (matrix,) = load(Experiment(aslib=toy(), feature_costs=True, folds=2))
+    r, p_and_q = Matrix.load(matrix.save(tmp_path / "frozen")).scenarios()
+    assert r.feature_names == ("f",)
+    assert clocked(r.test, r.cutoff).tolist() == [[0.5, 0.5]]
+    assert clocked(p_and_q.test, 10).tolist() == [[3 + 1, 100], [51, 3 + 4]]
+    assert clocked(p_and_q.test, 10, [(0, 1), (1, 2.5)]).tolist() == [[1, 1], [51, 100]]
+    choices = np.array([0, 1])
+    assert judge(p_and_q, choices=choices).metrics["cost"] == 2.5
+    paid = judge(p_and_q, choices=choices, schedule=[(0, 3.5)]).metrics
+    assert (paid["cost"], paid["solved"]) == (50.5, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("requires: early", "requires: erly", "'late' requires the step 'erly'.*'early'"),
+        ("{provides: f}", "{provides: f, requires: late}", "require each other"),
+        ("default_steps: [late]", "", "needs its 'feature_steps' and 'default_steps'"),
+        ("provides: f", "provides: g", "feature_values.arff.*'g' is missing"),
+        ("@attribute late", "@attribute other", "feature_costs.arff.*'late' is missing"),
+    ],
+)
+def test_steps_that_cannot_be_paid_for_are_named(toy, old, new, said):
+    with pytest.raises(InputError, match=said):
+        list(load(Experiment(aslib=toy([(old, new)]), feature_costs=True)))
+
+
+def test_without_a_cost_file_or_with_a_quality_features_are_free(toy):
+    (folder := toy()).joinpath("feature_costs.arff").unlink()
+    quality = toy([("type: runtime", "type: solution_quality")], "quality")
+    free, scored = load(Experiment(aslib=[folder, quality], feature_costs=True))
+    assert clocked(free.scenarios()[0].test, 10).tolist() == [[0, 0]]
+    assert "no feature_costs.arff" in " ".join(free.origin.notes)
+    assert scored.scenarios()[0].cutoff is None and "quality" in scored.origin.notes[0]
+
+
+@pytest.mark.parametrize(("name", "par10"), [("SAT11-RAND", 10173.509), ("SAT11-INDU", 12598.313)])
+def test_published_choices_get_their_known_score(shared, name, par10):
+    chosen = pd.read_csv(shared / f"data/aslib_choices/{name}.csv", index_col=0)["algorithm"]
+    (matrix,) = load(Experiment(aslib=shared / "data/aslib" / name, feature_costs=True))
+    costs = [
+        judge(
+            s, choices=chosen[s.test.row_ids].map(s.algorithms.index).to_numpy(), schedule=()
+        ).costs
+        for s in matrix.scenarios()
+    ]
+    assert np.concatenate(costs).mean() == pytest.approx(par10, abs=1e-3)

@@ -1,0 +1,72 @@
+"""What runtimes need beyond other costs: a pre-solving schedule, and a reading of timeouts."""
+
+import numpy as np
+
+from sas_openml._core.arrays import Floats
+from sas_openml._core.clock import clocked
+from sas_openml._core.scenario import Rows
+
+_MOST_ALGORITHMS = 3
+_SHARE_OF_CUTOFF = 0.1
+_BUDGETS = np.geomspace(1 / 500, 1, 10)
+_SPEED_WEIGHT = 3
+_SCHEDULE_ROWS = 3000
+_FORESTS = 5
+
+
+def is_for_runtimes(method: object) -> bool:
+    """Whether it, or the selector that it gives a price weight, sets `for_runtimes`."""
+    return any(
+        getattr(one, "for_runtimes", False) for one in (method, getattr(method, "selector", None))
+    )
+
+
+def censored(costs: Floats, cutoff: float) -> Floats:
+    """Add to PAR10 the logarithm of the time, of which a timeout shows only that it is the cutoff.
+
+    PAR10 alone hardly tells one second from a hundred, yet the algorithm that is quicker on easy
+    instances is likelier to finish their hard neighbours.
+    """
+    speed: Floats = np.log1p(costs.clip(0, cutoff)) / np.log1p(cutoff)
+    return costs + _SPEED_WEIGHT * cutoff * speed
+
+
+def learn_schedule(train: Rows, cutoff: float, seed: int) -> list[tuple[int, float]]:
+    """Greedily pick up to three short runs that lower a fallible selector's training PAR10."""
+    train = train.take(np.arange(0, len(train.X), -(-len(train.X) // _SCHEDULE_ROWS)))
+    chances, limit = _unseen_choices(train, seed), _SHARE_OF_CUTOFF * cutoff
+
+    def par10(schedule: list[tuple[int, float]]) -> float:
+        return float((clocked(train, cutoff, schedule) * chances).sum())
+
+    best: list[tuple[int, float]] = []
+    for _ in range(_MOST_ALGORITHMS):
+        left = limit - sum(budget for _, budget in best)
+        longer = (
+            sorted([*best, (algorithm, budget)], key=lambda run: run[1])
+            for algorithm in range(train.costs.shape[1])
+            if algorithm not in dict(best)
+            for budget in (limit * _BUDGETS).tolist()
+            if budget <= left
+        )
+        best = min([best, *longer], key=par10)
+    return best
+
+
+def _unseen_choices(train: Rows, seed: int) -> Floats:
+    """How often small forests that did not see a row choose each algorithm for it.
+
+    They stand in for the selector, whose own unseen choices would take several more fits.
+    """
+    from sklearn.ensemble import RandomForestRegressor
+
+    X, votes = np.clip(train.X, -1e30, 1e30), np.zeros_like(train.costs)
+    if 1 in votes.shape:
+        return votes + 1
+    for number in range(_FORESTS):
+        forest = RandomForestRegressor(
+            30, max_features="sqrt", oob_score=True, random_state=seed + number
+        )
+        expected = forest.fit(X, train.costs).oob_prediction_
+        votes[np.arange(len(X)), expected.argmin(axis=1)] += 1
+    return votes
