@@ -50,6 +50,8 @@ class SiamesePlusSelector(EmbeddingSelector):
     device : where to train; "auto" is a CUDA GPU if there is one.
     """
 
+    for_runtimes = True
+
     n_encoders: Annotated[int, Field(ge=2, le=FEWEST_ROWS)] = _DEFAULT["n_encoders"]
     width: Count = _DEFAULT["width"]
     waves: Size = _DEFAULT["waves"]
