@@ -109,8 +109,8 @@ def test_a_bad_parameter_is_named(params, message):
 
 def test_a_skewed_target_is_bent_only_where_that_helps():
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(500, 3))
-    product, total = np.exp(X.sum(axis=1) / 2), 10 * (X[:, 0] - 0.8).clip(0) + X[:, 1]
+    X = rng.uniform(-1, 1, (500, 3))
+    product, total = np.exp(X.sum(axis=1)), 10 * (X[:, 0] > 0.6) * (X[:, 0] - 0.6) + X[:, 1] / 4
     assert best_scale(sample_of(X, total)).power == 1
     scale = best_scale(sample_of(X, product))
     assert scale.power == 0
