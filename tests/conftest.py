@@ -1,5 +1,6 @@
 import os
 import tempfile
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,17 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the reference data is not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def make_run(tmp_path):
+    """Write a `SyntheticRun`. Its datasets may be given as a number."""
+    from support.synthetic_run import SyntheticRun, numbered
+
+    numbers = count()
+
+    def make(datasets, skills, **options):
+        names = numbered(datasets) if isinstance(datasets, int) else datasets
+        return SyntheticRun(names, skills, **options).write(tmp_path / f"run{next(numbers)}")
+
+    return make

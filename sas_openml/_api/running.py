@@ -41,11 +41,11 @@ def run(experiment: Experiment, *, progress: bool = True) -> Results:
             stack.enter_context(claimed(plan.directory))
             execute(plan, watcher)
         if experiment.report:
-            _refresh_report(plan.directory)
+            _refresh_report(plan.directory, experiment.jobs)
         return Results.load(plan.directory)
 
 
-def _refresh_report(directory: Path) -> None:
+def _refresh_report(directory: Path, jobs: int | None) -> None:
     contents = b"".join((directory / name).read_bytes() for name in _REPORTED)
     page, stamp = directory / "report" / "index.html", directory / ".reported"
 
@@ -55,5 +55,5 @@ def _refresh_report(directory: Path) -> None:
     if not (page.is_file() and stamp.is_file() and stamp.read_bytes() == state()):
         from sas_openml._report import write_report
 
-        write_report([directory])
+        write_report([directory], jobs=jobs)
         stamp.write_bytes(state())

@@ -43,7 +43,8 @@ def status(arguments: Namespace) -> int:
 def report(arguments: Namespace) -> int:
     from sas_openml._report import write_report
 
-    print(write_report(arguments.directories, arguments.to))
+    options = {key: getattr(arguments, key) for key in ("focus", "baseline", "methods", "jobs")}
+    print(write_report(arguments.directories, arguments.to, **options))
     return 0
 
 

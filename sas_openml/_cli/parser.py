@@ -28,6 +28,10 @@ def build_parser() -> argparse.ArgumentParser:
     report = command("report", "write the page, tables and figures of one or several runs")
     report.add_argument("directories", type=Path, nargs="+", metavar="DIR")
     report.add_argument("--to", type=Path, metavar="DIR", help="default: the first DIR/report")
+    report.add_argument("--focus", metavar="LABEL", help="the method that the report is about")
+    report.add_argument("--baseline", metavar="LABEL", help="a method or learner (single_best)")
+    report.add_argument("--methods", metavar="A,B", help="compare only these (default: all)")
+    report.add_argument("--jobs", type=int, metavar="N", help="workers (default: one per core)")
 
     upload = command("upload", "publish a finished run on OpenML")
     upload.add_argument("directory", type=Path, metavar="DIR")

@@ -5,100 +5,132 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from sas_openml._analysis import Findings, findings_of
+from sas_openml._analysis.standings.board import Standings
+from sas_openml._analysis.verdict.wording import signed, significant, with_interval
 from sas_openml._api.results import Results
 from sas_openml._bench.display import progress_line
 from sas_openml._bench.progress import Progress
-from sas_openml._core.scores import SINGLE_BEST, SINGLE_BEST_ALL_ROWS
+from sas_openml._core.scores import SINGLE_BEST
+from sas_openml._core.text import printable
 
 _FAILURES_SHOWN = 20
+_GAIN = "Gain, % [95%]"
 
 
 def print_summary(results: Results, n_failures: int, has_report: bool) -> None:
-    console = _console()
-    summary = results.summary()
-    table = _table("Method", "Kind", numbers=["Mean gain", "Median gain", "Wins"])
-    for kind in ("selector", "combiner", "oracle"):
-        for method, row in summary[summary["kind"] == kind].iterrows():
-            wins = "" if method == SINGLE_BEST else f"{row['wins']} of {row['datasets']}"
-            failed = f" ({row['failed']} failed)" if row["failed"] else ""
-            gains = (_percent(row[f"{average}_improvement"]) for average in ("mean", "median"))
-            table.add_row(f"{method}{failed}", kind, *gains, wins)
-        table.add_section()
-    console.print(table)
-    console.out(
-        "Gain is how far the test error lies below that of the single best learner.\n"
-        "Wins counts the datasets on which there is a gain.\n"
-        "A selector runs one learner for each row, and a combiner runs them all.\n"
-        "The oracle sees the test labels: it is a bound, and most of its lead is luck.\n"
-    )
-    for sentence in verdict(summary):
-        console.out(sentence)
-    if n_failures:
-        console.out(f"Failures: {n_failures}. `sas-openml status {results.directory}` says why.")
-    console.out(f"\nResults: {results.directory / 'results.csv'}")
-    if has_report:
-        console.out(f"Report:  {results.directory / 'report' / 'index.html'}")
-
-
-def verdict(summary: pd.DataFrame) -> list[str]:
-    """Name the winners among the methods that finished every dataset."""
-    n_datasets = summary["datasets"].max()
-    complete = summary[(summary["datasets"] == n_datasets) & summary["mean_improvement"].notna()]
-    rivals = complete.drop([SINGLE_BEST, SINGLE_BEST_ALL_ROWS], errors="ignore")
-    selectors, combiners = (rivals[rivals["kind"] == kind] for kind in ("selector", "combiner"))
-    where = f"on average over {n_datasets} datasets" if n_datasets > 1 else "on this dataset"
-    sentences, best = [], 0.0
-    if not selectors.empty:
-        name, gain = selectors.index[0], selectors["mean_improvement"].iloc[0]
-        best = max(gain, 0)
-        sentences.append(
-            f"{name} chose best: its error is {gain:.1f}% below the single best's {where}."
-            if gain > 0
-            else f"The single best won: no selector beat it {where}. "
-            f"The closest was {name} ({_percent(gain)})."
+    findings = findings_of([results.directory])
+    if standings := findings.standings:
+        _show(_methods(findings, standings))
+        if standings.n_datasets > 1:
+            _show(_datasets(findings, standings))
+        _say(
+            "Gain is how far the mean test loss lies below that of the single best learner.\n"
+            "A selector runs one learner for each row, and a combiner blends several.\n"
         )
-    others = dict.fromkeys(combiners.index[:1], "running every learner")
-    if SINGLE_BEST_ALL_ROWS in complete.index:
-        others[SINGLE_BEST_ALL_ROWS] = "giving one learner all the training rows"
-    for name, how in others.items():
-        if (gain := complete.loc[name, "mean_improvement"]) > best:
-            sentences.append(f"{name} did better than any selector ({_percent(gain)}), by {how}.")
-    return sentences
+    for paragraph in (findings.headline, *findings.verdict):
+        _say(_one_line(paragraph) + "\n")
+    for note in findings.notes:
+        _say(f"Note: {_one_line(note)}")
+    if n_failures:
+        _say(f"Failures: {n_failures}. `sas-openml status {results.directory}` says why.")
+    _say(f"Results: {results.directory / 'results.csv'}")
+    if has_report:
+        _say(f"Report:  {results.directory / 'report' / 'index.html'}")
 
 
-def print_status(progress: Progress, is_running: bool) -> None:
-    console = _console()
-    table = _table("Dataset", numbers=["Done", "Failed", "Left"])
-    for name, counts in progress.datasets.items():
-        table.add_row(name, str(counts.done), str(counts.failed), str(counts.left))
-    console.print(table)
-    for failure in progress.failures[:_FAILURES_SHOWN]:
-        console.out(f"Failed: {failure}")
-    if (more := len(progress.failures) - _FAILURES_SHOWN) > 0:
-        console.out(f"{more} more failures are in run.log.")
-    if is_running:
-        console.out(f"Running: {progress_line(progress)}.")
-        return
-    line = progress_line(progress.model_copy(update={"seconds_left": None}))
-    if progress.total.left:
-        console.out(f"Stopped: {line}. The same run command resumes it.")
-    else:
-        advice = " The same run command retries the failures alone." if progress.failures else ""
-        console.out(f"Finished: {line}.{advice}")
-
-
-def _console() -> Console:
-    return Console(markup=False, emoji=False, highlight=False)  # names are users' text
-
-
-def _table(*texts: str, numbers: list[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD)
-    for title in texts:
-        table.add_column(title, overflow="fold")
-    for title in numbers:
-        table.add_column(title, justify="right")
+def _methods(findings: Findings, standings: Standings) -> Table:
+    """Losses in different units have no mean, so with several datasets they get a table each."""
+    first, *others = (findings.study.datasets[name] for name in standings.room.index)
+    numbers = (
+        [f"Mean {_GAIN.lower()}", "Median", "Wins"] if others else [first.record.measure, _GAIN]
+    )
+    table, scores = _table("Method", "Kind", numbers=numbers), standings.by_dataset("score").iloc[0]
+    for group, rows in standings.board.groupby("group", sort=False):
+        for method, row in rows.iterrows():
+            name = f"{method} ({row['failed']} failed)" if row["failed"] else method
+            gain = with_interval(row["mean"], row["mean_low"], row["mean_high"])
+            if others:
+                met = row[["wins", "ties", "losses"]].sum()
+                cells = [
+                    gain,
+                    signed(row["median"]),
+                    f"{row['wins']:.0f} of {met:.0f}" if met else "",
+                ]
+            else:
+                name += f" ({', '.join(first.single_best)})" * (method == SINGLE_BEST)
+                cells = [significant(scores[method]), gain]
+            table.add_row(*map(_one_line, (name, group, *cells)))
+        table.add_section()
     return table
 
 
-def _percent(value: float) -> str:
-    return "" if pd.isna(value) else f"{value:+.1f}%"
+def _datasets(findings: Findings, standings: Standings) -> Table:
+    measures = {name: findings.study.datasets[name].record.measure for name in standings.room.index}
+    shared = set(measures.values())
+    title = next(iter(shared)) if len(shared) == 1 else "Score"
+    table = _table("Dataset", "Single best", numbers=[title])
+    table.add_column("Best selector", overflow="fold")
+    for heading in (title, _GAIN):
+        table.add_column(_one_line(heading), justify="right", no_wrap=True)
+    scores = standings.by_dataset("score")
+    for name, row in standings.room.iterrows():
+        best, learners = row["best_selector"], findings.study.datasets[name].single_best
+        if learners[1:]:
+            table.caption = "* most often, but not in every fold"
+        cells = [
+            name + f" ({measures[name]})" * (len(shared) > 1),
+            "".join(learners[:1]) + "*" * (len(learners) > 1),
+            significant(scores.at[name, SINGLE_BEST]),
+        ]
+        if pd.notna(best):
+            cells += [
+                best,
+                significant(scores.at[name, best]),
+                with_interval(*row[["improvement", "low", "high"]]),
+            ]
+        table.add_row(*map(_one_line, cells))
+    return table
+
+
+def print_status(progress: Progress, is_running: bool) -> None:
+    table = _table("Dataset", numbers=["Done", "Failed", "Left"])
+    for name, counts in progress.datasets.items():
+        table.add_row(_one_line(name), str(counts.done), str(counts.failed), str(counts.left))
+    _show(table)
+    for failure in progress.failures[:_FAILURES_SHOWN]:
+        _say(f"Failed: {failure}")
+    if (more := len(progress.failures) - _FAILURES_SHOWN) > 0:
+        _say(f"{more} more failures are in run.log.")
+    if is_running:
+        _say(f"Running: {progress_line(progress)}.")
+        return
+    line = progress_line(progress.model_copy(update={"seconds_left": None}))
+    if progress.total.left:
+        _say(f"Stopped: {line}. The same run command resumes it.")
+    else:
+        advice = " The same run command retries the failures alone." if progress.failures else ""
+        _say(f"Finished: {line}.{advice}")
+
+
+def _say(text: str) -> None:
+    print(printable(text))
+
+
+def _one_line(text: str) -> str:
+    """Names are users' text. Numbers get the signs that every terminal and search knows."""
+    plain = text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+    return printable(plain).replace("\n", "\\n")
+
+
+def _show(table: Table) -> None:
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+def _table(*texts: str, numbers: list[str]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for title in texts:
+        table.add_column(title, overflow="fold")
+    for title in numbers:
+        table.add_column(_one_line(title), justify="right", no_wrap=True)
+    return table

@@ -59,7 +59,9 @@ def per_dataset(table: pd.DataFrame) -> pd.DataFrame:
     )
     pooled["cost"] = (pooled.pop("total") / pooled.pop("n_test")).where(pooled["failed"] == 0)
     single_best, oracle = (
-        pooled["dataset"].map(pooled[pooled["method"] == name].set_index("dataset")["cost"])
+        pooled["dataset"]
+        .map(pooled[pooled["method"] == name].set_index("dataset")["cost"])
+        .astype(float)
         for name in (SINGLE_BEST, ORACLE)
     )
     pooled["improvement"] = improvement(pooled["cost"], single_best)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
+from sas_openml._analysis.study.dataset import DatasetResults
+from sas_openml._analysis.verdict.wording import significant
 from sas_openml._core.scenario import Scenario
-from sas_openml._report.study import DatasetResults
-from sas_openml._report.wording import significant
 
 _SLIGHT, _STRONG = 0.2, 0.8  # Cohen's small and large effects, in standard deviations
 
@@ -46,11 +46,11 @@ class Network(BaseModel):
     shares_by_k: dict[int, list[float]]
 
 
-def read_networks(dataset: DatasetResults, position: int) -> dict[str, Network]:
+def read_networks(dataset: DatasetResults, position: int, focus: str | None) -> dict[str, Network]:
     """Each network trained on one fold, under the first of the labels that share it."""
     networks: dict[str, Network] = {}
     for run, folds, labels in dataset.sources:
-        for label in labels:
+        for label in sorted(labels, key=lambda label: label != focus):
             try:
                 network = Network.model_validate(run.diagnostics(folds[position], label))
             except ValidationError:  # it has no diagnostics, or a third party's own

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from sas_openml._analysis.study.dataset import DatasetResults
 from sas_openml._core.arrays import Floats
 from sas_openml._core.scores import ORACLE, SINGLE_BEST_ALL_ROWS
 from sas_openml._report.networks import Network
-from sas_openml._report.study import DatasetResults
 
 RANKS, CHOICES = "Learners' share of each rank", "Learners' share of each method's choices"
 
@@ -27,15 +27,13 @@ def learner_shares(
     dataset: DatasetResults, selectors: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Ranks x learners and methods x learners, over the test rows of all folds. Rows sum to 1."""
-    ranks, choices = [], []
-    for run, folds, methods in dataset.sources:
-        for fold in filter(lambda fold: fold.scenario, folds):
-            if run is dataset.sources[0].run:
-                counts = rank_counts(run.test_costs(fold))
-                ranks.append(pd.DataFrame(counts, columns=fold.algorithms))
-            table = _choice_counts(run.choices(dataset.name, fold))
-            choices.append(table[table.index.isin(methods)])
-    by_rank, by_method = (pd.concat(part).groupby(level=0).sum() for part in (ranks, choices))
+    run, folds, _ = dataset.sources[0]
+    ranks = [
+        pd.DataFrame(rank_counts(run.test_costs(f)), columns=f.algorithms)
+        for f in folds
+        if f.scenario
+    ]
+    by_rank, by_method = pd.concat(ranks).groupby(level=0).sum(), dataset.choice_counts
     shown = [name for name in selectors if name != SINGLE_BEST_ALL_ROWS]
     # The oracle breaks a tie by the order of the learners, which would flatter the first.
     by_method = pd.concat([by_rank.iloc[:1].set_axis([ORACLE]), by_method.loc[shown]])
@@ -53,14 +51,6 @@ def shares_by_k(
         table = pd.DataFrame.from_dict(rows, orient="index", columns=list(algorithms))
         found[f"{label}: choices by k"] = _as_shares(table, learners)
     return found
-
-
-def _choice_counts(chosen: pd.DataFrame) -> pd.DataFrame:
-    """Methods x learners. A combiner chooses nothing, and so counts nowhere."""
-    (rows, methods), (columns, learners) = (chosen[key].factorize() for key in ("method", "choice"))
-    counts = np.zeros((len(methods), len(learners)))
-    np.add.at(counts, (rows[columns >= 0], columns[columns >= 0]), 1)
-    return pd.DataFrame(counts, index=list(methods), columns=list(learners))
 
 
 def _as_shares(counts: pd.DataFrame, learners: pd.Index) -> pd.DataFrame:

@@ -1,98 +1,110 @@
-"""`write_report`: read the runs, build every part, and fill the templates."""
+"""`write_report`: build every part from the findings, and fill the templates."""
 
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import jinja2
-import joblib
-import yaml
+from joblib import cpu_count
 
-from sas_openml._core.text import slug
-from sas_openml._report import escaping
-from sas_openml._report.answer import answer
-from sas_openml._report.caveats import FAILURE_RULE, caveats
-from sas_openml._report.colours import Look, method_looks
-from sas_openml._report.methods_text import methods_paragraph
-from sas_openml._report.overview_figures import overview_charts
-from sas_openml._report.overview_tables import overview_tables
-from sas_openml._report.picture import Picture, render
+from sas_openml._analysis import findings_of
+from sas_openml._core.errors import InputError
+from sas_openml._engine import Resources, run_all
+from sas_openml._report.figures.looks import method_looks
+from sas_openml._report.figures.overview import overview_charts
+from sas_openml._report.figures.picture import Chart, Picture, render
+from sas_openml._report.figures.sheet import Sheet
+from sas_openml._report.figures.sketch import Sketch
 from sas_openml._report.saving import save
-from sas_openml._report.section import Section, build_section
-from sas_openml._report.standings import Standings, rank_methods
-from sas_openml._report.study import Study, read_study
-from sas_openml._report.table import Table
-from sas_openml._report.wording import count, percent
+from sas_openml._report.section import Part, sections_of
+from sas_openml._report.tables.latex import latex_table
+from sas_openml._report.tables.overview import overview_tables
+from sas_openml._report.tables.record import record_tables
+from sas_openml._report.tables.table import Table
+from sas_openml._report.text.anonymous import path_remover
+from sas_openml._report.text.documents import documents
 
 # Starting a worker takes about as long as drawing this many datasets.
-_DATASETS_PER_WORKER = 6
+_DATASETS_PER_WORKER = 8
 
 
-def write_report(directories: Sequence[str | Path], to: str | Path | None = None) -> Path:
-    """Write the page, tables and figures of one or several runs. Return the page's path."""
-    study = read_study(directories)
-    standings = rank_methods(study)
-    looks = method_looks(study.methods)
-    pictures, sections = _draw(study, standings, looks)
-    tables = list(overview_tables(study, standings))
-    paragraph = methods_paragraph(study)
+class Finished(NamedTuple):
+    """Parts that are ready to be shown and saved, by the last word of their paths."""
 
-    files = {"methods.md": escaping.markdown(paragraph), "methods.tex": escaping.latex(paragraph)}
-    context = {
-        "study": study,
-        "standings": standings,
-        "answer": answer(study, standings),
-        "caveats": list(caveats(study, standings)),
-        "failure_rule": FAILURE_RULE,
-        "methods": paragraph,
-        "looks": looks,
-        "tables": {table.path: table for table in tables},
-        "figures": {picture.path: picture for picture in pictures},
-        "sections": sections,
+    sentences: list[str]
+    tables: dict[str, Table]
+    figures: dict[str, Picture]
+    files: dict[str, bytes]
+
+
+def write_report(
+    folders: Sequence[str | Path],
+    to: str | Path | None = None,
+    *,
+    focus: str | None = None,
+    baseline: str | None = None,
+    methods: str | Iterable[str] | None = None,
+    jobs: int | None = None,
+) -> Path:
+    """Write the page, tables and figures of one or several runs.
+
+    Parameters
+    ----------
+    folders : sequence of paths
+    to : path, default the first folder's `report`
+    focus, baseline, methods
+        As for `findings_of`.
+    jobs : int, default one per core
+        The most processes that may draw at once.
+
+    Returns
+    -------
+    Path
+        The page.
+    """
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs must be 1 or more, not {jobs}.")
+    findings = findings_of(folders, focus=focus, baseline=baseline, methods=methods)
+    study = findings.study
+    looks, anonymous = method_looks(study.question.methods, focus), path_remover(study.runs)
+    names = {
+        label: m.latex for label, m in (study.question.methods | study.learners).items() if m.latex
     }
-    files |= {name: _fill(name, context) for name in ("references.bib", "paper.tex", "index.html")}
-    parts: list[Table | Picture] = [*tables, *pictures]
-    for section in sections:
-        parts += [*section.tables.values(), *section.pictures]
-    contents = {name: data for part in parts for name, data in part.files().items()}
-    contents |= {name: f"{text}\n".encode() for name, text in files.items()}
+    parts: list[Part] = [
+        *overview_tables(findings),
+        *record_tables(study, anonymous),
+        *overview_charts(findings, looks),
+    ]
+    tasks = [partial(_finish, parts.copy, Sheet, names)]
+    tasks += [
+        partial(_finish, section.parts, Sketch, names) for section in sections_of(findings, looks)
+    ]
+    started = sum(dataset.n_finished > 0 for dataset in study.datasets.values())
+    workers = max(1, min(jobs or cpu_count(), started // _DATASETS_PER_WORKER))
+    overview, *sections = run_all(tasks, Resources(workers))
 
+    shown = {"overview": overview, "sections": dict(zip(study.datasets, sections, strict=True))}
+    files = {name: data for part in (overview, *sections) for name, data in part.files.items()}
+    files |= documents(findings, shown | {"looks": looks}, names, anonymous)
     own_folder = study.runs[0].directory / "report"
     folder = own_folder if to is None else Path(to).expanduser()
-    save(contents, folder, is_ours=folder.resolve() == own_folder.resolve())
+    save(files, folder, is_ours=folder.resolve() == own_folder.resolve())
     return folder / "index.html"
 
 
-def _draw(
-    study: Study, standings: Standings | None, looks: Mapping[str, Look]
-) -> tuple[list[Picture], list[Section]]:
-    datasets = study.datasets.values()
-    learners = list(dict.fromkeys(name for dataset in datasets for name in dataset.algorithms))
-    charts = list(overview_charts(standings, looks)) if standings else []
-    jobs = [joblib.delayed(render)(chart) for chart in charts]
-    jobs += [joblib.delayed(build_section)(dataset, looks, learners) for dataset in datasets]
-    started = sum(dataset.n_finished > 0 for dataset in datasets)
-    workers = max(1, min(joblib.cpu_count(), started // _DATASETS_PER_WORKER))
-    # Named, since a user's own choice of threads would mix up Matplotlib's global settings.
-    done = joblib.Parallel(workers, backend="loky", idle_worker_timeout=2)(jobs)
-    return done[: len(charts)], done[len(charts) :]
-
-
-def _fill(template: str, context: dict[str, Any]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("sas_openml._report"),
-        autoescape=jinja2.select_autoescape(),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+def _finish(
+    make: Callable[[], Iterable[Part]], surface: type[Sheet], names: Mapping[str, str]
+) -> Finished:
+    parts = list(make())
+    tables = [part for part in parts if isinstance(part, Table)]
+    pictures = render([part for part in parts if isinstance(part, Chart)], surface)
+    files = {name: data for picture in pictures for name, data in picture.files().items()}
+    for table in tables:
+        texts = {"tex": latex_table(table, names), "md": table.markdown(), "csv": table.csv}
+        files |= {f"tables/{table.path}.{suffix}": text.encode() for suffix, text in texts.items()}
+    return Finished(
+        [part for part in parts if isinstance(part, str)],
+        {table.path.rpartition("/")[2]: table for table in tables},
+        {picture.path.rpartition("/")[2]: picture for picture in pictures},
+        files,
     )
-    environment.filters |= {
-        "counted": count,
-        "latex": escaping.latex,
-        "percent": percent,
-        "shell": lambda path: shlex.quote(str(path)),
-        "slug": slug,
-        "yaml": lambda settings: yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
-    }
-    return environment.get_template(template).render(context)

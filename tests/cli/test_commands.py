@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -6,11 +7,13 @@ import pytest
 import yaml
 from support.problems import curved_table
 
+from sas_openml import Results
+from sas_openml._analysis import findings_of
 from sas_openml._bench.planning.plan import plan_of
 from sas_openml._cli import main
 from sas_openml._cli.parser import build_parser
 from sas_openml._cli.settings import built_in_experiments, experiment_from
-from sas_openml._cli.summary import verdict
+from sas_openml._cli.summary import print_summary
 
 PROMISED_COLUMNS = (
     "dataset,repeat,fold,seed,method,kind,status,n_test,cost,mae,rmse,r2,selection_accuracy,"
@@ -90,22 +93,16 @@ def test_one_unusable_table_fails_alone_and_the_run_says_where_everything_is(tmp
     assert "Failed: flat" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(
-    ("gains", "said"),
-    [
-        ((4.0, 1.0), ["sas chose best: its error is 4.0% below"]),
-        ((4.0, 9.0), ["sas chose best", "stacking did better than any selector (+9.0%)"]),
-        ((-2.0, -1.0), ["The single best won"]),
-    ],
-)
-def test_the_verdict_follows_the_numbers(gains, said):
-    summary = pd.DataFrame(
-        {
-            "kind": ["selector", "selector", "combiner"],
-            "mean_improvement": [0, *gains],
-            "datasets": 3,
-        },
-        index=["single_best", "sas", "stacking"],
-    )
-    for sentence, start in zip(verdict(summary), said, strict=True):
-        assert sentence.startswith(start)
+@pytest.mark.parametrize("datasets", [1, 2])
+def test_the_terminal_gives_the_reports_verdict_and_no_control_character(
+    make_run, capsys, datasets
+):
+    run = make_run(datasets, {"k\x1b[2J\n": 0.5}, learners=("best", "other"))
+    print_summary(Results.load(run), 0, False)
+    printed, found = capsys.readouterr().out, findings_of([run])
+    assert found.headline.replace("\x1b", r"\x1b").replace("\n", r"\n") in printed
+    assert printed.replace("\n", "").isprintable()
+    scores = found.scores.query("dataset == 'table_0' and kind == 'selector'")
+    selector, single_best = scores.to_dict("records")
+    assert "{improvement:+.1f} [{low:+.1f}, {high:+.1f}]".format_map(selector) in printed
+    assert re.search(rf" \(?best\)? .*{single_best['score']:#.4g}", printed)

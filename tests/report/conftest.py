@@ -1,21 +1,7 @@
-from itertools import count
-
 import pytest
-from support.synthetic_run import SyntheticRun, numbered
+from support.synthetic_run import SyntheticRun
 
 from sas_openml._report import write_report
-
-
-@pytest.fixture
-def make_run(tmp_path):
-    """Write a `SyntheticRun`. Its datasets may be given as a number."""
-    numbers = count()
-
-    def make(datasets, skills, **options):
-        names = numbered(datasets) if isinstance(datasets, int) else datasets
-        return SyntheticRun(names, skills, **options).write(tmp_path / f"run{next(numbers)}")
-
-    return make
 
 
 @pytest.fixture(scope="session")
@@ -36,5 +22,8 @@ def hostile_report(tmp_path_factory, hostile_names):
         finished={"<img src=x>": 1, "../up": 0},
         unusable={"[1] $x$ \\input{y} | é数 " + "long" * 30: "no column <script>alert(1)</script>"},
         curves=True,
+        has_prices=True,
+        records={"sas": {"latex": r"SAS$_{\alpha}^{2}$"}, "<b>m</b>": {"variant_of": "sas"}},
     )
-    return write_report([run.write(tmp_path_factory.mktemp("hostile") / "my run")]).parent
+    folder = run.write(tmp_path_factory.mktemp("hostile") / "Jane Doe" / "my run")
+    return write_report([folder], focus="sas").parent

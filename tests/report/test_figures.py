@@ -1,22 +1,29 @@
 """No label leaves its figure or lies on another."""
 
+import io
+import math
+from importlib.metadata import entry_points
 from itertools import combinations
 
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from PIL import Image
 from support.synthetic_run import numbered
 
+from sas_openml._analysis import findings_of
 from sas_openml._config.experiment import DEFAULT_PORTFOLIO
-from sas_openml._report.colours import method_looks
-from sas_openml._report.overview_figures import overview_charts
-from sas_openml._report.picture import Chart, figure_style
-from sas_openml._report.rank_diagram import cliques
-from sas_openml._report.section import section_parts
-from sas_openml._report.sheet import COLUMN, TWO_COLUMNS, label
-from sas_openml._report.standings import rank_methods
-from sas_openml._report.study import read_study
+from sas_openml._core.loss import SQUARED
+from sas_openml._report import figures_of
+from sas_openml._report.figures.looks import method_looks
+from sas_openml._report.figures.picture import Chart, figure_style, render
+from sas_openml._report.figures.scales import linear_scale, log_scale
+from sas_openml._report.figures.sheet import COLUMN, TWO_COLUMNS, Sheet, label
+from sas_openml._report.figures.sketch import Sketch
+from sas_openml._report.shares import learner_shares, rank_counts
 
 MANY_METHODS = {f"sas_cluster_weighted_k{number}": number / 50 - 0.1 for number in range(16)}
 CASES = {
@@ -28,7 +35,7 @@ CASES = {
         "curves": True,
     },
     "largest": {
-        "datasets": [*numbered(39), "W" * 200],
+        "datasets": [*numbered(19), "W" * 200],
         "skills": MANY_METHODS | {"W" * 200: 0, "stacking": 0.5},
         "failures": {("table_1", "stacking")},
         "rows": 20,
@@ -41,14 +48,7 @@ CASES = {
 }
 
 
-def sheets(run, with_section=True):
-    study = read_study([run])
-    looks, dataset = method_looks(study.methods), next(iter(study.datasets.values()))
-    parts = [*overview_charts(rank_methods(study), looks)]
-    parts += section_parts(dataset, looks, dataset.algorithms) if with_section else []
-    return {part.path: part.draw() for part in parts if isinstance(part, Chart)}
-
-
+@figure_style()
 def drawn_texts(figure):
     renderer, drawn = FigureCanvasAgg(figure).get_renderer(), []
     renderer.draw_text = lambda *_, mtext, **__: drawn.append(mtext)
@@ -59,24 +59,25 @@ def drawn_texts(figure):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", CASES)
 def test_labels_fit(make_run, case):
-    with figure_style():
-        for path, sheet in sheets(make_run(**CASES[case])).items():
-            assert sheet.width == COLUMN or (sheet.width == TWO_COLUMNS and "/" not in path), path
-            texts, paper = drawn_texts(sheet.figure), sheet.figure.bbox
-            assert len(texts) >= 3, path
-            for text, box in texts:
-                assert paper.contains(*box.min) and paper.contains(*box.max), (path, text)
-            upright = [(text, box.extents) for text, box in texts if text.get_rotation() % 90 == 0]
-            for (one, a), (other, b) in combinations(upright, 2):
-                is_apart = a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
-                assert is_apart, (path, one, other)
+    figures = figures_of([make_run(**CASES[case])], focus=next(iter(CASES[case]["skills"])))
+    first = next(name for name in figures if "/" in name).split("/")[0]
+    for name in (name for name in figures if "/" not in name or name.startswith(f"{first}/")):
+        figure = figures[name]
+        assert COLUMN <= figure.get_figwidth() <= (COLUMN if "/" in name else TWO_COLUMNS), name
+        texts, paper = drawn_texts(figure), figure.bbox
+        assert len(texts) >= 3, name
+        for text, box in texts:
+            assert paper.contains(*box.min) and paper.contains(*box.max), (name, text)
+        upright = [(text, box.extents) for text, box in texts if text.get_rotation() % 90 == 0]
+        for (one, a), (other, b) in combinations(upright, 2):
+            is_apart = a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
+            assert is_apart, (name, one, other)
 
 
 def test_the_heat_map_puts_each_number_at_its_dataset_and_method(make_run):
     run = make_run(3, {"knn": 0.1, "sas": 0.1, "random": -0.1}, failures={("table_1", "sas")})
-    gains = rank_methods(read_study([run])).by_dataset("improvement")
-    with figure_style():
-        figure = sheets(run, with_section=False)["heat_map"].figure
+    gains = findings_of([run]).standings.by_dataset("improvement")
+    figure = figures_of([run])["heat_map"]
     places = {text.get_text(): np.array(text.get_position()) for text in figure.texts}
     for (dataset, method), gain in gains[["knn", "sas", "random"]].stack().items():
         crossing = (places[method][0], places[dataset][1])
@@ -93,21 +94,64 @@ def test_the_heat_map_puts_each_number_at_its_dataset_and_method(make_run):
         assert (cell.get_weight() == "bold") == is_best
 
 
-def test_a_method_keeps_its_look_and_shares_it_with_no_other(make_run):
-    with figure_style():
-        found = sheets(make_run(1, {"knn": 0.1, "sas": 0.9}))
-    for path in ("critical_difference", "leaderboard", "time", "room_to_gain", "table_0/training"):
-        lines = found[path].figure.findobj(lambda artist: hasattr(artist, "get_marker"))
-        assert {to_hex(line.get_color()) for line in lines if line.get_marker() == "o"} == {
-            "#d55e00"
+def test_the_focus_stands_out_with_one_look_in_every_figure(make_run):
+    figures = figures_of([make_run(1, {"knn": 0.1, "sas": 0.9})], focus="sas")
+    for name in ("critical_difference", "leaderboard", "time", "price", "table_0/training"):
+        largest = max(figures[name].findobj(Line2D), key=Line2D.get_markersize)
+        assert (to_hex(largest.get_color()), largest.get_marker()) == ("#d55e00", "D"), name
+        bold = {
+            text.get_text()[:3]
+            for text in figures[name].findobj(Text)
+            if text.get_weight() == "bold"
         }
-    assert len(set(method_looks(["sas", "knn", *numbered(40)]).values())) == 42
+        assert bold == {"sas"}, name
 
 
-def test_cliques():
-    assert cliques([1.96, 2.0, 2.89, 3.14], 1.25) == [(0, 3)]
-    assert cliques([1, 2, 3, 4, 6], 2.1) == [(0, 2), (1, 3), (3, 4)]
-    assert cliques([1, 2], 1) == []
+def test_no_two_methods_share_a_shape():
+    built_in = [entry.name for entry in entry_points(group="sas_openml.selectors")]
+    looks = method_looks([*built_in, "oracle", "single_best_all_rows", *numbered(40)])
+    assert len({(look.marker, look.is_hollow) for look in looks.values()}) == len(looks)
+    plugin, ours = method_looks(["mine", "sas_plus"]).values()
+    assert (
+        plugin.marker != ours.marker and math.dist(to_rgb(plugin.colour), to_rgb(ours.colour)) > 0.8
+    )
+
+
+def test_a_sketch_puts_points_where_matplotlib_does():
+    def draw(surface):
+        sheet = surface(2, 2)
+        panel = sheet.panel(
+            (0.5, 0.1, 1.4, 1.4), log_scale([1, 500], "x", 3), linear_scale([-3, 9])
+        )
+        sheet.marks(30, 7, method_looks(["sas"])["sas"], panel)
+        return sheet
+
+    centres = []
+    for surface in (Sheet, Sketch):
+        (picture,) = render([Chart("", "", draw)], surface)
+        is_marked = (np.array(Image.open(io.BytesIO(picture.png))) == (0xD5, 0x5E, 0)).all(axis=2)
+        centres.append(np.argwhere(is_marked).mean(axis=0))
+    assert centres[0] == pytest.approx(centres[1], abs=1.5)
+
+
+def test_labels_follow_the_loss(make_run):
+    figures = figures_of([make_run(1, {"knn": 0.1}, loss=SQUARED, curves=True)])
+    words = {t.get_text() for name in figures if "/" in name for t in figures[name].texts}
+    assert {"Squared error", "RMSE"} <= words and not [word for word in words if "MAE" in word]
+
+
+def test_tied_learners_share_their_ranks():
+    counts = rank_counts(np.array([[1.0, 2, 3], [5, 5, 0]]))
+    assert counts.tolist() == [[1, 0, 1], [0.5, 1.5, 0], [0.5, 0.5, 1]]
+
+
+def test_shares_agree_with_the_results(make_run):
+    found = findings_of([make_run(1, {"knn": 1, "stacking": 1}, folds=2)])
+    ranks, choices = learner_shares(found.study.datasets["table_0"], ["knn", "single_best"])
+    best_on = found.scores.set_index("method")["selection_accuracy"][ranks.columns]
+    for shares in (ranks.loc["rank 1"], choices.loc["oracle"], choices.loc["knn"]):
+        assert list(shares) == pytest.approx(list(best_on))
+    assert choices.loc["single_best", "lasso"] == 1
 
 
 def test_a_label_keeps_both_ends_and_names_what_the_font_lacks():

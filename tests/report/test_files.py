@@ -1,18 +1,24 @@
 """The tables, figures and text that go into a paper."""
 
 import csv
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from sas_openml import InputError
+from sas_openml._analysis import findings_of
 from sas_openml._core.text import slug
-from sas_openml._report import escaping, write_report
+from sas_openml._report import write_report
 from sas_openml._report.saving import save
-from sas_openml._report.section import section_parts
-from sas_openml._report.study import read_study
+from sas_openml._report.tables.latex import latex_table
+from sas_openml._report.tables.overview import overview_tables
+from sas_openml._report.text import escaping
+from sas_openml._report.text.anonymous import path_remover, public_settings
+from sas_openml._store import RunFolder
 
 
 def needs(program):
@@ -30,14 +36,14 @@ def test_everything_comes_in_every_format(hostile_report):
     assert stems(tables / slug("=1+1"), "*.csv") == {"methods", "learners", "shares", "personas"}
     assert stems(figures / slug("=1+1"), "*.pdf") == {
         *("rank_shares", "selection_shares", "performance_space"),
-        *("training", "embedding", "learning_curve"),
+        *("training", "embedding", "learning_curve", "price", "price_in_money"),
     }
 
 
 def test_pdfs_are_vector_drawings_with_fonts_that_publishers_take(hostile_report):
     for path in hostile_report.glob("figures/**/*.pdf"):
         contents = path.read_bytes()
-        assert b"/FontFile2" in contents, path
+        assert (b"/FontFile2" in contents) == (b"/BaseFont" in contents), path
         assert b"/Subtype /Image" not in contents and b"/Type3" not in contents, path
 
 
@@ -60,15 +66,51 @@ def test_figure_labels_stay_text(hostile_report, hostile_names):
 
 
 @needs("pdflatex")
-def test_the_paper_and_every_table_compile(hostile_report, tmp_path):
+@pytest.mark.parametrize("layout", ["onecolumn", "twocolumn"])
+def test_the_paper_and_every_table_fit_the_page(hostile_report, tmp_path, layout):
     folder = shutil.copytree(hostile_report, tmp_path / "report")
-    inputs = "".join(f"\\input{{tables/{name}}}\n\n" for name in stems(folder / "tables", "*.tex"))
-    paper = (folder / "paper.tex").read_text("utf-8")
+    paper = (folder / "paper.tex").read_text("utf-8").replace("{article}", f"[{layout}]{{article}}")
+    others = (name for name in stems(folder / "tables", "*.tex") if f"tables/{name}." not in paper)
+    inputs = "".join(f"\\input{{tables/{name}}}\\clearpage\n" for name in others)
     (folder / "all.tex").write_text(paper.replace(r"\end{document}", inputs + r"\end{document}"))
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "all"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-2000:]
-    assert "Missing character" not in (folder / "all.log").read_text(errors="replace")
+    typeset = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "all"]
+    for command in (typeset, ["bibtex", "all"], typeset):
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+        assert done.returncode == 0 and "Warning--" not in done.stdout, done.stdout[-2000:]
+    log = (folder / "all.log").read_text(errors="replace")
+    assert re.findall("(?:Overfull|Missing character|Float too large|multiply).*", log) == []
+    assert "Wolpert" in (cited := (folder / "all.bbl").read_text()) and "is made up" in cited
+
+
+def test_a_latex_table_has_its_best_in_bold_its_spread_and_a_methods_own_name(make_run):
+    records = {"average": {"latex": r"$\mu$-mix"}}
+    run = make_run(2, {"a_b": 0.9, "average": 0.1}, folds=2, records=records)
+    found, names = findings_of([run]), {"average": r"$\mu$-mix"}
+    tables = {table.path: latex_table(table, names) for table in overview_tables(found)}
+    best = found.scores.set_index(["dataset", "method"]).loc["table_0", "a_b"]
+    (row,) = (line for line in tables["scores"].splitlines() if line.startswith(r"table\_0"))
+    (bold,) = re.findall(r"\\textbf{\\boldmath (.*?) \$\\pm\$ (.*?)}", row)
+    assert [*map(float, bold)] == pytest.approx(
+        [best["score"], best["spread"]], abs=1e-3 * best["score"]
+    )
+    for part in (r"\label{tab:leaderboard}", r"\caption{Methods", r"{$\mu$-mix} &", r"a\_b &"):
+        assert part in tables["leaderboard"]
+    assert escaping.latex_prose("average won on average", names) == r"{$\mu$-mix} won on average"
+
+
+def test_no_file_names_a_folder_of_the_author(hostile_report):
+    for path in filter(Path.is_file, hostile_report.rglob("*")):
+        assert b"Jane Doe" not in path.read_bytes(), path
+
+
+def test_paths_are_cut_to_their_last_part(make_run):
+    run = RunFolder(make_run(1, {}, settings={"aslib": "/data/Jane Doe/SAT"}))
+    anonymous = path_remover([run])
+    said = (
+        "no '/mnt/J D/a b.csv', /data/Jane Doe/x/y.csv (/srv/jane/z.py) https://a.org/b 1 / 2 a/b"
+    )
+    assert anonymous(said) == "no 'a b.csv', y.csv (z.py) https://a.org/b 1 / 2 a/b"
+    assert public_settings(run, anonymous)["aslib"] == ["SAT"]
 
 
 def test_escaping():
@@ -89,6 +131,7 @@ def test_the_methods_paragraph(hostile_report):
     text = (hostile_report / "methods.md").read_text("utf-8")
     for fact in ("crossfit protocol, 5 inner", "1 to 2 outer folds", "seed was 0", "numpy 2.4.6"):
         assert fact in text
+    assert "stacking used the predictions" in text and "No hyperparameter search" in text
 
 
 def test_a_run_with_nothing_finished_has_a_page(make_run):
@@ -98,9 +141,10 @@ def test_a_run_with_nothing_finished_has_a_page(make_run):
 
 def test_a_run_without_its_store_keeps_its_tables(make_run):
     shutil.rmtree((run := make_run(1, {"knn": 0.1})) / "store")
-    *tables, note = section_parts(read_study([run]).datasets["table_0"], {}, [])
-    assert [table.path for table in tables] == ["table_0/methods", "table_0/learners"]
-    assert note.startswith("Its figures are missing")
+    page = write_report([run], baseline="mlp")
+    assert stems(page.parent / "tables/table_0", "*.csv") == {"methods", "learners"}
+    assert "Its figures are missing" in page.read_text("utf-8")
+    assert str(run.parent) not in page.read_text("utf-8")
 
 
 def test_a_folder_that_is_no_run(tmp_path):

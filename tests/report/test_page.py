@@ -33,7 +33,9 @@ def page(hostile_report, tmp_path_factory):
 def test_needs_no_other_file(page):
     assert [url for url in page.requested if not url.startswith("data:")] == [page.url]
     widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
-    assert len(widths) == 5 + 3 * 6 and min(widths) > 900
+    assert len(widths) == 7 and min(widths) > 900
+    drawings = page.eval_on_selector_all("svg", "all => all.map(svg => svg.getBBox().width)")
+    assert len(drawings) == 3 * 8 and min(drawings) > 800
 
 
 @pytest.mark.parametrize("width", [1440, 360])
@@ -46,6 +48,13 @@ def test_nothing_sticks_out_or_overlaps(page, width):
         for b in boxes[:place]:
             across = min(a["right"], b["right"]) - max(a["left"], b["left"])
             assert min(across, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) < 1
+
+
+def test_the_page_is_about_the_focus(page):
+    assert page.inner_text(".question") == "Does sas beat the single best learner?"
+    assert page.locator("#leaderboard .focus th").all_text_contents() == ["sas"]
+    assert "<b>m</b>" in page.inner_text("#duels")
+    assert "run 'my run/experiment.yaml' --out" in page.inner_text("#reproduce")
 
 
 def test_names_stay_text(page, hostile_names):

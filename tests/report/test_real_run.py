@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from sas_openml import Experiment, run
+from sas_openml._analysis import findings_of
+from sas_openml._store import RunFolder
 
 REPORT_AND_LIST_MODULES = """
 import sys
@@ -50,6 +52,40 @@ def test_the_command_reports_the_runs_numbers_without_torch(results):
     )
     assert "lower" in personas.loc["left", "features"]
     assert "higher" in personas.loc["right", "features"]
+
+
+def test_a_synthetic_folder_is_like_a_real_one(results, make_run):
+    def shape(directory):
+        folder = RunFolder(directory)
+        name, dataset = next(iter(folder.manifest.datasets.items()))
+        tables = {path.name: pd.read_parquet(path) for path in directory.glob("*.parquet")}
+        tables["choices"] = folder.choices(name, dataset.folds[0])
+        filled = tables["results.parquet"].set_index(["kind", "method"]).notna()
+        times = ["fit_seconds", "predict_seconds", "serve_seconds"]
+        network = folder.diagnostics(dataset.folds[0], "sas")
+        return {
+            "columns": {name: table.dtypes.astype(str).to_dict() for name, table in tables.items()},
+            # Ready-made learners have no times.
+            "filled": filled.drop(columns=times).groupby("kind").all().to_dict(),
+            "tested": set(tables["gains.parquet"]["kind"]),
+            "arrays": set(folder.scenario(dataset.folds[0]).arrays()),
+            "record": (dataset.scale, len(dataset.matrix), bool(dataset.folds[0].id)),
+            "used": set(folder.manifest.used) >= {"sas"},
+            "network": [set(network[part]) for part in ("history", "embedding")],
+        }
+
+    assert shape(make_run(1, {"sas": 0.1, "average": 0.1})) == shape(results.directory)
+
+
+def test_a_run_on_the_frozen_matrix_merges_with_its_source(results, tmp_path):
+    results.matrix("planted").save(tmp_path / "matrix")
+    settings = {"selectors": "knn", "control": None, "jobs": 1, "report": False}
+    again = run(
+        Experiment(matrix=tmp_path / "matrix", out=tmp_path / "run", **settings), progress=False
+    )
+    merged = findings_of([results.directory, again.directory]).leaderboard["mean"]
+    for source, method in ((results, "sas"), (again, "knn")):
+        assert merged[method] == pytest.approx(source.summary().loc[method, "mean_improvement"])
 
 
 def test_results_in_a_notebook(results):

@@ -1,4 +1,7 @@
-"""Write a run folder with planned outcomes, in a fraction of the time that a real run takes."""
+"""Write a run folder with planned outcomes, in a fraction of the time that a real run takes.
+
+`tests/report/test_real_run.py` checks that it has the same files and columns as a real one.
+"""
 
 import zlib
 from dataclasses import dataclass, field
@@ -6,21 +9,28 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from sas_openml._analysis import paired_gain
-from sas_openml._bench.judging.scoring import judge
+from sas_openml._analysis import concentration_note, gains_of
 from sas_openml._config.experiment import Experiment
 from sas_openml._core.dataset import Origin
-from sas_openml._core.loss import Measure
+from sas_openml._core.loss import ABSOLUTE, Loss, Measure
+from sas_openml._core.matrix import Provenance
 from sas_openml._core.scenario import Rows, Scenario
+from sas_openml._core.scores import gap_closed, improvement
 from sas_openml._core.seeds import digest
-from sas_openml._store import Artefact, Store
+from sas_openml._store import Artefact, Store, layout
 from sas_openml._store.codecs import pack_scenario
-from sas_openml._store.layout import CURVE_COLUMNS, GAIN_COLUMNS, RESULT_COLUMNS, choices_path
 from sas_openml._store.manifest import DatasetRecord, FoldRecord, Manifest, MethodRecord
+from sas_openml._store.migration import PROTOCOL_KEYS
 
 COMBINERS = ("average", "greedy_ensemble", "stacking")
 FEATURES = ("size", "colour", "is_new")
 CONTROL = "knn (shuffled)"
+_TABLES = {
+    "results": layout.RESULT_COLUMNS,
+    "gains": layout.GAIN_COLUMNS,
+    "learning_curves": layout.CURVE_COLUMNS,
+    "price_curves": layout.PRICE_COLUMNS,
+}
 
 
 def numbered(count, stem="table"):
@@ -34,6 +44,7 @@ class SyntheticRun:
     """The share of rows on which a method takes the best learner, or the worst if negative.
     On the other rows it takes the single best. A label that starts with `sas` has a network."""
     learners: tuple[str, ...] = ("lasso", "mlp", "catboost")
+    """Each is worse than the one before, and takes half as long: the last takes 1 microsecond."""
     folds: int = 1
     rows: int = 60
     failures: set[tuple[str, str]] = field(default_factory=set)
@@ -41,100 +52,167 @@ class SyntheticRun:
     finished: dict[str, int] = field(default_factory=dict)
     """The number of folds, for a dataset that has not finished them all."""
     unusable: dict[str, str] = field(default_factory=dict)
+    loss: Loss = ABSOLUTE
     maximize: bool = False
     curves: bool = False
+    overheads: dict[str, float] = field(default_factory=dict)
+    """A method's own microseconds for each row. By default, the length of its label."""
+    has_prices: bool = False
+    """A microsecond of a learner then costs 0.01."""
+    records: dict[str, dict] = field(default_factory=dict)
+    """Fields of a method's record, such as `variant_of`."""
+    matrix: str = ""
+    """Goes into each matrix's id."""
     settings: dict = field(default_factory=dict)
 
     def write(self, directory):
         self._directory, self._store = directory, Store(directory / "store")
-        self._results, self._gains, self._curves = [], [], []
+        self._tables = {name: [] for name in _TABLES}
+        self._scale = Measure("accuracy", True, "accuracy") if self.maximize else self.loss.measure
+        self._experiment = Experiment(tasks=[1], portfolio=self.learners, **self.settings)
         self._methods = {
-            label: MethodRecord(name=label, kind=_kind(label))
+            label: MethodRecord(
+                **{"name": label, "kind": _kind(label)} | self.records.get(label, {})
+            )
             for label in (*self.skills, "single_best", "oracle")
         }
-        experiment = Experiment(tasks=[1], portfolio=self.learners, **self.settings)
         manifest = Manifest(
-            experiment=experiment.model_dump(mode="json"),
+            experiment=self._experiment.model_dump(mode="json"),
             versions={"sas-openml": "0.1.0", "numpy": "2.4.6"},
             learners={name: MethodRecord(name=name, kind="learner") for name in self.learners},
             methods=self._methods,
             datasets={name: self._dataset(name) for name in self.datasets},
+            used={label: ["target", "predictions"] * (label in COMBINERS) for label in self.skills},
         )
         directory.mkdir(parents=True, exist_ok=True)
         (directory / "run.json").write_text(manifest.model_dump_json(), encoding="utf-8")
-        for name, rows, columns in [
-            ("results", self._results, RESULT_COLUMNS),
-            ("gains", self._gains, GAIN_COLUMNS),
-            ("learning_curves", self._curves, CURVE_COLUMNS),
-        ]:
-            table = pd.DataFrame(rows, columns=list(columns)).astype(columns)
+        for name, columns in _TABLES.items():
+            table = pd.DataFrame(self._tables[name], columns=list(columns)).astype(columns)
             table.to_parquet(directory / f"{name}.parquet")
         return directory
 
     def _dataset(self, name):
         if error := self.unusable.get(name):
-            self._results += [
-                _row(name, 0, label, method.kind, 0) | {"status": "failed", "error": error}
+            self._tables["results"] += [
+                _row(name, 0, 0, label, method.kind, 0) | {"status": "failed", "error": error}
                 for label, method in self._methods.items()
             ]
             return DatasetRecord(error=error)
-        folds = [FoldRecord(repeat=0, fold=number) for number in range(self.folds)]
+        folds, notes = [FoldRecord(repeat=0, fold=number) for number in range(self.folds)], []
         costs = [self._fold(name, fold) for fold in folds[: self.finished.get(name)]]
         if name not in self.finished:
-            self._add_gains(name, pd.concat(costs).dropna(axis=1))
+            whole = pd.concat(costs).dropna(axis=1)
+            costs = {(label, _kind(label)): whole[label].to_numpy() for label in whole}
+            self._tables["gains"] += [
+                g | {"dataset": name} for g in gains_of(costs, np.arange(len(whole)))
+            ]
+            notes = list(filter(None, [concentration_note(costs)]))
         if self.curves:
-            self._curves += [
+            self._tables["learning_curves"] += [
                 (name, learner, rows, *[place + 1 - 9 / rows, place + 1 + 30 / rows] * 2)
                 for place, learner in enumerate(self.learners)
                 for rows in (30, 100, 300, 1000)
             ]
+        settings = self._experiment.model_dump(mode="json")
+        provenance = Provenance(
+            learners={name: {"name": name, "params": {}} for name in self.learners},
+            protocol={key: settings[key] for key in PROTOCOL_KEYS},
+        )
+        fingerprint = digest(name, self.folds, self.rows)
         return DatasetRecord(
-            origin=Origin(kind="table", location=name, target="y"),
-            fingerprint=digest(name, self.folds, self.rows),
+            origin=Origin(kind="table", location=name, target="y", credit=f"{name} is made up."),
+            fingerprint=fingerprint,
             n_rows=2 * self.rows,
             n_features=len(FEATURES),
-            measure="accuracy" if self.maximize else "MAE",
-            maximize=self.maximize,
+            measure=self._scale.name,
+            maximize=self._scale.maximize,
+            cost_name=self._scale.cost_name,
+            is_root=self._scale.is_root,
+            matrix=None if name in self.finished else digest(fingerprint, self.matrix)[:32],
+            notes=notes,
+            provenance=provenance,
             folds=folds,
         )
 
     def _fold(self, name, fold):
-        """Record one fold, and return each method's cost on each test row."""
-        scenario = self._scenario(name, fold.fold)
+        """Record one fold, and return each method's mean cost over seeds on each test row."""
+        scenario, seeds = self._scenario(name, fold.fold), self._experiment.seeds
         fold.finished, fold.algorithms = True, list(self.learners)
         fold.scenario = digest(name, fold.fold, self.learners, self.rows)
+        fold.id = digest(name, fold.fold, self.rows, self.matrix)
         self._store.put(fold.scenario, pack_scenario(scenario))
+        results, test, costs, chosen = self._tables["results"], scenario.test, {}, []
         for place, learner in enumerate(self.learners):
-            verdict = judge(scenario, choices=np.full(self.rows, place))
-            self._results.append(
-                _row(name, fold.fold, learner, "learner", self.rows) | verdict.metrics
-            )
-
-        costs, chosen = {}, []
+            row = _row(name, fold.fold, seeds[0], learner, "learner", self.rows)
+            results.append(row | self._metrics(scenario, np.full(self.rows, place)))
         for label, skill in (self.skills | {"single_best": 0, "oracle": 1, CONTROL: -0.02}).items():
-            row = _row(name, fold.fold, label, _kind(label), self.rows)
-            if (name, label) in self.failures and fold.fold == 0:
-                self._results.append(
-                    row | {"status": "failed", "error": "ValueError: <b>1 & 2</b>"}
+            for seed in seeds:
+                row = _row(name, fold.fold, seed, label, _kind(label), self.rows)
+                if (name, label) in self.failures and fold.fold == 0:
+                    results.append(row | {"status": "failed", "error": "ValueError: <b>1 & 2</b>"})
+                    continue
+                choices = _choices(
+                    scenario, skill, _generator(name, fold.fold, label, *[seed][:seed])
                 )
-                continue
-            choices = _choices(scenario, skill, _generator(name, fold.fold, label))
-            verdict = judge(scenario, choices=choices)
-            costs[label] = verdict.costs
-            if label == CONTROL:
-                continue
-            seconds = 0.01 * len(label) ** 2 if label in self.skills else 0
-            self._results.append(row | verdict.metrics | {"fit_seconds": seconds})
-            names = None if label in COMBINERS else np.array(self.learners)[choices]
-            chosen.append(pd.DataFrame({"method": [label] * self.rows, "choice": names}))
+                picked = (np.arange(self.rows), choices)
+                costs[label] = costs.get(label, 0) + test.costs[picked] / len(seeds)
+                if label == CONTROL:
+                    continue
+                results.append(row | self._metrics(scenario, choices, label))
+                names = None if label in COMBINERS else np.array(self.learners)[choices]
+                answers = np.nan if self.maximize else test.predictions[picked]
+                columns = {"seed": seed, "method": label, "row_id": test.row_ids, "choice": names}
+                columns |= {"cost": test.costs[picked], "prediction": answers, "truth": test.target}
+                chosen.append(pd.DataFrame(columns))
+                if label in self.skills and label not in COMBINERS:
+                    self._add_price_curve(scenario, choices, row)
             if label.startswith("sas") and fold.fold == 0:
                 fold.methods[label] = [key := digest(fold.scenario, label)]
                 diagnostics = _diagnostics(scenario, _generator(name, label))
                 self._store.put(key, Artefact({"diagnostics": diagnostics}))
-        path = choices_path(self._directory, name, 0, fold.fold)
+        path = layout.choices_path(self._directory, name, 0, fold.fold)
         path.parent.mkdir(parents=True, exist_ok=True)
-        pd.concat(chosen).astype("category").to_parquet(path, index=False)
+        kinds = {"method": "category", "choice": "category", "truth": float}
+        pd.concat(chosen).astype(kinds).to_parquet(path, index=False)
         return pd.DataFrame(costs)
+
+    def _add_price_curve(self, scenario, choices, row):
+        """As the weight grows, more and more rows go to the cheapest learner."""
+        for weight in (0, 0.3, 0.6, 1):
+            cheaper = np.where(np.arange(self.rows) < weight * self.rows, -1, choices)
+            metrics = self._metrics(scenario, cheaper, row["method"])
+            self._tables["price_curves"].append(row | metrics | {"weight": weight})
+
+    def _metrics(self, scenario, choices, label=None):
+        test, picked = scenario.test, (np.arange(self.rows), choices)
+        cost, lowest = test.costs[picked].mean(), test.costs.min(axis=1)
+        single_best = test.costs[:, scenario.single_best].mean()
+        times = 2.0 ** np.arange(len(self.learners))[::-1]
+        called = times.sum() if label in COMBINERS else times[choices].mean()
+        own = self.overheads.get(label, len(label)) if label in self.skills else 0
+        metrics = {
+            "cost": cost,
+            "score": self._scale.score(cost),
+            "measure": self._scale.name,
+            "improvement": float(improvement(cost, single_best)),
+            "gap_closed": float(gap_closed(cost, single_best, lowest.mean())),
+            "selection_accuracy": None
+            if label in COMBINERS
+            else (test.costs[picked] == lowest).mean(),
+            "fit_seconds": 0.01 * own**2,
+            "predict_seconds": 1e-6 * own * self.rows,
+            "serve_seconds": 1e-6 * (own + called) * self.rows,
+            "price": 0.01 * called if self.has_prices else None,
+        }
+        if self.maximize:
+            return metrics
+        errors = test.predictions[picked] - test.target
+        squared = np.square(errors).mean()
+        return metrics | {
+            "mae": np.abs(errors).mean(),
+            "rmse": squared**0.5,
+            "r2": 1 - squared / test.target.var(),
+        }
 
     def _scenario(self, name, fold):
         rng = _generator(name, fold)
@@ -142,21 +220,26 @@ class SyntheticRun:
 
         def side():
             X = np.column_stack([rng.normal(size=self.rows), rng.integers(2, size=(self.rows, 2))])
-            target = unit * rng.normal(0, 5, self.rows)
+            target, ids = (
+                unit * rng.normal(0, 5, self.rows),
+                np.arange(self.rows) + fold * self.rows,
+            )
             noise = rng.normal(size=(self.rows, len(self.learners)))
             predictions = target[:, None] + unit * noise * np.linspace(1, 2, len(self.learners))
             if self.maximize:
-                return Rows(X, -1 / (1 + np.abs(noise)), np.arange(self.rows))
-            return Rows.from_predictions(X, target, predictions, np.arange(self.rows))
+                return Rows(X, -1 / (1 + np.abs(noise)), ids)
+            return Rows(X, self.loss.costs(target, predictions), ids, target, predictions)
 
-        measure = Measure("accuracy", True, "accuracy") if self.maximize else Measure()
-        categories = {"colour": ["red", "green"]}
-        return Scenario(0, fold, self.learners, FEATURES, side(), side(), categories, measure)
-
-    def _add_gains(self, name, costs):
-        for label in costs.columns.drop(["single_best", "oracle"]):
-            gain = paired_gain(costs[label], costs["single_best"])
-            self._gains.append((name, label, _kind(label), *gain, gain.p_value))
+        return Scenario(
+            0,
+            fold,
+            self.learners,
+            FEATURES,
+            side(),
+            side(),
+            {"colour": ["red", "green"]},
+            self._scale,
+        )
 
 
 def _kind(label):
@@ -168,9 +251,9 @@ def _generator(*names):
     return np.random.default_rng(zlib.crc32(repr(names).encode()))
 
 
-def _row(dataset, fold, label, kind, n_test):
-    place = {"dataset": dataset, "repeat": 0, "fold": fold, "seed": 0, "n_test": n_test}
-    return place | {"method": label, "kind": kind, "status": "ok", "predict_seconds": 0.0}
+def _row(dataset, fold, seed, label, kind, n_test):
+    place = {"dataset": dataset, "repeat": 0, "fold": fold, "seed": seed, "n_test": n_test}
+    return place | {"method": label, "kind": kind, "status": "ok"}
 
 
 def _choices(scenario, skill, rng):

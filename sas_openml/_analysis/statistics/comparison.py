@@ -67,7 +67,7 @@ def compare(
         f = (n - 1) * chi2 / np.float64(n * (k - 1) - chi2)
     q = stats.studentized_range.ppf(1 - alpha, k, np.inf) / np.sqrt(2)
 
-    scaled = table if baseline is None else table.div(_scale(table, baseline), axis=0)
+    scaled = table if baseline is None else relative_to(table, baseline)
     pairs = pd.DataFrame(
         [(a, b, *_duel(scaled, a, b)) for a, b in combinations(table.columns, 2)],
         columns=["first", "second", *_DUEL],
@@ -82,7 +82,7 @@ def compare(
         critical_difference=float(q * np.sqrt(k * (k + 1) / (6 * n))),
         ranks=by_dataset.mean().rename("mean_rank"),
         pairs=pairs.assign(p_holm=holm(pairs["p_value"])),
-        improvements=None if baseline is None else _improvements(table, scaled, baseline, alpha),
+        improvements=None if baseline is None else _improvements(table, baseline, alpha),
     )
 
 
@@ -117,10 +117,10 @@ def _checked(table: Any, baseline: Hashable | None, alpha: float) -> pd.DataFram
     return table
 
 
-def _scale(table: pd.DataFrame, baseline: Hashable) -> pd.Series:
-    """The size of the baseline's value or, where that is zero or missing, of the row's largest."""
+def relative_to(table: pd.DataFrame, baseline: Hashable) -> pd.DataFrame:
+    """In units of the baseline's value or, where that is zero or missing, of the row's largest."""
     size = table.abs().where(table != 0)
-    return size[baseline].fillna(size.max(axis=1)).fillna(1)
+    return table.div(size[baseline].fillna(size.max(axis=1)).fillna(1), axis=0)
 
 
 def _duel(table: pd.DataFrame, first: Hashable, second: Hashable) -> tuple[float, ...]:
@@ -130,19 +130,23 @@ def _duel(table: pd.DataFrame, first: Hashable, second: Hashable) -> tuple[float
     return *counts, rank_biserial(margins), p_value
 
 
-def _improvements(
-    table: pd.DataFrame, scaled: pd.DataFrame, baseline: Hashable, alpha: float
-) -> pd.DataFrame:
-    rows = {}
-    for method in table.columns.drop(baseline):
-        gains = pd.Series(improvement(table[method], table[baseline])).dropna()
-        enough = len(gains) >= MIN_DATASETS
-        rows[method] = {
-            "datasets": len(gains),
-            "mean": gains.mean(),
-            "median": gains.median(),
-            **(bootstrap(gains.to_numpy(), alpha) if enough else dict.fromkeys(_INTERVALS, np.nan)),
-            **dict(zip(_DUEL, _duel(scaled, method, baseline), strict=True)),
-        }
+def against(
+    table: pd.DataFrame, method: Hashable, baseline: Hashable, alpha: float
+) -> dict[str, Any]:
+    """One row of `Comparison.improvements`, without `p_holm`."""
+    gains = pd.Series(improvement(table[method], table[baseline])).dropna()
+    enough = len(gains) >= MIN_DATASETS
+    duel = _duel(relative_to(with_ties(table), baseline), method, baseline)
+    return {
+        "datasets": len(gains),
+        "mean": gains.mean(),
+        "median": gains.median(),
+        **(bootstrap(gains.to_numpy(), alpha) if enough else dict.fromkeys(_INTERVALS, np.nan)),
+        **dict(zip(_DUEL, duel, strict=True)),
+    }
+
+
+def _improvements(table: pd.DataFrame, baseline: Hashable, alpha: float) -> pd.DataFrame:
+    rows = {m: against(table, m, baseline, alpha) for m in table.columns.drop(baseline)}
     found = pd.DataFrame.from_dict(rows, orient="index")
     return found.assign(p_holm=holm(found["p_value"]))

@@ -52,3 +52,13 @@ def bootstrap(values: Floats, alpha: float) -> dict[str, float]:
         ).confidence_interval
         bounds |= {f"{statistic.__name__}_low": low, f"{statistic.__name__}_high": high}
     return bounds
+
+
+def t_interval(values: Floats, alpha: float) -> tuple[float, float]:
+    """Student's interval for the mean, for values too few to resample."""
+    from scipy.special import stdtrit
+
+    if (n := len(values)) < 2:
+        return np.nan, np.nan
+    reach = stdtrit(n - 1, 1 - alpha / 2) * values.std(ddof=1) / np.sqrt(n)
+    return values.mean() - reach, values.mean() + reach

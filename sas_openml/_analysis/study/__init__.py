@@ -1,0 +1,1 @@
+"""Run folders, read as one study of one question."""

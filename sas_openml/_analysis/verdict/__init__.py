@@ -1,0 +1,1 @@
+"""The findings in words. Each sentence is derived from the numbers."""

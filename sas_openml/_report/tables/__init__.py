@@ -1,0 +1,1 @@
+"""Each table, for the page, LaTeX, Markdown and CSV."""

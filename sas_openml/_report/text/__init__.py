@@ -1,0 +1,1 @@
+"""The page, the paper and the sentences that describe how a study was made."""
