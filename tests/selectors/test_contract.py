@@ -17,6 +17,10 @@ from sas_openml.testing import check_selector
 QUICK = {
     "sas": {"steps": 40, "batch_size": 128},
     "sas_plus": {"steps": 20, "n_encoders": 2, "width": 32, "n_trees": 6},
+    "sas_fast": {
+        "n_personas": 20,
+        "teacher": {"steps": 20, "n_encoders": 2, "width": 32, "n_trees": 6},
+    },
     "rf_regression": {},
     "rf_tuned": {"n_estimators": 10},
     "gbm_regression": {"n_estimators": 10},

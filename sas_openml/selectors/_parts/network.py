@@ -19,8 +19,12 @@ def relu(hidden: Floats) -> Floats:
 
 
 def silu(hidden: Floats) -> Floats:
-    hidden /= 1 + np.exp(np.minimum(-hidden, 700))
-    return hidden
+    # Single precision, in which NumPy's exponential is several times faster.
+    single = hidden.astype(np.float32)
+    divisor = np.exp(np.minimum(-single, 80))
+    divisor += 1
+    single /= divisor
+    return single.astype(np.float64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,18 @@ Adam needs many times the steps to find.
 
 from collections.abc import Iterable
 
+import numpy as np
 import torch
 from torch import Tensor
 
 _MEAN_DECAY, _SQUARE_DECAY, _COVARIANCE_DECAY = 0.9, 0.99, 0.95
 _REFRESH_STEPS = 20
+
+
+def one_cycle(peak: float, steps: int) -> list[float]:
+    """Return a learning rate for each step, which rises, stays and then falls."""
+    shape = np.interp(np.arange(steps) / steps, [0, 0.05, 0.3, 1], [0.1, 1, 1, 0])
+    return [peak * share for share in shape.tolist()]
 
 
 class RotatedAdam(torch.optim.Optimizer):

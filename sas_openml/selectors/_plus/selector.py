@@ -145,9 +145,9 @@ class SiamesePlusSelector(EmbeddingSelector):
     ) -> None:
         self.head_ = heads.mean(axis=0)
         # Trees that split on the head must see it as it is on new rows, not on learnt ones.
-        unseen = self.head_.copy()
-        for fold, head in zip(folds, heads, strict=True):
-            unseen[fold.held_out] = head[fold.held_out]
+        unseen, self.blind_encoder_ = self.head_.copy(), np.zeros(len(features), dtype=np.int8)
+        for at, fold in enumerate(folds):
+            unseen[fold.held_out], self.blind_encoder_[fold.held_out] = heads[at, fold.held_out], at
         trees = -(-self.n_trees // 2) if len(features) > _MANY_ROWS else self.n_trees
         both = np.hstack([features, unseen])
         logs = np.log1p(self.outcomes_.regrets)
@@ -185,6 +185,21 @@ class SiamesePlusSelector(EmbeddingSelector):
         votes = [voters(features, embedding, head, self.head_) for voters, embedding in members]
         return self._with_single_best(np.mean(votes, axis=0))
 
+    def ask(self, features: Floats, encoders: Ints) -> tuple[Floats, Floats]:
+        """Return scores and the head for scaled features, each row's from one encoder's voters."""
+        scores = np.empty((len(features), len(self.mean_regret_)), dtype=np.float32)
+        head = np.empty((len(features), self.head_.shape[1]), dtype=np.float32)
+        for at, voters in enumerate(self.voters_):
+            own = np.flatnonzero(encoders == at)
+            for rows in (
+                own[start : start + _QUERY_ROWS] for start in range(0, len(own), _QUERY_ROWS)
+            ):
+                embeddings, heads = self._encode(features[rows])
+                head[rows] = heads.mean(axis=0)
+                votes = voters(features[rows], embeddings[at], head[rows], self.head_)
+                scores[rows] = np.tensordot(self.weights_, self._with_single_best(votes), 1)
+        return scores, head
+
     @checked
     def predict_scores(self, X: Floats) -> Floats:
         chunks = (X[start : start + _QUERY_ROWS] for start in range(0, len(X), _QUERY_ROWS))
@@ -192,6 +207,7 @@ class SiamesePlusSelector(EmbeddingSelector):
 
     @checked
     def neighbours(self, X: Floats) -> Ints:
+        """Return the first encoder's nearest training rows, nearest first, in shape (rows, k)."""
         return self._nearest(X, self.k)
 
     def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:

@@ -13,8 +13,10 @@ from sas_openml._core.errors import InputError
 from sas_openml.selectors._parts.devices import resolve_device, small_network_mode
 from sas_openml.selectors._parts.network import Network, silu
 from sas_openml.selectors._plus.folds import Fold
-from sas_openml.selectors._plus.optimiser import RotatedAdam
+from sas_openml.selectors._plus.optimiser import RotatedAdam, one_cycle
 from sas_openml.selectors._plus.outcomes import EMBEDDING_SIZE, Outcomes
+
+History = dict[str, list[float]]
 
 _GROUP_ROWS = 64
 _REGRET_CAP = 10.0
@@ -42,7 +44,7 @@ def train(
     outcomes: Outcomes,
     recipe: Recipe,
     rng: np.random.Generator,
-) -> tuple[list[Network], dict[str, list[float]]]:
+) -> tuple[list[Network], History]:
     """Return each network trained on its own fold, and the history of their mean loss.
 
     Noisy tables want a short training and clean ones a long one, so the longer second cycle is
@@ -72,12 +74,11 @@ def _cycle(
     size = _whole_groups(min(recipe.batch_size, len(folds[0].kept)))
     batches = np.stack([_batches(fold.kept, len(steps), size, rng) for fold in folds], axis=1)
     probe = np.stack([fold.kept[:size] for fold in folds])
-    progress = np.arange(len(steps)) / len(steps)
-    rates = recipe.learning_rate * np.interp(progress, [0, 0.05, 0.3, 1], [0.1, 1, 1, 0])
+    rates = one_cycle(recipe.learning_rate, len(steps))
     recorded = set(np.linspace(steps.start, steps.stop, _HISTORY_POINTS + 1).round())
     optimiser = RotatedAdam(model.parameters, recipe.learning_rate, recipe.weight_decay)
     points = []
-    for step, batch, rate in zip(steps, batches, rates.tolist(), strict=True):
+    for step, batch, rate in zip(steps, batches, rates, strict=True):
         if step in recorded:
             points.append((step, *model.measure(probe)))
         optimiser.zero_grad()
@@ -130,14 +131,12 @@ class _Model:
         return self.recipe.siamese_weight * regret + self.recipe.head_weight * head_loss, embedding
 
     def measure(self, probe: Ints) -> tuple[float, float]:
-        """Return the loss, and the share of pairs that are near in both spaces or far in both."""
+        """Return the loss and the pair accuracy."""
         with torch.no_grad():
             loss, embedding = self.loss(probe)
         if not loss.isfinite():
             raise InputError("Training diverged. Lower learning_rate.")
-        regrets = self.regrets[probe.ravel()]
-        agree = _near_next_row(embedding.flatten(0, 1)) == _near_next_row(regrets)
-        return float(loss), float(agree.float().mean())
+        return float(loss), pair_accuracy(embedding.flatten(0, 1), self.regrets[probe.ravel()])
 
     def networks(self) -> list[Network]:
         layers = [tensor.detach().cpu().numpy().copy() for tensor in self.parameters]
@@ -146,6 +145,11 @@ class _Model:
 
     def _tensor(self, array: Floats) -> Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self.device)
+
+
+def pair_accuracy(embedding: Tensor, regrets: Tensor) -> float:
+    """Return the share of pairs of rows that are near in both spaces or far in both."""
+    return float((_near_next_row(embedding) == _near_next_row(regrets)).float().mean())
 
 
 def _near_next_row(points: Tensor) -> Tensor:

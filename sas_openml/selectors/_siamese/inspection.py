@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml.selectors._base import Selector, checked
@@ -31,7 +30,7 @@ def snapshot_rows(n_rows: int, rng: np.random.Generator) -> Ints:
 
 
 class EmbeddingSelector(Selector):
-    """A selector that embeds rows and lets their nearest training rows vote.
+    """A selector that embeds rows and lets what lies near them vote.
 
     Attributes
     ----------
@@ -44,14 +43,11 @@ class EmbeddingSelector(Selector):
     """
 
     uses_torch: ClassVar[bool] = True
+    shown_personas: ClassVar[int | None] = None
 
     personas_: list[Persona]
     history_: dict[str, list[float]]
     snapshots_: Snapshots
-
-    def neighbours(self, X: ArrayLike) -> Ints:
-        """Return the nearest training rows, nearest first, in shape (rows, k)."""
-        raise NotImplementedError
 
     @checked
     def diagnostics(self, X: Floats) -> dict[str, Any]:
@@ -61,13 +57,13 @@ class EmbeddingSelector(Selector):
         return {
             "personas": [
                 {
-                    "size": len(persona.members),
+                    "size": persona.size,
                     "share": persona.share,
                     "best": persona.best,
                     "profile": persona.profile.tolist(),
                     "features": [asdict(trait) for trait in persona.features],
                 }
-                for persona in self.personas_
+                for persona in self.personas_[: self.shown_personas]
             ],
             "history": {
                 key: np.asarray(self.history_[key]).tolist()

@@ -1,7 +1,7 @@
 """Algorithm-Performance Personas: groups of rows on which the algorithms perform alike."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -33,6 +33,7 @@ class Persona:
     """Training rows that share a best algorithm and a performance profile."""
 
     members: Ints = field(repr=False)
+    size: int
     share: float
     best: int
     profile: Floats  # the members' mean RIIP x MPRE for each algorithm
@@ -69,19 +70,29 @@ def find_personas(
         return min(round(5 * wins / len(X)), wins // _ROWS_PER_PERSONA)
 
     labels = cluster_by_best(performance, best, clusters, rng)
+    order = np.argsort(-np.bincount(labels), kind="stable")
+    groups = [np.flatnonzero(labels == label) for label in order]
+    return describe_personas(X, performance, groups, best[[rows[0] for rows in groups]], rng)
+
+
+def describe_personas(
+    X: Floats, performance: Floats, groups: Sequence[Ints], best: Ints, rng: np.random.Generator
+) -> list[Persona]:
+    """Return a persona for each group of rows. The groups may hold only a sample of the rows."""
     everyone = _known_values(X[_sample(np.arange(len(X)), rng)])
     overall, spread = everyone.mean(axis=0), everyone.std(axis=0)
     varies = (everyone.max(axis=0) > everyone.min(axis=0)) & (spread > 0)
     spread = np.ma.masked_where(~varies.filled(False), spread)
-    personas = []
-    for label in np.argsort(-np.bincount(labels), kind="stable"):
-        members = np.flatnonzero(labels == label)
+    personas, total = [], sum(map(len, groups))
+    for members, algorithm in zip(groups, best, strict=True):
+        share = len(members) / total
         personas.append(
             Persona(
                 members=members,
-                share=len(members) / len(X),
-                best=int(best[members[0]]),
-                profile=performance[members].mean(axis=0, dtype=np.float64),
+                size=round(share * len(X)),
+                share=share,
+                best=int(algorithm),
+                profile=performance[members].sum(axis=0, dtype=np.float64) / max(len(members), 1),
                 features=_traits(_known_values(X[_sample(members, rng)]), overall, spread),
             )
         )

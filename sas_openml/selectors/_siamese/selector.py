@@ -213,6 +213,7 @@ class SiameseSelector(EmbeddingSelector):
 
     @checked
     def neighbours(self, X: Floats) -> Ints:
+        """Return the nearest training rows, nearest first, in shape (rows, k)."""
         return self.index_.query(self.encoder_(self.scaler_(X)), self.k)[1]
 
     def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:
