@@ -31,6 +31,7 @@ from sas_openml._core.loss import Loss
 DEFAULT_PORTFOLIO = PORTFOLIOS["paper"]
 DEFAULT_SELECTORS = (
     "sas_plus",
+    "sas_fast",
     "sas",
     "rf_regression",
     "single_best",

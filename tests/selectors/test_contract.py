@@ -19,6 +19,7 @@ QUICK = {
     "sas_plus": {"steps": 20, "n_encoders": 2, "width": 32, "n_trees": 6},
     "sas_fast": {
         "n_personas": 20,
+        "steps": 15,
         "teacher": {"steps": 20, "n_encoders": 2, "width": 32, "n_trees": 6},
     },
     "rf_regression": {},
@@ -46,8 +47,10 @@ def problem(rows, algorithms=3):
 
 
 @pytest.mark.parametrize("name", METHODS)
-def test_passes_check_selector_at_its_defaults(name):
-    check_selector(get_selector(name), learns=name not in ("single_best", "random"))
+def test_passes_check_selector(name):
+    # The default teacher of sas_fast is checked as sas_plus.
+    method = quick(name) if name == "sas_fast" else get_selector(name)
+    check_selector(method, learns=name not in ("single_best", "random"))
 
 
 @pytest.mark.parametrize("name", [*LEARNING, "single_best"])

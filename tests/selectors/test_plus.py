@@ -140,6 +140,7 @@ def test_it_finds_a_slanted_border_that_the_forest_only_approaches(rng):
 @pytest.mark.parametrize(("noise", "last_step"), [(0, 100), (1, 20)])
 def test_a_second_cycle_is_kept_only_if_held_out_rows_gain(rng, monkeypatch, noise, last_step):
     monkeypatch.setattr(selector_module, "_MANY_ROWS", 100)
+    monkeypatch.setattr(selector_module, "_VERY_MANY_ROWS", 200)
     X = rng.normal(size=(600, 3))
     signal = rng.normal(size=600) if noise else np.sin(2 * X[:, 0]) * X[:, 1]
     selector = get_selector("sas_plus", random_state=0, steps=20, n_encoders=2, n_trees=2)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from ConfigSpace import ConfigurationSpace
@@ -59,7 +59,8 @@ class SiameseFastSelector(EmbeddingSelector):
         Largest first. `best` is what each votes for, and `members` are up to 20 of its rows.
     """
 
-    shown_personas: ClassVar[int | None] = 12
+    for_runtimes = True
+    shown_personas = 12
 
     n_personas: Count = _DEFAULT["n_personas"]
     embedding_size: Count = _DEFAULT["embedding_size"]
@@ -117,7 +118,9 @@ class SiameseFastSelector(EmbeddingSelector):
             head_weight=self.head_weight,
             device=self.device,
         )
-        self.student_, self.history_ = teach(start, network, lessons, course, rng)
+        student, self.history_ = teach(start, network, lessons, course, rng)
+        favoured = np.unique(lessons.regrets.argmin(axis=1))
+        self.student_ = student.always(favoured[0]) if len(favoured) == 1 else student
         self._describe(X, relative_performance(costs, target), rng)
         rows = snapshot_rows(len(X), rng)
         inputs = self.inputs_(self.scaler_(X[rows]))

@@ -37,6 +37,12 @@ class Student:
         totals = weights @ np.column_stack([self.regrets, np.ones(len(self.regrets))])
         return (totals[:, :-1] / totals[:, -1:]).astype(np.float32)
 
+    def always(self, algorithm: int) -> Self:
+        """Return a student all of whose personas put `algorithm` first."""
+        regrets = self.regrets.copy()
+        regrets[:, algorithm] = regrets.min(axis=1) - 1e-3
+        return replace(self, regrets=regrets)
+
     def reordered(self, personas: Ints) -> Self:
         return replace(self, places=self.places[personas], regrets=self.regrets[personas])
 

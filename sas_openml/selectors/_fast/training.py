@@ -18,7 +18,7 @@ from sas_openml.selectors._plus.outcomes import EMBEDDING_SIZE
 from sas_openml.selectors._plus.training import History, pair_accuracy
 
 # The choice alone would leave the regrets' sizes free, and a price weight needs them.
-_SIZE_WEIGHT = 0.1
+_SIZE_WEIGHT = 0.03
 _WEIGHT_DECAY = 0.05
 _PROBE_ROWS = 512
 _HISTORY_POINTS = 10
@@ -85,11 +85,13 @@ class _Model:
         embedding, head = hidden.tensor_split([self.size], dim=1)
         closeness = torch.addmm(-self.places.square().sum(dim=1), embedding, self.places.T, alpha=2)
         voted = closeness.softmax(dim=1) @ self.regrets
-        choice = functional.cross_entropy(voted / -warmth, (wanted / -warmth).softmax(dim=1))
+        # The cross-entropy with the teacher's soft choice, and the regret of its own.
+        logs, taught = (voted / -warmth).log_softmax(dim=1), (wanted / -warmth).softmax(dim=1)
+        choice = (logs.exp() * wanted - warmth * taught * logs).sum(dim=1).mean()
         sizes = functional.smooth_l1_loss(voted, wanted, beta=2 * warmth)
         misses = functional.smooth_l1_loss(head, wanted_head, beta=0.2, reduction="none")
         head_loss = self.course.head_weight * (misses @ self.head_weights).mean()
-        return warmth * choice + _SIZE_WEIGHT * sizes + head_loss, embedding, wanted
+        return choice + _SIZE_WEIGHT * sizes + head_loss, embedding, wanted
 
     def measure(self, probe: Ints) -> tuple[float, float]:
         with torch.no_grad():

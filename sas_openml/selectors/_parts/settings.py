@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
@@ -29,7 +29,7 @@ def check_annotations(estimator: BaseEstimator) -> None:
         except ValidationError as error:
             problem = error.errors()[0]
             is_choice = problem["type"] == "literal_error"
-            fix = did_you_mean(value, get_args(hint)) if is_choice else f"{problem['msg']}."
+            fix = did_you_mean(value, _choices(hint)) if is_choice else f"{problem['msg']}."
             raise InputError(
                 f"{type(estimator).__name__} cannot take {name}={value!r}. {fix}"
             ) from None
@@ -54,6 +54,12 @@ def _rules(constructor: Any) -> dict[str, tuple[Any, TypeAdapter[Any]]]:
         for name, hint in hints.items()
         if name != "return"
     }
+
+
+def _choices(hint: Any) -> list[str]:
+    if get_origin(hint) is Literal:
+        return list(get_args(hint))
+    return [choice for part in get_args(hint) for choice in _choices(part)]
 
 
 def _plain(value: object) -> object:

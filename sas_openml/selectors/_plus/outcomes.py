@@ -89,12 +89,34 @@ class SignedErrors:
         return [observed, moved, (moved + mirrored) / 2]
 
 
-Outcomes = Costs | SignedErrors
+class Widened:
+    """Outcomes with further algorithms, of which the head knows nothing.
+
+    Each is read as the known algorithm that is most like it, plus their observed difference.
+    """
+
+    def __init__(self, known: "Outcomes", costs: Floats) -> None:
+        old, new = np.hsplit(costs / known.unit, [known.regrets.shape[1]])
+        self.known = known
+        self.unit: float = known.unit
+        self.likes = [int((old - column[:, None]).std(axis=0).argmin()) for column in new.T]
+        self.differences = (new - old[:, self.likes]).astype(np.float32)
+        self.regrets: Floats = self._widen(known.regrets, self.differences)
+
+    def read(self, voters: Ints, at_voters: Floats, at_queries: Floats) -> list[Floats]:
+        ballots = self.known.read(voters, at_voters, at_queries)
+        return [self._widen(costs, self.differences[voters]) for costs in ballots]
+
+    def _widen(self, costs: Floats, differences: Floats) -> Floats:
+        return np.hstack([costs, costs[:, self.likes] + differences])
+
+
+Outcomes = Costs | SignedErrors | Widened
 
 
 def describe_outcomes(
     costs: Floats, target: Floats | None, predictions: Floats | None, loss: Loss = ABSOLUTE
-) -> Outcomes:
+) -> Costs | SignedErrors:
     """Use the errors' signs only if the costs follow from them: costs alone say what is best."""
     if target is None or predictions is None or costs.mean(axis=0).min() <= 0:
         return Costs(costs)

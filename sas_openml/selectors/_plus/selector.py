@@ -1,5 +1,6 @@
 """Siamese Algorithm Selection with a graded loss, corrected votes and a held-out safety net."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Self
@@ -18,9 +19,15 @@ from sas_openml.selectors._parts.settings import Count, Device, Positive, Seed, 
 from sas_openml.selectors._plus.folds import FEWEST_ROWS, Fold, cross_folds
 from sas_openml.selectors._plus.inputs import Inputs
 from sas_openml.selectors._plus.mixing import mixing_weights
-from sas_openml.selectors._plus.outcomes import EMBEDDING_SIZE, SignedErrors, describe_outcomes
+from sas_openml.selectors._plus.outcomes import (
+    EMBEDDING_SIZE,
+    SignedErrors,
+    Widened,
+    describe_outcomes,
+)
 from sas_openml.selectors._plus.voters import Voters
-from sas_openml.selectors._siamese.inspection import EmbeddingSelector, Snapshots, snapshot_rows
+from sas_openml.selectors._siamese.adding import NeighbourVote, cost_totals
+from sas_openml.selectors._siamese.inspection import Snapshots, snapshot_rows
 from sas_openml.selectors._siamese.performance import best_algorithms, relative_performance
 from sas_openml.selectors._siamese.personas import find_personas
 
@@ -28,25 +35,26 @@ Size = Annotated[int, Field(ge=0)]
 
 _DEFAULT = space_defaults("sas_plus")
 _ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS = 25, 60, 1500
-# Above this, a second cycle starts to pay, and further trees no longer do.
-_MANY_ROWS = 15_000
+# From the first on, a second cycle starts to pay, and further trees no longer do.
+_MANY_ROWS, _VERY_MANY_ROWS = 12_000, 100_000
 _MOST_HELD_OUT = 6000
 _ENCODED_ROWS = 1024
 _QUERY_ROWS = 8192
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SiamesePlusSelector(EmbeddingSelector):
+class SiamesePlusSelector(NeighbourVote):
     """Cross-fitted Siamese encoders find a row's neighbours, whose corrected costs then vote.
 
     Parameters
     ----------
     n_encoders, width, waves : the networks, their two hidden layers, and waves for each feature.
     siamese_weight, head_weight : the two parts of the loss.
-    steps, second_cycle : the first cycle's length and, above 15,000 rows, the second's as a
-        multiple of it. If `steps` is None, it is one for every 25 rows, between 60 and 1,500.
+    steps, second_cycle : the first cycle's length and the second's as a multiple of it, which is
+        reached at 100,000 rows, from none at 12,000. If `steps` is None, it is one for every 25
+        rows, between 60 and 1,500.
     batch_size, learning_rate, weight_decay : the optimiser.
-    k, n_trees : the size of each encoder's neighbourhoods. Above 15,000 rows, half the trees.
+    k, n_trees : the size of each encoder's neighbourhoods. Large tables get half the trees.
     device : where to train; "auto" is a CUDA GPU if there is one.
     """
 
@@ -86,6 +94,7 @@ class SiamesePlusSelector(EmbeddingSelector):
         features = self.scaler_(X)
         self.inputs_ = Inputs(features, self.waves)
         self.outcomes_ = describe_outcomes(costs, target, predictions, loss)
+        self.n_rows_, self.cost_totals_ = len(X), cost_totals(costs)
         self.score_unit_ = self.outcomes_.unit
         is_signed = isinstance(self.outcomes_, SignedErrors)
         self.inputs_used_ = ["target", "predictions"] if is_signed else []
@@ -113,9 +122,10 @@ class SiamesePlusSelector(EmbeddingSelector):
         untrained = [Network.untrained(sizes, rng, silu, output_scale=0.3) for _ in folds]
         scaled = min(max(len(features) // _ROWS_PER_STEP, _FEWEST_STEPS), _MOST_STEPS)
         steps = self.steps or scaled
+        growth = float(np.interp(len(features), [_MANY_ROWS, _VERY_MANY_ROWS], [0, 1]))
         recipe = Recipe(
             steps=steps,
-            second_steps=self.second_cycle * steps if len(features) > _MANY_ROWS else 0,
+            second_steps=round(self.second_cycle * steps * growth),
             batch_size=self.batch_size,
             learning_rate=self.learning_rate,
             weight_decay=self.weight_decay,
@@ -148,7 +158,7 @@ class SiamesePlusSelector(EmbeddingSelector):
         unseen, self.blind_encoder_ = self.head_.copy(), np.zeros(len(features), dtype=np.int8)
         for at, fold in enumerate(folds):
             unseen[fold.held_out], self.blind_encoder_[fold.held_out] = heads[at, fold.held_out], at
-        trees = -(-self.n_trees // 2) if len(features) > _MANY_ROWS else self.n_trees
+        trees = math.ceil(self.n_trees * np.clip(_MANY_ROWS / len(features), 0.5, 1))
         both = np.hstack([features, unseen])
         logs = np.log1p(self.outcomes_.regrets)
         logs -= logs.mean(axis=1, keepdims=True)
@@ -164,7 +174,14 @@ class SiamesePlusSelector(EmbeddingSelector):
         """Return each vote's weight. The last is the single best's, which needs no evidence."""
         held_out = [fold.held_out[:_MOST_HELD_OUT] for fold in folds]
         if len(held_out[0]) == 0 or self.mean_regret_.min() == 0:
-            return np.append(np.zeros(Voters.NEIGHBOURHOODS * len(self.outcomes_.ballots)), 1.0)
+            # Observed costs never speak against an algorithm that always wins, and they still
+            # tell a price weight by how much it wins on a row.
+            observed = [
+                len(held_out[0]) * (ballot == "observed") for ballot in self.outcomes_.ballots
+            ]
+            counts = np.append(np.tile(observed, Voters.NEIGHBOURHOODS), 1.0)
+            shares: Floats = counts / counts.sum()
+            return shares
         members = zip(self.voters_, held_out, embeddings, heads, strict=True)
         votes = [
             voters(features[rows], embedding[rows], head[rows], np.ascontiguousarray(head))
@@ -184,6 +201,12 @@ class SiamesePlusSelector(EmbeddingSelector):
         head = heads.mean(axis=0)
         votes = [voters(features, embedding, head, self.head_) for voters, embedding in members]
         return self._with_single_best(np.mean(votes, axis=0))
+
+    def _take_in(self, costs: Floats) -> None:
+        widened = Widened(self.voters_[0].outcomes, costs)
+        self.mean_regret_ = widened.regrets.mean(axis=0, dtype=np.float64)
+        for voters in self.voters_:
+            voters.outcomes = widened
 
     def ask(self, features: Floats, encoders: Ints) -> tuple[Floats, Floats]:
         """Return scores and the head for scaled features, each row's from one encoder's voters."""
@@ -212,7 +235,8 @@ class SiamesePlusSelector(EmbeddingSelector):
 
     def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:
         found = self._nearest(X, max(ks))
-        return [self.outcomes_.regrets[found[:, :k]].mean(axis=1).argmin(axis=1) for k in ks]
+        regrets = self.voters_[0].outcomes.regrets
+        return [regrets[found[:, :k]].mean(axis=1).argmin(axis=1) for k in ks]
 
     def _nearest(self, X: Floats, k: int) -> Ints:
         return self.voters_[0].by_embedding.nearest(self._embed(X), k)

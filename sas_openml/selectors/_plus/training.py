@@ -14,7 +14,7 @@ from sas_openml.selectors._parts.devices import resolve_device, small_network_mo
 from sas_openml.selectors._parts.network import Network, silu
 from sas_openml.selectors._plus.folds import Fold
 from sas_openml.selectors._plus.optimiser import RotatedAdam, one_cycle
-from sas_openml.selectors._plus.outcomes import EMBEDDING_SIZE, Outcomes
+from sas_openml.selectors._plus.outcomes import EMBEDDING_SIZE, Costs, SignedErrors
 
 History = dict[str, list[float]]
 
@@ -41,7 +41,7 @@ def train(
     networks: Sequence[Network],
     folds: Sequence[Fold],
     inputs: Floats,
-    outcomes: Outcomes,
+    outcomes: Costs | SignedErrors,
     recipe: Recipe,
     rng: np.random.Generator,
 ) -> tuple[list[Network], History]:
@@ -104,7 +104,11 @@ def vote_regret(embedding: Tensor, regrets: Tensor) -> Tensor:
 
 class _Model:
     def __init__(
-        self, networks: Sequence[Network], inputs: Floats, outcomes: Outcomes, recipe: Recipe
+        self,
+        networks: Sequence[Network],
+        inputs: Floats,
+        outcomes: Costs | SignedErrors,
+        recipe: Recipe,
     ) -> None:
         self.recipe, self.device = recipe, resolve_device(recipe.device)
         layers = zip(*(map(np.atleast_2d, each.parameters) for each in networks), strict=True)

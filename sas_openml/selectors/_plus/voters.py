@@ -4,7 +4,7 @@ import numpy as np
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml.selectors._plus.neighbourhoods import Leaves, Nearest
-from sas_openml.selectors._plus.outcomes import Outcomes
+from sas_openml.selectors._plus.outcomes import Costs, Outcomes, SignedErrors
 from sas_openml.selectors._plus.vote import vote
 
 
@@ -20,12 +20,12 @@ class Voters:
         embedding: Floats,
         features_and_head: Floats,
         log_regrets: Floats,
-        outcomes: Outcomes,
+        outcomes: Costs | SignedErrors,
         k: int,
         trees: int,
         rng: np.random.Generator,
     ) -> None:
-        self.outcomes = outcomes
+        self.outcomes: Outcomes = outcomes
         self.by_embedding = Nearest(embedding, rows, k)
         self.by_features = Leaves(
             features, outcomes.profiles, rows, trees=trees, leaf_size=3, max_features=0.7, rng=rng

@@ -1,7 +1,11 @@
 """Losses on embedded examples: (2 or 3 rows of an example) x examples x dimensions."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
+
+from sas_openml._core.errors import InputError
 
 
 def contrastive(embedded: Tensor, positive: Tensor, margin: float) -> Tensor:
@@ -15,6 +19,15 @@ def triplet(embedded: Tensor, positive: Tensor, margin: float) -> Tensor:
     """Put the negative `margin` farther from the anchor than the positive."""
     anchor, alike, unlike = embedded.unbind()
     return (_distance(anchor, alike) - _distance(anchor, unlike) + margin).relu().mean()
+
+
+def own_loss(
+    loss: Callable[..., object], embedded: Tensor, positive: Tensor, margin: float
+) -> Tensor:
+    value = loss(*embedded.unbind(), positive)
+    if not isinstance(value, Tensor) or value.ndim or value.requires_grad < embedded.requires_grad:
+        raise InputError("`loss` must return one number, computed with torch from left and right.")
+    return value
 
 
 def accuracy(embedded: Tensor, positive: Tensor, margin: float) -> Tensor:

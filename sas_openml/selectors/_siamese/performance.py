@@ -87,6 +87,10 @@ def performance_space(costs: Floats, performance: Floats, space: Space, metric: 
         points = rankdata(costs, axis=1)
     else:
         points = costs / (np.abs(costs).mean() or 1.0)
+    return under_metric(points, metric)
+
+
+def under_metric(points: Floats, metric: Metric) -> Floats:
     if metric == "cosine":
         length = np.linalg.norm(points, axis=1, keepdims=True)
         points = points / np.where(length > 0, length, 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self, cast
 
 import numpy as np
 from ConfigSpace import ConfigurationSpace
@@ -18,8 +18,9 @@ from sas_openml.selectors._parts.network import Network, whitening
 from sas_openml.selectors._parts.scaling import FeatureScaler
 from sas_openml.selectors._parts.settings import Count, Device, Positive, Seed
 from sas_openml.selectors._siamese import pairs
+from sas_openml.selectors._siamese.adding import NeighbourVote, cost_totals
 from sas_openml.selectors._siamese.checkpoints import Judge
-from sas_openml.selectors._siamese.inspection import EmbeddingSelector, Snapshots, snapshot_rows
+from sas_openml.selectors._siamese.inspection import Snapshots, snapshot_rows
 from sas_openml.selectors._siamese.performance import (
     Metric,
     Space,
@@ -27,8 +28,10 @@ from sas_openml.selectors._siamese.performance import (
     check_bounds,
     performance_space,
     relative_performance,
+    under_metric,
 )
 from sas_openml.selectors._siamese.personas import cluster_by_best, find_personas
+from sas_openml.selectors._siamese.steps import Step, own_pairs, own_points, own_scores, own_step
 from sas_openml.selectors._siamese.vote import Ballots, Vote, Weighting, neighbour_weights
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -44,7 +47,7 @@ _HISTORY_POINTS, _CHECKPOINTS = 40, 5
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SiameseSelector(EmbeddingSelector):
+class SiameseSelector(NeighbourVote):
     """Embeds rows so that those on which the algorithms do alike lie close; neighbours then vote.
 
     Parameters
@@ -63,15 +66,25 @@ class SiameseSelector(EmbeddingSelector):
         `steps_per_row` for each training row, kept between 100 and 16,000.
     k, weighting, vote, within_margin : the vote. These can be changed after fitting.
     device : where to train; "auto" is a CUDA GPU if there is one.
+
+    Notes
+    -----
+    Four parameters also take a function, or its import path as "module:name":
+
+    - `space(costs)` maps shape (rows, algorithms) to points of shape (rows, any).
+    - `pairing(points, features, rng)` returns `left, right, alike`, each of shape (pairs,).
+    - `loss(left, right, alike)` maps torch embeddings of shape (pairs, size) to one number.
+    - `vote(costs, distances)` maps the neighbours' (rows, k, algorithms) and (rows, k) to scores
+      of shape (rows, algorithms). `weighting` and `within_margin` then have no effect.
     """
 
     predict_params: ClassVar[tuple[str, ...]] = ("k", "weighting", "vote", "within_margin")
 
-    space: Space = _DEFAULT["space"]
+    space: Space | Step = _DEFAULT["space"]
     metric: Metric = _DEFAULT["metric"]
     mpre_from: Literal["target", "prediction"] = _DEFAULT["mpre_from"]
     bounds: Sequence[float] | None = None
-    pairing: Literal["distance", "cluster"] = _DEFAULT["pairing"]
+    pairing: Literal["distance", "cluster"] | Step = _DEFAULT["pairing"]
     close_quantile: Share = _DEFAULT["close_quantile"]
     far_quantile: Share = _DEFAULT["far_quantile"]
     feature_quantile: Share = _DEFAULT["feature_quantile"]
@@ -81,7 +94,7 @@ class SiameseSelector(EmbeddingSelector):
     n_clusters: Count = _DEFAULT["n_clusters"]
     cluster_positive: pairs.ClusterPositive = _DEFAULT["cluster_positive"]
     cluster_negative: pairs.ClusterNegative = _DEFAULT["cluster_negative"]
-    loss: Literal["contrastive", "triplet"] = _DEFAULT["loss"]
+    loss: Literal["contrastive", "triplet"] | Step = _DEFAULT["loss"]
     margin: Positive = _DEFAULT["margin"]
     layers: Layers = _DEFAULT["layers"]
     whiten: bool = _DEFAULT["whiten"]
@@ -91,7 +104,7 @@ class SiameseSelector(EmbeddingSelector):
     learning_rate: Positive = _DEFAULT["learning_rate"]
     k: Count = _DEFAULT["k"]
     weighting: Weighting = _DEFAULT["weighting"]
-    vote: Vote = _DEFAULT["vote"]
+    vote: Vote | Step = _DEFAULT["vote"]
     within_margin: bool = _DEFAULT["within_margin"]
     device: Device = "auto"
     random_state: Seed = None
@@ -103,6 +116,8 @@ class SiameseSelector(EmbeddingSelector):
     def _check_settings(self) -> None:
         super()._check_settings()
         check_bounds(self.bounds)
+        for name in ("space", "pairing", "loss", "vote"):
+            own_step(name, getattr(self, name))
         if self.close_quantile >= self.far_quantile:
             raise InputError(
                 f"close_quantile={self.close_quantile} must be below "
@@ -129,15 +144,21 @@ class SiameseSelector(EmbeddingSelector):
         self.inputs_used_ = [name for name, values in read.items() if values is not None]
         rng = np.random.default_rng(self.random_state)
         self.scaler_ = FeatureScaler(X)
-        self.ballots_ = Ballots(costs)
+        self.ballots_, self.cost_totals_ = Ballots(costs), cost_totals(costs)
+        self.n_rows_ = len(X)
         features = self.scaler_(X)
         best = best_algorithms(costs)
         performance = relative_performance(costs, target, self.bounds, predictions)
-        points = performance_space(costs, performance, self.space, self.metric)
+        if space := own_step("space", self.space):
+            points = under_metric(own_points(space, costs), self.metric)
+        else:
+            points = performance_space(costs, performance, cast(Space, self.space), self.metric)
 
         judge = Judge(features, self.ballots_, rng)
         kept = judge.kept
-        examples = self._examples(points[kept], features[kept], best[kept], rng)
+        examples = self._pairs(points[kept], features[kept], best[kept], rng)
+        if self.loss == "triplet":
+            examples = pairs.as_triplets(examples, rng)
         examples = pairs.Examples(kept[examples.rows], examples.positive)
         untrained = self._train(features, examples, judge, rng)
 
@@ -148,9 +169,11 @@ class SiameseSelector(EmbeddingSelector):
         self.snapshots_ = Snapshots(rows, best[rows], untrained(features[rows]), embedding[rows])
         return self
 
-    def _examples(
+    def _pairs(
         self, points: Floats, features: Floats, best: Ints, rng: np.random.Generator
     ) -> pairs.Examples:
+        if pairing := own_step("pairing", self.pairing):
+            return own_pairs(pairing, points, features, rng)
         rule: pairs.Rule
         if self.pairing == "distance":
             quantiles = (self.close_quantile, self.far_quantile, self.feature_quantile)
@@ -163,8 +186,7 @@ class SiameseSelector(EmbeddingSelector):
         signs = zip((self.positive_share, 1 - self.positive_share), hard, strict=True)
         mix = [share * part for share, hardness in signs for part in (1 - hardness, hardness)]
         size = min(max(_PAIRS_PER_ROW * len(best), _FEWEST_PAIRS), _MOST_PAIRS)
-        drawn = pairs.draw_pairs(rule, len(best), mix, size, rng)
-        return pairs.as_triplets(drawn, rng) if self.loss == "triplet" else drawn
+        return pairs.draw_pairs(rule, len(best), mix, size, rng)
 
     def _train(
         self, features: Floats, examples: pairs.Examples, judge: Judge, rng: np.random.Generator
@@ -211,6 +233,9 @@ class SiameseSelector(EmbeddingSelector):
         chunks = self.index_.chunks(self.encoder_(self.scaler_(X)), self.k)
         return np.concatenate([self._vote(distances, found) for distances, found in chunks])
 
+    def _take_in(self, costs: Floats) -> None:
+        self.ballots_ = Ballots(costs)
+
     @checked
     def neighbours(self, X: Floats) -> Ints:
         """Return the nearest training rows, nearest first, in shape (rows, k)."""
@@ -224,6 +249,8 @@ class SiameseSelector(EmbeddingSelector):
         return list(np.hstack(by_chunk))
 
     def _vote(self, distances: Floats, neighbours: Ints) -> Floats:
+        if vote := own_step("vote", self.vote):
+            return own_scores(vote, self.ballots_.costs[neighbours], distances)
         radius = self.margin if self.within_margin else np.inf
         weights = neighbour_weights(distances, self.weighting, radius)
-        return self.ballots_.scores(neighbours, weights, self.vote)
+        return self.ballots_.scores(neighbours, weights, cast(Vote, self.vote))

@@ -1,6 +1,7 @@
 """The training loop. Overhead, not arithmetic, sets its speed, so it makes few torch calls."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,8 +10,9 @@ from torch import Tensor
 from sas_openml._core.arrays import Floats
 from sas_openml.selectors._parts.devices import resolve_device
 from sas_openml.selectors._parts.network import Network
-from sas_openml.selectors._siamese.losses import LOSSES, accuracy
+from sas_openml.selectors._siamese.losses import LOSSES, accuracy, own_loss
 from sas_openml.selectors._siamese.pairs import Examples
+from sas_openml.selectors._siamese.steps import Step, own_step
 
 _PROBE_EXAMPLES = 2048
 _WARM_UP = 0.05
@@ -25,7 +27,7 @@ class Trainer:
         features: Floats,
         examples: Examples,
         *,
-        loss: str,
+        loss: Step,
         margin: float,
         device: str,
     ) -> None:
@@ -33,7 +35,11 @@ class Trainer:
         self.features = torch.as_tensor(features, device=where)
         self.rows = torch.as_tensor(examples.rows, device=where)
         self.positive = torch.as_tensor(examples.positive, device=where)
-        self.loss, self.margin = LOSSES[loss], margin
+        own = own_step("loss", loss)
+        self.loss, self.margin = (
+            LOSSES[str(loss)] if own is None else partial(own_loss, own),
+            margin,
+        )
         self.parameters = [
             torch.tensor(array, device=where, requires_grad=True) for array in encoder.parameters
         ]

@@ -23,7 +23,7 @@ class Ballots:
     """The training rows' opinions of the algorithms."""
 
     def __init__(self, costs: Floats) -> None:
-        self.regrets = regrets(costs).astype(np.float32)
+        self.costs, self.regrets = costs.copy(), regrets(costs).astype(np.float32)
         #: Algorithms with equal costs share the higher place, and the mean of their ranks.
         self.places = (rankdata(costs, "min", axis=1) - 1).astype(np.int16)
         self.ranks = rankdata(costs, axis=1).astype(np.float32)
