@@ -84,6 +84,18 @@ def verify(arguments: Namespace) -> int:
     return int(bool(audit.differences))
 
 
+def fit(arguments: Namespace) -> int:
+    from sas_openml._cli.deploying import fit
+
+    return fit(arguments)
+
+
+def predict(arguments: Namespace) -> int:
+    from sas_openml._cli.deploying import predict
+
+    return predict(arguments)
+
+
 def list_names(_: Namespace) -> int:
     from sas_openml._cli.listing import print_listing
 
@@ -99,5 +111,7 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "upload": upload,
     "export": export,
     "verify": verify,
+    "fit": fit,
+    "predict": predict,
     "list": list_names,
 }

@@ -3,6 +3,7 @@
 import argparse
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from sas_openml import __version__
 
@@ -50,6 +51,15 @@ def build_parser() -> argparse.ArgumentParser:
     verify.add_argument("directory", type=Path, metavar="DIR")
     verify.add_argument("--jobs", metavar="N", help="workers (default: one per core)")
 
+    _add_fit(command("fit", "make a model from a table, or from one of a run's methods"))
+
+    predict = command("predict", "answer a file of new rows with a model")
+    predict.add_argument("model", type=Path, metavar="MODEL", help="it is code: trust its source")
+    predict.add_argument("path", type=Path, metavar="FILE")
+    predict.add_argument("--to", type=Path, required=True, metavar="OUT.csv")
+    predict.add_argument("--explain", action="store_true", help="add the reasons for each choice")
+    _add_reading(predict, for_training=False)
+
     command("list", "list selectors, learners and built-in experiments")
     return parser
 
@@ -70,16 +80,7 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
     add("--matrix", action="append", metavar="DIR", help="a frozen matrix, or a folder of them")
     add("--aslib", action="append", metavar="DIR", help="an ASlib scenario")
 
-    add = parser.add_argument_group("reading data").add_argument
-    add("--group", metavar="COLUMN", help="keep rows with one value on one side of every split")
-    add("--time", metavar="COLUMN", help="always test on later rows than were trained on")
-    add("--decimal", metavar="MARK", help="'.' or ',', where a file's numbers leave it open")
-    add("--date-order", metavar="ORDER", help="day_first, month_first or year_first, if unclear")
-    add("--missing", action="append", metavar="VALUE", help="a code for a gap, such as -999")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--encoding", metavar="NAME", help="a text file's encoding (default: UTF-8)")
-    add("--drop", action="append", metavar="COLUMN", help="leave a column out")
-    add("--categorical", action="append", metavar="COLUMN", help="read a column as labels")
+    add = _add_reading(parser, for_training=True)
     add("--credit", metavar="TEXT", help="whom the data is from, for frozen matrices and papers")
     add("--server", metavar="URL", help="another OpenML server")
 
@@ -112,3 +113,39 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
     switch_off = partial(add, action="store_const", const=False)
     switch_off("--keep-failures", dest="retry_failures", help="do not retry failed units")
     switch_off("--no-report", dest="report", help="skip the report")
+
+
+def _add_fit(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("directory", nargs="?", type=Path, metavar="DIR", help="a run, or a model to fit again")
+    add("--dataset", metavar="NAME", help="which of the run's datasets, if it has several")
+    add("--method", metavar="NAME", help="a selector or a combiner; for a run, its label there")
+    add("--to", type=Path, required=True, metavar="MODEL", help="the model's folder")
+    add("--no-rows", dest="keep_rows", action="store_false", help="keep no training rows in it")
+
+    add = parser.add_argument_group("from a table").add_argument
+    add("--table", dest="tables", action="append", metavar="FILE")
+    add("--target", action="append", metavar="COLUMN")
+    add("--portfolio", metavar="A,B", help="paper (default), strong, or learners by name or path")
+    add("--loss", metavar="NAME", help="absolute (default), squared, pinball:Q or module:object")
+    add("--protocol", metavar="NAME", help="crossfit (default) or holdout")
+    add("--inner-folds", metavar="N", help="crossfit's folds (default: 5)")
+    add("--learner-rows", metavar="N", help="holdout's rows for the learners, or a share (0.5)")
+    add("--max-rows", metavar="N", help="sample this many rows of a larger table")
+    add("--seed", metavar="N", help="default: 0")
+    _add_reading(parser, for_training=True)
+
+
+def _add_reading(parser: argparse.ArgumentParser, *, for_training: bool) -> Any:
+    add = parser.add_argument_group("reading data").add_argument
+    add("--decimal", metavar="MARK", help="'.' or ',', where a file's numbers leave it open")
+    add("--date-order", metavar="ORDER", help="day_first, month_first or year_first, if unclear")
+    add("--missing", action="append", metavar="VALUE", help="a code for a gap, such as -999")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--encoding", metavar="NAME", help="a text file's encoding (default: UTF-8)")
+    if for_training:
+        add("--group", metavar="COLUMN", help="keep rows with one value on one side of every split")
+        add("--time", metavar="COLUMN", help="always test on later rows than were trained on")
+        add("--drop", action="append", metavar="COLUMN", help="leave a column out")
+        add("--categorical", action="append", metavar="COLUMN", help="read a column as labels")
+    return add

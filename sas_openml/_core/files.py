@@ -1,5 +1,6 @@
-"""Write a file whole or not at all."""
+"""Write a file or a folder whole or not at all."""
 
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,3 +17,22 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder that takes the place of `path` once the block has succeeded."""
+    path = path.resolve()
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
+    earlier = scratch.with_suffix(".old")
+    try:
+        scratch.mkdir(parents=True)
+        yield scratch
+        if path.exists():
+            path.rename(earlier)
+        scratch.rename(path)
+    finally:
+        if earlier.exists() and not path.exists():
+            earlier.rename(path)
+        for left in (scratch, earlier):
+            shutil.rmtree(left, ignore_errors=True)

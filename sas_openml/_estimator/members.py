@@ -1,58 +1,52 @@
 """Turn the estimator's `portfolio` and `selector` arguments into things to fit."""
 
-from collections import Counter
 from typing import Any
 
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 
+from sas_openml._config.entry import Entry
 from sas_openml._config.experiment import DEFAULT_PORTFOLIO, Experiment
 from sas_openml._config.spec import Spec
 from sas_openml._core.errors import InputError
+from sas_openml._core.scores import ORACLE, SINGLE_BEST, SINGLE_BEST_ALL_ROWS
 from sas_openml._portfolio import learner_of, resolve_learner
-from sas_openml.selectors import Selector, get_selector
-from sas_openml.selectors._registry import check_settings
+from sas_openml.selectors import get_selector
+from sas_openml.selectors._base import Method
 
 
-def learners_of(portfolio: Any) -> list[Spec]:
+def portfolio_entries(portfolio: Any) -> tuple[Entry, ...]:
     if portfolio is None:
         portfolio = DEFAULT_PORTFOLIO
-    members = portfolio.split(",") if isinstance(portfolio, str) else list(portfolio)
-    learners = [_learner(member) for member in members]
-    if not learners:
+    if not (members := portfolio if isinstance(portfolio, str) else list(portfolio)):
         raise InputError("portfolio is empty. Name at least one learner.")
-    label, uses = Counter(learner.label for learner in learners).most_common(1)[0]
-    if uses > 1:
-        raise InputError(f"portfolio lists {label!r} twice. Give each its own label.")
-    return learners
+    return Experiment(portfolio=members, selectors=[ORACLE]).portfolio
 
 
-def _learner(member: Any) -> Spec:
-    match member:
-        case BaseEstimator():
-            return _learner((type(member).__name__, member))
-        case (str() as label, BaseEstimator() as prototype):
-            return learner_of(prototype, label)
-    entry = member.strip() if isinstance(member, str) else member
-    return resolve_learner(Experiment(portfolio=[entry], selectors=["oracle"]).portfolio[0])
+def learner_spec(entry: Entry) -> Spec:
+    if entry.instance is None:
+        return resolve_learner(entry)
+    wish = {} if entry.scale_target is None else {"scale_target": entry.scale_target}
+    return learner_of(entry.instance, entry.label).with_params(wish)
 
 
-def selector_of(selector: Any, seed: int) -> Selector:
-    found = get_selector(str(selector)) if isinstance(selector, str) else selector
-    if not isinstance(found, Selector):
+def method_entry(selector: Any) -> Entry:
+    if not isinstance(selector, str | dict | Entry | Method):
         raise InputError(
-            f"selector={selector!r} does not choose one learner for each row. "
-            "Give a selector's name, as `sas-openml list` shows them, or a Selector."
+            f"selector={selector!r} is no selector or combiner. "
+            "Give a name, as `sas-openml list` shows them, a Selector or a Combiner."
         )
-    check_settings(found)
-    seeded: Selector = _seeded(found, seed)
-    return seeded
+    return Experiment(selectors=[selector]).selectors[0]
 
 
-def _seeded(estimator: BaseEstimator, seed: int) -> Any:
-    """Clone an estimator, with `seed` wherever its owner set none."""
+def unfitted_method(entry: Entry, seed: int) -> Method:
+    """Return a copy that has `seed` wherever its owner set none."""
+    name = SINGLE_BEST if entry.name == SINGLE_BEST_ALL_ROWS else entry.name
+    method = get_selector(name, **entry.params) if entry.instance is None else entry.instance
+    method._check_settings()
     unset = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
+        key
+        for key, value in method.get_params().items()
+        if key.rpartition("__")[2] == "random_state" and value is None
     ]
-    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
+    seeded: Method = clone(method).set_params(**dict.fromkeys(unset, seed))
+    return seeded

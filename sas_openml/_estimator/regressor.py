@@ -1,7 +1,8 @@
-"""A portfolio and a selector, as one scikit-learn regressor."""
+"""A portfolio and a method, as one scikit-learn regressor."""
 
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -9,49 +10,74 @@ import pandas as pd
 from ConfigSpace import ConfigurationSpace
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.exceptions import FitFailedWarning
-from sklearn.utils import Tags, check_consistent_length, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import validate_data
 
 from sas_openml._config.experiment import Experiment
+from sas_openml._config.losses import LossLike, resolve_loss
+from sas_openml._config.plugin_folders import importing_from
 from sas_openml._config.spaces import load_space, space_defaults
-from sas_openml._config.spec import Spec
-from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.errors import InputError, describe
+from sas_openml._core.arrays import Floats
+from sas_openml._core.errors import InputError
+from sas_openml._core.scenario import Rows
+from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
-from sas_openml._estimator.features import Features, as_frame
-from sas_openml._estimator.members import learners_of, selector_of
-from sas_openml._portfolio import Bag, Parts, Protocol, ProtocolName, Training, selector_rows
-from sas_openml.selectors import Selector
+from sas_openml._estimator.deployed import Deployed, fit_portfolio, prices_for
+from sas_openml._estimator.examples import Examples, as_frame
+from sas_openml._estimator.explanation import Explainer
+from sas_openml._estimator.features import Features
+from sas_openml._estimator.folder import ModelFolder, write_model
+from sas_openml._estimator.members import (
+    learner_spec,
+    method_entry,
+    portfolio_entries,
+    unfitted_method,
+)
+from sas_openml._estimator.recipe import PROTOCOL_KEYS, Recipe
+from sas_openml._portfolio import Parts, Protocol, ProtocolName, Training, selector_rows
+from sas_openml.selectors import Combiner, Selector
+from sas_openml.selectors._calls import fit_method
 
 _SPACE = "selector_regressor"
 _DEFAULT = space_defaults(_SPACE)
 
 
 class SelectorRegressor(RegressorMixin, BaseEstimator):
-    """Fits a portfolio and a selector, then runs only the chosen learner on each new row.
+    """Fits a portfolio and a method. On new rows it runs only the learners that the method calls.
 
     Parameters
     ----------
-    selector : a selector's name, or a `Selector`, whose parameters a search can then set.
-    portfolio : learners, each a name, an import path, an entry as in an experiment file, a
-        regressor, or a pair of a label and a regressor. By default the nine built-in ones.
-    protocol, inner_folds, learner_rows, clip : as in an experiment.
-    random_state : seeds the splits, and every learner and selector without a seed of its own.
+    selector : str, dict, Selector or Combiner
+        Any method but the oracle: a name, an entry as in an experiment file, or an object, whose
+        parameters a search can then set.
+    portfolio : str or sequence, default "paper"
+        Presets and learners: names, import paths, entries, regressors, or pairs of a label and a
+        regressor.
+    loss, protocol, inner_folds, learner_rows, clip
+        As in an experiment.
+    random_state : int or RandomState, optional
+        Seeds the splits, and every learner and method without a seed of its own.
 
     Attributes
     ----------
-    learners_ : the labels of the learners that could be fitted.
-    selector_ : the fitted selector, whose algorithm indices point into `learners_`.
-    notes_ : what was done to the columns, a sentence each.
+    learners_ : list of str
+        The labels of the learners that could be fitted.
+    called_ : list of str
+        Those of them that the method may call. The others are not kept.
+    selector_ : Selector or Combiner
+        The fitted method, whose algorithm indices point into `learners_`.
+    notes_ : tuple of str
+        What was done to the columns, a sentence each.
     """
 
     def __init__(
         self,
-        selector: str | Selector = _DEFAULT["selector"],
+        selector: str | dict[str, Any] | Selector | Combiner = _DEFAULT["selector"],
         portfolio: Sequence[Any] | None = None,
         *,
+        loss: LossLike = "absolute",
         protocol: str = _DEFAULT["protocol"],
         inner_folds: int = _DEFAULT["inner_folds"],
         learner_rows: float = _DEFAULT["learner_rows"],
@@ -60,6 +86,7 @@ class SelectorRegressor(RegressorMixin, BaseEstimator):
     ) -> None:
         self.selector = selector
         self.portfolio = portfolio
+        self.loss = loss
         self.protocol = protocol
         self.inner_folds = inner_folds
         self.learner_rows = learner_rows
@@ -72,57 +99,101 @@ class SelectorRegressor(RegressorMixin, BaseEstimator):
         return load_space(_SPACE)
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Fit on a DataFrame or a numeric array. Rows of one group share an inner fold."""
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        learners = learners_of(self.portfolio)
-        selector = selector_of(self.selector, derive_seed(seed, "selector"))
-        target = np.asarray(validate_data(self, y=y, y_numeric=True), dtype=np.float64)
-        frame = self._frame(X, reset=True)
-        check_consistent_length(frame, target, groups)
-        codes = None if groups is None else pd.Series(groups).factorize()[0]
-        splitter = Splitter(len(target), codes)
-        parts = self._parts(splitter, seed)
+        """Fit the learners, and then the method on their errors.
 
-        self._features = Features(frame)
-        matrix, categorical = self._features(frame), self._features.categorical
-        training = Training(matrix, target, categorical, splitter, clip=self.clip)
-        self._models, predictions = _fit_portfolio(learners, training, parts, seed)
-        self._selector_rows = rows = selector_rows(parts)
-        costs = np.abs(predictions - target[rows, None])
-        selector.fit(matrix[rows], costs, target=target[rows], predictions=predictions)
-        selector.n_algorithms_ = len(self._models)  # lets `predict` check a plugin's scores
-        self.selector_, self.learners_ = selector, list(self._models)
-        self.notes_ = self._features.notes
-        return self
+        Parameters
+        ----------
+        X : DataFrame or numeric array of shape (rows, features)
+        y : array of shape (rows,)
+        groups : array of shape (rows,), optional
+            Rows of one group share an inner fold. Without groups, identical rows do.
+        """
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        target = np.asarray(validate_data(self, y=y, y_numeric=True), dtype=np.float64)
+        validate_data(self, frame := as_frame(X), skip_check_array=True)
+        return self._fit(Examples.of(frame, target, groups), seed)
 
     def predict(self, X: ArrayLike) -> Floats:
-        matrix = self._matrix(X)
-        return self._run_chosen(matrix, self.selector_.predict(matrix))
+        """Predict, with a warning for each column that differs from the training rows'.
 
-    def choose(self, X: ArrayLike) -> NDArray[np.str_]:
-        """Return the label of the learner chosen for each row, without running any."""
-        matrix = self._matrix(X)
-        return np.array(self.learners_)[self.selector_.predict(matrix)]
+        Parameters
+        ----------
+        X : DataFrame or numeric array of shape (rows, features)
+            Named columns are matched by name, and others may stand among them.
 
-    def explain(self, X: ArrayLike) -> pd.DataFrame:
-        """Return each row's `learner`, its `prediction`, and the `neighbours` behind the choice.
-
-        Neighbours are positions in the rows given to `fit`, nearest first. A selector that
-        does not vote among neighbours has none.
+        Returns
+        -------
+        array of shape (rows,)
         """
         matrix = self._matrix(X)
-        choices = self.selector_.predict(matrix)
-        neighbours = np.empty((len(matrix), 0), dtype=np.intp)
-        if hasattr(self.selector_, "neighbours"):
-            neighbours = self._selector_rows[self.selector_.neighbours(matrix)]
-        return pd.DataFrame(
-            {
-                "learner": np.array(self.learners_)[choices],
-                "prediction": self._run_chosen(matrix, choices),
-                "neighbours": list(neighbours),
-            },
-            index=X.index if isinstance(X, pd.DataFrame) else None,
-        )
+        return self._deployed.answers(matrix)[0]
+
+    def choose(self, X: ArrayLike) -> NDArray[np.str_]:
+        """Return the label of each row's learner, in shape (rows,), without running any."""
+        matrix = self._matrix(X)
+        return np.array(self.learners_)[self._deployed.choices(matrix)]
+
+    def explain(self, X: ArrayLike) -> pd.DataFrame:
+        """Say for each row of `X` what it got and why.
+
+        Returns
+        -------
+        DataFrame with a row for each row of `X`
+            `prediction` and, for each learner, the loss `expected_<label>`. A selector adds
+            `learner`, the `runner_up`, their `margin`, the `persona`, three `similar_rows` in
+            words, and all `neighbours` as positions in the rows given to `fit`, nearest first.
+        """
+        matrix = self._matrix(X)
+        table = self._explainer(matrix)
+        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
+
+    def save(
+        self,
+        directory: str | Path,
+        X: ArrayLike | None = None,
+        y: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> None:
+        """Write a model folder, as `sas-openml fit` does.
+
+        Parameters
+        ----------
+        directory : path
+        X, y, groups : optional
+            What `fit` was given. With them, the folder opens under other library versions too.
+        """
+        self._check_fitted()
+        examples = None
+        if X is not None:
+            examples = Examples.of(as_frame(X), np.ravel(np.asarray(y, dtype=np.float64)), groups)
+            if examples.id != self._examples_id:
+                raise InputError("X, y and groups are not those that this model was fitted on.")
+        self._save(Path(directory), examples, [])
+
+    @classmethod
+    def load(cls, directory: str | Path) -> Self:
+        """Open a model folder. Under other library versions, fit it again, with a warning.
+
+        A model is code, and runs when it is opened. Open only one whose source you trust.
+        """
+        folder = ModelFolder.open(Path(directory))
+        with importing_from(folder.recipe.plugin_folders):
+            if not (reason := folder.staleness()):
+                model: Self = folder.fitted()
+                return model
+            try:
+                examples = folder.examples()
+            except InputError as error:
+                raise InputError(
+                    f"{directory} must be fitted again, since {reason}, but {error}. "
+                    "Fit it from its table, or install the versions in its model.json."
+                ) from None
+            warnings.warn(
+                f"Refitting {directory} from its recipe, since {reason}. Its answers may differ "
+                f"a little. To keep the new fit: sas-openml fit {directory} --to NEW_FOLDER",
+                stacklevel=2,
+            )
+            return cls._following(folder.recipe, examples)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -132,10 +203,50 @@ class SelectorRegressor(RegressorMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "selector_")
 
-    def _parts(self, splitter: Splitter, seed: int) -> Parts:
-        checked = Experiment(
-            protocol=self.protocol, inner_folds=self.inner_folds, learner_rows=self.learner_rows
+    @classmethod
+    def _following(cls, recipe: Recipe, examples: Examples) -> Self:
+        model, types = cls(**recipe.settings), examples.types
+        header = pd.DataFrame([range(len(types.names))], columns=types.names)
+        validate_data(model, header if types.is_named else header.values, skip_check_array=True)
+        return model._fit(examples, recipe.seed)
+
+    def _fit(self, examples: Examples, seed: int) -> Self:
+        entries, entry = portfolio_entries(self.portfolio), method_entry(self.selector)
+        learners = {one.label: learner_spec(one) for one in entries}
+        method, loss = (
+            unfitted_method(entry, derive_seed(seed, "selector")),
+            resolve_loss(self.loss),
         )
+        splitter = Splitter(len(examples.target), examples.groups, examples.times)
+        parts, features = self._parts(splitter, seed), Features(examples.types, examples.features)
+
+        X, y = features.encode(examples.features), examples.target
+        training = Training(X, y, features.categorical, splitter, loss, self.clip)
+        bags, predictions = fit_portfolio(list(learners.values()), training, parts, seed)
+        rows = selector_rows(parts)
+        train = Rows.from_predictions(X[rows], y[rows], predictions, examples.row_ids[rows])
+        train = train.under(loss)
+        fit_method(method, train, loss, prices_for(method, training, bags))
+
+        is_called = np.broadcast_to(getattr(method, "called_", True), len(bags))
+        labels = list(bags)
+        kept = {int(index): bags[labels[index]] for index in np.flatnonzero(is_called)}
+        if entry.name == SINGLE_BEST_ALL_ROWS:
+            kept = {at: training.fit(learners[labels[at]], np.arange(len(y)), seed) for at in kept}
+        self._features, self._deployed = features, Deployed(method, labels, kept)
+        self._explainer = Explainer(self._deployed, features, train)
+        self._seed, self._examples_id = seed, examples.id
+        self._fitted_params = self.get_params(deep=False)
+        self.selector_, self.notes_ = method, examples.types.notes
+        self.learners_, self.called_ = labels, [labels[index] for index in kept]
+        return self
+
+    def _save(self, directory: Path, examples: Examples | None, folders: list[Path]) -> None:
+        recipe = Recipe.of(self._fitted_params, self._seed, folders)
+        write_model(directory, recipe, self, self._features.types, examples)
+
+    def _parts(self, splitter: Splitter, seed: int) -> Parts:
+        checked = Experiment(**{key: getattr(self, key) for key in PROTOCOL_KEYS})
         n_rows, codes = splitter.n_rows, splitter.groups
         if n_rows < 2:
             raise InputError("1 sample is too few: learners are judged on rows they did not see.")
@@ -144,39 +255,16 @@ class SelectorRegressor(RegressorMixin, BaseEstimator):
         size = folds if checked.protocol == "crossfit" else checked.learner_rows
         return Protocol(ProtocolName(checked.protocol), size).parts(splitter, seed)
 
-    def _frame(self, X: ArrayLike, reset: bool) -> pd.DataFrame:
-        frame = as_frame(X)
-        validate_data(self, frame, reset=reset, skip_check_array=True)
-        return frame
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():  # `check_is_fitted` is slow beside a single row
+            raise NotFittedError("This SelectorRegressor is not fitted yet. Call fit first.")
 
     def _matrix(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        return self._features(self._frame(X, reset=False))
-
-    def _run_chosen(self, matrix: Floats, choices: Ints) -> Floats:
-        predictions = np.empty(len(matrix))
-        for index, bag in enumerate(self._models.values()):
-            rows = choices == index
-            predictions[rows] = bag.predict(matrix[rows])
-        return predictions
-
-
-def _fit_portfolio(
-    learners: list[Spec], training: Training, parts: Parts, seed: int
-) -> tuple[dict[str, Bag], Floats]:
-    """Return each learner's models and unseen predictions. One that fails is left out."""
-    models: dict[str, Bag] = {}
-    columns, failures = [], []
-    for learner in learners:
-        try:
-            bag, unseen = training.bag(learner, parts, derive_seed(seed, learner.label))
-        except Exception as error:
-            failures.append(f"{learner.label} ({describe(error)})")
-            continue
-        models[learner.label] = bag
-        columns.append(unseen)
-    if not models:
-        raise InputError(f"every learner failed: {'; '.join(failures)}")
-    for failure in failures:
-        warnings.warn(f"Left out of the portfolio: {failure}", FitFailedWarning, stacklevel=3)
-    return models, np.column_stack(columns)
+        self._check_fitted()
+        frame = as_frame(X)
+        if not self._features.types.is_named or frame.columns.dtype.kind in "iu":
+            validate_data(self, frame, reset=False, skip_check_array=True)
+        matrix, notes = self._features(frame)
+        for note in notes:
+            warnings.warn(note, stacklevel=3)
+        return matrix

@@ -4,10 +4,11 @@ import inspect
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from copy import deepcopy
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
@@ -44,7 +45,10 @@ class PipelineLearner(Learner):
     def fit(self, sample: Sample) -> Model:
         params = self.defaults | self.adapted(sample) | self.chosen
         is_scaled = params.pop(SCALE_TARGET, True)
-        model = _pipeline(self.regressor(**params), sample, self.one_hot).build("sklearn")
+        regressor = self.regressor(**params)
+        if not hasattr(regressor, "__sklearn_tags__"):
+            regressor = _Plain(regressor)
+        model = _pipeline(regressor, sample, self.one_hot).build("sklearn")
         if is_scaled:
             # One set of defaults then suits any unit, and boosters keep small signals on huge
             # targets.
@@ -70,6 +74,24 @@ class PipelineLearner(Learner):
     def unfitted(self) -> Any:
         params = self.defaults | self.chosen
         return self.regressor(**{key: params[key] for key in params.keys() - {SCALE_TARGET}})
+
+
+class _Plain(BaseEstimator):
+    """Lets an object with nothing but `fit` and `predict` stand in a pipeline."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    def __sklearn_clone__(self) -> "_Plain":
+        return _Plain(deepcopy(self.model))
+
+    def fit(self, X: Floats, y: Floats) -> Self:
+        self.model.fit(X, y)
+        self.is_fitted_ = True
+        return self
+
+    def predict(self, X: Floats) -> Floats:
+        return np.asarray(self.model.predict(X))
 
 
 def parameter_names(regressor: Any) -> set[str]:

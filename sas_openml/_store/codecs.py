@@ -43,15 +43,19 @@ def pack_split(split: Split) -> Artefact:
     )
 
 
-def unpack_fold(rows: Artefact, split: Artefact) -> Dataset:
-    """Return the dataset with just that one split."""
+def unpack_rows(rows: Artefact, *splits: Split) -> Dataset:
     arrays = dict(rows.arrays)
     features = pd.DataFrame(arrays.pop("features"), columns=rows.meta["columns"], copy=False)
     for name, labels in rows.meta["categories"].items():
         features[name] = pd.Categorical.from_codes(features[name].fillna(-1).astype(int), labels)
-    splits = (Split(**split.meta, train=split.arrays["train"], test=split.arrays["test"]),)
     origin = Origin(kind=SourceKind.TABLE, location="the store")
     return Dataset(rows.meta["name"], features, splits=splits, origin=origin, **arrays)
+
+
+def unpack_fold(rows: Artefact, split: Artefact) -> Dataset:
+    """Return the dataset with just that one split."""
+    train, test = split.arrays["train"], split.arrays["test"]
+    return unpack_rows(rows, Split(**split.meta, train=train, test=test))
 
 
 def pack_scenario(scenario: Scenario) -> Artefact:

@@ -43,6 +43,8 @@ class DatasetRecord(BaseModel):
     origin: Origin | None = None
     fingerprint: str = ""
     """A hash of the data and its outer splits."""
+    rows: str | None = None
+    """The store key of the table that its learners were fitted on."""
     n_rows: int = 0
     n_features: int = 0
     measure: str = "MAE"

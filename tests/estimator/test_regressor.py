@@ -72,6 +72,60 @@ def test_neighbours_are_positions_in_the_training_rows_even_under_holdout():
     assert explained["learner"].to_dict() == {"left": "low", "right": "high"}
     assert list(explained["prediction"]) == [0, 10]
     assert [list(y[rows]) for rows in explained["neighbours"]] == [[0] * 5, [10] * 5]
+    assert list(explained["runner_up"]) == ["high", "low"]
+    nearest = explained.at["left", "neighbours"][0]
+    assert explained.at["left", "similar_rows"].startswith(f"row {nearest} (target 0, best low); ")
+    assert "x about -1." in explained.at["left", "persona"]
+
+
+def test_expected_losses_are_in_the_losss_units():
+    model = SelectorRegressor(get_selector("knn", k=5), CONSTANTS, loss="squared").fit(*step())
+    explained = model.explain(pd.DataFrame({"x": [-1.5, 1.5]}))
+    found = explained[["expected_low", "expected_high", "margin"]]
+    np.testing.assert_allclose(found, [[0, 100, 100], [100, 0, 100]], atol=1e-3)
+
+
+@pytest.mark.parametrize(("method", "error"), [("average", 5), ("stacking", 0)])
+def test_a_combiner_is_deployed_too(method, error):
+    model, (X, y) = SelectorRegressor(method, CONSTANTS, random_state=0).fit(*step()), step(seed=1)
+    assert np.abs(model.predict(X) - y).mean() == pytest.approx(error, abs=1)
+    assert list(model.explain(X)) == ["prediction", "expected_low", "expected_high"]
+    with pytest.raises(InputError, match="chooses none"):
+        model.choose(X)
+
+
+@pytest.mark.parametrize(("method", "models"), [("single_best", 5), ("single_best_all_rows", 1)])
+def test_a_deployed_single_best_holds_only_its_learner(method, models):
+    X, noise = step(2000)[0], np.random.default_rng(1).normal(size=2000)
+    portfolio = [KNeighborsRegressor(1), ("mean", Counting(0.0))]
+    model = SelectorRegressor(method, portfolio, random_state=0).fit(X, noise)
+    assert (model.learners_, model.called_) == (["KNeighborsRegressor", "mean"], ["mean"])
+    assert len(pickle.dumps(model)) < 50_000  # the other learner alone takes five times that
+    Counting.rows_seen.clear()
+    model.predict(X[:1])
+    assert len(Counting.rows_seen) == models
+
+
+def test_columns_go_by_name_and_a_few_rows_are_read_as_many_are():
+    rows = np.arange(60)
+    X = pd.DataFrame(
+        {"n": rows, "gappy": np.where(rows % 3, rows / 7, np.nan), "yes": rows % 2 > 0}
+    ).assign(town=np.array(["Ulm", "Jena", "Bonn", "Ulm "])[rows % 4])
+    y = rows + 10 * X["yes"] + 20 * (X["town"] == "Jena")
+    model = SelectorRegressor("single_best", [LinearRegression()], inner_folds=2).fit(X, y)
+    shuffled, together = X[X.columns[::-1]].assign(extra="a"), model.predict(X)
+    np.testing.assert_allclose(together[1:-9], y[1:-9])
+    np.testing.assert_allclose([model.predict(shuffled[n : n + 1])[0] for n in rows], together)
+    with pytest.raises(InputError, match="lack the column 'town'"):
+        model.predict(X.drop(columns="town"))
+    for changed, told in [
+        ({"n": np.nan}, "'n' is empty"),
+        ({"n": True}, "'n' holds true and false"),
+        ({"town": 3}, "They are numbers, and training had text"),
+        ({"town": "ulm"}, "Training had 'Ulm'"),
+    ]:
+        with pytest.warns(UserWarning, match=told):
+            model.predict(X[1:2].assign(**changed))
 
 
 def test_takes_text_gaps_dates_and_unseen_labels():
@@ -87,7 +141,8 @@ def test_takes_text_gaps_dates_and_unseen_labels():
     y = np.array([1.0, 5.0, 9.0])[rows % 3]
     model = SelectorRegressor("knn", [LinearRegression(), "lightgbm"], random_state=0).fit(X, y)
     np.testing.assert_allclose(model.predict(X), y, atol=0.01)
-    assert np.isfinite(model.predict(X.assign(kind="new"))).all()
+    with pytest.warns(UserWarning, match="'kind' has unknown labels in 90 of 90 rows"):
+        assert np.isfinite(model.predict(X.assign(kind="new"))).all()
     assert any("'id' was dropped" in note for note in model.notes_)
 
 
@@ -96,6 +151,8 @@ def test_groups_keep_a_memorising_learner_from_looking_perfect():
     X, y = groups[:, None] * 1.0, (groups % 2) * 1.0
     portfolio = [KNeighborsRegressor(1), DummyRegressor()]
     model = SelectorRegressor("single_best", portfolio, random_state=0)
+    assert model.fit(X, y).choose(X[:1]) == ["DummyRegressor"]  # identical rows are a group
+    X += np.linspace(0, 0.01, len(X))[:, None]
     assert model.fit(X, y).choose(X[:1]) == ["KNeighborsRegressor"]
     assert model.fit(X, y, groups=groups).choose(X[:1]) == ["DummyRegressor"]
 
@@ -131,10 +188,10 @@ def test_a_failing_learner_is_left_out_with_a_warning():
     ("settings", "message"),
     [
         ({"selector": "sas_pluss"}, "Did you mean 'sas_plus'"),
-        ({"selector": "stacking"}, "does not choose one learner"),
+        ({"selector": DummyRegressor()}, "no selector or combiner"),
         ({"selector": "oracle"}, "needs the test rows"),
         ({"portfolio": ["laso"]}, "Did you mean 'lasso'"),
-        ({"portfolio": ["lasso", "lasso"]}, "'lasso' twice"),
+        ({"portfolio": ["lasso", "lasso"]}, "'lasso' is listed twice"),
         ({"portfolio": []}, "empty"),
         ({"protocol": "crossfitt"}, "crossfit"),
         ({"portfolio": [DummyRegressor(strategy="constant")]}, "every learner failed"),

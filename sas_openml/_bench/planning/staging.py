@@ -107,6 +107,7 @@ def _stage_dataset(dataset: Dataset, plan: Plan, store: Store) -> Staged:
     record = DatasetRecord(
         origin=dataset.origin,
         fingerprint=digest([fold.keys for fold in folds]),
+        rows=rows,
         n_rows=len(dataset.target),
         n_features=dataset.features.shape[1],
     )

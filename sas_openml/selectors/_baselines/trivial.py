@@ -17,6 +17,7 @@ class SingleBestSelector(Selector):
     @checked
     def fit(self, X: Floats, costs: Floats) -> Self:
         self.mean_costs_, self.score_unit_ = costs.mean(axis=0), 1.0
+        self.called_ = np.arange(costs.shape[1]) == self.mean_costs_.argmin()
         return self
 
     @checked

@@ -1,0 +1,133 @@
+"""The `fit` and `predict` commands."""
+
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from pydantic import ValidationError
+
+from sas_openml._cli.settings import experiment_from
+from sas_openml._config.plugin_folders import importing_from
+from sas_openml._config.table_source import TableSource
+from sas_openml._config.validation import explain
+from sas_openml._core.dataset import Dataset
+from sas_openml._core.errors import InputError, describe
+from sas_openml._core.text import printable
+from sas_openml._estimator import SelectorRegressor
+from sas_openml._estimator.examples import Examples
+from sas_openml._estimator.folder import DESCRIPTION, ModelFolder, check_free
+from sas_openml._estimator.from_run import examples_of, recipe_of
+from sas_openml._estimator.predicting import predict_file
+from sas_openml._estimator.recipe import Recipe
+from sas_openml._sources import load
+from sas_openml._store import RunFolder
+
+_WITH_ANY_SOURCE = {"command", "directory", "to", "keep_rows"}
+
+
+def fit(arguments: Namespace) -> int:
+    check_free(arguments.to)
+    notes: list[str] = []
+    if arguments.directory is None:
+        recipe, examples = _from_table(arguments, notes)
+    elif (arguments.directory / DESCRIPTION).exists():
+        recipe, examples = _from_model(arguments)
+    else:
+        recipe, examples = _from_run(arguments, notes)
+    _tell(notes)
+    with _as_plain_messages(), importing_from(recipe.plugin_folders):
+        model = SelectorRegressor._following(recipe, examples)
+        model._save(arguments.to, examples if arguments.keep_rows else None, recipe.plugin_folders)
+    method, called = recipe.settings["selector"]["label"], ", ".join(model.called_)
+    rows = len(examples.target)
+    print(printable(f"{arguments.to}: {method}, fitted on {rows:,} rows, calls {called}."))
+    return 0
+
+
+def predict(arguments: Namespace) -> int:
+    given = {key: value for key, value in vars(arguments).items() if value is not None}
+    try:
+        source = TableSource(**{key: given[key] for key in given.keys() & TableSource.model_fields})
+    except ValidationError as error:
+        raise InputError(explain(error, (TableSource,))) from None
+    to = arguments.to
+    for kept in (arguments.path, *arguments.model.glob("*")):
+        is_ours = kept == arguments.path or kept.suffix in (".json", ".parquet", ".pickle")
+        if is_ours and kept.exists() and to.exists() and to.samefile(kept):
+            raise InputError(f"--to would overwrite {kept}. Choose another name.")
+    if to.is_dir():
+        raise InputError(f"{to} is a folder. Name a file, such as {to / 'predictions.csv'}.")
+    with _as_plain_messages():
+        folders = ModelFolder.open(arguments.model).recipe.plugin_folders
+        with importing_from(folders):
+            model = SelectorRegressor.load(arguments.model)
+            drift = predict_file(model, source, to, explained=arguments.explain)
+    _tell(drift.notes())
+    print(printable(f"{to}: {drift.n_rows:,} rows."))
+    return 0
+
+
+def _from_table(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Examples]:
+    if len(arguments.tables or ()) != 1 or arguments.dataset or not arguments.method:
+        raise InputError(
+            "fit takes one --table with its --target and a --method, "
+            "or a run's folder with --dataset and --method."
+        )
+    experiment = experiment_from(Namespace(**vars(arguments), folds=1))
+    keys = {"portfolio", "loss", "protocol", "inner_folds", "learner_rows"}
+    method = {"name": arguments.method, "label": arguments.method}
+    settings = experiment.model_dump(mode="json", include=keys) | {"selector": method}
+    datasets = load(experiment)
+    dataset = next(datasets, None)
+    if not isinstance(dataset, Dataset) or next(datasets, None):
+        raise InputError(f"{arguments.tables[0]} is a folder. Name one table in it.")
+    notes += (note for note in dataset.origin.notes if "test rows" not in note.lower())
+    return Recipe(settings=settings, seed=experiment.seed), Examples.of_dataset(dataset)
+
+
+def _from_run(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Examples]:
+    run = RunFolder(arguments.directory)
+    _refuse_flags(arguments, "a run", "dataset", "method")
+    datasets, methods = run.manifest.datasets, run.manifest.methods
+    if arguments.dataset is None and len(datasets) != 1:
+        raise InputError(f"say which --dataset to fit on: {', '.join(datasets)}.")
+    if arguments.method is None:
+        raise InputError(f"say which --method to fit: {', '.join(methods)}.")
+    dataset = arguments.dataset or next(iter(datasets))
+    return recipe_of(run, dataset, arguments.method, notes), examples_of(run, dataset, notes)
+
+
+def _from_model(arguments: Namespace) -> tuple[Recipe, Examples]:
+    _refuse_flags(arguments, "a model")
+    folder = ModelFolder.open(arguments.directory)
+    try:
+        return folder.recipe, folder.examples()
+    except InputError as error:
+        raise InputError(f"{folder.directory} cannot be fitted again: {error}.") from None
+
+
+def _refuse_flags(arguments: Namespace, source: str, *allowed: str) -> None:
+    for key, value in vars(arguments).items():
+        if value is not None and key not in {*_WITH_ANY_SOURCE, *allowed}:
+            flag = key.replace("_", "-").replace("tables", "table")
+            raise InputError(f"--{flag} does not go with {source}, which has its own settings.")
+
+
+def _tell(notes: Iterable[object]) -> None:
+    for note in notes:
+        print(printable(f"note: {note}"), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _as_plain_messages() -> Iterator[None]:
+    """A plugin's fault is no traceback of ours, and a warning needs no file name."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: _tell([message])
+        try:
+            yield
+        except (InputError, OSError):
+            raise
+        except Exception as error:
+            raise InputError(f"the model failed ({describe(error)}).") from None

@@ -1,0 +1,77 @@
+"""A fitted method with the learners that it calls, answering encoded rows."""
+
+import inspect
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.exceptions import FitFailedWarning
+
+from sas_openml._config.spec import Spec
+from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.errors import InputError, describe
+from sas_openml._core.scenario import Rows
+from sas_openml._core.seeds import derive_seed
+from sas_openml._portfolio import Bag, Parts, Training
+from sas_openml.selectors._base import Combiner, Method
+from sas_openml.selectors._calls import answer
+
+
+@dataclass(frozen=True)
+class Deployed:
+    method: Method
+    labels: list[str]
+    bags: dict[int, Bag]
+    """By position in `labels`. A learner that is never called is not kept."""
+
+    def choices(self, X: Floats) -> Ints:
+        if isinstance(self.method, Combiner):
+            raise InputError(f"{type(self.method).__name__} blends learners, and chooses none.")
+        choices: Ints = answer(self.method, self._rows(X))["choices"] if len(X) else np.arange(0)
+        return choices
+
+    def answers(self, X: Floats) -> tuple[Floats, Ints | None]:
+        """Return the predictions, and a selector's choices."""
+        if not isinstance(self.method, Combiner):
+            choices, predictions = self.choices(X), np.empty(len(X))
+            for index in np.unique(choices).tolist():
+                predictions[choices == index] = self.bags[index].predict(X[choices == index])
+            return predictions, choices
+        if not len(X):
+            return np.empty(0), None
+        columns = {index: bag.predict(X) for index, bag in self.bags.items()}
+        unread = next(iter(columns.values()), np.zeros(len(X)))
+        matrix = np.column_stack([columns.get(index, unread) for index in range(len(self.labels))])
+        return answer(self.method, self._rows(X, matrix))["predictions"], None
+
+    def _rows(self, X: Floats, predictions: Floats | None = None) -> Rows:
+        unknown = np.zeros((len(X), len(self.labels)))
+        return Rows(X, unknown, np.arange(len(X)), predictions=predictions)
+
+
+def fit_portfolio(
+    learners: list[Spec], training: Training, parts: Parts, seed: int
+) -> tuple[dict[str, Bag], Floats]:
+    """Return each learner's models and unseen predictions. One that fails is left out."""
+    models: dict[str, Bag] = {}
+    columns, failures = [], []
+    for learner in learners:
+        try:
+            bag, unseen = training.bag(learner, parts, derive_seed(seed, learner.label))
+        except Exception as error:
+            failures.append(f"{learner.label} ({describe(error)})")
+            continue
+        models[learner.label] = bag
+        columns.append(unseen)
+    if not models:
+        raise InputError(f"every learner failed: {'; '.join(failures)}")
+    for failure in failures:
+        warnings.warn(f"Left out of the portfolio: {failure}", FitFailedWarning, stacklevel=4)
+    return models, np.column_stack(columns)
+
+
+def prices_for(method: Method, training: Training, bags: dict[str, Bag]) -> Floats | None:
+    """Time the learners only for a method that asks for their prices."""
+    if "prices" not in inspect.signature(method.fit).parameters:
+        return None
+    return np.array([training.row_seconds(bag) for bag in bags.values()])

@@ -1,0 +1,124 @@
+"""The recipe and the rows behind one of a run's methods."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from sas_openml._config.entry import Entry
+from sas_openml._core.dataset import Dataset
+from sas_openml._core.errors import InputError, did_you_mean
+from sas_openml._core.matrix import Matrix
+from sas_openml._estimator.examples import Examples
+from sas_openml._estimator.recipe import PROTOCOL_KEYS, Recipe
+from sas_openml._portfolio import resolve_learner
+from sas_openml._store import RunFolder
+from sas_openml._store.codecs import unpack_rows
+
+
+def recipe_of(run: RunFolder, dataset: str, label: str, notes: list[str]) -> Recipe:
+    manifest, record = run.manifest, run.dataset(dataset)
+    provenance, experiment = record.provenance, manifest.experiment
+    if not provenance.learners or provenance.protocol is None:
+        raise InputError(
+            f"{dataset!r} came with its predictions or costs, so there are no learners to fit. "
+            "Use --table."
+        )
+    if label not in manifest.methods:
+        raise InputError(
+            f"the run has no method {label!r}. {did_you_mean(label, manifest.methods)}"
+        )
+    trials = _chosen_trials(run, dataset)
+
+    def entry(label: str, name: str, params: dict[str, Any]) -> dict[str, Any]:
+        listed = (*experiment["selectors"], *(() if record.is_frozen else experiment["portfolio"]))
+        own: dict[str, Any] = next((one for one in listed if one["label"] == label), {})
+        if own.get("missing"):
+            raise InputError(
+                f"{label!r} was given as an object, and its record lacks {own['missing']}. "
+                "Fit a SelectorRegressor in the script that made it."
+            )
+        if label in provenance.learners and record.is_frozen:
+            own = {"params": _set_by_hand(label, name, params)}
+        # The run's record has quoted numbers as numbers.
+        given = {key: params.get(key, value) for key, value in own.get("params", {}).items()}
+        if tuned := _usual_choice(trials.get(label, [])):
+            notes.append(f"{label} has the settings that its searches chose: {json.dumps(tuned)}.")
+        elif record.is_frozen and label in provenance.tuned:
+            notes.append(f"{label} is untuned: a frozen matrix keeps no tuned settings.")
+        wish = {"scale_target": own.get("scale_target")}
+        return {"name": name, "label": label, "params": tuned | given} | wish
+
+    used = {name for fold in record.folds for name in fold.algorithms}
+    learners = [(key, one) for key, one in provenance.learners.items() if key in used]
+    settings = {key: provenance.protocol[key] for key in PROTOCOL_KEYS} | {
+        "selector": entry(label, manifest.methods[label].name, manifest.methods[label].params),
+        "portfolio": [entry(key, one["name"], one["params"]) for key, one in learners],
+        "loss": experiment.get("loss", "absolute"),
+    }
+    folders = [*experiment.get("module_folders", ()), run.directory.resolve()]
+    return Recipe(settings=settings, seed=experiment["seed"], module_folders=folders)
+
+
+def examples_of(run: RunFolder, dataset: str, notes: list[str]) -> Examples:
+    record = run.dataset(dataset)
+    assert record.origin is not None
+    if record.rows and (stored := run.store.find(record.rows)):
+        data = unpack_rows(stored)
+    else:
+        data = _rows_in(run.matrix(dataset))
+        if len(data.target) < record.n_rows:
+            notes.append(f"The run folder holds {len(data.target):,} of {record.n_rows:,} rows.")
+    return Examples.of_dataset(replace(data, origin=record.origin))
+
+
+def _set_by_hand(label: str, name: str, params: dict[str, Any]) -> dict[str, Any]:
+    """A matrix lists defaults too, which are adapted to the data only if they are left unset."""
+    defaults = resolve_learner(Entry(name=name, label=label)).defaults
+    return {key: value for key, value in params.items() if defaults.get(key, ...) != value}
+
+
+def _chosen_trials(run: RunFolder, dataset: str) -> dict[str, list[dict[str, Any]]]:
+    path = run.directory / "trials.json"
+    found: dict[str, list[dict[str, Any]]] = {}
+    try:
+        for trial in json.loads(path.read_bytes()) if run.manifest.tuned else ():
+            if trial["summary:dataset"] == dataset and trial["summary:chosen"]:
+                found.setdefault(trial["summary:method"], []).append(trial)
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError(f"{path} is damaged. Run the experiment again to mend it.") from None
+    return found
+
+
+def _usual_choice(trials: list[dict[str, Any]]) -> dict[str, Any]:
+    """What most folds chose, and among equals what had the lowest validation cost."""
+
+    def cost(trial: dict[str, Any]) -> float:
+        costs = (value for key, value in trial.items() if key.startswith("metric:"))
+        return next((float(value) for value in costs if value is not None), float("inf"))
+
+    configurations = Counter(
+        json.dumps({k[7:]: v for k, v in sorted(trial.items()) if k.startswith("config:")})
+        for trial in sorted(trials, key=cost)
+    )
+    return dict(json.loads(configurations.most_common(1)[0][0])) if trials else {}
+
+
+def _rows_in(matrix: Matrix) -> Dataset:
+    """Gather each row from the folds that hold it. One of them may not know its label."""
+    tables = []
+    for scenario in (fold.scenario for fold in matrix.folds):
+        for rows in (scenario.train, scenario.test):
+            table = pd.DataFrame(rows.X, rows.row_ids, scenario.feature_names)
+            for name, labels in scenario.categories.items():
+                table[name] = table[name].map(dict(enumerate(labels))).astype("str")
+            extras = {key: getattr(rows, key) for key in ("target", "groups", "times")}
+            known = {key: array for key, array in extras.items() if array is not None}
+            tables.append(pd.concat({"X": table, "y": pd.DataFrame(known, table.index)}, axis=1))
+    whole = pd.concat(tables).groupby(level=0).first()
+    features = whole["X"].astype(dict.fromkeys(scenario.categories, "category"))
+    arrays = {key: column.to_numpy() for key, column in whole["y"].items()}
+    about = {"row_ids": whole.index.to_numpy(), "splits": (), "origin": matrix.origin}
+    return Dataset(matrix.name, features.reset_index(drop=True), **arrays, **about)

@@ -1,0 +1,58 @@
+"""All that it takes, beside the training rows, to fit a model again."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from sas_openml._config.experiment import Experiment
+from sas_openml._config.fingerprint import code_fingerprint
+from sas_openml._config.losses import loss_modules, loss_name, resolve_loss
+from sas_openml._config.plugin_folders import folders_in_use
+from sas_openml._core.errors import InputError
+from sas_openml._core.seeds import digest
+from sas_openml._estimator.members import (
+    learner_spec,
+    method_entry,
+    portfolio_entries,
+    unfitted_method,
+)
+from sas_openml.selectors._registry import method_of
+
+PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip")
+
+
+class Recipe(BaseModel, frozen=True):
+    settings: dict[str, Any]
+    """The arguments of `SelectorRegressor`, as JSON."""
+    seed: int
+    module_folders: list[Path] = []
+
+    @classmethod
+    def of(cls, params: dict[str, Any], seed: int, module_folders: list[Path]) -> Self:
+        entries = method_entry(params["selector"]), *portfolio_entries(params["portfolio"])
+        for entry in (entry for entry in entries if entry.missing):
+            raise InputError(
+                f"a recipe cannot hold {entry.missing}, for {entry.label!r}. "
+                "Name it by an import path with plain parameters, or pickle the model."
+            )
+        resolve_loss(loss := loss_name(params["loss"]))
+        method, *learners = (one.model_dump(mode="json", exclude_defaults=True) for one in entries)
+        checked = Experiment(**{key: params[key] for key in PROTOCOL_KEYS})
+        settings = {"selector": method, "portfolio": learners, "loss": loss}
+        settings |= {key: getattr(checked, key) for key in PROTOCOL_KEYS}
+        return cls(settings=settings, seed=seed, module_folders=module_folders)
+
+    @property
+    def plugin_folders(self) -> list[Path]:
+        return folders_in_use([*self.module_folders, Path.cwd()], {"portfolio": self.settings})
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with the recipe, and with any code that it reaches, ours or a plugin's."""
+        settings = self.settings
+        method = method_of(unfitted_method(method_entry(settings["selector"]), 0), "method")
+        specs = method, *map(learner_spec, portfolio_entries(settings["portfolio"]))
+        modules = [module for spec in specs for module in spec.modules]
+        code = code_fingerprint(__package__, *modules, *loss_modules(settings["loss"]))
+        return digest(settings, self.seed, code)
