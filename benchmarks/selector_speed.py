@@ -79,13 +79,19 @@ def measure(name: str, divisor: int) -> Figures:
             choices = selector.predict(test.X)
         seconds = time.process_time() - before
         gib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        share = np.nan if name == "tree" else recall(selector, train.X, test.X[:RECALL_QUERIES])
+        searches = name in ("sas", "sas_plus")
+        share = recall(selector, train.X, test.X[:RECALL_QUERIES]) if searches else np.nan
     return Figures(seconds, gib, (choices == winners(test.X)).mean(), share)
 
 
 def alone(name: str, divisor: int = 1) -> Figures:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(measure, name, divisor).result()
+
+
+def at_full_size(name: str) -> str:
+    full = alone(name)
+    return f"{name}: {full.seconds:.0f} s, {full.gib:.2f} GiB, planted winner on {full.found:.1%} of rows"
 
 
 def on_generated_data() -> None:
@@ -101,6 +107,7 @@ def on_generated_data() -> None:
             f"  against a tenth of the rows: {full.seconds / tenth.seconds:.1f} x the time, "
             f"{full.gib / tenth.gib:.1f} x the memory"
         )
+    print(at_full_size("sas_fast"))
 
 
 def on_tables(paths: list[Path]) -> None:

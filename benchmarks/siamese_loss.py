@@ -23,7 +23,7 @@ from sas_openml._core.scenario import Rows
 from sas_openml._sources import load
 
 SEEDS = range(3)
-FEW_ROWS, ROWS, SCORED_ROWS = 200, 1500, 1500
+FEW_ROWS, ROWS, SCORED_ROWS = 200, 1000, 1000
 SETTINGS = ("few rows", "heavy tails and no target", "added algorithm")
 VARIANTS = {"with": {"siamese_weight": 0.3}, "without": {"siamese_weight": 0}}
 
@@ -34,6 +34,15 @@ def split(rows: Rows, setting: str, seed: int) -> tuple[Rows, Rows]:
     order = np.random.default_rng(seed).permutation(len(rows.X))
     size = FEW_ROWS if setting == "few rows" else ROWS
     return rows.take(order[:size]), rows.take(order[-SCORED_ROWS:])
+
+
+def planted(border: str, seed: int) -> Rows:
+    """Two unbiased learners. On each side of a border, one has a tenth of the other's noise."""
+    rng = np.random.default_rng(seed)
+    X, target = rng.normal(size=(ROWS + SCORED_ROWS, 8)), rng.normal(size=ROWS + SCORED_ROWS)
+    side = (X.sum(axis=1) if border == "slanted" else X[:, 0])[:, None] > 0
+    errors = rng.normal(size=(len(X), 2)) * np.where(side, [0.1, 1], [1, 0.1])
+    return Rows(X, np.abs(errors), np.arange(len(X)), target, target[:, None] + errors)
 
 
 def best_last(rows: Rows, best: int) -> Rows:
@@ -66,6 +75,8 @@ def main(tables: Path, aslib: Path) -> None:
         if setting == "ASlib":
             own = folds(dataset)[seed :: len(SEEDS)]
             splits = [(fold.scenario.train, fold.scenario.test) for fold in own]
+        elif setting == "planted noise":
+            splits = [split(planted(dataset, seed), setting, seed)]
         else:
             splits = [split(table(dataset), setting, seed)]
         for train, test in splits:
@@ -79,6 +90,7 @@ def main(tables: Path, aslib: Path) -> None:
 
     cases = [("ASlib", path.name) for path in sorted(aslib.iterdir()) if path.is_dir()]
     cases += [(each, path.stem) for each in SETTINGS for path in sorted(tables.glob("*.parquet"))]
+    cases += [("planted noise", "slanted"), ("planted noise", "upright")]
     seeded = [{"setting": a, "dataset": b, "seed": seed} for seed in SEEDS for a, b in cases]
     summarise(collect(Path(__file__).parent / "results/siamese_loss.csv", seeded, measure))
 

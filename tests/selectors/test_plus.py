@@ -102,6 +102,23 @@ def test_the_mix_trusts_the_vote_that_chooses_well(rng):
     assert weights.sum() == pytest.approx(1)
 
 
+def test_the_mix_never_chooses_worse_than_a_narrowly_best_single_algorithm(rng):
+    regrets = rng.exponential(size=(4000, 1)) + np.array([0, 0.01, 0.3])
+    regrets -= regrets.min(axis=1, keepdims=True)
+    noise = rng.normal(size=(4000, 3)) + np.array([0, 0, 9])
+    votes = np.stack([noise, np.tile([0, 0.001, 0.002], (4000, 1))])
+    assert not np.tensordot(mixing_weights(votes, regrets), votes, 1).argmin(axis=1).any()
+
+
+@pytest.mark.parametrize("weight", [0, 0.3])
+def test_neighbours_are_alike_in_costs_with_or_without_the_siamese_loss(rng, weight):
+    X = rng.normal(size=(300, 6))
+    costs = np.where(X[:, :1] > 0, [0.1, 1.0], [1.0, 0.1])
+    selector = get_selector("sas_plus", siamese_weight=weight, k=9, n_trees=2, random_state=0)
+    found = selector.fit(X, costs).neighbours(X)
+    assert (costs[found, 0] == costs[:, :1]).mean() > 0.95
+
+
 def test_a_held_out_row_never_votes_for_itself(rng):
     points = rng.normal(size=(103, 2)).astype(np.float32)
     folds = cross_folds(103, 4, rng)

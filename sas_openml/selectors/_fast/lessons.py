@@ -20,7 +20,7 @@ class Lessons:
 
 
 def draw_lessons(teacher: SiamesePlusSelector, X: Floats, rng: np.random.Generator) -> Lessons:
-    """Ask about each training row, and about a copy with some features of a row that is like it.
+    """Ask about each training row, and half as many with some features of a row that is like it.
 
     The voters who leave that row out answer for both, so that its luck is not learnt.
     """
@@ -29,7 +29,7 @@ def draw_lessons(teacher: SiamesePlusSelector, X: Floats, rng: np.random.Generat
     order = np.argsort(teacher.voters_[0].by_features.trees[0].apply(real), stable=True)
     real, askers = real[order], teacher.blind_encoder_[rows[order]]
     mixed = np.where(rng.random(real.shape) < _SWAPPED, np.roll(real, 1, axis=0), real)
-    asked = np.r_[: len(real), len(real) + rng.permutation(len(real))][:_MOST_ROWS]
+    asked = np.r_[: len(real), len(real) + rng.permutation(len(real))[::2]][:_MOST_ROWS]
     features = np.vstack([real, mixed])[asked]
     scores, head = teacher.ask(features, np.tile(askers, 2)[asked])
     regrets = scores - scores.min(axis=1, keepdims=True)

@@ -48,7 +48,7 @@ class SiameseFastSelector(EmbeddingSelector):
     head_weight : float
         The weight of the teacher's head in the loss.
     steps : int, optional
-        By default as many as the teacher took, between 60 and 5,000.
+        By default three quarters of the teacher's, between 60 and 5,000.
     batch_size, learning_rate : the optimiser.
     device : str
         Where to train; "auto" is a CUDA GPU if there is one.
@@ -111,7 +111,7 @@ class SiameseFastSelector(EmbeddingSelector):
         start = first_student(network, lessons, self.n_personas, self.embedding_size, rng)
         course = Course(
             steps=self.steps
-            or int(np.clip(teacher.history_["step"][-1], _FEWEST_STEPS, _MOST_STEPS)),
+            or int(np.clip(0.75 * teacher.history_["step"][-1], _FEWEST_STEPS, _MOST_STEPS)),
             batch_size=self.batch_size,
             learning_rate=self.learning_rate,
             temperature=self.temperature,

@@ -49,7 +49,8 @@ class SiamesePlusSelector(NeighbourVote):
     Parameters
     ----------
     n_encoders, width, waves : the networks, their two hidden layers, and waves for each feature.
-    siamese_weight, head_weight : the two parts of the loss.
+    siamese_weight, head_weight : the two parts of the loss. Without the first, the embedding is
+        the head's principal components.
     steps, second_cycle : the first cycle's length and the second's as a multiple of it, which is
         reached at 100,000 rows, from none at 12,000. If `steps` is None, it is one for every 25
         rows, between 60 and 1,500.

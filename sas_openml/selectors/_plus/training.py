@@ -62,8 +62,22 @@ def train(
             more = _cycle(model, folds, steps, rng)
             if model.measure(unseen)[0] < loss:
                 trained, points = model.networks(), points + more[1:]
+    if not recipe.siamese_weight:
+        trained = [
+            _embed_head(network, inputs[folds[0].kept[:_JUDGED_ROWS]]) for network in trained
+        ]
     columns = map(list, zip(*points, strict=True))
     return trained, dict(zip(("step", "loss", "pair_accuracy"), columns, strict=True))
+
+
+def _embed_head(network: Network, inputs: Floats) -> Network:
+    """Make an embedding that no loss has shaped the principal components of the head."""
+    head = network(inputs)[:, EMBEDDING_SIZE:].astype(np.float64)
+    found = np.linalg.svd(head - head.mean(axis=0), full_matrices=False).Vh[:EMBEDDING_SIZE]
+    axes = np.pad(found.T, ((0, 0), (0, EMBEDDING_SIZE - len(found))))
+    for array in network.parameters[-2:]:
+        array[..., :EMBEDDING_SIZE] = array[..., EMBEDDING_SIZE:] @ axes
+    return network
 
 
 def _cycle(
@@ -118,7 +132,7 @@ class _Model:
         self.regrets = self._tensor(np.minimum(outcomes.regrets, _REGRET_CAP))
 
     def loss(self, batch: Ints) -> tuple[Tensor, Tensor]:
-        """Return the loss on networks x rows, and the rows' embedding in groups."""
+        """Return the loss on networks x rows, and the outputs that place the rows."""
         rows = torch.as_tensor(batch.ravel(), device=self.device)
         hidden = self.inputs.index_select(0, rows).view(*batch.shape, -1)
         for at in range(0, len(self.parameters), 2):
@@ -127,12 +141,14 @@ class _Model:
         embedding, head = hidden.flatten(0, 1).tensor_split([EMBEDDING_SIZE], dim=1)
         labels = self.labels.index_select(0, rows)
         misses = functional.smooth_l1_loss(head, labels, beta=0.2, reduction="none")
+        loss = self.recipe.head_weight * (misses @ self.label_weights).mean()
+        if not self.recipe.siamese_weight:
+            return loss, head
         group = min(_GROUP_ROWS, batch.shape[1])
         groups = (batch.size // group, group, -1)
-        embedding = embedding.reshape(groups)
-        regret = vote_regret(embedding, self.regrets.index_select(0, rows).view(groups))
-        head_loss = (misses @ self.label_weights).mean()
-        return self.recipe.siamese_weight * regret + self.recipe.head_weight * head_loss, embedding
+        regrets = self.regrets.index_select(0, rows).view(groups)
+        regret = vote_regret(embedding.reshape(groups), regrets)
+        return loss + self.recipe.siamese_weight * regret, embedding
 
     def measure(self, probe: Ints) -> tuple[float, float]:
         """Return the loss and the pair accuracy."""
@@ -140,7 +156,7 @@ class _Model:
             loss, embedding = self.loss(probe)
         if not loss.isfinite():
             raise InputError("Training diverged. Lower learning_rate.")
-        return float(loss), pair_accuracy(embedding.flatten(0, 1), self.regrets[probe.ravel()])
+        return float(loss), pair_accuracy(embedding, self.regrets[probe.ravel()])
 
     def networks(self) -> list[Network]:
         layers = [tensor.detach().cpu().numpy().copy() for tensor in self.parameters]
