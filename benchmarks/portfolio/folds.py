@@ -40,7 +40,8 @@ class Fold:
 
 def learner(name: str) -> Spec:
     spec = resolve_learner(Entry(name=name, label=name))
-    for module in spec.modules:
+    # torch's optimisers import its compiler when first used.
+    for module in (*spec.modules, *["torch._dynamo"] * ("torch" in spec.modules)):
         importlib.import_module(module)
     return spec
 

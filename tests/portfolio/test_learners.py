@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import PoissonRegressor
 
 from sas_openml import InputError
 from sas_openml._config.entry import Entry
 from sas_openml._config.portfolios import PORTFOLIOS
 from sas_openml._config.spaces import load_space, plain
 from sas_openml._core.splits import Splitter
-from sas_openml._portfolio import Training, resolve_learner
+from sas_openml._portfolio import Training, learner_of, resolve_learner
 
 PAPER = PORTFOLIOS["paper"]
 
@@ -85,3 +86,32 @@ def test_with_nothing_to_learn_catboost_predicts_the_mean():
 def test_a_bad_learner_is_refused_with_its_cause(name, params, message):
     with pytest.raises(InputError, match=message):
         learner(name, **params)
+
+
+class Spread:
+    """Has nothing but `fit` and `predict`, and predicts the square of the spread that it saw."""
+
+    def fit(self, X, y):
+        self.variance = y.var()
+
+    def predict(self, X):
+        return np.full(len(X), self.variance)
+
+
+class SpreadInUnits(Spread):
+    scale_target = False
+
+
+@pytest.mark.parametrize(
+    ("spec", "expected"),
+    [
+        (learner_of(Spread, "scaled"), 30),  # a variance of 1, scaled back: 20 + 1 x 10
+        (learner_of(Spread(), "by entry").with_params({"scale_target": False}), 100),
+        (learner_of(SpreadInUnits(), "by class"), 100),
+        (learner_of(PoissonRegressor(alpha=1e9), "needs units"), 20),
+    ],
+    ids=lambda value: getattr(value, "label", ""),
+)
+def test_a_users_learner_gets_a_standardised_target_unless_it_opts_out(spec, expected):
+    X, y = np.arange(4.0)[:, None], np.array([10.0, 30, 10, 30])
+    assert fit_learner(spec, X, y, [], seed=0).predict(X[:1]) == pytest.approx([expected])

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from sklearn.tree import DecisionTreeRegressor
 
 from sas_openml import InputError
 from sas_openml._config.entry import Entry
 from sas_openml._core.loss import SQUARED
 from sas_openml._core.splits import Splitter
-from sas_openml._portfolio import Protocol, Training, resolve_learner, selector_rows
+from sas_openml._portfolio import Protocol, Training, learner_of, resolve_learner, selector_rows
+from sas_openml.selectors import get_selector
 
 MEAN = resolve_learner(Entry(name="sklearn.dummy.DummyRegressor", label="mean"))
 LINE = resolve_learner(Entry(name="sklearn.linear_model.LinearRegression", label="line"))
@@ -61,3 +63,29 @@ def test_the_validation_cost_is_the_mean_of_the_runs_loss():
     training = Training(X, Y, [], Splitter(6), SQUARED)
     model = training.fit(MEAN, np.arange(3), seed=0)
     assert training.validation_cost(model, np.array([3, 4])) == pytest.approx((400 + 900) / 2)
+
+
+def test_on_a_drifting_table_a_selector_gains_nothing_over_a_learner_of_all_rows():
+    rng, day = np.random.default_rng(0), np.arange(600)
+    X = np.column_stack([day / 600, rng.uniform(-1, 1, 600)])
+    y = 30 * X[:, 0] + X[:, 1] + rng.normal(0, 0.1, 600)
+    past, splitter = slice(580), Splitter(580, times=day[:580])
+    training, parts = (
+        Training(X[past], y[past], [], splitter),
+        Protocol("crossfit", 5).parts(splitter, 0),
+    )
+    trees = [learner_of(DecisionTreeRegressor(max_depth=depth), "tree") for depth in (3, 12)]
+
+    def costs(found):
+        return np.abs(np.column_stack(found) - y[580:, None])
+
+    columns = [training.predictions(tree, parts, X[580:], seed=0) for tree in trees]
+    rows = selector_rows(parts)
+    train_costs = np.abs(np.column_stack([c.train for c in columns]) - y[rows, None])
+    selector = get_selector("rf_regression", random_state=0).fit(X[rows], train_costs)
+    test_costs, best = costs([column.test for column in columns]), train_costs.mean(0).argmin()
+    refitted = costs([training.fit(trees[best], day[past], 0).predict(X[580:])]).mean()
+    starved = costs([training.fit(trees[best], parts[-1][0], 0).predict(X[580:])]).mean()
+
+    assert test_costs[:, best].mean() == refitted < starved / 3
+    assert test_costs[np.arange(20), selector.predict(X[580:])].mean() > 0.99 * refitted
