@@ -22,7 +22,7 @@ import psutil
 
 from sas_openml import Results
 
-WORK = ["demo", "--folds", "2", "--no-report"]
+WORK = ["demo", "--portfolio", "paper", "--folds", "2", "--inner-folds", "5", "--no-report"]
 FEW, MANY = 4, 32
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 Arguments = Sequence[str | Path]

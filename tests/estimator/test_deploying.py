@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -216,6 +217,18 @@ def test_an_older_run_gives_its_rows_from_its_matrices():
     np.testing.assert_array_equal(examples.target[rows], test.target)
     command("fit run --method k5 --to model")
     assert SelectorRegressor.load("model").selector_.k == 5
+
+
+def test_the_manuals_walk_through():
+    page = (STORED.parents[1] / "docs" / "estimator.md").read_text(encoding="utf-8")
+    run, fit, predict = re.findall(r"^sas-openml (.*)", page, re.M)[:3]
+    houses(20).drop(columns="price").to_csv("new.csv", index=False)
+    quickly = "--portfolio splines,neighbours --folds 1 --inner-folds 2 --jobs 1 --no-report"
+    for line in (f"{run} {quickly} --selectors sas_fast", fit, predict):
+        command(line)
+    found = pd.read_csv("prices.csv")
+    assert (found["prediction"] - houses(20)["price"]).abs().median() < 1
+    assert found["persona"].str.match(r"persona \d+, .*% of rows: ").all()
 
 
 @pytest.mark.parametrize("number", range(1, folder.FORMAT + 1))
