@@ -73,6 +73,14 @@ def test_survives_degenerate_tables(name):
 
 
 @each_learner
+def test_a_timestamp_is_learnt_from_and_one_wild_target_spoils_little(name):
+    x = np.linspace(0, 1, 150)
+    y = np.where(np.arange(150) == 5, -1e12, x)
+    found = fit(quick(name), 1.7e9 + x[:, None], y).predict(1.7e9 + x[:, None])
+    assert np.median(np.abs(found - x)) < 0.15  # the median alone is off by 0.25
+
+
+@each_learner
 def test_a_rows_own_target_takes_no_part_in_its_prediction(name):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(60, 2)), rng.lognormal(size=60)

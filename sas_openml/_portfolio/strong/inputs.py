@@ -8,8 +8,6 @@ import numpy as np
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._portfolio.learner import Sample
 
-_LIMIT = 1e100
-
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
@@ -24,7 +22,7 @@ class Inputs:
 
     @classmethod
     def learn(cls, sample: Sample, most_labels: int) -> Self:
-        X = sample.X.clip(-_LIMIT, _LIMIT)
+        X = sample.X
         numbers, centre, spread, label_columns, labels = [], [], [], [], []
         for at, column in enumerate(X.T):
             known = column[~np.isnan(column)]
@@ -52,7 +50,7 @@ class Inputs:
         )
 
     def __call__(self, X: Floats) -> Floats:
-        scaled = (X[:, self.numbers].clip(-_LIMIT, _LIMIT) - self.centre) / self.spread
+        scaled = (X[:, self.numbers] - self.centre) / self.spread
         scaled[np.isnan(scaled)] = 0
         clipped = 4 * scaled / np.hypot(4, scaled)
         marks = [np.isnan(X[:, self.gappy]), X[:, self.label_columns] == self.labels]

@@ -13,7 +13,6 @@ from sas_openml._portfolio.strong.base import StrongLearner, around
 
 _MOST_ROWS_A_TREE = 30_000
 _PRIOR_ROWS = 10
-_LIMIT = 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +34,7 @@ class OrderedLabels:
         return cls(means)
 
     def __call__(self, X: Floats) -> Floats:
-        ordered = X.clip(-_LIMIT, _LIMIT).astype(np.float32, order="C")
+        ordered = X.astype(np.float32, order="C")
         for at, (labels, means) in self.means.items():
             column = np.nan_to_num(X[:, at], nan=-1)
             nearest = labels.searchsorted(column).clip(max=len(labels) - 1)
