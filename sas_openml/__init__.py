@@ -10,6 +10,7 @@ __all__ = [
     "Loss",
     "Matrix",
     "Results",
+    "SelectorClassifier",
     "SelectorRegressor",
     "compare",
     "run",
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from sas_openml._core.errors import InputError
     from sas_openml._core.loss import Loss
     from sas_openml._core.matrix import Matrix
-    from sas_openml._estimator import SelectorRegressor
+    from sas_openml._estimator import SelectorClassifier, SelectorRegressor
 
 # Loaded on first use, so that `sas-openml --help` imports no numerical library.
 _HOMES = {
@@ -32,6 +33,7 @@ _HOMES = {
     "Loss": "_core.loss",
     "Matrix": "_core.matrix",
     "Results": "_api.results",
+    "SelectorClassifier": "_estimator",
     "SelectorRegressor": "_estimator",
     "compare": "_analysis",
     "run": "_api.running",

@@ -45,6 +45,9 @@ _NUMBERS = [
     "gap_closed",
     "price",
     "solved",
+    "accuracy",
+    "log_loss",
+    "auc",
 ]
 _TOLERANCE = 1e-9
 
@@ -165,7 +168,11 @@ def _other_files(
                 continue
             old, new = _shared(old, new, ["seed", "method"])
             yield from _differing(
-                "choices", old, new, [*_PLACE, "row_id"], ["choice", "cost", "prediction", "truth"]
+                "choices",
+                old,
+                new,
+                [*_PLACE, "row_id"],
+                list(new.columns.difference([*_PLACE, "row_id"], sort=False)),
             )
     if run.manifest.format > 1:  # Format 1 did not test over blocks of time.
         old, new = _shared(run.gains(), again.gains(), ["dataset", "method"])
@@ -206,7 +213,7 @@ def _differing(
     file: str, old: pd.DataFrame, new: pd.DataFrame, keys: list[str], columns: list[str]
 ) -> Iterator[tuple[str, str, str]]:
     """Yield the first difference of each dataset and method, and how many there are."""
-    text = {name: object for name in ("method", "choice") if name in old}
+    text = dict.fromkeys(old.select_dtypes("category"), object) | {"method": object}
     both = old.astype(text).merge(
         new.astype(text), "outer", on=keys, suffixes=("", "_new"), indicator=True
     )

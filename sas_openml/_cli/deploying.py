@@ -15,7 +15,7 @@ from sas_openml._config.validation import explain
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError, describe
 from sas_openml._core.text import printable
-from sas_openml._estimator import SelectorRegressor
+from sas_openml._estimator import SelectorClassifier, SelectorRegressor
 from sas_openml._estimator.examples import Examples
 from sas_openml._estimator.folder import DESCRIPTION, ModelFolder, check_free
 from sas_openml._estimator.from_run import examples_of, recipe_of
@@ -38,7 +38,7 @@ def fit(arguments: Namespace) -> int:
         recipe, examples = _from_run(arguments, notes)
     _tell(notes)
     with _as_plain_messages(), importing_from(recipe.plugin_folders):
-        model = SelectorRegressor._following(recipe, examples)
+        model = _estimator(recipe)._following(recipe, examples)
         model._save(arguments.to, examples if arguments.keep_rows else None, recipe.plugin_folders)
     method, called = recipe.settings["selector"]["label"], ", ".join(model.called_)
     rows = len(examples.target)
@@ -60,13 +60,17 @@ def predict(arguments: Namespace) -> int:
     if to.is_dir():
         raise InputError(f"{to} is a folder. Name a file, such as {to / 'predictions.csv'}.")
     with _as_plain_messages():
-        folders = ModelFolder.open(arguments.model).recipe.plugin_folders
-        with importing_from(folders):
-            model = SelectorRegressor.load(arguments.model)
+        recipe = ModelFolder.open(arguments.model).recipe
+        with importing_from(recipe.plugin_folders):
+            model = _estimator(recipe).load(arguments.model)
             drift = predict_file(model, source, to, explained=arguments.explain)
     _tell(drift.notes())
     print(printable(f"{to}: {drift.n_rows:,} rows."))
     return 0
+
+
+def _estimator(recipe: Recipe) -> type[SelectorClassifier | SelectorRegressor]:
+    return SelectorClassifier if recipe.has_classes else SelectorRegressor
 
 
 def _from_table(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Examples]:

@@ -34,7 +34,10 @@ def fetch(arguments: Namespace) -> int:
 def _dataset(dataset: Dataset) -> Iterator[str]:
     target, features = dataset.target, dataset.features
     yield f"rows: {len(target):,}, features: {features.shape[1]:,}, folds: {len(dataset.splits)}"
-    yield f"target {dataset.origin.target!r}: from {target.min():.10g} to {target.max():.10g}"
+    if dataset.classes:
+        yield _listed(f"target {dataset.origin.target!r}, classes", list(dataset.classes))
+    else:
+        yield f"target {dataset.origin.target!r}: from {target.min():.10g} to {target.max():.10g}"
     if (stored := dataset.origin.column_types) is not None:
         kinds = {column.name: column.kind for column in ColumnTypes.from_json(stored).kept}
     else:

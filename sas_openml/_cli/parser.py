@@ -71,7 +71,7 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
     )
 
     add = parser.add_argument_group("data (each may be repeated)").add_argument
-    add("--task", dest="tasks", action="append", metavar="ID", help="an OpenML regression task")
+    add("--task", dest="tasks", action="append", metavar="ID", help="an OpenML task")
     add("--suite", dest="suites", action="append", metavar="ID", help="an OpenML suite")
     add("--table", dest="tables", action="append", metavar="FILE", help="a table, or a folder")
     add("--target", action="append", metavar="COLUMN", help="one for all tables, or one for each")
@@ -87,7 +87,11 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("comparison").add_argument
     add("--selectors", metavar="A,B", help="methods by name or import path")
     add("--portfolio", metavar="A,B", help="paper (default), strong, or learners by name or path")
-    add("--loss", metavar="NAME", help="absolute (default), squared, pinball:Q or module:object")
+    add(
+        "--loss",
+        metavar="NAME",
+        help="absolute (default), squared, pinball:Q, log_loss, brier, zero_one or module:object",
+    )
     add("--protocol", metavar="NAME", help="crossfit (default) or holdout")
     add("--folds", metavar="N", help="a task's first N folds (default: all), or N for a table (5)")
     add("--inner-folds", metavar="N", help="crossfit's folds inside each outer fold (default: 5)")

@@ -28,8 +28,9 @@ def experiment_from(arguments: Namespace) -> Experiment:
         else Experiment()
     )
     settings = dict(base)
-    if "portfolio" not in (*base.model_fields_set, *flags):
-        del settings["portfolio"]  # once given, it picks a subset of a frozen matrix
+    # Given, the one picks a subset of a frozen matrix, and the other rules out a task's default.
+    for key in {"portfolio", "loss"} - {*base.model_fields_set, *flags}:
+        del settings[key]
     if "experiment" in given:
         settings["out"] = base.out or Path("runs", slug(Path(given["experiment"]).stem))
     if flags.keys() & set(_SOURCES):

@@ -11,10 +11,16 @@ from typing import Any
 import numpy as np
 
 from sas_openml._core.errors import InputError, describe, did_you_mean
-from sas_openml._core.loss import ABSOLUTE, SQUARED, Loss, pinball
+from sas_openml._core.loss import ABSOLUTE, BRIER, LOG_LOSS, SQUARED, ZERO_ONE, Loss, pinball
 
 LossLike = str | Loss | Callable[..., Any]
-_NAMED = {"absolute": ABSOLUTE, "squared": SQUARED}
+_NAMED = {
+    "absolute": ABSOLUTE,
+    "squared": SQUARED,
+    "log_loss": LOG_LOSS,
+    "brier": BRIER,
+    "zero_one": ZERO_ONE,
+}
 _PINBALL = re.compile(r"pinball\s*(?::(.*))?", re.IGNORECASE)
 _UNRECORDED = "unrecorded "
 
@@ -28,7 +34,10 @@ def resolve_loss(given: LossLike) -> Loss:
         given = _imported(given)
     loss = given if isinstance(given, Loss) else Loss(_plain_name(given), given)
     try:
-        loss.costs(np.array([1.0, 2.0, 4.0]), np.array([2.0, 2.0, 3.0]))
+        if loss.is_for_classes:
+            loss.costs(np.array([0.0, 1, 1]), np.array([[0.8, 0.2], [0.6, 0.4], [0.1, 0.9]]))
+        else:
+            loss.costs(np.array([1.0, 2.0, 4.0]), np.array([2.0, 2.0, 3.0]))
     except Exception as error:
         raise InputError(
             f"the loss {loss.name!r} must map arrays of targets and predictions to one cost for "
@@ -79,7 +88,9 @@ def _imported(path: str) -> Loss | Callable[..., Any]:
             "Define it in one, and name it as module:object."
         )
     if not {".", ":"} & set(path):
-        hint = {"mae": "absolute", "mse": "squared", "rmse": "squared"}.get(path.lower(), path)
+        hint = {"mae": "absolute", "mse": "squared", "rmse": "squared", "accuracy": "zero_one"}.get(
+            path.lower(), path
+        )
         raise InputError(
             f"unknown loss {path!r}. {did_you_mean(hint, [*_NAMED, 'pinball:0.9'])} "
             "Your own goes by module:object."

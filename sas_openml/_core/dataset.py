@@ -1,4 +1,4 @@
-"""A regression table with its outer splits, and where it came from."""
+"""A table with its outer splits, and where it came from."""
 
 from dataclasses import dataclass
 
@@ -52,3 +52,5 @@ class Dataset:
     """Rows with one code, a user's group or identical rows, stay together in splits of ours."""
     times: Ints | None = None
     """Rank in time. Training rows come strictly before test rows."""
+    classes: tuple[str, ...] = ()
+    """For classification. The target then holds positions among these."""

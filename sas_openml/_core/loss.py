@@ -35,6 +35,9 @@ class Objective(StrEnum):
     ABSOLUTE = "absolute"
     SQUARED = "squared"
     PINBALL = "pinball"
+    LOG_LOSS = "log_loss"
+    BRIER = "brier"
+    ZERO_ONE = "zero_one"
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,10 @@ class Loss:
     name : str
         What tables and sentences call it.
     function : callable
-        Maps targets and predictions, each of shape (rows,), to costs of that shape.
-    objective : {"absolute", "squared", "pinball"}
-        The nearest objective, for learners and combiners to fit.
+        Maps targets and predictions, each of shape (rows,), to costs of that shape. For
+        classes, it gets their indices, and probabilities of shape (rows, classes).
+    objective : {"absolute", "squared", "pinball", "log_loss", "brier", "zero_one"}
+        The nearest objective, for learners and combiners to fit. The last three are for classes.
     quantile : float
         The quantile of a pinball objective.
     """
@@ -65,12 +69,17 @@ class Loss:
     def measure(self) -> Measure:
         return _MEASURES.get(self.function) or Measure(f"mean {self.name}", cost_name=self.name)
 
+    @property
+    def is_for_classes(self) -> bool:
+        return self.objective in (Objective.LOG_LOSS, Objective.BRIER, Objective.ZERO_ONE)
+
     def costs(self, target: Floats, predictions: Floats) -> Floats:
-        """Return costs in the shape of `predictions`: (rows,) or (rows, algorithms)."""
-        if predictions.ndim > 1:
-            return np.column_stack([self.costs(target, column) for column in predictions.T])
+        """Return the costs of one algorithm's predictions, or of several on the second axis."""
+        if predictions.ndim > 1 + self.is_for_classes:
+            return np.column_stack([self.costs(target, one) for one in predictions.swapaxes(0, 1)])
+        truth: Any = target.astype(np.intp) if self.is_for_classes else target
         with np.errstate(all="ignore"):
-            costs = np.asarray(self.function(target, predictions), dtype=np.float64)
+            costs = np.asarray(self.function(truth, predictions), dtype=np.float64)
         if costs.shape != target.shape:
             raise ValueError(f"the loss {self.name!r} must return one cost for each row")
         return costs
@@ -95,6 +104,29 @@ def _pinball(quantile: float, target: Floats, predictions: Floats) -> Floats:
     return np.maximum(quantile * shortfall, (quantile - 1) * shortfall)
 
 
+def _log_loss(classes: Any, probabilities: Floats) -> Floats:
+    """A probability of 0 costs about 36, as in scikit-learn."""
+    tiny = np.finfo(np.float64).eps
+    costs: Floats = -np.log(probabilities[np.arange(len(classes)), classes].clip(tiny, 1 - tiny))
+    return costs
+
+
+def _brier(classes: Any, probabilities: Floats) -> Floats:
+    """Halved for two classes, as in scikit-learn."""
+    n_classes = probabilities.shape[1]
+    costs: Floats = np.square(probabilities - np.eye(n_classes)[classes]).sum(axis=1)
+    return costs / 2 if n_classes == 2 else costs
+
+
+def _zero_one(classes: Any, probabilities: Floats) -> Floats:
+    return np.asarray(probabilities.argmax(axis=1) != classes, dtype=np.float64)
+
+
+def usual_loss(predictions: Floats) -> Loss:
+    """The default for several algorithms' predictions: a third axis holds classes."""
+    return LOG_LOSS if np.ndim(predictions) == 3 else ABSOLUTE
+
+
 def pinball(quantile: float) -> Loss:
     name = f"pinball loss at {quantile:g}"
     return Loss(name, partial(_pinball, quantile), Objective.PINBALL, quantile)
@@ -102,7 +134,13 @@ def pinball(quantile: float) -> Loss:
 
 ABSOLUTE = Loss("absolute error", _absolute)
 SQUARED = Loss("squared error", _squared, Objective.SQUARED)
+LOG_LOSS = Loss("log loss", _log_loss, Objective.LOG_LOSS)
+BRIER = Loss("Brier score", _brier, Objective.BRIER)
+ZERO_ONE = Loss("zero-one loss", _zero_one, Objective.ZERO_ONE)
 _MEASURES: dict[object, Measure] = {
     _absolute: Measure(),
     _squared: Measure("RMSE", cost_name=SQUARED.name, is_root=True),
+    _log_loss: Measure(LOG_LOSS.name, cost_name=LOG_LOSS.name),
+    _brier: Measure(BRIER.name, cost_name=BRIER.name),
+    _zero_one: Measure("error rate", cost_name=ZERO_ONE.name),
 }

@@ -1,5 +1,6 @@
 """One outer fold as a selection problem."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -8,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.loss import ABSOLUTE, Loss, Measure
+from sas_openml._core.errors import InputError
+from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, Loss, Measure, usual_loss
+from sas_openml._core.seeds import hash_array
 
 _PER_ALGORITHM = ("costs", "predictions", "prices")
 
@@ -24,6 +27,7 @@ class Rows:
     """Whole numbers, or ASlib's instance ids as a NumPy string array."""
     target: Floats | None = None
     predictions: Floats | None = None
+    """Rows x algorithms, and for probabilities x classes."""
     groups: Ints | None = None
     times: Ints | None = None
     prices: Floats | None = None
@@ -50,7 +54,7 @@ class Rows:
         groups: Ints | None = None,
         times: Ints | None = None,
     ) -> Self:
-        costs = ABSOLUTE.costs(target, predictions)
+        costs = usual_loss(predictions).costs(target, predictions)
         return cls(X, costs, row_ids, target, predictions, groups, times)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
@@ -81,6 +85,7 @@ class Scenario:
     measure: Measure = ABSOLUTE.measure
     cutoff: float | None = None
     """Set where the costs are runtimes under PAR10."""
+    classes: tuple[str, ...] = ()
 
     @property
     def single_best(self) -> int:
@@ -97,8 +102,9 @@ class Scenario:
 
     def only(self, algorithms: Collection[str]) -> Self:
         columns = [number for number, name in enumerate(self.algorithms) if name in algorithms]
-        if len(columns) == len(self.algorithms):
-            return self
+        return self if len(columns) == len(self.algorithms) else self._arranged(columns)
+
+    def _arranged(self, columns: list[int]) -> Self:
         return replace(
             self,
             algorithms=tuple(self.algorithms[column] for column in columns),
@@ -110,5 +116,19 @@ class Scenario:
         """Measured costs know no loss, and stay as they are."""
         if not (self.has_predictions and self.algorithms):
             return self
-        train, test = self.train.under(loss), self.test.under(loss)
-        return replace(self, train=train, test=test, measure=loss.measure)
+        if loss.is_for_classes != bool(self.classes):
+            advice = "log_loss, brier or zero_one" if self.classes else "absolute or squared"
+            raise InputError(
+                f"the {loss.name} cannot judge these predictions. Use --loss {advice}."
+            )
+        ranked = self._ranked() if self.classes else self
+        train, test = ranked.train.under(loss), ranked.test.under(loss)
+        return replace(ranked, train=train, test=test, measure=loss.measure)
+
+    def _ranked(self) -> Self:
+        """Classifiers tie often. Ranked, no tie depends on how they were listed."""
+        assert self.train.predictions is not None
+        costs = self.train.under(LOG_LOSS).costs.T
+        contents = map(hash_array, self.train.predictions.swapaxes(0, 1))
+        keys = list(zip(map(math.fsum, costs), contents, self.algorithms, strict=True))
+        return self._arranged(sorted(range(len(keys)), key=keys.__getitem__))

@@ -1,5 +1,6 @@
-"""A portfolio and a selector as one scikit-learn regressor."""
+"""A portfolio and a method as one scikit-learn estimator."""
 
+from sas_openml._estimator.classifier import SelectorClassifier
 from sas_openml._estimator.regressor import SelectorRegressor
 
-__all__ = ["SelectorRegressor"]
+__all__ = ["SelectorClassifier", "SelectorRegressor"]

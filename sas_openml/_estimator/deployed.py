@@ -3,8 +3,10 @@
 import inspect
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.exceptions import FitFailedWarning
 
 from sas_openml._config.spec import Spec
@@ -23,6 +25,15 @@ class Deployed:
     labels: list[str]
     bags: dict[int, Bag]
     """By position in `labels`. A learner that is never called is not kept."""
+    classes: Any = None
+
+    def columns(self, predictions: Floats) -> dict[str, NDArray[Any]]:
+        """Return `prediction` and, for classes, the `probability_` of each."""
+        if self.classes is None:
+            return {"prediction": predictions}
+        names = (f"probability_{label}" for label in self.classes)
+        likeliest = self.classes[predictions.argmax(axis=1)]
+        return {"prediction": likeliest, **dict(zip(names, predictions.T, strict=True))}
 
     def choices(self, X: Floats) -> Ints:
         if isinstance(self.method, Combiner):
@@ -32,16 +43,17 @@ class Deployed:
 
     def answers(self, X: Floats) -> tuple[Floats, Ints | None]:
         """Return the predictions, and a selector's choices."""
+        predictions = np.zeros(len(X) if self.classes is None else (len(X), len(self.classes)))
         if not isinstance(self.method, Combiner):
-            choices, predictions = self.choices(X), np.empty(len(X))
+            choices = self.choices(X)
             for index in np.unique(choices).tolist():
                 predictions[choices == index] = self.bags[index].predict(X[choices == index])
             return predictions, choices
         if not len(X):
-            return np.empty(0), None
+            return predictions, None
         columns = {index: bag.predict(X) for index, bag in self.bags.items()}
-        unread = next(iter(columns.values()), np.zeros(len(X)))
-        matrix = np.column_stack([columns.get(index, unread) for index in range(len(self.labels))])
+        unread = next(iter(columns.values()), predictions)
+        matrix = np.stack([columns.get(index, unread) for index in range(len(self.labels))], axis=1)
         return answer(self.method, self._rows(X, matrix))["predictions"], None
 
     def _rows(self, X: Floats, predictions: Floats | None = None) -> Rows:
@@ -67,7 +79,7 @@ def fit_portfolio(
         raise InputError(f"every learner failed: {'; '.join(failures)}")
     for failure in failures:
         warnings.warn(f"Left out of the portfolio: {failure}", FitFailedWarning, stacklevel=4)
-    return models, np.column_stack(columns)
+    return models, np.stack(columns, axis=1)
 
 
 def prices_for(method: Method, training: Training, bags: dict[str, Bag]) -> Floats | None:

@@ -33,6 +33,8 @@ class Examples:
     row_ids: Ints
     groups: Ints | None = None
     times: Ints | None = None
+    classes: Any = None
+    """An array of labels, among which `target` then holds positions."""
 
     @classmethod
     def of(cls, frame: pd.DataFrame, target: Floats, groups: Any) -> Self:
@@ -50,7 +52,8 @@ class Examples:
         else:
             labels = list(data.features.select_dtypes("category"))
             types, features = ColumnTypes.learn_and_apply(data.features, categorical=labels)
-        return cls(types, features, data.target, data.row_ids, data.groups, data.times)
+        classes = np.array(data.classes) if data.classes else None
+        return cls(types, features, data.target, data.row_ids, data.groups, data.times, classes)
 
     @property
     def id(self) -> str:

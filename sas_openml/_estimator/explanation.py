@@ -46,17 +46,18 @@ class Explainer:
 
     def __call__(self, X: Floats) -> pd.DataFrame:
         predictions, choices = self._deployed.answers(X)
+        answers = self._deployed.columns(predictions)
         labels, expected = np.array(self._deployed.labels), self._expected(X, choices)
         losses = {f"expected_{label}": expected[:, at] for at, label in enumerate(labels)}
         if choices is None:
-            return pd.DataFrame({"prediction": predictions, **losses})
+            return pd.DataFrame({**answers, **losses})
         own = expected[np.arange(len(X)), choices]
         others = np.where(np.arange(len(labels)) == choices[:, None], np.inf, expected)
         neighbours, personas, similar = self._evidence(X)
         return pd.DataFrame(
             {
                 "learner": labels[choices],
-                "prediction": predictions,
+                **answers,
                 "neighbours": neighbours,
                 "runner_up": labels[others.argmin(axis=1)] if len(labels) > 1 else None,
                 "margin": others.min(axis=1) - own,
@@ -88,10 +89,14 @@ class Explainer:
             similar = [np.flatnonzero(persona == number) for number in numbers]
         else:
             return neighbours, [None] * len(X), [None] * len(X)
-        labels = self._deployed.labels
+        labels, classes = self._deployed.labels, self._deployed.classes
+
+        def shown(target: float) -> str:
+            return f"{target:.6g}" if classes is None else str(classes[int(target)])
+
         texts: list[str | None] = [
             "; ".join(
-                f"row {rows[at]} (target {targets[at]:.6g}, best {labels[best[at]]})"
+                f"row {rows[at]} (target {shown(targets[at])}, best {labels[best[at]]})"
                 for at in found[:_SHOWN_ROWS]
             )
             for found in similar

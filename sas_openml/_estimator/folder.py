@@ -4,10 +4,11 @@ import hashlib
 import json
 import pickle
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from pydantic import BaseModel
 
 from sas_openml._config.versions import library_versions
@@ -25,6 +26,7 @@ class _Description(BaseModel):
     format: int = FORMAT
     recipe: Recipe
     column_types: dict[str, Any]
+    classes: list[Any] | None = None
     versions: dict[str, str]
     fingerprint: str
     files: dict[str, str]
@@ -75,7 +77,8 @@ class ModelFolder:
             raise InputError("it was saved without its training rows")
         if not self._is_whole(_ROWS):
             raise InputError(f"its {_ROWS} is missing or damaged")
-        return Examples.read(self.directory / _ROWS, ColumnTypes.from_json(self.about.column_types))
+        rows = Examples.read(self.directory / _ROWS, ColumnTypes.from_json(self.about.column_types))
+        return replace(rows, classes=np.array(self.about.classes)) if self.about.classes else rows
 
     def _is_whole(self, name: str) -> bool:
         path = self.directory / name
@@ -99,6 +102,7 @@ def write_model(
     recipe: Recipe,
     fitted: Any,
     types: ColumnTypes,
+    classes: Any,
     examples: Examples | None,
 ) -> None:
     check_free(directory)
@@ -113,6 +117,7 @@ def write_model(
         about = _Description(
             recipe=recipe,
             column_types=types.to_json(),
+            classes=None if classes is None else classes.tolist(),
             versions=_versions(),
             fingerprint=recipe.fingerprint,
             files={path.name: _sha256(path) for path in sorted(scratch.iterdir())},

@@ -41,7 +41,7 @@ def recipe_of(run: RunFolder, dataset: str, label: str, notes: list[str]) -> Rec
                 "Fit a SelectorRegressor in the script that made it."
             )
         if label in provenance.learners and record.is_frozen:
-            own = {"params": _set_by_hand(label, name, params)}
+            own = {"params": _set_by_hand(label, name, params, bool(record.classes))}
         # The run's record has quoted numbers as numbers.
         given = {key: params.get(key, value) for key, value in own.get("params", {}).items()}
         if tuned := _usual_choice(trials.get(label, [])):
@@ -74,9 +74,11 @@ def examples_of(run: RunFolder, dataset: str, notes: list[str]) -> Examples:
     return Examples.of_dataset(replace(data, origin=record.origin))
 
 
-def _set_by_hand(label: str, name: str, params: dict[str, Any]) -> dict[str, Any]:
+def _set_by_hand(
+    label: str, name: str, params: dict[str, Any], has_classes: bool
+) -> dict[str, Any]:
     """A matrix lists defaults too, which are adapted to the data only if they are left unset."""
-    defaults = resolve_learner(Entry(name=name, label=label)).defaults
+    defaults = resolve_learner(Entry(name=name, label=label), has_classes).defaults
     return {key: value for key, value in params.items() if defaults.get(key, ...) != value}
 
 
@@ -120,5 +122,10 @@ def _rows_in(matrix: Matrix) -> Dataset:
     whole = pd.concat(tables).groupby(level=0).first()
     features = whole["X"].astype(dict.fromkeys(scenario.categories, "category"))
     arrays = {key: column.to_numpy() for key, column in whole["y"].items()}
-    about = {"row_ids": whole.index.to_numpy(), "splits": (), "origin": matrix.origin}
+    about = {
+        "row_ids": whole.index.to_numpy(),
+        "splits": (),
+        "origin": matrix.origin,
+        "classes": scenario.classes,
+    }
     return Dataset(matrix.name, features.reset_index(drop=True), **arrays, **about)

@@ -22,11 +22,11 @@ def portfolio_entries(portfolio: Any) -> tuple[Entry, ...]:
     return Experiment(portfolio=members, selectors=[ORACLE]).portfolio
 
 
-def learner_spec(entry: Entry) -> Spec:
+def learner_spec(entry: Entry, has_classes: bool) -> Spec:
     if entry.instance is None:
-        return resolve_learner(entry)
+        return resolve_learner(entry, has_classes)
     wish = {} if entry.scale_target is None else {"scale_target": entry.scale_target}
-    return learner_of(entry.instance, entry.label).with_params(wish)
+    return learner_of(entry.instance, entry.label, has_classes).with_params(wish)
 
 
 def method_entry(selector: Any) -> Entry:

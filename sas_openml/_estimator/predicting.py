@@ -10,14 +10,14 @@ from sas_openml._core.arrays import Floats
 from sas_openml._core.files import replacing
 from sas_openml._core.text import spreadsheet_safe
 from sas_openml._estimator.features import Drift
-from sas_openml._estimator.regressor import SelectorRegressor
+from sas_openml._estimator.model import SelectorModel
 from sas_openml._sources.tables.new_rows import read_new_rows
 
 _BATCH_ROWS = 8192
 
 
 def predict_file(
-    model: SelectorRegressor, source: TableSource, to: Path, *, explained: bool = False
+    model: SelectorModel, source: TableSource, to: Path, *, explained: bool = False
 ) -> Drift:
     """Write a CSV file with a row for each of the source's, and return how those differed."""
     features, deployed, drift = model._features, model._deployed, Drift(model._features)
@@ -28,7 +28,8 @@ def predict_file(
             return table[["prediction", *table.columns.drop("prediction")]]
         predictions, choices = deployed.answers(X)
         chosen = {} if choices is None else {"learner": np.array(deployed.labels)[choices]}
-        return pd.DataFrame({"prediction": predictions, **chosen})
+        columns = deployed.columns(predictions)
+        return pd.DataFrame({"prediction": columns["prediction"], **chosen, **columns})
 
     with replacing(to) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         spreadsheet_safe(answers(np.empty((0, len(features.names))))).to_csv(file, index=False)

@@ -44,6 +44,10 @@ class Recipe(BaseModel, frozen=True):
         return cls(settings=settings, seed=seed, module_folders=module_folders)
 
     @property
+    def has_classes(self) -> bool:
+        return resolve_loss(self.settings["loss"]).is_for_classes
+
+    @property
     def plugin_folders(self) -> list[Path]:
         return folders_in_use([*self.module_folders, Path.cwd()], {"portfolio": self.settings})
 
@@ -52,7 +56,13 @@ class Recipe(BaseModel, frozen=True):
         """Changes with the recipe, and with any code that it reaches, ours or a plugin's."""
         settings = self.settings
         method = method_of(unfitted_method(method_entry(settings["selector"]), 0), "method")
-        specs = method, *map(learner_spec, portfolio_entries(settings["portfolio"]))
+        specs = (
+            method,
+            *(
+                learner_spec(one, self.has_classes)
+                for one in portfolio_entries(settings["portfolio"])
+            ),
+        )
         modules = [module for spec in specs for module in spec.modules]
         code = code_fingerprint(__package__, *modules, *loss_modules(settings["loss"]))
         return digest(settings, self.seed, code)

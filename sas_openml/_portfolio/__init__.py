@@ -2,6 +2,7 @@
 
 from sas_openml._config.portfolios import PORTFOLIOS
 from sas_openml._portfolio.catalogue import LEARNERS, learner_of, resolve_learner
+from sas_openml._portfolio.classifiers.training import training_of
 from sas_openml._portfolio.protocols import Parts, Protocol, ProtocolName, selector_rows
 from sas_openml._portfolio.training import Bag, Predictions, Training
 
@@ -17,4 +18,5 @@ __all__ = [
     "learner_of",
     "resolve_learner",
     "selector_rows",
+    "training_of",
 ]

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import math
 import pkgutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,12 +12,12 @@ import cloudpickle
 import numpy as np
 
 from sas_openml._config.entry import Entry
-from sas_openml._config.spaces import load_space, space_defaults
+from sas_openml._config.spaces import has_space, load_space, space_defaults
 from sas_openml._config.spec import Need, Spec
 from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml._core.kinds import Kind
 from sas_openml._portfolio.learner import SCALE_TARGET, Learner
-from sas_openml._portfolio.plugins import UsersLearner, settings_of
+from sas_openml._portfolio.plugins import UsersClassifier, UsersLearner, settings_of
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,12 @@ class _BuiltIn:
     libraries: tuple[str, ...] = ()
     """What it loads by name or late."""
     needs: frozenset[Need] = frozenset()
+
+    def for_classes(self) -> "_BuiltIn":
+        """Its namesake in `classifiers`, which fits log loss whatever the run's loss is."""
+        module, _, name = self.path.removeprefix("strong.").partition(":")
+        module = "classical" if module in ("trees", "neighbours", "process", "splines") else module
+        return replace(self, path=f"classifiers.{module}:{name}", needs=self.needs - {Need.LOSS})
 
 
 def _paper(name: str, library: str, summary: str) -> _BuiltIn:
@@ -60,13 +66,13 @@ _BUILT_IN = {
 LEARNERS = {name: learner.summary for name, learner in _BUILT_IN.items()}
 
 
-def resolve_learner(entry: Entry) -> Spec:
+def resolve_learner(entry: Entry, has_classes: bool = False) -> Spec:
     """Check the entry's name and parameters without fitting anything."""
     chosen: dict[str, Any] = dict(entry.params)
     if (scale_target := getattr(entry, SCALE_TARGET, None)) is not None:
         chosen[SCALE_TARGET] = scale_target
     if (name := entry.name.lower()) in _BUILT_IN:
-        spec = _built_in(name, entry.label).with_params(chosen)
+        spec = _built_in(name, entry.label, has_classes).with_params(chosen)
         return _checked(spec) if chosen else spec
     if not {".", ":"} & set(entry.name):
         raise InputError(
@@ -80,17 +86,19 @@ def resolve_learner(entry: Entry) -> Spec:
             f"cannot import the learner {entry.name!r} ({describe(error)}). "
             "Check the path, and that its package is installed."
         ) from None
-    return _checked(_users(regressor, entry.name, entry.label).with_params(chosen))
+    return _checked(_users(regressor, entry.name, entry.label, has_classes).with_params(chosen))
 
 
-def learner_of(regressor: Any, label: str) -> Spec:
-    """Describe a user's regressor: a class, or an object to clone and, if it has no seed, seed."""
+def learner_of(regressor: Any, label: str, has_classes: bool = False) -> Spec:
+    """Describe a user's model: a class, or an object to clone and, if it has no seed, seed."""
     owner = regressor if inspect.isclass(regressor) else type(regressor)
-    return _checked(_users(regressor, _path(owner), label))
+    return _checked(_users(regressor, _path(owner), label, has_classes))
 
 
-def _built_in(name: str, label: str) -> Spec:
-    learner, defaults = _BUILT_IN[name], space_defaults(name)
+def _built_in(name: str, label: str, has_classes: bool) -> Spec:
+    learner = _BUILT_IN[name].for_classes() if has_classes else _BUILT_IN[name]
+    space = own if has_classes and has_space(own := f"{name}_classifier") else name
+    defaults = space_defaults(space)
     path = f"{__package__}.{learner.path}"
     return Spec(
         name,
@@ -99,7 +107,7 @@ def _built_in(name: str, label: str) -> Spec:
         build=partial(_build, path, defaults),
         modules=(path.partition(":")[0], *learner.libraries),
         defaults=defaults,
-        space=partial(load_space, name),
+        space=partial(load_space, space),
         needs=learner.needs,
     )
 
@@ -109,7 +117,7 @@ def _build(path: str, defaults: dict[str, Any], /, **chosen: Any) -> Learner:
     return learner
 
 
-def _users(regressor: Any, name: str, label: str) -> Spec:
+def _users(regressor: Any, name: str, label: str, has_classes: bool) -> Spec:
     if not (hasattr(regressor, "fit") and hasattr(regressor, "predict")):
         raise InputError(f"the learner {name!r} is not a class with fit and predict.")
     modules = {UsersLearner.__module__, "amltk", regressor.__module__}
@@ -121,15 +129,15 @@ def _users(regressor: Any, name: str, label: str) -> Spec:
         name,
         label,
         Kind.LEARNER,
-        build=partial(_build_users, regressor),
+        build=partial(_build_users, regressor, has_classes),
         modules=tuple(sorted(modules)),
         defaults=defaults,
         space=getattr(regressor, "config_space", None),
     )
 
 
-def _build_users(regressor: Any, /, **chosen: Any) -> Learner:
-    return UsersLearner({}, chosen, regressor)
+def _build_users(regressor: Any, has_classes: bool, /, **chosen: Any) -> Learner:
+    return (UsersClassifier if has_classes else UsersLearner)({}, chosen, regressor)
 
 
 def _checked(spec: Spec) -> Spec:

@@ -5,6 +5,7 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -21,9 +22,18 @@ from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Model, Sample, 
 _MOST_ONE_HOT_COLUMNS = 32
 
 
+@dataclass(frozen=True)
+class _Probabilities:
+    classifier: Any
+
+    def predict(self, X: Floats) -> Floats:
+        return np.asarray(self.classifier.predict_proba(X))
+
+
 class PipelineLearner(Learner):
     one_hot = True
     """Trees do as well on label codes."""
+    is_classifier = False
 
     @property
     @abstractmethod
@@ -44,7 +54,7 @@ class PipelineLearner(Learner):
 
     def fit(self, sample: Sample) -> Model:
         params = self.defaults | self.adapted(sample) | self.chosen
-        is_scaled = params.pop(SCALE_TARGET, True)
+        is_scaled = params.pop(SCALE_TARGET, True) and not self.is_classifier
         regressor = self.regressor(**params)
         if not hasattr(regressor, "__sklearn_tags__"):
             regressor = _Plain(regressor)
@@ -57,7 +67,7 @@ class PipelineLearner(Learner):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             fitted: Model = model.fit(sample.X, sample.y)
-        return fitted
+        return _Probabilities(fitted) if self.is_classifier else fitted
 
     def check(self, label: str) -> None:
         refuse_unknown(label, self.chosen.keys() - {SCALE_TARGET}, self.accepted)
@@ -68,8 +78,15 @@ class PipelineLearner(Learner):
                 model._validate_params()
         except (TypeError, ValueError) as error:
             raise InputError(f"the learner {label!r}: {error}") from None
-        if hasattr(model, "__sklearn_tags__") and is_classifier(model):
-            raise InputError(f"the learner {label!r} is a classifier. Name a regressor.")
+        if self.is_classifier and not hasattr(model, "predict_proba"):
+            raise InputError(
+                f"the learner {label!r} has no predict_proba, and the loss is one for classes. "
+                "Name a classifier that gives probabilities."
+            )
+        if not self.is_classifier and hasattr(model, "__sklearn_tags__") and is_classifier(model):
+            raise InputError(
+                f"the learner {label!r} is a classifier. Name a regressor, or pass --loss log_loss."
+            )
 
     def unfitted(self) -> Any:
         params = self.defaults | self.chosen
@@ -92,6 +109,9 @@ class _Plain(BaseEstimator):
 
     def predict(self, X: Floats) -> Floats:
         return np.asarray(self.model.predict(X))
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return np.asarray(self.model.predict_proba(X))
 
 
 def parameter_names(regressor: Any) -> set[str]:

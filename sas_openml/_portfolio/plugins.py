@@ -60,6 +60,13 @@ class UsersLearner(PipelineLearner):
         return model
 
 
+class UsersClassifier(UsersLearner):
+    is_classifier = True
+
+    def fit(self, sample: Sample) -> Model:
+        return PipelineLearner.fit(self, sample)
+
+
 def settings_of(regressor: Any) -> dict[str, Any]:
     """An object's parameters, those of the estimators within it included."""
     return dict(regressor.get_params() if hasattr(regressor, "get_params") else vars(regressor))

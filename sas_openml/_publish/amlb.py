@@ -11,11 +11,13 @@ import pandas as pd
 from sas_openml._core.errors import InputError
 from sas_openml._core.files import replacing
 from sas_openml._core.kinds import Kind, SourceKind, Status
+from sas_openml._core.loss import LOG_LOSS, ZERO_ONE
 from sas_openml._core.text import slug, spreadsheet_safe
 from sas_openml._store import RunFolder
 from sas_openml._store.manifest import DatasetRecord, FoldRecord, Manifest
 
-_METRICS = ["mae", "r2", "rmse"]
+_METRICS = {"mae": "mae", "r2": "r2", "rmse": "rmse"}
+_CLASS_METRICS = {"acc": "accuracy", "auc": "auc", "logloss": "log_loss"}
 _NO_PREDICTIONS = (SourceKind.ASLIB, SourceKind.COSTS)
 
 
@@ -44,7 +46,7 @@ def write_amlb(run: RunFolder, to: Path) -> None:
                 _write_predictions(run, dataset, fold, fold_rows, to)
                 rows += fold_rows.values()
     if not rows:
-        raise InputError("AMLB's format needs regression results, and this run has none.")
+        raise InputError("AMLB's format needs predictions, and this run has none.")
     with replacing(to / "results.csv") as scratch:
         spreadsheet_safe(pd.DataFrame(rows)).to_csv(scratch, index=False, float_format="%.6g")
 
@@ -56,23 +58,34 @@ def _distinct(names: pd.Series) -> pd.Series:
 
 
 def _metric(record: DatasetRecord) -> str:
-    return re.sub(r"[^\w.]+", "_", record.scale.name.lower())
+    known = {LOG_LOSS.measure: "logloss", ZERO_ONE.measure: "acc"}
+    return known.get(record.scale) or re.sub(r"[^\w.]+", "_", record.scale.name.lower())
+
+
+def _metrics(record: DatasetRecord) -> dict[str, str]:
+    """AMLB's name for each of our columns."""
+    return {_metric(record): "score"} | (_CLASS_METRICS if record.classes else _METRICS)
+
+
+def _type(record: DatasetRecord) -> str:
+    return {0: "regression", 2: "binary"}.get(len(record.classes), "multiclass")
 
 
 def _row(manifest: Manifest, unit: Any, fold: int) -> dict[str, Any]:
     record, ok = manifest.datasets[unit.dataset], unit.status == Status.OK
     task_id = record.origin and record.origin.task_id
     version, metric = manifest.versions.get("sas-openml"), _metric(record)
-    scores = {name: getattr(unit, name) for name in _METRICS} | {metric: unit.score}
+    scores = {name: getattr(unit, column) for name, column in _metrics(record).items()}
+    sign = 1 if metric == "acc" else -1
     return {
         "id": f"openml.org/t/{task_id}" if task_id else unit.task,
         "task": unit.task,
         "framework": unit.framework,
         "constraint": manifest.experiment.get("protocol"),
         "fold": fold,
-        "type": "regression",
-        "result": -unit.score if ok else float("nan"),
-        "metric": f"neg_{metric}",
+        "type": _type(record),
+        "result": sign * scores[metric] if ok else float("nan"),
+        "metric": metric if sign > 0 else f"neg_{metric}",
         "mode": "local",
         "version": version,
         "params": json.dumps(manifest.methods[unit.method].params),
@@ -94,15 +107,16 @@ def _write_predictions(
     """`rows` are the fold's results, by label and seed."""
     if not fold.scenario:
         return
-    metric = _metric(run.manifest.datasets[dataset])
+    record = run.manifest.datasets[dataset]
+    classes = sorted(record.classes)
+    columns = [*(f"probability_{label}" for label in classes), "prediction", "truth"]
     for (label, seed), own in run.choices(dataset, fold).groupby(["method", "seed"]):
         if (row := rows.get((label, seed))) is None:
             continue
         folder = to / f"{slug(label)}.seed{seed}" / "predictions" / slug(dataset) / str(row["fold"])
         with replacing(folder / "predictions.csv") as scratch:
-            own[["prediction", "truth"]].to_csv(
-                scratch, index=False, header=["predictions", "truth"]
-            )
+            table = own[columns].set_axis([*classes, "predictions", "truth"], axis="columns")
+            table.to_csv(scratch, index=False)
         metadata = {
             "framework": row["framework"],
             "framework_version": row["version"],
@@ -110,10 +124,10 @@ def _write_predictions(
             "name": row["task"],
             "fold": row["fold"],
             "seed": row["seed"],
-            "type": "regression",
-            "type_": "regression",
-            "metric": metric,
-            "metrics": sorted({*_METRICS, metric}),
+            "type": "classification" if classes else "regression",
+            "type_": _type(record),
+            "metric": _metric(record),
+            "metrics": sorted(_metrics(record)),
         }
         with replacing(folder / "metadata.json") as scratch:
             scratch.write_text(json.dumps(metadata, indent=2), encoding="utf-8")

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import openml
 import pandas as pd
 
@@ -92,14 +93,12 @@ def make_flow(manifest: Manifest, label: str) -> Any:
 
 
 class _Run(openml.runs.OpenMLRun):
+    attributes: list[tuple[str, Any]]
+
     def _generate_arff_dict(self) -> dict[str, Any]:
-        """The client would download the task and the flow, only to learn these column names."""
-        columns = ("repeat", "fold", "row_id", "prediction", "truth")
-        return {
-            "relation": f"openml_task_{self.task_id}_predictions",
-            "attributes": [(name, "NUMERIC") for name in columns],
-            "data": self.data_content,
-        }
+        """The client would download the task and the flow, only to learn the columns."""
+        relation = f"openml_task_{self.task_id}_predictions"
+        return {"relation": relation, "attributes": self.attributes, "data": self.data_content}
 
 
 @dataclass(frozen=True)
@@ -110,6 +109,7 @@ class Result:
     flow: Any
     settings: dict[str, str]
     predictions: pd.DataFrame
+    classes: tuple[str, ...] = ()
 
     @property
     def tag(self) -> str:
@@ -120,27 +120,51 @@ class Result:
 
     def as_run(self, flow_id: int) -> Any:
         table = self.predictions
-        errors = (table["prediction"] - table["truth"]).abs()
-        folds = [table["repeat"], table["fold"]]
-        scores = {
-            "mean_absolute_error": _by_repeat(errors.groupby(folds).mean()),
-            "root_mean_squared_error": _by_repeat((errors**2).groupby(folds).mean() ** 0.5),
-        }
         # A leave-one-out task declares no folds, so the server refuses a score for one.
         leaves_one_out = not table.duplicated(["repeat", "fold"]).any()
-        return _Run(
+        rows, attributes = self._as_arff()
+        run = _Run(
             model=self.flow.name,  # the client saves no run that has none
             task_id=self.origin.task_id,
             flow_id=flow_id,
             dataset_id=self.origin.dataset_id,
             tags=[TAG, self.tag],
-            data_content=list(table.itertuples(index=False, name=None)),
+            data_content=list(rows.itertuples(index=False, name=None)),
             parameter_settings=[
                 {"oml:name": name, "oml:value": value, "oml:component": flow_id}
                 for name, value in self.settings.items()
             ],
-            fold_evaluations=None if leaves_one_out else scores,
+            fold_evaluations=None if leaves_one_out else self._scores(),
         )
+        run.attributes = attributes
+        return run
+
+    def _scores(self) -> dict[str, Any]:
+        table = self.predictions
+        errors, folds = (
+            (table["prediction"] - table["truth"]).abs(),
+            [table["repeat"], table["fold"]],
+        )
+        if self.classes:
+            return {"predictive_accuracy": _by_repeat((errors == 0).groupby(folds).mean())}
+        return {
+            "mean_absolute_error": _by_repeat(errors.groupby(folds).mean()),
+            "root_mean_squared_error": _by_repeat((errors**2).groupby(folds).mean() ** 0.5),
+        }
+
+    def _as_arff(self) -> tuple[pd.DataFrame, list[tuple[str, Any]]]:
+        table = self.predictions
+        if not self.classes:
+            return table, [(name, "NUMERIC") for name in table]
+        labels = {
+            key: np.array(self.classes, object)[table[key].astype(int)]
+            for key in ("prediction", "truth")
+        }
+        table = table.assign(**labels)
+        table.insert(2, "sample", 0)
+        attributes: list[tuple[str, Any]] = [(name, "NUMERIC") for name in table.columns[:4]]
+        attributes += [(name, list(self.classes)) for name in ("prediction", "correct")]
+        return table, attributes + [(f"confidence.{label}", "NUMERIC") for label in self.classes]
 
 
 def _by_repeat(scores: pd.Series) -> dict[int, dict[int, float]]:

@@ -42,6 +42,9 @@ def predictions(run: RunFolder, dataset: str) -> Iterator[tuple[str, int, pd.Dat
     )
     labels = [label for label, method in run.manifest.methods.items() if method.kind != "oracle"]
     columns = ["repeat", "fold", "row_id", "prediction", "truth"]
+    columns += [f"probability_{label}" for label in record.classes]
+    if record.classes:  # as positions among the classes
+        rows = rows.assign(**{key: rows[key].cat.codes for key in ("prediction", "truth")})
     assert record.origin is not None
     for (label, seed), own in rows[rows["method"].isin(labels)].groupby(["method", "seed"]):
         table = own[columns].astype({"row_id": "int64", "prediction": float, "truth": float})

@@ -66,11 +66,12 @@ def _results(run: RunFolder, shipment: Shipment) -> Iterator[tuple[str, str, int
     from sas_openml._publish.documents import Result, make_flow, run_settings
 
     for dataset in shipment.datasets:
-        origin = run.manifest.datasets[dataset].origin
+        record = run.manifest.datasets[dataset]
+        origin = record.origin
         assert origin is not None
         for label, seed, table in predictions(run, dataset):
             flow, settings = make_flow(run.manifest, label), run_settings(run.manifest, label, seed)
-            yield dataset, label, seed, Result(origin, flow, settings, table)
+            yield dataset, label, seed, Result(origin, flow, settings, table, record.classes)
 
 
 def _write_files(run: RunFolder, shipment: Shipment) -> Path:

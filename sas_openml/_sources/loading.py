@@ -1,15 +1,17 @@
 """Go through an experiment's sources, one dataset at a time."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from sas_openml._config.experiment import Experiment
+from sas_openml._config.losses import resolve_loss
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
-from sas_openml._core.matrix import Matrix
+from sas_openml._core.matrix import Matrix, description
 from sas_openml._sources.matrices.aslib import load_aslib, scenario_folders
 from sas_openml._sources.matrices.aslib_files import read_description
 from sas_openml._sources.matrices.frozen import matrix_folders, sampled
@@ -84,13 +86,35 @@ class Loader:
 
 
 def load(experiment: Experiment) -> Iterator[Dataset | Matrix | Unusable]:
-    loader = Loader(sampling_of(experiment))
+    loader = Loader(sampling_of(with_default_loss(experiment)))
     for source in sources_of(experiment):
         yield from loader.load(source)
 
 
 def sampling_of(experiment: Experiment) -> Sampling:
-    return Sampling(experiment.seed, experiment.max_rows, experiment.folds, experiment.test_share)
+    e, has_classes = experiment, resolve_loss(experiment.loss).is_for_classes
+    return Sampling(e.seed, e.max_rows, e.folds, e.test_share, has_classes)
+
+
+def with_default_loss(experiment: Experiment) -> Experiment:
+    """Unless a loss is given, tasks and frozen matrices that all have classes get log loss."""
+    if "loss" in experiment.model_fields_set or experiment.tables or experiment.predictions:
+        return experiment
+    kinds = _have_classes(experiment)
+    is_for_classes = next(kinds, False) and all(kinds)
+    return experiment.model_copy(update={"loss": "log_loss"}) if is_for_classes else experiment
+
+
+def _have_classes(experiment: Experiment) -> Iterator[bool]:
+    for path in experiment.matrix:
+        for about in map(description.read_description, matrix_folders(existing(path))):
+            yield from [] if about.measure else [bool(about.classes)]
+    if experiment.tasks or experiment.suites:
+        server = server_url(experiment.server)
+        yield from (fetch_task(server, task).description.has_classes for task in experiment.tasks)
+        for task in (task for suite in experiment.suites for task in suite_tasks(server, suite)):
+            with suppress(InputError):
+                yield fetch_task(server, task).description.has_classes
 
 
 def sources_of(experiment: Experiment) -> Iterator[Source]:

@@ -11,3 +11,5 @@ class Sampling:
     max_rows: int | None
     folds: int | None
     test_share: float | None
+    has_classes: bool = False
+    """Whether the loss makes the target a class."""

@@ -32,7 +32,12 @@ def pack_dataset(dataset: Dataset) -> Artefact:
         "times": dataset.times,
     }
     return Artefact(
-        {"name": dataset.name, "columns": list(dataset.features), "categories": categories},
+        {
+            "name": dataset.name,
+            "columns": list(dataset.features),
+            "categories": categories,
+            "classes": dataset.classes,
+        },
         {name: array for name, array in arrays.items() if array is not None},
     )
 
@@ -49,7 +54,14 @@ def unpack_rows(rows: Artefact, *splits: Split) -> Dataset:
     for name, labels in rows.meta["categories"].items():
         features[name] = pd.Categorical.from_codes(features[name].fillna(-1).astype(int), labels)
     origin = Origin(kind=SourceKind.TABLE, location="the store")
-    return Dataset(rows.meta["name"], features, splits=splits, origin=origin, **arrays)
+    return Dataset(
+        rows.meta["name"],
+        features,
+        splits=splits,
+        origin=origin,
+        classes=tuple(rows.meta.get("classes", ())),
+        **arrays,
+    )
 
 
 def unpack_fold(rows: Artefact, split: Artefact) -> Dataset:
@@ -69,7 +81,7 @@ def unpack_scenario(artefact: Artefact) -> Scenario:
         return Rows(**{k.removeprefix(side): array for k, array in arrays if k.startswith(side)})
 
     meta: dict[str, Any] = artefact.meta | {
-        key: tuple(artefact.meta[key]) for key in ("algorithms", "feature_names")
+        key: tuple(artefact.meta.get(key, ())) for key in ("algorithms", "feature_names", "classes")
     }
     if "maximize" in meta:  # format 1
         name = meta["measure"]

@@ -33,6 +33,9 @@ RESULT_COLUMNS = {
     "serve_seconds": "float64",
     "price": "float64",
     "solved": "float64",
+    "accuracy": "float64",
+    "log_loss": "float64",
+    "auc": "float64",
 }
 
 # Is a method's gain over the single best more than noise? One row per dataset and method.
@@ -82,7 +85,8 @@ def choices_path(directory: Path, dataset: str, repeat: int, fold: int) -> Path:
     """One fold's test rows: `seed`, `method`, `row_id`, `choice`, `cost`, `prediction`, `truth`.
 
     `choice` is an algorithm's name, and is empty for a combiner. The last two columns are
-    empty where the scenario did not come from regression.
+    empty where costs were measured. For classes they are labels, beside a `probability_<class>`
+    for each.
     """
     return directory / "choices" / slug(dataset) / f"repeat{repeat}-fold{fold}.parquet"
 

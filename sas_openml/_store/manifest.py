@@ -47,6 +47,9 @@ class DatasetRecord(BaseModel):
     """The store key of the table that its learners were fitted on."""
     n_rows: int = 0
     n_features: int = 0
+    classes: tuple[str, ...] = ()
+    feature_costs: bool = False
+    """Whether selectors paid for features, by ASlib's rules."""
     measure: str = "MAE"
     maximize: bool = False
     cost_name: str = "absolute error"

@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
-from sas_openml._core.loss import ABSOLUTE, Loss
+from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, Loss
 from sas_openml.selectors._parts.inputs import feature_matrix, finite_array
 from sas_openml.selectors._parts.settings import check_annotations
 
@@ -47,8 +47,8 @@ class Method(BaseEstimator):
         costs : array of shape (rows, algorithms)
             Lower is better.
         target : array of shape (rows,) or None
-            None where only the costs are known.
-        predictions : array of shape (rows, algorithms) or None
+            None where only the costs are known. A class is its position among the classes.
+        predictions : array of shape (rows, algorithms) or (rows, algorithms, classes), or None
         loss : Loss, default absolute error
             What turned `target` and `predictions` into `costs`.
         prices : array of shape (algorithms,) or None
@@ -139,11 +139,11 @@ class Combiner(Method):
         Parameters
         ----------
         X : array of shape (rows, features)
-        predictions : array of shape (rows, algorithms)
+        predictions : array of shape (rows, algorithms) or (rows, algorithms, classes)
 
         Returns
         -------
-        array of shape (rows,)
+        array of shape (rows,) or (rows, classes)
         """
         raise NotImplementedError(f"{type(self).__name__} must define combine")
 
@@ -164,7 +164,7 @@ def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[
         *,
         target: ArrayLike | None = None,
         predictions: ArrayLike | None = None,
-        loss: Loss = ABSOLUTE,
+        loss: Loss | None = None,
         prices: ArrayLike | None = None,
     ) -> R:
         self._check_settings()
@@ -173,7 +173,10 @@ def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[
         if target is not None:
             target = finite_array("target", target, (len(features),))
         if predictions is not None:
-            predictions = finite_array("predictions", predictions, costs.shape)
+            classes = (None,) * (np.ndim(predictions) == 3)
+            predictions = finite_array("predictions", predictions, (*costs.shape, *classes))
+        self._classes = np.shape(predictions)[2:]  # type: ignore[arg-type]
+        loss = loss or (LOG_LOSS if self._classes else ABSOLUTE)
         offered = {"target": target, "predictions": predictions, "loss": loss, "prices": prices}
         result = function(self, features, costs, **{k: offered[k] for k in offered if k in named})
         self.n_features_in_, self.n_algorithms_ = features.shape[1], costs.shape[1]
@@ -182,7 +185,8 @@ def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[
 
     def combine(self: M, X: ArrayLike, predictions: ArrayLike) -> R:
         features = _known_features(self, X)
-        shape = (len(features), self.n_algorithms_)
+        classes = getattr(self, "_classes", None) or np.shape(predictions)[2:]
+        shape = (len(features), self.n_algorithms_, *classes)
         return function(self, features, finite_array("predictions", predictions, shape))
 
     def answer(self: M, X: ArrayLike, *args: Any, **kwargs: Any) -> R:

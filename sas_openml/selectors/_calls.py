@@ -33,8 +33,12 @@ def answer(method: Any, rows: Rows) -> dict[str, Any]:
     if isinstance(method, Combiner):
         assert rows.predictions is not None
         predictions = np.asarray(method.combine(rows.X, rows.predictions), dtype=np.float64)
-        if predictions.shape != (n_rows,) or not np.isfinite(predictions).all():
-            raise ValueError("combine must return one number per row, and no NaN or infinity")
+        if predictions.shape != rows.predictions[:, 0].shape or not np.isfinite(predictions).all():
+            raise ValueError("combine must return one prediction per row, and no NaN or infinity")
+        if predictions.ndim > 1 and (
+            predictions.min() < 0 or not np.allclose(predictions.sum(1), 1)
+        ):
+            raise ValueError("combine must return probabilities that add up to 1")
         called = np.broadcast_to(getattr(method, "called_", True), n_algorithms)
         return {"predictions": predictions, "called": np.flatnonzero(called)}
     if type(method).predict is Selector.predict:

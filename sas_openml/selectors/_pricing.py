@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
-from sas_openml._core.loss import ABSOLUTE, Loss
+from sas_openml._core.loss import Loss
 from sas_openml.selectors._base import Selector
 from sas_openml.selectors._calls import inputs_used, offer
 from sas_openml.selectors._parts.inputs import finite_array
@@ -125,7 +125,7 @@ class PricedSelector(Selector):
         *,
         target: Floats | None = None,
         predictions: Floats | None = None,
-        loss: Loss = ABSOLUTE,
+        loss: Loss | None = None,
         prices: ArrayLike | None = None,
     ) -> Self:
         """Fit as any selector. `prices`, of shape (algorithms,), is each one's price for a row."""

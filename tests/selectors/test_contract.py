@@ -31,7 +31,7 @@ QUICK = {
 }
 LEARNING = list(QUICK)
 SELECTORS = [*LEARNING, "single_best", "random"]
-METHODS = [*SELECTORS, "average", "greedy_ensemble", "stacking"]
+METHODS = [*SELECTORS, "ola", "knora_u", "meta_des", "average", "greedy_ensemble", "stacking"]
 
 
 def quick(name, seed=0):

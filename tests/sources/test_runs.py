@@ -40,7 +40,7 @@ def run(*arguments):
     ("flags", "said"),
     [
         ("--task 1 --task 9", "task 9: {url} answered: Unknown task"),
-        ("--task 2", "task 2: it is not a regression task (Supervised Classification)"),
+        ("--task 1 --task 2", "task 2: it is a task of Supervised Classification"),
         ("--suite 9", "suite 9: {url} answered: Unknown study"),
         ("--task 1 --server {closed}", "task 1: cannot reach {closed}"),
     ],
@@ -67,7 +67,7 @@ def test_after_fetch_a_suite_runs_on_its_official_folds_with_no_request(capsys):
         source = ["--suite", "7", "--server", server.url]
         assert main(["fetch", *source]) == 1
         ready, *_, unusable = capsys.readouterr().out.splitlines()
-        assert ready == "data1: ready" and unusable.startswith("task-2: unusable")
+        assert ready == "data1: ready" and unusable.startswith("data2: unusable")
         server.requests.clear()
         assert run(*source, "--portfolio", "lasso") == 1
         assert server.requests == []

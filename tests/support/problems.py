@@ -34,3 +34,12 @@ def planted_predictions(n_rows=600, seed=0):
             "prediction_fair": target + miss[2],
         }
     )
+
+
+def classified(n_rows, seed=0):
+    """Features, three classes, and five classifiers that each know them best in one region."""
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(n_rows, 4)), rng.integers(3, size=n_rows)
+    skill = np.column_stack([3 * (X[:, 0] > 0), 3 * (X[:, 0] < 0), *(X[:, 1:] > 0).T])
+    odds = np.exp(skill[:, :, None] * np.eye(3)[y][:, None] + rng.normal(size=(n_rows, 5, 3)))
+    return X, y, odds / odds.sum(axis=2, keepdims=True)

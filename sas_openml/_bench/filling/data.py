@@ -11,7 +11,7 @@ from sas_openml._core.encoding import encode, learn_categories
 from sas_openml._core.loss import Loss
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.splits import Splitter
-from sas_openml._portfolio import Protocol, Training, selector_rows
+from sas_openml._portfolio import Protocol, Training, selector_rows, training_of
 from sas_openml._store import Artefact, Store
 from sas_openml._store.codecs import unpack_fold
 
@@ -44,14 +44,23 @@ class FoldData:
         train, columns = self._split.train, self._dataset.features.columns
         categorical = [columns.get_loc(name) for name in self._categories]
         X, y = self._X[train], self._dataset.target[train]
-        return Training(X, y, categorical, self.splitter, loss, clip, threads)
+        return training_of(
+            X,
+            y,
+            categorical,
+            self.splitter,
+            loss,
+            clip,
+            threads,
+            n_classes=len(self._dataset.classes),
+        )
 
     def scenario(self, protocol: Protocol, columns: Mapping[str, Artefact]) -> Scenario:
         """Put the learners' predictions side by side."""
         dataset, split = self._dataset, self._split
 
         def side(rows: Ints, array: str) -> Rows:
-            predictions = np.column_stack([column.arrays[array] for column in columns.values()])
+            predictions = np.stack([column.arrays[array] for column in columns.values()], axis=1)
             known = (None if a is None else a[rows] for a in (dataset.groups, dataset.times))
             X, target, row_ids = self._X[rows], dataset.target[rows], dataset.row_ids[rows]
             return Rows.from_predictions(X, target, predictions, row_ids, *known)
@@ -59,8 +68,11 @@ class FoldData:
         train = split.train[selector_rows(protocol.parts(self.splitter, self._seed))]
         sides = side(train, "train"), side(split.test, "predictions")
         names = tuple(columns), tuple(dataset.features.columns)
-        return Scenario(split.repeat, split.fold, *names, *sides, self._categories)
+        return Scenario(
+            split.repeat, split.fold, *names, *sides, self._categories, classes=dataset.classes
+        )
 
 
 def training_splitter(dataset: Dataset, split: Split) -> Splitter:
-    return Splitter(len(dataset.target), dataset.groups, dataset.times).subset(split.train)
+    strata = dataset.target.astype(int) if dataset.classes else None
+    return Splitter(len(dataset.target), dataset.groups, dataset.times, strata).subset(split.train)

@@ -99,12 +99,13 @@ class CurveUnit(LearnerUnit):
         pool, held_out = self._spare_rows(training, np.arange(len(training.y)))
         pool = np.random.default_rng(self.fold.seed).permutation(pool)
         sizes = {max(len(pool) >> step, min(len(pool), 20)) for step in range(_CURVE_POINTS)}
+        scales = {"score": loss} | ({} if loss.is_for_classes else {"mae": ABSOLUTE})
         points: list[dict[str, Any]] = []
         for size in sorted(sizes):
             model = training.fit(self.entrant.spec, pool[:size], self.seed)
             points.append({"rows": size})
             for side, rows in (("train", pool[:size]), ("validation", held_out)):
-                for name, scale in (("mae", ABSOLUTE), ("score", loss)):
+                for name, scale in scales.items():
                     cost = replace(training, loss=scale).validation_cost(model, rows)
                     points[-1][f"{side}_{name}"] = float(scale.measure.score(cost))
         seconds = time.perf_counter() - start

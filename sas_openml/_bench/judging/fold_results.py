@@ -136,8 +136,16 @@ def choices_table(scenario: Scenario, methods: list[Scored]) -> pd.DataFrame:
             "row_id": test.row_ids,
             "choice": pd.Categorical.from_codes(choices, scenario.algorithms),
             "cost": marks.costs,
-            "prediction": np.nan if test.target is None else marks.predictions,
-            "truth": np.nan if test.target is None else test.target,
-        }
+        } | answers(marks.predictions)
+
+    def answers(predictions: Floats | None) -> dict[str, Any]:
+        if predictions is None or test.target is None:
+            return {"prediction": np.nan, "truth": np.nan}
+        if not scenario.classes:
+            return {"prediction": predictions, "truth": test.target}
+        codes = {"prediction": predictions.argmax(axis=1), "truth": test.target.astype(int)}
+        named = {key: pd.Categorical.from_codes(codes[key], scenario.classes) for key in codes}
+        names = (f"probability_{label}" for label in scenario.classes)
+        return named | dict(zip(names, predictions.T, strict=True))
 
     return pd.concat(pd.DataFrame(columns(one, one.marks)) for one in methods if one.marks)

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.clock import Schedule, clocked
-from sas_openml._core.loss import ABSOLUTE, Loss
+from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, ZERO_ONE, Loss
 from sas_openml._core.matrix import Effort
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.scores import gap_closed, improvement
@@ -44,7 +45,7 @@ def judge(
     """
     test = scenario.test
     lowest = test.costs.min(axis=1)
-    metrics = {}
+    metrics: dict[str, Any] = {}
     if predictions is None:
         picked = (np.arange(len(lowest)), choices)
         costs = test.costs[picked]
@@ -69,11 +70,31 @@ def judge(
         "gap_closed": gap_closed(cost, single_best, lowest.mean()),
     }
     if test.target is not None and predictions is not None:
-        errors = np.abs(predictions - test.target)
-        squared_error, variance = np.square(errors).mean(), test.target.var()
-        r2 = 1 - squared_error / variance if np.ptp(test.target) > 0 else np.nan
-        metrics |= {"mae": errors.mean(), "rmse": np.sqrt(squared_error), "r2": r2}
+        metrics |= (_for_classes if scenario.classes else _for_numbers)(test.target, predictions)
     return Marks(costs, predictions, {name: float(value) for name, value in metrics.items()})
+
+
+def _for_numbers(target: Floats, predictions: Floats) -> dict[str, Any]:
+    errors = np.abs(predictions - target)
+    squared_error = np.square(errors).mean()
+    r2 = 1 - squared_error / target.var() if np.ptp(target) > 0 else np.nan
+    return {"mae": errors.mean(), "rmse": np.sqrt(squared_error), "r2": r2}
+
+
+def _for_classes(target: Floats, probabilities: Floats) -> dict[str, Any]:
+    """AUC is the mean over the classes among these rows, each against the rest."""
+    from sklearn.metrics import roc_auc_score
+
+    present, auc = np.unique(target).astype(int), np.nan
+    if len(present) > 1:
+        scored = present[1:] if probabilities.shape[1] == 2 else present
+        auc = np.mean([roc_auc_score(target == one, probabilities[:, one]) for one in scored])
+    accuracy = 1 - ZERO_ONE.costs(target, probabilities).mean()
+    return {
+        "accuracy": accuracy,
+        "log_loss": LOG_LOSS.costs(target, probabilities).mean(),
+        "auc": auc,
+    }
 
 
 def learners_seconds(

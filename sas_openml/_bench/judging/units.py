@@ -109,7 +109,9 @@ class MethodUnit:
     ) -> tuple[Params, list[Params]]:
         if self.entrant.search is None:
             return {}, []
-        splitter = Splitter(len(train.X), train.groups, train.times)
+        has_classes = train.target is not None and self.terms.loss.is_for_classes
+        strata = np.asarray(train.target, int) if has_classes else None
+        splitter = Splitter(len(train.X), train.groups, train.times, strata)
         fitted, held_out = map(train.take, validation_split(splitter, self.seed))
         fitted = replace(fitted, costs=reading(fitted.costs))
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -36,8 +37,9 @@ _OPTIMIZERS = {
 }
 
 
-def learner_entrant(entry: Entry, search: Search | None) -> Entrant:
-    spec = _spec(entry, resolve_learner, learner_of)
+def learner_entrant(entry: Entry, search: Search | None, has_classes: bool = False) -> Entrant:
+    by_name = partial(resolve_learner, has_classes=has_classes)
+    spec = _spec(entry, by_name, partial(learner_of, has_classes=has_classes))
     if entry.instance is not None and entry.scale_target is not None:
         spec = spec.with_params({"scale_target": entry.scale_target})
     return _entrant(spec, search, LearnerUnit.__module__)

@@ -24,6 +24,7 @@ from sas_openml._core.seeds import digest
 from sas_openml._core.text import slug
 from sas_openml._portfolio import Protocol, ProtocolName
 from sas_openml._sources import Sampling, Source, sampling_of, sources_of
+from sas_openml._sources.loading import with_default_loss
 from sas_openml._store.manifest import MethodRecord
 
 _ENTRIES = ("portfolio", "selectors")
@@ -61,7 +62,10 @@ def plan_of(e: Experiment) -> Plan:
     _engine.check_backend(resources)
     for entry in (*e.portfolio, *e.selectors):
         lineup.check_reserved(entry)
-    filling, panel = _filling(e), _panel(e)
+    panel = _panel(e)  # refused before a task is fetched to learn its kind
+    e = with_default_loss(e)
+    terms = _terms(e)
+    filling = _filling(e, terms.loss.is_for_classes)
     entrants = {one.label: one for one in (*filling.learners, *panel.methods)}
     records = {
         entry.label: _record(entry, entrants[entry.label])
@@ -80,7 +84,7 @@ def plan_of(e: Experiment) -> Plan:
         filling=filling,
         subset=tuple(x.label for x in e.portfolio) if "portfolio" in e.model_fields_set else None,
         panel=panel,
-        terms=_terms(e),
+        terms=terms,
         fresh=_fresh(e, records),
         retry_failures=e.retry_failures,
         resources=resources,
@@ -91,7 +95,7 @@ def plan_of(e: Experiment) -> Plan:
     )
 
 
-def _filling(e: Experiment) -> Filling:
+def _filling(e: Experiment, has_classes: bool) -> Filling:
     is_asked_for = any(entry.name == SINGLE_BEST_ALL_ROWS for entry in e.selectors)
     if is_asked_for and not (e.fits_learners or e.matrix):
         raise InputError(f"{SINGLE_BEST_ALL_ROWS} refits a learner, so it needs a task or a table.")
@@ -99,7 +103,10 @@ def _filling(e: Experiment) -> Filling:
     protocol = Protocol(name, e.inner_folds if name is ProtocolName.CROSSFIT else e.learner_rows)
     keeps_rows_back = name is ProtocolName.HOLDOUT or any(table.time for table in e.tables)
     search = lineup.search_of(e.tuning) if e.tuning and e.tuning.learners else None
-    learners = (lineup.learner_entrant(entry, search) for entry in e.portfolio * e.fits_learners)
+    learners = (
+        lineup.learner_entrant(entry, search, has_classes)
+        for entry in e.portfolio * e.fits_learners
+    )
     refits = e.fits_learners and (is_asked_for or keeps_rows_back)
     return Filling(tuple(learners), protocol, e.clip, refits, e.learning_curve)
 

@@ -110,6 +110,7 @@ def _stage_dataset(dataset: Dataset, plan: Plan, store: Store) -> Staged:
         rows=rows,
         n_rows=len(dataset.target),
         n_features=dataset.features.shape[1],
+        classes=dataset.classes,
     )
     return Staged(name=dataset.name, record=record, folds=folds)
 
@@ -122,6 +123,8 @@ def _stage_matrix(matrix: Matrix, store: Store) -> Staged:
         fingerprint=digest([fold.keys[0] for fold in folds]),
         n_rows=matrix.provenance.n_rows or folds[0].n_train + folds[0].n_test,
         n_features=len(first.feature_names),
+        classes=first.classes,
+        feature_costs=first.test.presolved is not None,
     )
     return Staged(name=matrix.name, record=record.under(first.measure), folds=folds)
 

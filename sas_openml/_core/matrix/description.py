@@ -55,6 +55,7 @@ class Description(BaseModel):
     measure: Measure | None
     """None where it holds predictions, which any loss can judge."""
     cutoff: float | None = None
+    classes: tuple[str, ...] = ()
     features: tuple[str, ...]
     folds: list[FoldEntry]
     files: dict[str, str]

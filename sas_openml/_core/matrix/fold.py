@@ -58,7 +58,8 @@ class Fold:
             if not (scenario.has_predictions and name.endswith(".costs"))
         }
         names = scenario.algorithms, scenario.feature_names, scenario.categories
-        rules = None if scenario.has_predictions else (vars(scenario.measure), scenario.cutoff)
+        measured = vars(scenario.measure), scenario.cutoff
+        rules = scenario.classes or None if scenario.has_predictions else measured
         return digest(scenario.repeat, scenario.fold, names, rules, arrays)
 
     def under(self, loss: Loss) -> Self:

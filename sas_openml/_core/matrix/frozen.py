@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError
 from sas_openml._core.files import replacing
-from sas_openml._core.loss import ABSOLUTE
+from sas_openml._core.loss import usual_loss
 from sas_openml._core.matrix.description import (
     FILE,
     Description,
@@ -60,6 +60,7 @@ def freeze(
             provenance=provenance,
             measure=None if first.has_predictions else first.measure,
             cutoff=first.cutoff,
+            classes=first.classes,
             features=first.feature_names,
             folds=list(map(_entry, folds)),
             files={ROWS: _sha256(rows), _LABELS: _sha256(labels)},
@@ -108,12 +109,20 @@ def _table(fold: Fold, rows: slice) -> pa.Table:
             array = getattr(side, name)
             if array is not None and not (name == "costs" and scenario.has_predictions):
                 names = scenario.feature_names if name == "X" else scenario.algorithms
-                columns |= zip((prefix + name for name in names), array.T, strict=True)
+                for algorithm, values in zip(names, array.swapaxes(0, 1), strict=True):
+                    columns |= _flat(prefix + algorithm, values)
         if fold.refit and split == "test":
-            columns["refit"] = fold.refit.predictions
+            columns |= _flat("refit", fold.refit.predictions)
         present = {name: column for name, column in columns.items() if column is not None}
         sides.append(pa.table({n: pa.array(c[rows], from_pandas=True) for n, c in present.items()}))
     return pa.concat_tables(sides, promote_options="default")
+
+
+def _flat(column: str, values: Any) -> dict[str, Any]:
+    """Probabilities get a column for each class."""
+    if values.ndim == 1:
+        return {column: values}
+    return {f"class{number}_{column}": one for number, one in enumerate(values.T)}
 
 
 def _labels(folds: Sequence[Fold]) -> Iterator[dict[str, Any]]:
@@ -141,10 +150,18 @@ def _fold(
     arrays: dict[str, Any] = {
         k: columns[column] for k, column in _ONE_COLUMN.items() if column in columns
     }
+
+    def whole(column: str) -> Any:
+        if f"class0_{column}" not in columns:
+            return columns.get(column)
+        return np.column_stack([columns[f"class{n}_{column}"] for n in range(len(about.classes))])
+
     for name, prefix in _PREFIXES.items():
-        names = about.features if name == "X" else entry.algorithms
-        if prefix + names[0] in columns:
-            arrays[name] = np.column_stack([columns[prefix + name] for name in names])
+        parts = [
+            whole(prefix + one) for one in (about.features if name == "X" else entry.algorithms)
+        ]
+        if parts[0] is not None:
+            arrays[name] = np.stack(parts, axis=1)
     rows = Rows(**arrays) if about.measure else Rows.from_predictions(**arrays)
     train, test = (np.flatnonzero(columns["split"] == split) for split in ("train", "test"))
     scenario = Scenario(
@@ -155,10 +172,11 @@ def _fold(
         rows.take(train),
         rows.take(test),
         {name: labels.get((entry.repeat, entry.fold, name), []) for name in entry.categorical},
-        about.measure or ABSOLUTE.measure,
+        about.measure or usual_loss(arrays["predictions"]).measure,
         about.cutoff,
+        about.classes,
     )
-    refit = Refit(*entry.refit, columns["refit"][test]) if entry.refit else None
+    refit = Refit(*entry.refit, whole("refit")[test]) if entry.refit else None
     return Fold(scenario, entry.learners, refit)
 
 

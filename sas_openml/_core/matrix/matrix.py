@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sas_openml._core.dataset import Origin
-from sas_openml._core.loss import ABSOLUTE, Loss
+from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, Loss
 from sas_openml._core.matrix.description import Provenance
 from sas_openml._core.matrix.fold import Fold, matrix_id
 from sas_openml._core.matrix.frozen import freeze, thaw
@@ -44,12 +44,12 @@ class Matrix:
         """The learners, those that failed on some fold included."""
         return tuple(dict.fromkeys(name for fold in self.folds for name in fold.learners))
 
-    def scenarios(self, loss: Loss = ABSOLUTE) -> list[Scenario]:
+    def scenarios(self, loss: Loss | None = None) -> list[Scenario]:
         """Return each fold as a selection problem.
 
         Parameters
         ----------
-        loss : Loss, default absolute error
+        loss : Loss, default absolute error, or log loss for classes
             Turns predictions into costs. Measured costs stay as they are.
 
         Returns
@@ -58,6 +58,7 @@ class Matrix:
             Its `train` and `test` have `X` of shape (rows, features) and `costs` of shape
             (rows, algorithms).
         """
+        loss = loss or (LOG_LOSS if self.folds[0].scenario.classes else ABSOLUTE)
         return [fold.under(loss).scenario for fold in self.folds]
 
     def save(self, directory: str | Path) -> Path:

@@ -53,17 +53,25 @@ def spaces_figure(
 ) -> Sheet:
     """The costs of `pair` before and after the metric."""
     # Imported late: it loads scikit-learn, which a report without such a figure can do without.
-    from sas_openml.selectors._siamese.performance import best_algorithms, relative_performance
+    from sas_openml.selectors._siamese.performance import (
+        best_algorithms,
+        class_performance,
+        relative_performance,
+    )
 
     key = _learner_key(colours, len(scenario.algorithms))
     sheet, train = surface(COLUMN, _BOX + 0.55 + key.height), scenario.train
     sample = _sample(len(train.costs))
     columns = [scenario.algorithms.index(name) for name in pair]
     best = _palette(scenario, colours)[best_algorithms(train.costs)[sample]]
+    if scenario.classes and train.target is not None and train.predictions is not None:
+        performance = class_performance(train.target, train.predictions)
+    else:
+        performance = relative_performance(train.costs, train.target)
     spaces = {
         measure.cost_name[:1].upper() + measure.cost_name[1:]: train.costs
         * (-1) ** measure.maximize,
-        "RIIP \N{MULTIPLICATION SIGN} MPRE": relative_performance(train.costs, train.target),
+        "RIIP \N{MULTIPLICATION SIGN} MPRE": performance,
     }
     for side, (title, costs) in enumerate(spaces.items()):
         points = costs[sample][:, columns]

@@ -4,6 +4,7 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from sas_openml._core.errors import InputError
 from sas_openml._core.matrix import Matrix
 from sas_openml._core.matrix.description import FILE
 from sas_openml._core.matrix.frozen import ROWS
@@ -25,6 +26,9 @@ def sampled(matrix: Matrix, name: str, sampling: Sampling) -> Matrix:
         note = f"The first {len(folds)} of the matrix's {len(matrix.folds)} folds were used."
         origin = origin.model_copy(update={"all_folds": False, "notes": (*origin.notes, note)})
     first = folds[0].scenario
+    if first.has_predictions and bool(first.classes) != sampling.has_classes:
+        held, loss = ("classes", "log_loss") if first.classes else ("numbers", "absolute")
+        raise InputError(f"the matrix {name!r} predicts {held}. Judge it with --loss {loss}.")
     if sampling.max_rows and sampling.max_rows < len(first.train.X) + len(first.test.X):
         log.warning("%s: --max-rows does not apply to a frozen matrix. All rows are used.", name)
     return replace(matrix, name=name, origin=origin, folds=folds)

@@ -12,14 +12,15 @@ from sas_openml._core.encoding import encode, learn_categories
 from sas_openml._core.errors import InputError
 from sas_openml._core.identical import identical_rows, note_shared, splittable
 from sas_openml._core.kinds import SourceKind
-from sas_openml._core.loss import ABSOLUTE, Measure
+from sas_openml._core.loss import Measure, usual_loss
 from sas_openml._core.matrix import Fold, Matrix
 from sas_openml._core.scenario import Rows, Scenario
+from sas_openml._sources.matrices.probabilities import as_probabilities
 from sas_openml._sources.names import loosely
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.cells import as_text
 from sas_openml._sources.tables.roles import Roles, opened
-from sas_openml._sources.tables.rows import take, usable_rows
+from sas_openml._sources.tables.rows import check_varies, take, usable_rows
 
 MAX_FOLDS = 1000
 _MEASURED = Measure("mean cost", cost_name="cost")
@@ -27,13 +28,18 @@ Splits = list[tuple[Ints, Ints]]
 
 
 def load_predictions(source: TableSource, name: str, sampling: Sampling) -> Matrix:
-    with opened(source, source.target or "target", name) as table:
+    with opened(source, source.target or "target", name, has_classes=sampling.has_classes) as table:
         rows = usable_rows(table.target, name, sampling, table.notes)
         splits = [_sides(table.take("split", "split"), rows)]
         learners = _columns(table, "prediction", required=True)
         predictions = _values(table, learners, rows)
+        if table.classes:
+            check_varies(table.target[rows], table.target_name, table.classes)
+            learners, predictions = as_probabilities(learners, predictions, table, rows)
         known = Rows.from_predictions(np.empty(0), table.target[rows], predictions, rows)
-        folds = _folds(table, source, tuple(learners), known, splits, ABSOLUTE.measure)
+        folds = _folds(
+            table, source, tuple(learners), known, splits, usual_loss(predictions).measure
+        )
     return Matrix(name, table.origin(SourceKind.PREDICTIONS, rows), folds)
 
 
@@ -75,7 +81,9 @@ def _folds(
         categories = learn_categories(features.iloc[train])
         both = replace(known, X=encode(features, categories))
         sides = both.take(train), both.take(test)
-        scenario = Scenario(0, number, algorithms, tuple(features), *sides, categories, measure)
+        scenario = Scenario(
+            0, number, algorithms, tuple(features), *sides, categories, measure, None, table.classes
+        )
         folds.append(Fold(scenario))
     return tuple(folds)
 

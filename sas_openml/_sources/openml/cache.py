@@ -19,6 +19,7 @@ class Description(BaseModel):
     target: str = ""
     dataset_id: int | None = None
     ignored: list[str] = []
+    has_classes: bool = False
     tasks: list[int] = []
     """A suite's members."""
     refusal: str | None = None
@@ -61,8 +62,11 @@ def _write(path: Path, download: Download) -> None:
 def _read(path: Path) -> Download | None:
     try:
         with zipfile.ZipFile(path) as archive:  # reading a member verifies its checksum
+            about = Description.model_validate_json(archive.read("description.json"))
+            if "not a regression task (Supervised Classification)" in (about.refusal or ""):
+                return None  # kept by a release that could not run it
             return Download(
-                Description.model_validate_json(archive.read("description.json")),
+                about,
                 pd.read_parquet(io.BytesIO(archive.read("data.parquet"))),
                 pd.read_parquet(io.BytesIO(archive.read("splits.parquet"))),
             )

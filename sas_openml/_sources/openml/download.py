@@ -52,7 +52,7 @@ def _fresh_each_attempt(server: str, action: Callable[[], Download]) -> Download
 
 def _task(task_id: int) -> Download:
     def refuse(kind: str) -> Download:
-        reason = f"it is not a regression task ({kind}). Only regression tasks can be run."
+        reason = f"it is neither a regression nor a classification task ({kind})."
         return Download(Description(name=f"task-{task_id}", refusal=reason))
 
     try:
@@ -60,7 +60,8 @@ def _task(task_id: int) -> Download:
         task = openml.tasks.functions._get_task_description(task_id)
     except NotImplementedError as error:
         return refuse(str(error))
-    if not isinstance(task, openml.tasks.OpenMLRegressionTask):
+    has_classes = type(task) is openml.tasks.OpenMLClassificationTask  # not a learning curve
+    if not (has_classes or isinstance(task, openml.tasks.OpenMLRegressionTask)):
         return refuse(task.task_type)
 
     dataset = openml.datasets.get_dataset(task.dataset_id, download_data=False)
@@ -76,6 +77,7 @@ def _task(task_id: int) -> Download:
     description = Description(
         name=dataset.name,
         target=target,
+        has_classes=has_classes,
         dataset_id=dataset.dataset_id,
         ignored=[name for name in data if name in ignored and name != target],
     )

@@ -13,6 +13,7 @@ from sas_openml._core.kinds import SourceKind
 from sas_openml._sources.openml.cache import Download, cached
 from sas_openml._sources.openml.servers import cache_folder
 from sas_openml._sources.sampling import Sampling
+from sas_openml._sources.tables.classes import declared_classes
 from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.rows import (
     check_varies,
@@ -58,10 +59,18 @@ def build_task(
     if about.ignored:
         notes.append(f"OpenML marks {', '.join(map(repr, about.ignored))} as no feature.")
     with blaming(f"task {task_id}"):
-        target = read_numbers(download.data[about.target], "target")
+        if about.has_classes != sampling.has_classes:
+            kind, loss = (
+                ("Classification", "log_loss") if about.has_classes else ("Regression", "absolute")
+            )
+            raise InputError(f"it is a task of Supervised {kind}. Run it with --loss {loss}.")
+        column = download.data[about.target]
+        target, classes = (
+            declared_classes(column) if about.has_classes else (read_numbers(column, "target"), ())
+        )
         rows = usable_rows(target, name, sampling, notes)
         splits = _restrict(download.splits, rows, len(target), sampling.folds)
-        check_varies(target[rows], about.target)
+        check_varies(target[rows], about.target, classes)
         features = read_features(download.data.drop(columns=[about.target, *about.ignored]), notes)
     n_folds = download.splits.groupby(["repeat", "fold"]).ngroups
     if len(splits) < n_folds:
@@ -83,7 +92,9 @@ def build_task(
         notes=tuple(notes),
         facts={"folds": n_folds, "test_rows": int(download.splits["is_test"].sum())},
     )
-    return Dataset(name, features, target[rows], rows, splits, origin, splittable(twins))
+    return Dataset(
+        name, features, target[rows], rows, splits, origin, splittable(twins), classes=classes
+    )
 
 
 def _restrict(

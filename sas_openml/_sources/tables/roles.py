@@ -15,6 +15,7 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._sources.names import find_column, loosely
+from sas_openml._sources.tables.classes import note_if_codes, read_classes
 from sas_openml._sources.tables.column_kind import Column, ColumnKind, decimal_mark, typed
 from sas_openml._sources.tables.columns import ColumnTypes, note
 from sas_openml._sources.tables.files import blaming, existing, read_file, table_files
@@ -39,7 +40,12 @@ def locate(path: Path) -> Path:
 
 @contextmanager
 def opened(
-    source: TableSource, target: str | None, name: str, *, keys: Sequence[str] = ()
+    source: TableSource,
+    target: str | None,
+    name: str,
+    *,
+    keys: Sequence[str] = (),
+    has_classes: bool = False,
 ) -> Iterator["Roles"]:
     """Within the block, every message about bad input starts with the table's path or name.
 
@@ -51,16 +57,18 @@ def opened(
             raise InputError("say which column to predict, with 'target' (--target).")
         if source.frame is not None:
             check_size(*source.frame.shape)
-            yield Roles(RawTable(source.frame), source, target)
+            yield Roles(RawTable(source.frame), source, target, has_classes)
         else:
             assert path is not None
             wanted = keys if target is None else [target]
             table = read_file(path, *wanted, sheet=source.sheet, encoding=source.encoding)
-            yield Roles(table, source, target)
+            yield Roles(table, source, target, has_classes)
 
 
 class Roles:
-    def __init__(self, table: RawTable, source: TableSource, target: str | None) -> None:
+    def __init__(
+        self, table: RawTable, source: TableSource, target: str | None, has_classes: bool = False
+    ) -> None:
         roles = [loosely(name) for name in (target, source.group, source.time) if name is not None]
         if len(set(roles)) < len(roles):
             raise InputError(f"the target {target!r} cannot be the group or the time as well.")
@@ -81,8 +89,15 @@ class Roles:
             self.notes.append("Numbers were read with a decimal comma.")
         self.n_rows = self._n_usable = len(self._frame)
         self.target_name = str(targets[0].name) if targets else ""
-        if targets:
+        self.classes: tuple[str, ...] = ()
+        if targets and has_classes:
+            self.target, self.classes = read_classes(
+                targets[0], self.notes, self._decimal, source.missing
+            )
+        elif targets:
             self.target = self.numbers(targets[0], "target")
+            self.notes += note_if_codes(self.target, self.target_name)
+        if targets:
             self._n_usable = np.isfinite(self.target).sum()
 
     @property
@@ -142,7 +157,7 @@ class Roles:
         self.notes += self.types.notes
         check_usable(features, self.notes)
         numeric = [column.name for column in self.types.kept if column.kind is ColumnKind.NUMBERS]
-        target = {self.target_name: self.target} if self.target_name else {}
+        target = {self.target_name: self.target} if self.target_name and not self.classes else {}
         self._note_doubts(target | {name: features[name].to_numpy() for name in numeric})
         return features
 

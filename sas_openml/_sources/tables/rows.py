@@ -1,4 +1,4 @@
-"""Steps that every source of regression rows shares: target, features and the row sample."""
+"""Steps that every source of rows shares: target, features and the row sample."""
 
 from collections.abc import Iterable
 
@@ -24,7 +24,9 @@ def read_numbers(
         examples = ", ".join(repr(cell[:30]) for cell in column.dropna().astype(str).unique()[:3])
         raise InputError(
             f"the {role} {found.name!r} holds {found.kind} ({examples}), and regression needs "
-            "numbers." + (f" It {found.remark}." if found.remark else "")
+            "numbers."
+            + (f" It {found.remark}." if found.remark else "")
+            + " To predict classes, pass --loss log_loss." * (role == "target")
         )
     return np.asarray(values)
 
@@ -60,7 +62,10 @@ def usable_rows(target: Floats, name: str, sampling: Sampling, notes: list[str])
     return rows
 
 
-def check_varies(target: Floats, name: str) -> None:
+def check_varies(target: Floats, name: str, classes: tuple[str, ...] = ()) -> None:
+    if classes and target.min() == target.max():
+        only = classes[int(target[0])]
+        raise InputError(f"the target {name!r} has one class only ({only!r}): nothing to predict.")
     if target.min() == target.max():
         raise InputError(
             f"the target {name!r} is constant (always {target[0]:g}): nothing to predict."

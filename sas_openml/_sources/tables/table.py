@@ -55,20 +55,32 @@ def _read_index(path: Path, encoding: str) -> dict[str, dict[str, str]]:
 
 
 def load_table(source: TableSource, name: str, sampling: Sampling) -> Dataset:
-    with opened(source, source.target, name) as table:
-        _refuse_total(table.target)
+    with opened(source, source.target, name, has_classes=sampling.has_classes) as table:
+        if not table.classes:
+            _refuse_total(table.target)
         rows = usable_rows(table.target, name, sampling, table.notes)
         target, groups, times = table.target[rows], table.groups(rows), table.times(rows)
-        splits = _splits(Splitter(len(rows), groups, times), name, sampling)
-        check_varies(target, table.target_name)
+        strata = target.astype(int) if table.classes else None
+        splits = _splits(Splitter(len(rows), groups, times, strata), name, sampling)
+        check_varies(target, table.target_name, table.classes)
         features = take(table.features(), rows)
         twins = identical_rows(features, target)
         if groups is None and (groups := splittable(twins)) is not None:
             repeats = len(rows) - groups.max() - 1
             table.notes.append(f"{repeats:,} rows repeat another, and stay with it in every split.")
-            splits = _splits(Splitter(len(rows), groups, times), name, sampling)
+            splits = _splits(Splitter(len(rows), groups, times, strata), name, sampling)
         note_shared(twins, [(split.train, split.test) for split in splits], table.notes)
-    return Dataset(name, features, target, rows, splits, table.origin("table", rows), groups, times)
+    return Dataset(
+        name,
+        features,
+        target,
+        rows,
+        splits,
+        table.origin("table", rows),
+        groups,
+        times,
+        table.classes,
+    )
 
 
 def _refuse_total(target: Floats) -> None:

@@ -5,12 +5,19 @@ from typing import Self
 
 import numpy as np
 from ConfigSpace import ConfigurationSpace
+from scipy.special import softmax
 
 from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats
 from sas_openml._core.loss import Loss
 from sas_openml.selectors._base import Combiner, checked
-from sas_openml.selectors._parts.blend import blend, blend_weights, needed
+from sas_openml.selectors._parts.blend import (
+    blend,
+    blend_weights,
+    mixture_weights,
+    needed,
+    true_chances,
+)
 from sas_openml.selectors._parts.boosted_trees import BoostingMethod
 from sas_openml.selectors._parts.scaling import FeatureScaler
 from sas_openml.selectors._parts.settings import Count, Fraction, Leaves, Seed
@@ -37,24 +44,40 @@ class StackingCombiner(BoostingMethod, Combiner):
     def fit(
         self, X: Floats, costs: Floats, *, target: Floats, predictions: Floats, loss: Loss
     ) -> Self:
-        residuals = needed(self, target)[:, None] - needed(self, predictions)
-        self.weights_ = blend_weights(residuals, loss)
-        missed = blend(residuals, self.weights_)
-        self.unit_ = np.abs(missed).mean() or 1.0
+        target, predictions = needed(self, target), needed(self, predictions)
+        if loss.is_for_classes:
+            self.weights_ = mixture_weights(true_chances(target, predictions))
+            labels, logits = target, self._logits(predictions)
+        else:
+            residuals = target[:, None] - predictions
+            self.weights_ = blend_weights(residuals, loss)
+            missed = blend(residuals, self.weights_)
+            self.unit_ = np.abs(missed).mean() or 1.0
+            labels, logits = missed / self.unit_, None
         inputs = self._inputs(X, predictions)
         self.scaler_ = FeatureScaler(inputs, keep_gaps=True)
-        self.correction_ = self._boost(self.scaler_(inputs), missed / self.unit_, loss)
+        self.correction_ = self._boost(self.scaler_(inputs), labels, loss, logits=logits)
         self.called_ = self.weights_ > 0
         for booster in self.correction_.boosters:
-            self.called_ |= booster.feature_importance()[-len(self.weights_) :] > 0
+            uses = booster.feature_importance()[-predictions[0].size :]
+            self.called_ |= uses.reshape(len(self.weights_), -1).any(axis=1)
         return self
 
     @checked
     def combine(self, X: Floats, predictions: Floats) -> Floats:
-        correction = self.correction_(self.scaler_(self._inputs(X, predictions)))
+        correction = self.correction_(self.scaler_(self._inputs(X, predictions)), raw=True)
+        if predictions.ndim == 3:
+            return np.asarray(
+                softmax(self._logits(predictions) + correction.reshape(len(X), -1), 1)
+            )
         combined: Floats = blend(predictions, self.weights_) + self.unit_ * correction
         return combined
 
+    def _logits(self, probabilities: Floats) -> Floats:
+        return np.asarray(np.log(blend(probabilities, self.weights_) + 1e-9))
+
     def _inputs(self, X: Floats, predictions: Floats) -> Floats:
         blended = blend(predictions, self.weights_)[:, None]
-        return np.hstack([X, blended, predictions - blended])
+        return np.hstack(
+            [X, *(part.reshape(len(X), -1) for part in (blended, predictions - blended))]
+        )

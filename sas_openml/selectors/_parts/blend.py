@@ -33,9 +33,28 @@ def blend_weights(residuals: Floats, loss: Loss, rounds: int = 15, floor: float 
     return weights
 
 
+def mixture_weights(chances: Floats, rounds: int = 100) -> Floats:
+    """Return the weights of the lowest log loss, by expectation maximisation.
+
+    `chances` is what each algorithm gave the true class, of shape (rows, algorithms).
+    """
+    chances, weights = chances + 1e-12, np.full(chances.shape[1], 1 / chances.shape[1])
+    for _ in range(rounds):
+        weights = weights * (chances / (chances @ weights)[:, None]).mean(axis=0)
+    weights[weights < 0.01 * weights.max()] = 0  # not worth running
+    shares: Floats = weights / weights.sum()
+    return shares
+
+
+def true_chances(target: Floats, probabilities: Floats) -> Floats:
+    """Return what each algorithm gave each row's own class, in shape (rows, algorithms)."""
+    chances: Floats = probabilities[np.arange(len(target)), :, target.astype(np.intp)]
+    return chances
+
+
 def blend(columns: Floats, weights: Floats) -> Floats:
     """Unlike a matrix product, this rounds alike in any batch."""
-    blended: Floats = (columns * weights).sum(axis=1)
+    blended: Floats = (columns * weights.reshape(-1, *[1] * (columns.ndim - 2))).sum(axis=1)
     return blended
 
 

@@ -22,10 +22,12 @@ class BoostedTrees:
     def __init__(self, boosters: list[Any], constant: float = 0.0) -> None:
         self.boosters, self.constant = boosters, constant
 
-    def __call__(self, X: Floats) -> Floats:
+    def __call__(self, X: Floats, raw: bool = False) -> Floats:
         if not self.boosters:
             return np.full(len(X), self.constant)
-        mean: Floats = np.mean([one.predict(X, num_threads=0) for one in self.boosters], axis=0)
+        mean: Floats = np.mean(
+            [one.predict(X, raw_score=raw, num_threads=0) for one in self.boosters], axis=0
+        )
         return mean
 
 
@@ -40,9 +42,17 @@ class BoostingMethod(Method):
     random_state: Seed
 
     def _boost(
-        self, X: Floats, labels: Floats, loss: Loss | None, weights: Floats | None = None
+        self,
+        X: Floats,
+        labels: Floats,
+        loss: Loss | None,
+        weights: Floats | None = None,
+        logits: Floats | None = None,
     ) -> BoostedTrees:
-        """Fit `labels` under `loss` or, if that is None, the weighted chance that one is 1."""
+        """Fit `labels` under `loss` or, if that is None, the weighted chance that one is 1.
+
+        Given `logits` of shape (rows, classes), fit what to add to them to foresee the classes.
+        """
         import lightgbm
 
         if len(X) < _FEWEST_ROWS or labels.min() == labels.max():
@@ -52,7 +62,8 @@ class BoostingMethod(Method):
         # Large trees win on many rows, and only fit noise on few.
         affordable_leaves = max(len(X) // _ROWS_PER_LEAF, _LEAVES_ALWAYS_ALLOWED)
         settings = {
-            "objective": _OBJECTIVES[loss.objective] if loss else "binary",
+            "objective": _OBJECTIVES.get(loss.objective, "multiclass") if loss else "binary",
+            "num_class": 1 if logits is None else logits.shape[1],
             "alpha": loss.quantile if loss else 0.5,
             "learning_rate": self.learning_rate,
             "num_leaves": min(self.num_leaves, affordable_leaves),
@@ -71,7 +82,7 @@ class BoostingMethod(Method):
         }
         folds = lightgbm.cv(
             settings,
-            lightgbm.Dataset(X, labels, weight=weights),
+            lightgbm.Dataset(X, labels, weight=weights, init_score=logits),
             self.n_estimators,
             folds=list(KFold(_FOLDS, shuffle=True, random_state=seed).split(X)),
             callbacks=[lightgbm.early_stopping(round(1 / self.learning_rate) + 2, verbose=False)],

@@ -32,7 +32,7 @@ def finite_array(name: str, values: ArrayLike, shape: tuple[int | None, ...]) ->
         size == 0 or wanted not in (None, size)
         for size, wanted in zip(array.shape, shape, strict=True)
     ):
-        axes = zip(shape, ("rows", "algorithms"), strict=False)
+        axes = zip(shape, ("rows", "algorithms", "classes"), strict=False)
         expected = " x ".join(axis if size is None else f"{size} {axis}" for size, axis in axes)
         raise InputError(f"{name} has shape {array.shape}, but must be {expected}.")
     if (bad := ~np.isfinite(array)).any():

@@ -14,7 +14,7 @@ import numpy as np
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.loss import ABSOLUTE, Loss, Objective
-from sas_openml.selectors._parts.blend import blend_weights
+from sas_openml.selectors._parts.blend import blend, blend_weights, mixture_weights, true_chances
 from sas_openml.selectors._parts.scaling import regret_unit, regrets
 
 EMBEDDING_SIZE = 8  # A network's first outputs; the rest are its head.
@@ -37,6 +37,20 @@ class Costs:
         """Return pairs x algorithms costs for each ballot, given the head at both of each pair."""
         observed = self.regrets[voters]
         return [observed, observed + _ADJUSTMENT * (at_queries - at_voters)]
+
+
+class Chances(Costs):
+    """The costs of classifiers. Which class a doubtful row turns out to have is mostly luck.
+
+    So half of each cost is what it would be on average, were a blend of all the classifiers right.
+    """
+
+    def __init__(self, costs: Floats, target: Floats, probabilities: Floats, loss: Loss) -> None:
+        belief = blend(probabilities, mixture_weights(true_chances(target, probabilities)))
+        expected = np.zeros_like(costs)
+        for one, chances in enumerate(belief.T):
+            expected += chances[:, None] * loss.costs(np.full(len(costs), one), probabilities)
+        super().__init__((costs + expected) / 2)
 
 
 class SignedErrors:
@@ -120,6 +134,8 @@ def describe_outcomes(
     """Use the errors' signs only if the costs follow from them: costs alone say what is best."""
     if target is None or predictions is None or costs.mean(axis=0).min() <= 0:
         return Costs(costs)
+    if loss.is_for_classes:
+        return Chances(costs, target, predictions, loss)
     implied = _error_costs(predictions - target[:, None], loss.objective, loss.quantile)
     if (np.abs(implied - costs).mean(axis=0) > 1e-3 * costs.mean(axis=0)).any():
         return Costs(costs)

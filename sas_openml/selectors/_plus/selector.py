@@ -21,6 +21,7 @@ from sas_openml.selectors._plus.inputs import Inputs
 from sas_openml.selectors._plus.mixing import mixing_weights
 from sas_openml.selectors._plus.outcomes import (
     EMBEDDING_SIZE,
+    Chances,
     SignedErrors,
     Widened,
     describe_outcomes,
@@ -97,8 +98,8 @@ class SiamesePlusSelector(NeighbourVote):
         self.outcomes_ = describe_outcomes(costs, target, predictions, loss)
         self.n_rows_, self.cost_totals_ = len(X), cost_totals(costs)
         self.score_unit_ = self.outcomes_.unit
-        is_signed = isinstance(self.outcomes_, SignedErrors)
-        self.inputs_used_ = ["target", "predictions"] if is_signed else []
+        reads_both = isinstance(self.outcomes_, SignedErrors | Chances)
+        self.inputs_used_ = ["target", "predictions"] if reads_both else []
         folds = cross_folds(len(X), self.n_encoders, rng)
         untrained = self._train(features, folds, rng)
         embeddings, heads = self._encode(features)

@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
+from sas_openml.selectors._parts.blend import true_chances
 from sas_openml.selectors._parts.inputs import finite_array
 
 Space = Literal["riip_mpre", "error", "rank"]
@@ -77,6 +78,12 @@ def relative_performance(
     if target is None:
         return riip_mpre(errors).astype(np.float32)
     return riip_mpre(errors, target, bounds, predictions=predictions).astype(np.float32)
+
+
+def class_performance(target: Floats, probabilities: Floats) -> Floats:
+    """RIIP x MPRE, where the error is the probability that the true class lacks: 1 at worst."""
+    errors = (1 - true_chances(target, probabilities)).clip(0)
+    return relative_performance(errors, np.zeros(len(errors)), (0, 1))
 
 
 def performance_space(costs: Floats, performance: Floats, space: Space, metric: Metric) -> Floats:

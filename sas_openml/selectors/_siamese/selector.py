@@ -26,6 +26,7 @@ from sas_openml.selectors._siamese.performance import (
     Space,
     best_algorithms,
     check_bounds,
+    class_performance,
     performance_space,
     relative_performance,
     under_metric,
@@ -134,9 +135,10 @@ class SiameseSelector(NeighbourVote):
         predictions: Floats | None,
         loss: Loss,
     ) -> Self:
-        if loss != ABSOLUTE:  # The target's range bounds no other cost.
+        has_classes = loss.is_for_classes
+        if loss != ABSOLUTE and not has_classes:  # The target's range bounds no other cost.
             target = None
-        if self.mpre_from == "target" or target is None:
+        if target is None or (self.mpre_from == "target" and not has_classes):
             predictions = None
         elif predictions is None:
             raise InputError("mpre_from='prediction' needs fit(..., predictions=...).")
@@ -148,7 +150,10 @@ class SiameseSelector(NeighbourVote):
         self.n_rows_ = len(X)
         features = self.scaler_(X)
         best = best_algorithms(costs)
-        performance = relative_performance(costs, target, self.bounds, predictions)
+        if has_classes and target is not None and predictions is not None:
+            performance = class_performance(target, predictions)
+        else:
+            performance = relative_performance(costs, target, self.bounds, predictions)
         if space := own_step("space", self.space):
             points = under_metric(own_points(space, costs), self.metric)
         else:

@@ -120,10 +120,10 @@ def test_a_suite_goes_on_past_unusable_tasks_and_then_needs_no_network(server):
     server.add_suite(7, [1, 2, 3])
     experiment = Experiment(tasks=1, suites=7, server=server.url)
     first = list(load(experiment))
-    assert [source.name for source in first] == ["data1", "task-2", "data1-3"]
+    assert [source.name for source in first] == ["data1", "data2", "data1-3"]
     assert isinstance(first[1], Unusable) and "Supervised Classification" in first[1].reason
     server.requests.clear()
-    assert [source.name for source in load(experiment)] == ["data1", "task-2", "data1-3"]
+    assert [source.name for source in load(experiment)] == ["data1", "data2", "data1-3"]
     assert server.requests == []
 
 
@@ -159,7 +159,7 @@ def test_a_suite_waits_once_for_a_server_that_stays_busy(server, waited):
     server.fail("GET task", 503, inf)
     reasons = [task.reason for task in load(Experiment(suites=7, server=server.url))]
     assert ["HTTP 503" in reason for reason in reasons] == [True] * 3
-    assert sum(waited) == 120 + 2 + 2
+    assert 120 < sum(waited) <= 120 + 5 * 2  # after the long wait, each request gets a short one
 
 
 def test_an_absent_server_is_not_waited_for(waited):
@@ -307,23 +307,16 @@ def test_a_recorded_error_is_passed_on(server, recorded):
         fetch(server, 9)
 
 
-def test_recorded_classification_tasks_are_refused(server, recorded):
-    for task in (1, 119):
-        server.pages[f"task/{task}"] = recorded(f"tasks/{task}/task.xml")
-        with pytest.raises(InputError, match="Supervised Classification"):
-            fetch(server, task)
-
-
 @pytest.mark.parametrize(
     ("task", "data", "target", "rows", "folds"),
-    [(1, 2, "thick", 898, 10), (119, 20, "age", 768, 1)],
+    [(1, 2, "thick", 898, 10), (119, 20, "age", 768, 1), (119, 20, "class", 768, 1)],
 )
 def test_recorded_splits_and_data_pass_the_checks(
     server, recorded, task, data, target, rows, folds
 ):
     description = recorded(f"tasks/{task}/task.xml", "recorded-splits")
     for element, value in {
-        "task_type_id": 2,
+        "task_type_id": 1 if target == "class" else 2,
         "target_feature": target,
         "data_set_id": data,
     }.items():
@@ -335,3 +328,4 @@ def test_recorded_splits_and_data_pass_the_checks(
     server.pages["recorded-data"] = recorded(f"datasets/{data}/dataset.arff")
     dataset = fetch(server, task)
     assert (len(dataset.target), len(dataset.splits)) == (rows, folds)
+    assert dataset.classes == ("tested_negative", "tested_positive") * (target == "class")

@@ -1,0 +1,3 @@
+name: knora_u
+hyperparameters:
+- {type: uniform_int, name: k, lower: 3, upper: 200, default_value: 7, log: true}

@@ -1,0 +1,1 @@
+"""The learners of both portfolios, for classes. All fit log loss, whatever the run judges by."""
