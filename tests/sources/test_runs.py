@@ -72,7 +72,7 @@ def test_after_fetch_a_suite_runs_on_its_official_folds_with_no_request(capsys):
         assert run(*source, "--portfolio", "lasso") == 1
         assert server.requests == []
     results = Results.load("out")
-    assert set(results.failures["dataset"]) == {"task-2"}
+    assert set(results.failures["dataset"]) == {"data2"}
     rows = results.choices("data1").query("method == 'oracle'").groupby(["repeat", "fold"])
     assert rows["row_id"].agg(list).to_dict() == server.test_rows[1]
 
