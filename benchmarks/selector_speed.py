@@ -91,7 +91,8 @@ def alone(name: str, divisor: int = 1) -> Figures:
 
 def at_full_size(name: str) -> str:
     full = alone(name)
-    return f"{name}: {full.seconds:.0f} s, {full.gib:.2f} GiB, planted winner on {full.found:.1%} of rows"
+    found = f"planted winner on {full.found:.1%} of rows"
+    return f"{name}: {full.seconds:.0f} s, {full.gib:.2f} GiB, {found}"
 
 
 def on_generated_data() -> None:
