@@ -111,8 +111,12 @@ def _described(number: int, persona: Any, features: Features) -> str:
         if labels := features.categories.get(name):
             traits.append(f"{name} is {labels[int(trait.mode)]} in {trait.mode_share:.0%}")
         else:
-            traits.append(f"{name} about {trait.mean:.4g} (overall {trait.overall:.4g})")
+            traits.append(f"{name} about {_short(trait.mean)} (overall {_short(trait.overall)})")
     return f"persona {number}, {persona.share:.1%} of rows: {', '.join(traits) or 'like the rest'}"
+
+
+def _short(number: float) -> str:
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e12 else f"{number:.3g}"
 
 
 def _bounded(X: Floats) -> Floats:

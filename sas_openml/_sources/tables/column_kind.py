@@ -1,5 +1,6 @@
 """Decide what one column holds, and read any column of that kind the same way."""
 
+import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -85,11 +86,17 @@ class Column:
         cells = cells.values()
         values = self._parse(cells.text)
         if (bad := pd.isna(values)).any():
+            cell = cells.text.filter(bad)[0].as_py()[:60]
+            has_mark = self.kind is ColumnKind.NUMBERS and re.fullmatch(
+                r"[-+\d ]*[.,][\d.,]+", cell
+            )
             raise InputError(
                 f"column {self.name!r} holds {self.kind}, but its data row "
                 f"{(cells.codes == bad.argmax()).argmax() + first_row} has "
-                f"{cells.text.filter(bad)[0].as_py()[:60]!r}. Mend that cell, name it as 'missing' "
+                f"{cell!r}. Mend that cell, name it as 'missing' "
                 "(--missing) or, for a feature, list the column under 'categorical' or 'drop'."
+                + " If the whole file marks decimals that way, set --decimal."
+                * bool(has_mark)
             )
         if self.kind is ColumnKind.DATES:
             return values.take(cells.codes, allow_fill=True, fill_value=pd.NaT)
