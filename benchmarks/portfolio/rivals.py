@@ -24,8 +24,9 @@ def rival(name: str, fold: Fold) -> float:
     training = fold.training
     X = pd.DataFrame(np.vstack([training.X, fold.X_test])).rename(columns=str)
     X = X.astype({str(position): "category" for position in training.categorical})
+    metric = "nmae" if name == "LGBM" else "mae"  # it stops alike, and "mae" fails there
     model = getattr(pytabkit, f"{name}_TD_Regressor")(
-        n_cv=5, val_metric_name="mae", random_state=0, n_threads=1, device="cpu"
+        n_cv=5, val_metric_name=metric, random_state=0, n_threads=1, device="cpu"
     )
     with redirect_stdout(sys.stderr):
         found = model.fit(X[: len(training.y)], training.y).predict(X[len(training.y) :])
