@@ -7,7 +7,7 @@ from rich.table import Table
 
 from sas_openml._analysis import Findings, findings_of
 from sas_openml._analysis.standings.board import Standings
-from sas_openml._analysis.verdict.wording import signed, significant, with_interval
+from sas_openml._analysis.verdict.wording import fixed, share, signed, significant, with_interval
 from sas_openml._api.results import Results
 from sas_openml._bench.display import progress_line
 from sas_openml._bench.progress import Progress
@@ -45,7 +45,11 @@ def _methods(findings: Findings, standings: Standings) -> Table:
     numbers = (
         [f"Mean {_GAIN.lower()}", "Median", "Wins"] if others else [first.record.measure, _GAIN]
     )
-    table, scores = _table("Method", "Kind", numbers=numbers), standings.by_dataset("score").iloc[0]
+    solved = standings.scores.groupby("method")["solved"].mean().dropna()
+    table = _table(
+        "Method", "Kind", numbers=numbers + ["Solved, %", "Gap closed"] * bool(len(solved))
+    )
+    scores = standings.by_dataset("score").iloc[0]
     for group, rows in standings.board.groupby("group", sort=False):
         for method, row in rows.iterrows():
             name = f"{method} ({row['failed']} failed)" if row["failed"] else method
@@ -60,6 +64,8 @@ def _methods(findings: Findings, standings: Standings) -> Table:
             else:
                 name += f" ({', '.join(first.single_best)})" * (method == SINGLE_BEST)
                 cells = [significant(scores[method]), gain]
+            if method in solved:
+                cells += [share(solved[method]), fixed(row["gap_closed"])]
             table.add_row(*map(_one_line, (name, group, *cells)))
         table.add_section()
     return table

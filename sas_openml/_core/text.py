@@ -20,14 +20,15 @@ def printable(text: str) -> str:
     )
 
 
+def formula_safe(cell: object) -> object:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula."""
+    is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if is_formula else cell
+
+
 def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
-    """Put an apostrophe before every cell and header that a spreadsheet would run as a formula."""
-
-    def guard(cell: object) -> object:
-        is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{cell}" if is_formula else cell
-
+    """Apply `formula_safe` to every cell and header."""
     guarded = table.copy()
     for column in table.select_dtypes(exclude=["number", "bool"]):
-        guarded[column] = table[column].astype(object).map(guard)
-    return guarded.rename(columns=guard)
+        guarded[column] = table[column].astype(object).map(formula_safe)
+    return guarded.rename(columns=formula_safe)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._analysis.study.dataset import DatasetResults
-from sas_openml._core.arrays import Floats
+from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.scores import ORACLE, SINGLE_BEST_ALL_ROWS
 from sas_openml._report.networks import Network
 
@@ -33,10 +33,11 @@ def learner_shares(
         for f in folds
         if f.scenario
     ]
-    by_rank, by_method = pd.concat(ranks).groupby(level=0).sum(), dataset.choice_counts
+    by_rank = pd.concat(ranks).groupby(level=0).sum()
     shown = [name for name in selectors if name != SINGLE_BEST_ALL_ROWS]
+    by_method = _choice_counts(dataset, shown)
     # The oracle breaks a tie by the order of the learners, which would flatter the first.
-    by_method = pd.concat([by_rank.iloc[:1].set_axis([ORACLE]), by_method.loc[shown]])
+    by_method = pd.concat([by_rank.iloc[:1].set_axis([ORACLE]), by_method])
     by_rank = by_rank.rename(lambda rank: f"rank {rank + 1}")
     return _as_shares(by_rank, by_rank.columns), _as_shares(by_method, by_rank.columns)
 
@@ -51,6 +52,25 @@ def shares_by_k(
         table = pd.DataFrame.from_dict(rows, orient="index", columns=list(algorithms))
         found[f"{label}: choices by k"] = _as_shares(table, learners)
     return found
+
+
+def _choice_counts(dataset: DatasetResults, selectors: list[str]) -> pd.DataFrame:
+    learners = dataset.algorithms
+    counts = np.zeros((len(selectors) + 1, len(learners) + 1))  # the last are for all others
+    for run, folds, labels in dataset.sources:
+        own = [label if label in labels else "" for label in selectors]
+        for fold in filter(lambda fold: fold.scenario, folds):
+            chosen = run.choices(dataset.name, fold, ["method", "choice"])
+            np.add.at(
+                counts, (_places(chosen["method"], own), _places(chosen["choice"], learners)), 1
+            )
+    return pd.DataFrame(counts[:-1, :-1], selectors, learners)
+
+
+def _places(names: pd.Series, among: list[str]) -> Ints:
+    """Each name's position, or -1."""
+    places = [among.index(name) if name in among else -1 for name in names.array.categories]
+    return np.asarray(np.take([*places, -1], names.array.codes))
 
 
 def _as_shares(counts: pd.DataFrame, learners: pd.Index) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,13 +76,17 @@ def write_report(
         *record_tables(study, anonymous),
         *overview_charts(findings, looks),
     ]
-    tasks = [partial(_finish, parts.copy, Sheet, names)]
-    tasks += [
-        partial(_finish, section.parts, Sketch, names) for section in sections_of(findings, looks)
-    ]
     started = sum(dataset.n_finished > 0 for dataset in study.datasets.values())
     workers = max(1, min(jobs or cpu_count(), started // _DATASETS_PER_WORKER))
-    overview, *sections = run_all(tasks, Resources(workers))
+    # In batches, since each task takes a copy of the runs' records with it.
+    makers = [section.parts for section in sections_of(findings, looks)]
+    size = -(-len(makers) // (5 * workers))
+    tasks = [partial(_finish_all, [parts.copy], Sheet, names)]
+    tasks += [
+        partial(_finish_all, makers[at : at + size], Sketch, names)
+        for at in range(0, len(makers), size)
+    ]
+    overview, *sections = chain.from_iterable(run_all(tasks, Resources(workers)))
 
     shown = {"overview": overview, "sections": dict(zip(study.datasets, sections, strict=True))}
     files = {name: data for part in (overview, *sections) for name, data in part.files.items()}
@@ -92,10 +97,13 @@ def write_report(
     return folder / "index.html"
 
 
-def _finish(
-    make: Callable[[], Iterable[Part]], surface: type[Sheet], names: Mapping[str, str]
-) -> Finished:
-    parts = list(make())
+def _finish_all(
+    makers: Sequence[Callable[[], Iterable[Part]]], surface: type[Sheet], names: Mapping[str, str]
+) -> list[Finished]:
+    return [_finish(list(make()), surface, names) for make in makers]
+
+
+def _finish(parts: list[Part], surface: type[Sheet], names: Mapping[str, str]) -> Finished:
     tables = [part for part in parts if isinstance(part, Table)]
     pictures = render([part for part in parts if isinstance(part, Chart)], surface)
     files = {name: data for picture in pictures for name, data in picture.files().items()}

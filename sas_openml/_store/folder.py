@@ -53,8 +53,10 @@ class RunFolder:
             return typed_table([], PRICE_COLUMNS)
         return read_table(self.directory / "price_curves.parquet")
 
-    def choices(self, dataset: str, fold: FoldRecord) -> pd.DataFrame:
-        return read_table(choices_path(self.directory, dataset, fold.repeat, fold.fold))
+    def choices(
+        self, dataset: str, fold: FoldRecord, columns: list[str] | None = None
+    ) -> pd.DataFrame:
+        return read_table(choices_path(self.directory, dataset, fold.repeat, fold.fold), columns)
 
     def dataset(self, name: str) -> DatasetRecord:
         """Return the record of a dataset that has a finished fold."""
@@ -87,6 +89,12 @@ class RunFolder:
         """The test rows x algorithms matrix, without reading the features."""
         assert fold.scenario is not None, "only finished folds with a matrix have a scenario"
         return self._artefact(fold.scenario, only=["test.costs"]).arrays["test.costs"]
+
+    def single_best(self, fold: FoldRecord) -> str:
+        """The name of `Scenario.single_best`, without reading the features."""
+        assert fold.scenario is not None, "only finished folds with a matrix have a scenario"
+        costs = self._artefact(fold.scenario, only=["train.costs"]).arrays["train.costs"]
+        return fold.algorithms[costs.mean(axis=0).argmin()]
 
     def diagnostics(self, fold: FoldRecord, method: str) -> dict[str, Any] | None:
         """What a selector's `diagnostics` returned under the first seed, if it has that method."""

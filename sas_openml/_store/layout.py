@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pyarrow.parquet import ParquetFile
 
 from sas_openml._core.errors import InputError
 from sas_openml._core.text import slug
@@ -91,9 +92,10 @@ def choices_path(directory: Path, dataset: str, repeat: int, fold: int) -> Path:
     return directory / "choices" / slug(dataset) / f"repeat{repeat}-fold{fold}.parquet"
 
 
-def read_table(path: Path) -> pd.DataFrame:
+def read_table(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
     try:
-        return pd.read_parquet(path)
+        with ParquetFile(path) as file:  # several times quicker to open than through pandas
+            return file.read(columns, use_threads=False).to_pandas(use_threads=False)
     except (OSError, ValueError):
         raise InputError(
             f"{path} is missing or damaged. Run the experiment again to mend it."

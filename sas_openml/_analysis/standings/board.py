@@ -1,6 +1,7 @@
 """Where each method stands: against the baseline, the focus, and its own full method."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -33,21 +34,21 @@ class Standings:
     ablation: pd.DataFrame
     """Each variant against its full method."""
 
-    @property
+    @cached_property
     def n_datasets(self) -> int:
         return int(self.scores["dataset"].nunique())
 
-    @property
+    @cached_property
     def rivals(self) -> pd.DataFrame:
         """The part of the board that chooses per row and has a score."""
         return self.scored(Kind.SELECTOR).drop(CONSTANT, errors="ignore")
 
-    @property
+    @cached_property
     def subject(self) -> str | None:
         """The method that the verdict is about: the focus, or else the best selector."""
         return self.question.focus or next(iter(self.rivals.index), None)
 
-    @property
+    @cached_property
     def datasets_needed(self) -> int:
         group = self.board.loc[self.subject, "group"] if self.subject else Kind.SELECTOR
         family = self.board.index[self.board["group"] == group]
@@ -59,7 +60,13 @@ class Standings:
 
     def by_dataset(self, column: str) -> pd.DataFrame:
         """Datasets x methods, in the board's order."""
-        return by_dataset(self.scores, column)[self.board.index]
+        return self._wide[column]
+
+    @cached_property
+    def _wide(self) -> pd.DataFrame:
+        columns = ["cost", "score", "spread", "improvement", "units", "failed"]
+        wide = self.scores.pivot(index="dataset", columns="method", values=columns)
+        return wide.reindex(self.room.index).reindex(columns=self.board.index, level=1)
 
 
 def rank_methods(study: Study, scores: pd.DataFrame) -> Standings | None:

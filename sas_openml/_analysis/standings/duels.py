@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -29,15 +30,19 @@ def datasets_needed(n_tests: int) -> int:
 
 def row_tests(study: Study, scores: pd.DataFrame, pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
     """Each pair's paired test on each finished dataset, corrected there as one family."""
-    stored = study.gains.set_index(["dataset", "method"])[list(Gain._fields)].T.to_dict("list")
+    recorded = study.gains[["dataset", "method", *Gain._fields]].to_numpy()
+    stored = {(dataset, method): gain for dataset, method, *gain in recorded}
+    is_scored = scores["cost"].notna()
+    scored = set(zip(scores["dataset"][is_scored], scores["method"][is_scored], strict=True))
     rows = []
-    for dataset, scored in scores[scores["cost"].notna()].groupby("dataset", sort=False)["method"]:
-        for method, other in filter(set(scored).issuperset, pairs):
-            if other == SINGLE_BEST and (dataset, method) in stored:
-                rows.append((dataset, method, other, *stored[dataset, method]))
-            elif found := study.row_costs(dataset):
-                cost, baseline = found.costs[[method, other]].to_numpy().T
-                rows.append((dataset, method, other, *cautious_gain(cost, baseline, found.units)))
+    for dataset, (method, other) in product(study.datasets, pairs):
+        if not {(dataset, method), (dataset, other)} <= scored:
+            continue
+        if other == SINGLE_BEST and (dataset, method) in stored:
+            rows.append((dataset, method, other, *stored[dataset, method]))
+        elif found := study.row_costs(dataset):
+            cost, baseline = found.costs[[method, other]].to_numpy().T
+            rows.append((dataset, method, other, *cautious_gain(cost, baseline, found.units)))
     tests = pd.DataFrame(rows, columns=["dataset", "method", "against", *Gain._fields])
     tests = tests.astype(dict.fromkeys(Gain._fields, float))
     return tests.assign(p_holm=tests.groupby("dataset")["p_value"].transform(holm))
@@ -64,15 +69,17 @@ def with_row_tests(study: Study, scores: pd.DataFrame) -> pd.DataFrame:
     return scores.loc[order.sort_values(["dataset", "group", "cost"]).index].reset_index(drop=True)
 
 
-def duels(study: Study, scores: pd.DataFrame, pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
+def duels(study: Study, scores: pd.DataFrame, pairs: list[tuple[str, str]]) -> pd.DataFrame:
     """One family of tests, with a row for each pair that met on some dataset.
 
     A study of one dataset takes its interval and p from the rows. Where the datasets are too few
     for a verdict, `clear_wins` and `clear_losses` count those whose own rows show a difference.
     """
+    if not pairs:
+        return pd.DataFrame(columns=DUEL_COLUMNS, index=pd.Index([], name="method"))
     costs, was_run = by_dataset(scores, "cost"), by_dataset(scores, "units").notna()
     is_few = len(costs) < datasets_needed(len(pairs))
-    tests = row_tests(study, scores, pairs if is_few else [])
+    tests = dict(iter(row_tests(study, scores, pairs * is_few).groupby(["method", "against"])))
     rows = []
     for method, other in pairs:
         if (met := costs.loc[was_run[method] & was_run[other], [method, other]]).empty:
@@ -82,8 +89,7 @@ def duels(study: Study, scores: pd.DataFrame, pairs: Sequence[tuple[str, str]]) 
         row["sd"] = gains.std()
         if len(gains) < MIN_DATASETS:
             row["mean_low"], row["mean_high"] = t_interval(gains.to_numpy(), ALPHA)
-        own = tests[(tests["method"] == method) & (tests["against"] == other)]
-        if len(own):
+        if (own := tests.get((method, other))) is not None:
             signs = np.sign(own.loc[own["p_holm"] < ALPHA, "improvement"].fillna(-1))
             row |= {"clear_wins": (signs > 0).sum(), "clear_losses": (signs < 0).sum()}
             if len(costs) == 1:

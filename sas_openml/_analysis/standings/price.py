@@ -39,6 +39,8 @@ class Frontier:
     """`price`, `improvement` and `margin` by `method` and `step`, as price weighs more and more."""
     hull: Floats
     """Price and improvement at each corner, of shape (corners, 2)."""
+    corners: list[str]
+    """The learner at each. Over several datasets there is none, since each has its own."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,11 @@ class Prices:
 
 def prices_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Prices | None:
     """Return None if no dataset has a price for each of its learners."""
+    if scores.loc[scores["kind"] == Kind.LEARNER, currency].isna().all():
+        return None
     scores = scores[(scores["kind"] != Kind.ORACLE) & scores["improvement"].notna()]
-    scores = scores.assign(price=scores[currency])
+    kept = ["dataset", "method", "kind", "group", "units", "cost", "score", "improvement"]
+    scores = scores[[*kept, "fit_seconds"]].assign(price=scores[currency])
     curves = _curves(study, scores, currency)
     datasets = {
         str(name): _frontier(points.set_index("method"), curves[curves["dataset"] == name])
@@ -72,11 +77,8 @@ def prices_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Prices 
     each = pd.concat({name: found.points for name, found in datasets.items()}, names=["dataset"])
     steps = pd.concat(found.curves for found in datasets.values())
     points = _means(each, ["method"], len(datasets))
-    points = points.join(
-        each.groupby("method")[["group", "fit_seconds"]].agg(
-            {"group": "first", "fit_seconds": "median"}
-        )
-    )
+    points["group"] = each.groupby("method")["group"].first()
+    points["fit_seconds"] = each.groupby("method")["fit_seconds"].median()
     points["score"] = each["score"].droplevel("dataset") if len(datasets) == 1 else np.nan
     points["on_front"] = on_front(*points[_POINT].to_numpy().T)
     points["beyond"] = (each["margin"] > 0).groupby("method").sum()
@@ -105,6 +107,7 @@ def prices_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Prices 
         points,
         _means(steps, ["method", "step"], len(datasets)).reset_index(),
         mean_hull([found.hull for found in datasets.values()]),
+        [],
     )
     return Prices(
         currency,
@@ -116,21 +119,21 @@ def prices_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Prices 
 
 
 def _frontier(points: pd.DataFrame, curves: pd.DataFrame) -> Frontier:
-    points = points.loc[points["price"].notna(), ["kind", "group", "score", "fit_seconds", *_POINT]]
-    hull = _corners(points)[_POINT].to_numpy()
+    points = points[points["price"].notna()]
+    price, gain = points["price"].to_numpy(), points["improvement"].to_numpy()
+    learners = np.flatnonzero(points["kind"] == Kind.LEARNER)
+    corners = learners[hull_corners(price[learners], gain[learners])]
 
     def margin(rows: pd.DataFrame) -> Floats:
-        return saving(100 - rows["improvement"], 100 - np.interp(rows["price"], *hull.T))
+        mixed = np.interp(rows["price"], price[corners], gain[corners])
+        return saving(100 - rows["improvement"].to_numpy(), 100 - mixed)
 
-    front = on_front(*points[_POINT].to_numpy().T)
     return Frontier(
-        points.assign(on_front=front, margin=margin), curves.assign(margin=margin), hull
+        points.assign(on_front=on_front(price, gain), margin=margin),
+        curves.assign(margin=margin),
+        np.column_stack([price, gain])[corners],
+        list(points.index[corners]),
     )
-
-
-def _corners(points: pd.DataFrame) -> pd.DataFrame:
-    learners = points[points["kind"] == Kind.LEARNER]
-    return learners.iloc[hull_corners(*learners[_POINT].to_numpy().T)]
 
 
 def _curves(study: Study, scores: pd.DataFrame, currency: Currency) -> pd.DataFrame:
@@ -141,7 +144,7 @@ def _curves(study: Study, scores: pd.DataFrame, currency: Currency) -> pd.DataFr
     if currency is Currency.TIME:
         curves["price"] = 1e6 * curves["serve_seconds"] / curves["n_test"]
     keys = ["dataset", "method", "step"]
-    steps = pooled(curves, keys, ["cost", "price"], skipna=False)
+    steps = pooled(curves, keys, ["cost", "price"])
     steps = steps.assign(units=curves.groupby(keys).size()).dropna().sort_index().reset_index()
     steps = steps.merge(scores[["dataset", "method", "units"]])  # only steps that every fold has
     return steps.assign(improvement=over_baseline(steps, scores, study.question.baseline))
@@ -157,7 +160,7 @@ def _row_tests(study: Study, dataset: str, frontier: Frontier, methods: pd.Index
     """Each method against the mix of learners that has its price."""
     if (found := study.row_costs(dataset)) is None:
         return np.full(len(methods), np.nan)
-    corners = found.costs[_corners(frontier.points).index].to_numpy()
+    corners = found.costs[frontier.corners].to_numpy()
     mixes = (
         corners @ best_mix(frontier.hull[:, 0], p) for p in frontier.points.loc[methods, "price"]
     )

@@ -11,7 +11,7 @@ VARIANT = "variant"
 GROUPS = [Kind.LEARNER, Kind.SELECTOR, Kind.COMBINER, VARIANT, Kind.ORACLE, Kind.CONTROL]
 """Each group is a family of tests, and a block of a table."""
 _KEY = ["dataset", "method"]
-_OF_THE_ROWS = ["rmse", "r2", "selection_accuracy", "price", "serve_microseconds"]
+_OF_THE_ROWS = ["rmse", "r2", "selection_accuracy", "solved", "price", "serve_microseconds"]
 
 
 def score_table(study: Study) -> pd.DataFrame:
@@ -25,9 +25,6 @@ def score_table(study: Study) -> pd.DataFrame:
     )
     scores = per_dataset(results).set_index(_KEY)
     means = pooled(results, _KEY, _OF_THE_ROWS)
-    means[["price", "serve_microseconds"]] = pooled(
-        results, _KEY, ["price", "serve_microseconds"], skipna=False
-    )
     is_seeded = study.spread_over == "seeds"
     parts = pooled(results, [*_KEY, *(["seed"] if is_seeded else ["repeat", "fold"])], ["cost"])
     means["spread"] = _in_units(parts["cost"], study).groupby(_KEY).std()
@@ -41,6 +38,8 @@ def score_table(study: Study) -> pd.DataFrame:
 
 def seed_spread(study: Study, scores: pd.DataFrame) -> pd.Series:
     """The standard deviation over seeds of each method's mean improvement."""
+    if study.spread_over != "seeds":
+        return pd.Series(dtype=float)
     by_seed = pooled(study.results, [*_KEY, "seed"], ["cost"]).reset_index()
     by_seed = by_seed.merge(scores.loc[scores["improvement"].notna(), _KEY])
     by_seed["gain"] = over_baseline(by_seed, scores, study.question.baseline)
@@ -53,16 +52,13 @@ def over_baseline(rows: pd.DataFrame, scores: pd.DataFrame, baseline: str) -> np
     return improvement(rows["cost"], rows["dataset"].map(costs).astype(float))
 
 
-def pooled(
-    table: pd.DataFrame, keys: list[str], columns: list[str], skipna: bool = True
-) -> pd.DataFrame:
-    """Means over folds, each weighed by its test rows."""
-    table = table.set_index(keys)
-    sums, rows = (
-        values.mul(table["n_test"].to_numpy(), axis=0).groupby(keys, sort=False).sum(skipna=skipna)
-        for values in (table[columns], table[columns].notna())
-    )
-    return sums / rows
+def pooled(table: pd.DataFrame, keys: list[str], columns: list[str]) -> pd.DataFrame:
+    """Means over folds, each weighed by its test rows. A gap in one leaves the mean unknown."""
+    rows = table[["n_test"]].to_numpy()
+    sums = pd.DataFrame(np.hstack([table[columns].to_numpy() * rows, rows]), table.index)
+    sums = sums.groupby([table[key] for key in keys], sort=False).sum(skipna=False)
+    with np.errstate(invalid="ignore"):
+        return pd.DataFrame(sums.to_numpy()[:, :-1] / sums.to_numpy()[:, -1:], sums.index, columns)
 
 
 def by_dataset(scores: pd.DataFrame, column: str) -> pd.DataFrame:

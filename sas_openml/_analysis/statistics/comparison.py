@@ -91,7 +91,7 @@ def with_ties(table: pd.DataFrame) -> pd.DataFrame:
     values = table.to_numpy()
     is_tie = saving(values[:, :, None], values[:, None, :]) == 0
     first_tied = np.take_along_axis(values, is_tie.argmax(axis=2), axis=1)
-    return table.where(table.isna(), first_tied)
+    return pd.DataFrame(np.where(np.isnan(values), values, first_tied), table.index, table.columns)
 
 
 def _checked(table: Any, baseline: Hashable | None, alpha: float) -> pd.DataFrame:
@@ -119,8 +119,9 @@ def _checked(table: Any, baseline: Hashable | None, alpha: float) -> pd.DataFram
 
 def relative_to(table: pd.DataFrame, baseline: Hashable) -> pd.DataFrame:
     """In units of the baseline's value or, where that is zero or missing, of the row's largest."""
-    size = table.abs().where(table != 0)
-    return table.div(size[baseline].fillna(size.max(axis=1)).fillna(1), axis=0)
+    size = np.nan_to_num(np.abs(table.to_numpy()))
+    own, largest = size[:, table.columns.get_loc(baseline)], size.max(axis=1)
+    return table.div(np.select([own > 0, largest > 0], [own, largest], 1), axis=0)
 
 
 def _duel(table: pd.DataFrame, first: Hashable, second: Hashable) -> tuple[float, ...]:

@@ -1,5 +1,6 @@
 """What the runs hold of one dataset."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from sas_openml._analysis.statistics.gain import independent_units
 from sas_openml._core.errors import InputError
-from sas_openml._core.scores import SINGLE_BEST
 from sas_openml._store import RunFolder
 from sas_openml._store.manifest import DatasetRecord, FoldRecord
 
@@ -44,28 +44,15 @@ class DatasetResults:
     def algorithms(self) -> list[str]:
         return list(dict.fromkeys(name for f in self.sources[0].folds for name in f.algorithms))
 
-    @property
+    @cached_property
     def single_best(self) -> list[str]:
         """The learners that were the single best in some fold, the most frequent first."""
+        run, folds, _ = self.sources[0]
         try:
-            rows = self.choice_counts.loc[SINGLE_BEST]
-        except (InputError, KeyError):
+            counts = Counter(run.single_best(fold) for fold in folds if fold.scenario)
+        except InputError:  # the folder has lost its store
             return []
-        return list(rows[rows > 0].sort_values(ascending=False, kind="stable").index)
-
-    @cached_property
-    def choice_counts(self) -> pd.DataFrame:
-        """Methods x learners. A combiner chooses nothing, and so counts nowhere."""
-        methods, learners = [m for source in self.sources for m in source.methods], self.algorithms
-        counts = np.zeros((len(methods), len(learners)))
-        for run, folds, labels in self.sources:
-            for fold in filter(lambda fold: fold.scenario, folds):
-                chosen = run.choices(self.name, fold)
-                rows = _positions(chosen["method"], [m if m in labels else None for m in methods])
-                columns = _positions(chosen["choice"], list(learners))
-                known = (rows >= 0) & (columns >= 0)
-                np.add.at(counts, (rows[known], columns[known]), 1)
-        return pd.DataFrame(counts, index=methods, columns=learners)
+        return [name for name, _ in counts.most_common()]
 
     def row_costs(self) -> RowCosts | None:
         """None until every fold has finished, or where the folder has lost its rows."""
@@ -80,7 +67,9 @@ class DatasetResults:
             ]
             for run, its_folds, labels in self.sources:
                 for fold, test, found in zip(its_folds, tests, costs, strict=True):
-                    for label, rows in run.choices(self.name, fold).groupby("method")["cost"]:
+                    for label, rows in run.choices(self.name, fold, ["method", "cost"]).groupby(
+                        "method"
+                    )["cost"]:
                         if label in labels:
                             found[label] = rows.to_numpy().reshape(-1, len(test.X)).mean(axis=0)
         except InputError:
@@ -91,10 +80,3 @@ class DatasetResults:
         )
         assert ids is not None
         return RowCosts(pd.concat(map(pd.DataFrame, costs)), independent_units(ids, groups, times))
-
-
-def _positions(names: pd.Series, among: list[str | None]) -> np.ndarray:
-    """Each name's position, or -1."""
-    codes, found = names.factorize()
-    places = [among.index(name) if name in among else -1 for name in found]
-    return np.asarray(np.take([*places, -1], codes))

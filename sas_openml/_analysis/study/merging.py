@@ -103,20 +103,26 @@ def _merge(
     tables: dict[RunFolder, pd.DataFrame], datasets: dict[str, DatasetResults]
 ) -> pd.DataFrame:
     """Take each method's rows from its source, and all other rows from the first."""
-    parts = []
+    wanted = {}
     for name, dataset in datasets.items():
         for place, (run, folds, methods) in enumerate(dataset.sources):
-            table = tables[run]
-            is_method = table["method"].isin(list(run.manifest.methods))
-            is_wanted = table["method"].isin(methods) | (~is_method & (place == 0))
-            rows = table[is_wanted & (table["dataset"] == name)]
-            # A run in progress writes its results before it marks their folds as finished.
-            if "fold" in rows and not dataset.record.error:
-                finished = {(fold.repeat, fold.fold) for fold in folds}
-                places = zip(rows["repeat"], rows["fold"], strict=True)
-                rows = rows.loc[[place in finished for place in places]]
-            parts.append(rows)
-    return pd.concat(parts, ignore_index=True)
+            wanted[run, name] = (methods, place == 0, {(fold.repeat, fold.fold) for fold in folds})
+
+    def is_wanted(run: RunFolder, name: str, method: str, *fold: int) -> bool:
+        methods, is_first, finished = wanted.get((run, name), ([], False, set()))
+        is_shown = method in methods if method in run.manifest.methods else is_first
+        # A run in progress writes its results before it marks their folds as finished.
+        return is_shown and (not fold or fold in finished or bool(datasets[name].record.error))
+
+    parts = []
+    for run, table in tables.items():
+        keys = table.filter(["dataset", "method", "repeat", "fold"]).to_numpy().tolist()
+        parts.append(table.loc[[is_wanted(run, *key) for key in keys]])
+    order = {name: place for place, name in enumerate(datasets)}
+    merged = pd.concat(parts)
+    return merged.sort_values(
+        "dataset", key=lambda names: names.map(order), kind="stable", ignore_index=True
+    )
 
 
 def _sources(name: str, runs: list[RunFolder], shown: Collection[str]) -> list[Source]:

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib import style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
@@ -80,5 +81,16 @@ def _picture(chart: Chart, sheet: Sheet) -> Picture:
     sheet.figure.set_dpi(dpi := min(_DPI, _MOST_PIXELS / sheet.height))
     pixels, size = FigureCanvasAgg(sheet.figure).print_to_buffer()  # type: ignore[no-untyped-call]
     image = Image.frombytes("RGB", size, pixels, "raw", "RGBX")
-    image.save(png, "png", dpi=(dpi, dpi), compress_level=1 if svg else 6)
+    (_with_palette(image) if svg else image).save(
+        png, "png", dpi=(dpi, dpi), compress_level=3 if svg else 6
+    )
     return Picture(chart.path, chart.caption, sheet.width, pdf.getvalue(), png.getvalue(), svg)
+
+
+def _with_palette(image: Image.Image) -> Image.Image:
+    """256 colours take a third of the time and room, though the palest tints turn white."""
+    reduced = image.quantize(method=Image.Quantize.FASTOCTREE)
+    palette = np.array(reduced.getpalette(), dtype=np.uint8).reshape(-1, 3)
+    palette[palette.min(axis=1) > 250] = 255  # averaging leaves the paper off-white
+    reduced.putpalette(palette.tobytes())
+    return reduced

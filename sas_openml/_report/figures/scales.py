@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,9 +27,14 @@ class Scale:
 
     def place(self, values: ArrayLike) -> Floats:
         """0 at the low end, and 1 at the high end."""
-        transform = scale_factory(self.name, None, **self.options).get_transform()  # type: ignore[arg-type]
-        places: Floats = transform.transform(np.append([self.low, self.high], values))
-        return (places[2:] - places[0]) / (places[1] - places[0])  # type: ignore[no-any-return]
+        places: Floats = self._transform.transform_non_affine(
+            np.append([self.low, self.high], values)
+        )
+        return np.asarray((places[2:] - places[0]) / (places[1] - places[0]))
+
+    @cached_property
+    def _transform(self) -> Any:
+        return scale_factory(self.name, None, **self.options).get_transform()  # type: ignore[arg-type]
 
     def ticked(self, wanted: Iterable[float], most: int) -> "Scale":
         """Take ticks in the order of preference, passing over those that would crowd another."""

@@ -21,7 +21,17 @@ def score_tables(
     def table(name: str, title: str, data: pd.DataFrame, *columns: TableColumn) -> Table:
         note = spread * bool(data["spread"].notna().any())
         score = TableColumn(measure, "score", shared.score_with_spread, ("spread",), note=note)
-        shown = [score, *where_known(data, *columns, shared.PRICE, shared.SERVING, shared.FITTING)]
+        shown = [
+            score,
+            *where_known(
+                data,
+                TableColumn("Solved, %", "solved", share),
+                *columns,
+                shared.PRICE,
+                shared.SERVING,
+                shared.FITTING,
+            ),
+        ]
         shown += [TableColumn("Failed", "failed", shared.whole)][: int(data["failed"].any())]
         bold = {
             (best, "score") for _, rows in data.groupby("group") for best in lowest(rows["cost"])

@@ -1,5 +1,7 @@
 """One table, as the page, LaTeX, Markdown and CSV each need it."""
 
+import csv
+import io
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,7 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from sas_openml._core.scores import saving
-from sas_openml._core.text import spreadsheet_safe
+from sas_openml._core.text import formula_safe
 from sas_openml._report.text.escaping import markdown
 
 
@@ -80,19 +82,27 @@ def tabulate(
     """The index of `data` is the first column. `bold` pairs an index with a column's key."""
     groups: dict[str, list[list[Cell]]] = {}
     names = [""] * len(data) if headings is None else headings
-    for name, heading, row in zip(data.index, names, data.to_dict("records"), strict=True):
+    values = data.to_numpy(dtype=object).tolist()
+    rows = (dict(zip(data.columns.tolist(), row, strict=True)) for row in values)
+    for name, heading, row in zip(data.index, names, rows, strict=True):
         cells = (
             Cell(c.show(row[c.key], *map(row.get, c.also)), (name, c.key) in bold) for c in columns
         )
         groups.setdefault(heading, []).append([Cell(str(name)), *cells])
     first = TableColumn(data.index.name.capitalize(), "", style=Style.NAME)
-    flat = spreadsheet_safe(data)
-    flat.index = pd.Index(spreadsheet_safe(data.index.to_frame()).iloc[:, 0])
+    flat = io.StringIO()
+    lines = zip([data.index.name, *data.index], [data.columns, *values], strict=True)
+    csv.writer(flat, lineterminator="\n").writerows(
+        ["" if pd.isna(value) else formula_safe(value) for value in (name, *row)]
+        for name, row in lines
+    )
     # A column's way of showing values is of no more use, and may not survive being sent.
     shown = [column._replace(show=str) for column in (first, *columns)]
-    return Table(path, title, shown, groups, flat.to_csv(lineterminator="\n"))
+    return Table(path, title, shown, groups, flat.getvalue())
 
 
 def lowest(costs: pd.Series) -> list[str]:
     """The labels of the lowest value, with its ties. A value with no rival is not the best."""
-    return list(costs.index[saving(costs, costs.min()) == 0]) if costs.count() > 1 else []
+    return (
+        list(costs.index[saving(costs.to_numpy(), costs.min()) == 0]) if costs.count() > 1 else []
+    )
