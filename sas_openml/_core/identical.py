@@ -7,6 +7,7 @@ import pandas as pd
 
 from sas_openml._core.arrays import Floats, Ints
 
+MEMORISING = "Methods that memorise rows look better than they are."
 _FEWEST_SETS = 20
 
 
@@ -29,5 +30,5 @@ def note_shared(sets: Ints | None, splits: Sequence[tuple[Ints, Ints]], notes: l
     if shared := sum(np.isin(sets[test], sets[train]).sum() for train, test in splits):
         notes.append(
             f"{shared:,} of {sum(len(test) for _, test in splits):,} test rows are identical to a "
-            "training row of their fold. Methods that memorise rows look better than they are."
+            f"training row of their fold. {MEMORISING}"
         )

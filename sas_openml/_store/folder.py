@@ -94,7 +94,7 @@ class RunFolder:
         """The name of `Scenario.single_best`, without reading the features."""
         assert fold.scenario is not None, "only finished folds with a matrix have a scenario"
         costs = self._artefact(fold.scenario, only=["train.costs"]).arrays["train.costs"]
-        return fold.algorithms[costs.mean(axis=0).argmin()]
+        return fold.algorithms[int(costs.mean(axis=0).argmin())]
 
     def diagnostics(self, fold: FoldRecord, method: str) -> dict[str, Any] | None:
         """What a selector's `diagnostics` returned under the first seed, if it has that method."""

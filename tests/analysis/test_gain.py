@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.spatial.distance import cdist
 
 from sas_openml._analysis import concentration_note, gains_of, paired_gain
 from sas_openml._core.errors import InputError
@@ -57,6 +58,17 @@ def test_groups_and_blocks_of_time_count_once(unit):
     costs = {("single_best", "selector"): baseline, ("a", "selector"): cost}
     (found,) = gains_of(costs, np.arange(800), **{unit: labels})
     assert found["p_value"] == pytest.approx(stats.ttest_rel(COST[:8], BASELINE[:8]).pvalue)
+
+
+def test_folds_that_train_on_one_another_claim_no_more_than_the_level():
+    """A plain paired test rejects in about 15% of these runs."""
+    folds, rejected = np.arange(100) % 10, []
+    for X, costs in np.random.default_rng(0).normal(size=(300, 2, 100, 3)):
+        distances = np.where(folds[:, None] == folds, np.inf, cdist(X, X))
+        chosen = costs[np.arange(100), costs[distances.argsort()[:, :3]].sum(axis=1).argmin(axis=1)]
+        pair = {("single_best", "selector"): 9 + costs[:, 0], ("knn", "selector"): 9 + chosen}
+        rejected += [gain["p_holm"] < 0.05 for gain in gains_of(pair, np.arange(100), n_folds=10)]
+    assert np.mean(rejected) <= 0.05
 
 
 def test_a_note_when_a_few_rows_make_most_of_the_loss():

@@ -114,7 +114,8 @@ def test_another_baseline_is_tested_on_the_rows(make_run, baseline):
     costs["mlp"] = np.hstack([folder.test_costs(fold)[:, 1] for fold in folds])
     knn = found.leaderboard.loc["knn"]
     assert knn["mean"] == pytest.approx(100 * (1 - costs["knn"].sum() / costs[baseline].sum()))
-    assert knn["p_value"] == pytest.approx(stats.ttest_rel(costs["knn"], costs[baseline]).pvalue)
+    t = stats.ttest_rel(costs["knn"], costs[baseline]).statistic / 1.5**0.5  # two folds
+    assert knn["p_value"] == pytest.approx(2 * stats.t.sf(abs(t), len(costs) - 1))
 
 
 def test_spread_over_four_datasets_and_over_seeds(make_run):

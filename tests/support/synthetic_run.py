@@ -104,7 +104,8 @@ class SyntheticRun:
             whole = pd.concat(costs).dropna(axis=1)
             costs = {(label, _kind(label)): whole[label].to_numpy() for label in whole}
             self._tables["gains"] += [
-                g | {"dataset": name} for g in gains_of(costs, np.arange(len(whole)))
+                g | {"dataset": name}
+                for g in gains_of(costs, np.arange(len(whole)), n_folds=self.folds)
             ]
             notes = list(filter(None, [concentration_note(costs)]))
         if self.curves:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sas_openml._analysis.standings.scores import GROUPS, by_dataset
 from sas_openml._analysis.statistics.comparison import MIN_DATASETS, against
-from sas_openml._analysis.statistics.gain import Gain, cautious_gain
+from sas_openml._analysis.statistics.gain import Gain
 from sas_openml._analysis.statistics.holm import ALPHA, holm
 from sas_openml._analysis.statistics.pairs import t_interval
 from sas_openml._analysis.study.merging import Study
@@ -42,7 +42,7 @@ def row_tests(study: Study, scores: pd.DataFrame, pairs: Sequence[tuple[str, str
             rows.append((dataset, method, other, *stored[dataset, method]))
         elif found := study.row_costs(dataset):
             cost, baseline = found.costs[[method, other]].to_numpy().T
-            rows.append((dataset, method, other, *cautious_gain(cost, baseline, found.units)))
+            rows.append((dataset, method, other, *found.dependence.gain(cost, baseline)))
     tests = pd.DataFrame(rows, columns=["dataset", "method", "against", *Gain._fields])
     tests = tests.astype(dict.fromkeys(Gain._fields, float))
     return tests.assign(p_holm=tests.groupby("dataset")["p_value"].transform(holm))

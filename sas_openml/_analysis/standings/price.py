@@ -10,7 +10,6 @@ from sas_openml._analysis.standings.duels import datasets_needed
 from sas_openml._analysis.standings.scores import over_baseline, pooled
 from sas_openml._analysis.statistics.comparison import MIN_DATASETS
 from sas_openml._analysis.statistics.frontier import best_mix, hull_corners, mean_hull, on_front
-from sas_openml._analysis.statistics.gain import cautious_gain
 from sas_openml._analysis.statistics.holm import ALPHA, holm
 from sas_openml._analysis.statistics.pairs import rank_biserial, wilcoxon
 from sas_openml._analysis.study.merging import Study
@@ -165,7 +164,7 @@ def _row_tests(study: Study, dataset: str, frontier: Frontier, methods: pd.Index
         corners @ best_mix(frontier.hull[:, 0], p) for p in frontier.points.loc[methods, "price"]
     )
     gains = (
-        cautious_gain(found.costs[m].to_numpy(), mix, found.units)
+        found.dependence.gain(found.costs[m].to_numpy(), mix)
         for m, mix in zip(methods, mixes, strict=True)
     )
     return holm([gain.p_value for gain in gains])

@@ -30,12 +30,15 @@ class Gain(NamedTuple):
     p_value: float
 
 
-def paired_gain(cost: ArrayLike, baseline: ArrayLike, clusters: ArrayLike | None = None) -> Gain:
+def paired_gain(
+    cost: ArrayLike, baseline: ArrayLike, clusters: ArrayLike | None = None, inflation: float = 1
+) -> Gain:
     """A paired t-test on per-row test costs.
 
     Rows that share a label in `clusters` are not independent, so each cluster's sum counts as one
     observation. The interval is that of the mean difference, in percent of the observed baseline:
     it excludes zero exactly when p < 0.05. A single observation has no interval, and p = 1.
+    The variance is multiplied by `inflation`.
     """
     from scipy.special import stdtr, stdtrit
 
@@ -56,7 +59,7 @@ def paired_gain(cost: ArrayLike, baseline: ArrayLike, clusters: ArrayLike | None
     pooled = float(improvement(cost.sum(), total))
     if count < 2:
         return Gain(pooled, np.nan, np.nan, 1.0)
-    standard_error = saved.std(ddof=1) * np.sqrt(count)
+    standard_error = saved.std(ddof=1) * np.sqrt(count * inflation)
     reach = stdtrit(count - 1, 1 - ALPHA / 2) * standard_error
     low, high = improvement(cost.sum() + np.array([reach, -reach]), total)
     with np.errstate(divide="ignore"):
@@ -64,25 +67,41 @@ def paired_gain(cost: ArrayLike, baseline: ArrayLike, clusters: ArrayLike | None
     return Gain(pooled, float(low), float(high), float(2 * stdtr(count - 1, -t)))
 
 
-def independent_units(
-    row_ids: ArrayLike, groups: Ints | None, times: Ints | None
-) -> list[ArrayLike]:
-    """Each way in which rows hang together, as a label for each row."""
-    units = [row_ids if groups is None else groups]
-    if times is not None:
-        rows_before = np.searchsorted(np.sort(times), times)  # one moment stays in one block
-        units.append(rows_before * TIME_BLOCKS // len(times))
-    return units
+class Dependence(NamedTuple):
+    """How a dataset's test rows hang together."""
+
+    clusterings: list[ArrayLike]
+    """Each gives every row a label. Rows with one label count as one observation."""
+    inflation: float
+
+    def gain(self, cost: Floats, baseline: Floats) -> Gain:
+        """The least certain of the tests over each clustering."""
+        gains = (paired_gain(cost, baseline, rows, self.inflation) for rows in self.clusterings)
+        return max(gains, key=lambda gain: (gain.p_value, gain.high - gain.low))
 
 
-def cautious_gain(cost: Floats, baseline: Floats, units: list[ArrayLike]) -> Gain:
-    """The least certain of the tests over each kind of unit."""
-    gains = (paired_gain(cost, baseline, clusters) for clusters in units)
-    return max(gains, key=lambda gain: (gain.p_value, gain.high - gain.low))
+def dependence_of(
+    row_ids: ArrayLike, groups: Ints | None, times: Ints | None, n_folds: int
+) -> Dependence:
+    """Allow for groups, for time, and for folds that train on one another's test rows.
+
+    Two alike rows of different folds each steer the choice for the other, so their luck counts
+    twice. That adds to the variance up to the share of pairs that lie in different folds. Folds in
+    time train on the past alone, and have no such pairs.
+    """
+    clusters = row_ids if groups is None else groups
+    if times is None:
+        return Dependence([clusters], 2 - 1 / n_folds)
+    rows_before = np.searchsorted(np.sort(times), times)  # one moment stays in one block
+    return Dependence([clusters, rows_before * TIME_BLOCKS // len(times)], 1)
 
 
 def gains_of(
-    costs: RowCosts, row_ids: ArrayLike, groups: Ints | None = None, times: Ints | None = None
+    costs: RowCosts,
+    row_ids: ArrayLike,
+    groups: Ints | None = None,
+    times: Ints | None = None,
+    n_folds: int = 1,
 ) -> list[dict[str, Any]]:
     """Test every method against the single best, on one dataset's test rows of all folds.
 
@@ -92,16 +111,18 @@ def gains_of(
         It must hold the single best. The oracle is passed over.
     row_ids, groups, times : ndarray of shape (rows,)
         A group, a block of time, or one row in several repeats counts as one observation.
+    n_folds : int
+        The number of folds from which the rows come.
 
     Returns
     -------
     list of dict
         Rows of `GAIN_COLUMNS` without `dataset`.
     """
-    units = independent_units(row_ids, groups, times)
+    dependence = dependence_of(row_ids, groups, times, n_folds)
     baseline = costs[SINGLE_BEST, Kind.SELECTOR]
     rows = [
-        {"method": label, "kind": kind, **cautious_gain(cost, baseline, units)._asdict()}
+        {"method": label, "kind": kind, **dependence.gain(cost, baseline)._asdict()}
         for (label, kind), cost in costs.items()
         if label != SINGLE_BEST and kind != Kind.ORACLE
     ]

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from sas_openml._analysis.statistics.gain import independent_units
+from sas_openml._analysis.statistics.gain import Dependence, dependence_of
 from sas_openml._core.errors import InputError
 from sas_openml._store import RunFolder
 from sas_openml._store.manifest import DatasetRecord, FoldRecord
@@ -26,7 +25,7 @@ class Source(NamedTuple):
 class RowCosts(NamedTuple):
     costs: pd.DataFrame
     """Test rows x learners and methods, averaged over seeds."""
-    units: list[ArrayLike]
+    dependence: Dependence
 
 
 @dataclass(frozen=True)
@@ -79,4 +78,6 @@ class DatasetResults:
             for key in ("row_ids", "groups", "times")
         )
         assert ids is not None
-        return RowCosts(pd.concat(map(pd.DataFrame, costs)), independent_units(ids, groups, times))
+        return RowCosts(
+            pd.concat(map(pd.DataFrame, costs)), dependence_of(ids, groups, times, len(folds))
+        )

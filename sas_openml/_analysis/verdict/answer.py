@@ -14,7 +14,7 @@ from sas_openml._analysis.verdict.wording import compared, count, listing, p_equ
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import SINGLE_BEST, SINGLE_BEST_ALL_ROWS, saving
 
-_OURS = {"sas": "SAS as published", "sas_plus": "The improved SAS"}
+_OURS = {"sas": "SAS as published", "sas_plus": "The improved SAS", "sas_fast": "The fast SAS"}
 _BEYOND_CHANCE = "by more than chance can explain"
 
 

@@ -6,6 +6,7 @@ from sas_openml._analysis.standings.board import Standings
 from sas_openml._analysis.study.comparable import differences
 from sas_openml._analysis.study.merging import Study
 from sas_openml._analysis.verdict.wording import count, listing
+from sas_openml._core.identical import MEMORISING
 from sas_openml._core.kinds import Kind, Status
 
 FAILURE_RULE = (
@@ -20,7 +21,8 @@ def caveats(study: Study, standings: Standings | None) -> Iterator[str]:
     datasets = study.datasets.values()
     noted: dict[str, list[str]] = {}
     for dataset in datasets:
-        for note in dataset.record.notes:
+        loaded = dataset.record.origin.notes if dataset.record.origin else ()
+        for note in (*(note for note in loaded if MEMORISING in note), *dataset.record.notes):
             noted.setdefault(note, []).append(dataset.name)
     for note, names in noted.items():
         yield note if len(names) == len(datasets) else f"{listing(names)}: {note}"
@@ -29,6 +31,11 @@ def caveats(study: Study, standings: Standings | None) -> Iterator[str]:
         yield f"The datasets are judged by different measures: {listing(s.name for s in scales)}."
     for scale in filter(lambda scale: scale.is_root, scales):
         yield f"Scores are the {scale.name}, and improvements are in the mean {scale.cost_name}."
+    if any(run.manifest.format == 1 for run in study.runs):
+        yield (
+            "An earlier release tested the rows of this run, without allowing for shared folds, "
+            "repeated rows or time. Those intervals are too narrow: run it again to renew them."
+        )
     if hidden := study.question.left_out:
         yield f"Run, but left out of this comparison and of its corrections: {listing(hidden)}."
     planned = sum(len(dataset.record.folds) for dataset in datasets)

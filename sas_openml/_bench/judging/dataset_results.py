@@ -53,7 +53,8 @@ def dataset_results(folds: list[FoldWork]) -> DatasetResults:
         method: np.concatenate(parts) for method, parts in costs.items() if method[0] not in failed
     }
     labels = {name: np.concatenate(parts) for name, parts in rows.items() if parts[0] is not None}
-    found.gains = [{"dataset": folds[0].place[0], **gain} for gain in gains_of(pooled, **labels)]
+    gains = gains_of(pooled, n_folds=len(folds), **labels)
+    found.gains = [{"dataset": folds[0].place[0], **gain} for gain in gains]
     found.price_curves = [point for point in found.price_curves if point["method"] not in failed]
     found.notes = list(filter(None, [concentration_note(pooled)]))
     return found

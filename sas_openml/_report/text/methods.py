@@ -121,7 +121,8 @@ def _evaluation(findings: Findings) -> Iterator[str]:
         f"seeds. Its improvement is the percentage by which its mean {costs} is better than "
         f"that of {study.question.baseline_name}. The single best learner was chosen on training "
         "rows. Within a dataset we use paired t-tests, in which a group, a block of time or a set "
-        "of identical rows counts as one observation."
+        "of identical rows counts as one observation, and in which the variance is multiplied by "
+        "2 - 1/k where k folds train on one another's test rows."
     )
     n = findings.standings.n_datasets if findings.standings else 0
     if n >= MIN_DATASETS:
