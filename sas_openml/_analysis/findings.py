@@ -90,7 +90,8 @@ def findings_of(
     tested = with_row_tests(study, scores)
     notes = list(caveats(study, standings))
     if standings is None:
-        waiting = "There is no answer yet: no dataset has a score."
+        needed = filter(None, [focus, study.question.baseline_name])
+        waiting = f"There is no answer yet: no dataset has a score for {' and '.join(needed)}."
         return Findings(waiting, [], notes, tested, study, None, [])
     prices = [p for currency in Currency if (p := prices_of(study, scores, currency))]
     verdict = paragraphs(standings, prices)

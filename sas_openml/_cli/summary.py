@@ -24,8 +24,10 @@ def print_summary(results: Results, n_failures: int, has_report: bool) -> None:
         _show(_methods(findings, standings))
         if standings.n_datasets > 1:
             _show(_datasets(findings, standings))
+        costs = {findings.study.datasets[name].record.cost_name for name in standings.room.index}
+        cost = _one_line(costs.pop()) if len(costs) == 1 else "loss"
         _say(
-            "Gain is how far the mean test loss lies below that of the single best learner.\n"
+            f"Gain is by how much the mean {cost} is better than the single best learner's.\n"
             "A selector runs one learner for each row, and a combiner blends several.\n"
         )
     for paragraph in (findings.headline, *findings.verdict):

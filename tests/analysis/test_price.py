@@ -70,3 +70,10 @@ def test_a_learner_without_a_time_gives_no_verdict_on_price(make_run):
     table.to_parquet(run / "results.parquet")
     (said,) = (text for text in findings_of([run]).verdict if "hull" in text)
     assert said.startswith("In money")
+
+
+def test_a_selector_beyond_the_hull_can_still_lose_to_one_learner_with_all_rows(make_run):
+    run = make_run(1, {"knn": 0.5, "single_best_all_rows": 0.9}, overheads={"knn": 99})
+    assert "But single_best_all_rows is both cheaper and better than knn." in repr(
+        findings_of([run])
+    )

@@ -118,6 +118,12 @@ def test_another_baseline_is_tested_on_the_rows(make_run, baseline):
     assert knn["p_value"] == pytest.approx(2 * stats.t.sf(abs(t), len(costs) - 1))
 
 
+def test_a_label_may_hold_commas(make_run):
+    run = make_run(1, dict.fromkeys(["Mine(k=3, a=1)", "Mine", "knn"], 0.1))
+    shown = board(run, methods="knn, Mine(k=3, a=1),").index
+    assert set(shown) == {"knn", "Mine(k=3, a=1)", "single_best", "oracle"}
+
+
 def test_spread_over_four_datasets_and_over_seeds(make_run):
     run = make_run(4, {"knn": 0.3}, settings={"n_seeds": 3})
     found, table = findings_of([run]), Results.load(run).table.query("method == 'knn'")

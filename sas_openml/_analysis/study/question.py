@@ -1,5 +1,6 @@
 """Which methods are compared, against which baseline, and with which one in focus."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
@@ -33,10 +34,9 @@ def pose(
     methods: str | Iterable[str] | None,
 ) -> Question:
     baseline = baseline or SINGLE_BEST
-    if isinstance(methods, str):
-        methods = (
-            [methods] if methods in known else filter(None, map(str.strip, methods.split(",")))
-        )
+    if isinstance(methods, str):  # a label may hold commas of its own
+        labels = map(re.escape, sorted(known, key=len, reverse=True))
+        methods = re.findall(rf"\s*({'|'.join(labels)}|[^,]+?)\s*(?:,|$)", methods)
     wanted = list(known if methods is None else methods)
     for label in wanted:
         _require("--methods", label, known)

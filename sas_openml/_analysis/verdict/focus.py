@@ -14,30 +14,41 @@ def significantly(duels: pd.DataFrame, better: bool) -> list[str]:
 
 
 def duel_sentences(standings: Standings) -> Iterator[str]:
-    if len(duels := standings.duels.iloc[1:]):  # the first is with the baseline
-        for outcome, rivals in _outcomes(duels, standings.n_datasets):
-            yield f"{standings.question.focus} is {outcome} {rivals}."
+    duels = standings.duels.iloc[1:]  # the first is with the baseline
+    for outcome, rivals in _outcomes(duels, standings.n_datasets):
+        yield f"{standings.question.focus} is {outcome} {rivals}."
+    yield from _too_few(duels, standings.n_datasets)
 
 
 def ablation_sentences(standings: Standings) -> Iterator[str]:
     for full, duels in standings.ablation.groupby("against", sort=False):
         for outcome, variants in _outcomes(duels, standings.n_datasets):
             yield f"Variants that are {outcome} {full}: {variants}."
+    yield from _too_few(standings.ablation, standings.n_datasets)
 
 
 def _outcomes(duels: pd.DataFrame, n_datasets: int) -> Iterator[tuple[str, str]]:
-    better, worse = significantly(duels, True), significantly(duels, False)
-    rest = duels.drop(better + worse)
-    is_few = rest["p_holm"].isna() | (rest["clear_wins"].notna() & (n_datasets > 1))
+    if duels.empty:
+        return
+    is_clear, is_open = duels["p_holm"] < ALPHA, _is_open(duels, n_datasets)
     for outcome, rows in {
-        "significantly better than": duels.loc[better],
-        "significantly worse than": duels.loc[worse],
-        "not significantly different from": rest[~is_few],
-        "ahead, with too few datasets for a test, of": rest[is_few & (rest["mean"] > 0)],
-        "level with or behind": rest[is_few & ~(rest["mean"] > 0)],
+        "significantly better than": is_clear & (duels["effect"] > 0),
+        "significantly worse than": is_clear & ~(duels["effect"] > 0),
+        "not significantly different from": ~is_clear & ~is_open,
+        "ahead of": is_open & (duels["mean"] > 0),
+        "level with": is_open & (duels["mean"] == 0),
+        "behind": is_open & (duels["mean"] < 0),
     }.items():
-        if len(rows):
-            yield (
-                outcome,
-                listing(f"{name} ({percent(gain)})" for name, gain in rows["mean"].items()),
-            )
+        if len(gains := duels.loc[rows, "mean"]):
+            yield outcome, listing(f"{name} ({percent(gain)})" for name, gain in gains.items())
+
+
+def _too_few(duels: pd.DataFrame, n_datasets: int) -> Iterator[str]:
+    if n_datasets > 1 and len(duels) and _is_open(duels, n_datasets).any():
+        yield "The datasets are too few to tell such a lead from chance."
+
+
+def _is_open(duels: pd.DataFrame, n_datasets: int) -> pd.Series:
+    """Where no result could have been significant. Only there are the rows tested as well."""
+    is_few = duels["clear_wins"].notna() & (n_datasets > 1) & (duels["p_holm"] >= ALPHA)
+    return duels["p_holm"].isna() | is_few

@@ -10,6 +10,7 @@ from sas_openml._analysis.statistics.holm import ALPHA
 from sas_openml._analysis.study.question import CONSTANT
 from sas_openml._analysis.verdict.wording import count, listing, p_equals, percent, significant
 from sas_openml._core.kinds import Kind
+from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
 
 _HULL = "the hull of randomly mixed single learners"
 
@@ -20,6 +21,11 @@ def price_sentences(standings: Standings, prices: Prices) -> Iterator[str]:
     if selectors.empty:
         return
     yield from _against_the_hull(prices, selectors, standings.question.focus)
+    if SINGLE_BEST_ALL_ROWS in points.index:
+        price, gain = points.loc[SINGLE_BEST_ALL_ROWS, ["price", "improvement"]]
+        outdone = selectors[(selectors["price"] > price) & (selectors["improvement"] < gain)]
+        if len(names := outdone.index[outdone["margin"] > 0]):
+            yield f"But {SINGLE_BEST_ALL_ROWS} is both cheaper and better than {listing(names)}."
     combiners = points[points["group"] == Kind.COMBINER]
     if len(combiners):
         subject = standings.subject if standings.subject in selectors.index else None
@@ -51,10 +57,9 @@ def _against_the_hull(prices: Prices, selectors: pd.DataFrame, focus: str | None
 
     name = focus if focus in selectors.index else selectors["margin"].idxmax()
     row = selectors.loc[name]
-    text = (
-        f"At {_amount(prices, row['price'])}, {name} is {abs(row['margin']):.1f} points "
-        f"{'above' if row['margin'] > 0 else 'below'} the best mix"
-    )
+    side = f"{abs(row['margin']):.1f} points {'above' if row['margin'] > 0 else 'below'}"
+    text = f"At {_amount(prices, row['price'])}, {name} is "
+    text += f"{side if row['margin'] else 'level with'} the best mix"
     if n > 1:
         text += f", and beyond it on {row['beyond']:.0f} of {n} datasets"
     if pd.notna(row["p_holm"]) and prices.is_tested:

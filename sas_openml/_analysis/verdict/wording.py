@@ -5,16 +5,18 @@ from collections.abc import Iterable
 
 MISSING = "\N{EN DASH}"
 _MINUS = "\N{MINUS SIGN}"
+_LONGEST = 1e10
 
 
 def fixed(value: float, digits: int = 2) -> str:
-    return MISSING if math.isnan(value) else f"{value:z.{digits}f}".replace("-", _MINUS)
+    text = f"{value:z.{digits}f}" if abs(value) < _LONGEST else f"{value:.1e}"
+    return MISSING if math.isnan(value) else text.replace("-", _MINUS)
 
 
 def signed(value: float) -> str:
     if math.isnan(value):
         return MISSING
-    text = f"{value:+.1f}" if abs(value) < 1e6 else f"{value:+.1e}"
+    text = f"{value:+.1f}" if abs(value) < _LONGEST else f"{value:+.1e}"
     return text.replace("-", _MINUS) if value else "0.0"
 
 
@@ -25,7 +27,7 @@ def percent(value: float) -> str:
 def compared(gain: float) -> str:
     if not gain:
         return "level with"
-    size = f"{abs(gain):,.1f}%" if abs(gain) >= 0.05 else "under 0.1%"
+    size = f"{fixed(abs(gain), 1)}%" if abs(gain) >= 0.05 else "under 0.1%"
     return f"{size} {'better' if gain > 0 else 'worse'} than"
 
 
@@ -41,7 +43,7 @@ def significant(value: float, digits: int = 4) -> str:
     """For a number in any unit."""
     if math.isnan(value):
         return MISSING
-    is_large = 10 ** (digits - 1) <= abs(value) < 1e10
+    is_large = 10 ** (digits - 1) <= abs(value) < _LONGEST
     text = f"{value:,.0f}" if is_large else f"{value:z#.{digits}g}".removesuffix(".")
     return text.replace("-", _MINUS)
 

@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.collections import PolyCollection
 from numpy.typing import NDArray
 
-from sas_openml._analysis.study.question import Question
+from sas_openml._analysis.study.question import CONSTANT, Question
 from sas_openml._analysis.verdict.wording import fixed
 from sas_openml._core.arrays import Floats
 from sas_openml._report.figures.looks import INK, PALE, SOFT
@@ -57,7 +57,7 @@ def heat_map(
     surface: type[Sheet],
 ) -> Sheet:
     """The datasets with most to gain come first."""
-    selectors = gains.loc[:, ~is_combiner]
+    selectors = gains.loc[:, ~is_combiner].drop(columns=CONSTANT, errors="ignore")
     order = (
         gains.get(question.focus, selectors.max(axis=1))
         .sort_values(ascending=False, kind="stable")

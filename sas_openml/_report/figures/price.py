@@ -15,7 +15,7 @@ from sas_openml._report.figures.sheet import COLUMN, DOT, Key, Sheet
 
 PRICE_NAMES = {Currency.TIME: "price", Currency.MONEY: "price_in_money"}
 _TITLES = {Currency.TIME: "CPU microseconds to serve a row", Currency.MONEY: "Price of a row"}
-_HULL, _FRONT, _LEARNER = Look(GREY, "-"), Look(INK, ":"), Look(GREY, DOT)
+_HULL, _FRONT, _LEARNER = Look(GREY, "-"), Look(INK, ":"), Look(INK, DOT)
 _LETTERED, _CURVES = 8, 3
 
 
@@ -40,13 +40,8 @@ def _draw(
     learners = points[points["group"] == Kind.LEARNER].sort_values("price")
     best_yet = learners.index[learners["improvement"] >= learners["improvement"].cummax()]
     shown = {name: looks[name] for name in points.index.difference(learners.index, sort=False)}
-    shown |= {name: Look(INK, f"${chr(65 + n)}$") for n, name in enumerate(best_yet[-_LETTERED:])}
-    others = learners.drop(list(shown), errors="ignore")
-    key = Key(
-        shown
-        | ({"other learners": _LEARNER} if len(others) else {})
-        | {"hull": _HULL, "Pareto front": _FRONT}
-    )
+    letters = {name: Look(INK, f"${chr(65 + n)}$") for n, name in enumerate(best_yet[-_LETTERED:])}
+    key = Key(shown | letters | {"a learner": _LEARNER, "hull": _HULL, "Pareto front": _FRONT})
     swept = points[points.index.isin(frontier.curves["method"])].sort_values("margin").index
     followed = [name for name in swept if looks[name].is_focus] + list(swept[-_CURVES:])
     curves = frontier.curves[frontier.curves["method"].isin(followed)]
@@ -70,7 +65,10 @@ def _draw(
     sheet.line(steps, front["improvement"].repeat(2), _FRONT.colour, 0.8, _FRONT.marker, panel)
     for name, curve in curves.groupby("method"):
         sheet.line(curve["price"], curve["improvement"], shown[name].colour, 0.6, "--", panel)
-    sheet.marks(others["price"], others["improvement"], _LEARNER, panel)
+    sheet.marks(learners["price"], learners["improvement"], _LEARNER, panel)
+    for name, look in letters.items():
+        place = panel.inches(learners.at[name, "price"], learners.at[name, "improvement"])[0]
+        sheet.marks(place[0] - 0.055, place[1] - 0.055, look)
     for name, look in sorted(shown.items(), key=lambda item: item[1].is_focus):
         sheet.marks(points.at[name, "price"], points.at[name, "improvement"], look, panel)
     sheet.key(key)

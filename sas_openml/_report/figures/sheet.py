@@ -18,6 +18,7 @@ from matplotlib.textpath import TextPath, text_to_path
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
+from sas_openml._core.arrays import Floats
 from sas_openml._report.figures.looks import INK, Look
 from sas_openml._report.figures.scales import Scale, short
 from sas_openml._report.text.escaping import code_point, one_line
@@ -98,6 +99,12 @@ class Panel(NamedTuple):
     x: Scale
     y: Scale
     axes: Axes | None
+
+    def inches(self, xs: ArrayLike, ys: ArrayLike) -> Floats:
+        """Where points lie on the sheet, in shape (points, 2)."""
+        left, top, width, height = self.box
+        across, up = self.x.place(xs), self.y.place(ys)
+        return np.column_stack([left + width * across, top + height * (1 - up)])
 
 
 class Sheet:

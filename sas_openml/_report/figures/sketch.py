@@ -132,10 +132,7 @@ class Sketch(Sheet):
 
 
 def _inches(xs: ArrayLike, ys: ArrayLike, on: Panel | None) -> Floats:
-    if on is None:
-        return np.column_stack([np.ravel(xs), np.ravel(ys)])
-    left, top, width, height = on.box
-    return np.column_stack([left + width * on.x.place(xs), top + height * (1 - on.y.place(ys))])
+    return on.inches(xs, ys) if on else np.column_stack([np.ravel(xs), np.ravel(ys)])
 
 
 @cache

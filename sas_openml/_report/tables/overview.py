@@ -91,15 +91,18 @@ def _duels(standings: Standings) -> Iterator[Table]:
         )
         yield tabulate("focus", title, duels, duel_columns(duels, n))
     if len(ablation):
+        full = ablation["against"].unique()
+        rows = pd.concat(
+            [pd.DataFrame({"against": full, "mean": 0.0, "median": 0.0}, full), ablation]
+        )
+        rows = rows.assign(over_baseline=standings.board["mean"]).rename_axis("variant")
         title = "Each variant's improvement over its full method. Variants are tested apart."
-        headings = "Against " + ablation["against"]
+        columns = [
+            TableColumn("Over the baseline, %", "over_baseline", signed),
+            *duel_columns(rows, n),
+        ]
         yield tabulate(
-            "ablation",
-            title,
-            ablation.rename_axis("variant"),
-            duel_columns(ablation, n),
-            headings,
-            _best(ablation, "against"),
+            "ablation", title, rows, columns, "Against " + rows["against"], _best(rows, "against")
         )
 
 

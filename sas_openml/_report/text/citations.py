@@ -1,9 +1,10 @@
 """Mark in a sentence what to cite from `references.bib`."""
 
 import re
+from collections.abc import Mapping
 
 from sas_openml._core.text import slug
-from sas_openml._report.text.escaping import latex_around
+from sas_openml._report.text.escaping import latex_prose
 
 SAS, OPENML, TESTS = "beel2020siamese", "vanschoren2013openml", "demsar2006statistical"
 _BY_NAME = {
@@ -35,6 +36,9 @@ def without_citations(text: str) -> str:
     return _MARK.sub("", text)
 
 
-def with_citations(text: str) -> str:
+def with_citations(text: str, names: Mapping[str, str]) -> str:
     """Return LaTeX."""
-    return latex_around(text, _MARK, lambda keys: f"~\\cite{{{keys}}}")
+    return "".join(
+        f"~\\cite{{{part}}}" if place % 2 else latex_prose(part, names)
+        for place, part in enumerate(_MARK.split(text))
+    )

@@ -49,7 +49,7 @@ def documents(
     paragraph = methods_paragraph(findings)
     plain = without_citations(paragraph)
     context = shown | {"findings": findings, "failure_rule": FAILURE_RULE, "methods": plain}
-    texts = {"methods.md": markdown(plain), "methods.tex": with_citations(paragraph)}
+    texts = {"methods.md": markdown(plain), "methods.tex": with_citations(paragraph, names)}
     for name in ("references.bib", "paper.tex", "index.html"):
         texts[name] = environment.get_template(name).render(context)
     return {name: f"{text}\n".encode() for name, text in texts.items()}

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 
 _LATEX = {
@@ -57,21 +57,16 @@ def latex(text: str, breakable: bool = False) -> str:
     )  # ligatures
 
 
-def latex_around(text: str, pattern: re.Pattern[str], code: Callable[[str], str]) -> str:
-    """Escape all but the matches of `pattern`. `code` gives the LaTeX for each one's only group."""
+def latex_prose(text: str, names: Mapping[str, str]) -> str:
+    """Give each label in `names` its own LaTeX, but not where `random` or `average` is a word."""
+    labels = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+    parts = re.split(rf"(?<![\w-])(?<! on )(?<! at )({labels})(?![\w-]| sample| search| mix)", text)
     return "".join(
-        code(part)
+        f"{{{names[part]}}}"
         if place % 2
         else " " * part[:1].isspace() + latex(part, True) + " " * part[-1:].isspace()
-        for place, part in enumerate(pattern.split(text))
+        for place, part in enumerate(parts)
     )
-
-
-def latex_prose(text: str, names: Mapping[str, str]) -> str:
-    """Give each label in `names` its own LaTeX. A method called `average` is not "on average"."""
-    labels = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
-    pattern = re.compile(rf"(?<![\w-])(?<! on )({labels})(?![\w-])")
-    return latex_around(text, pattern, lambda label: f"{{{names[label]}}}")
 
 
 @lru_cache(10_000)
