@@ -26,6 +26,10 @@ from sas_openml._report.tables import dataset as tables
 from sas_openml._report.tables.table import Table
 
 _NETWORKS_SHOWN, _RANKS_SHOWN = 4, 12
+_POINTS = (
+    "Each point is a training row of the first fold, coloured by its best learner. A tie goes to "
+    "the learner that is best overall."
+)
 
 Part = Table | Chart | str
 
@@ -103,8 +107,7 @@ class Section:
             yield Chart(
                 f"{folder}/performance_space",
                 "The performance space of the two learners that are most often best, before and "
-                "after the metric. Each point is a training row of the first fold, coloured by "
-                "its best learner.",
+                f"after the metric. {_POINTS}",
                 partial(figures.spaces_figure, scenario, measure, colours, pair),
             )
         if networks:
@@ -133,7 +136,7 @@ class Section:
         yield Chart(
             f"{folder}/embedding",
             "The embedding's first two principal components at the start and the end of training. "
-            "Each point is a training row of the first fold, coloured by its best learner.",
+            + _POINTS,
             partial(figures.embedding_figure, scenario, networks, colours),
         )
         label, network = next(iter(networks.items()))

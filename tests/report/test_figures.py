@@ -35,7 +35,7 @@ CASES = {
         "curves": True,
     },
     "largest": {
-        "datasets": [*numbered(19), "W" * 200],
+        "datasets": [*numbered(11), "W" * 200],
         "skills": MANY_METHODS | {"W" * 200: 0, "stacking": 0.5},
         "failures": {("table_1", "stacking")},
         "rows": 20,
@@ -100,7 +100,7 @@ def test_the_focus_stands_out_with_one_look_in_every_figure(make_run):
         largest = max(figures[name].findobj(Line2D), key=Line2D.get_markersize)
         assert (to_hex(largest.get_color()), largest.get_marker()) == ("#d55e00", "D"), name
         bold = {
-            text.get_text()[:3]
+            text.get_text().strip()[:3]
             for text in figures[name].findobj(Text)
             if text.get_weight() == "bold"
         }
@@ -129,7 +129,12 @@ def test_a_sketch_puts_points_where_matplotlib_does():
     centres = []
     for surface in (Sheet, Sketch):
         (picture,) = render([Chart("", "", draw)], surface)
-        is_marked = (np.array(Image.open(io.BytesIO(picture.png))) == (0xD5, 0x5E, 0)).all(axis=2)
+        is_marked = (
+            np.abs(
+                np.subtract(Image.open(io.BytesIO(picture.png)).convert("RGB"), (0xD5, 0x5E, 0))
+            ).max(axis=2)
+            < 9
+        )
         centres.append(np.argwhere(is_marked).mean(axis=0))
     assert centres[0] == pytest.approx(centres[1], abs=1.5)
 

@@ -124,7 +124,7 @@ def rank_methods(study: Study, scores: pd.DataFrame) -> Standings | None:
 
 
 def _focus_duels(study: Study, scores: pd.DataFrame, board: pd.DataFrame) -> pd.DataFrame:
-    """The duel with the baseline is the leaderboard's, so that naming a focus buys no verdict."""
+    """The duel with the baseline is the leaderboard's, so that both give one verdict."""
     focus, baseline = study.question.focus, study.question.baseline
     if focus is None:
         return pd.DataFrame()

@@ -11,7 +11,10 @@ VARIANT = "variant"
 GROUPS = [Kind.LEARNER, Kind.SELECTOR, Kind.COMBINER, VARIANT, Kind.ORACLE, Kind.CONTROL]
 """Each group is a family of tests, and a block of a table."""
 _KEY = ["dataset", "method"]
-_OF_THE_ROWS = ["rmse", "r2", "selection_accuracy", "solved", "price", "serve_microseconds"]
+_OF_THE_ROWS = [
+    *("rmse", "r2", "accuracy", "log_loss", "auc", "solved"),
+    *("selection_accuracy", "price", "serve_microseconds"),
+]
 
 
 def score_table(study: Study) -> pd.DataFrame:

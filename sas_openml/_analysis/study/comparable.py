@@ -40,6 +40,8 @@ def _conflicts(first: RunFolder, second: RunFolder) -> Iterator[str]:
             continue
         if dataset.scale != other.scale:
             yield f"{name!r} is judged by {dataset.measure} in one and {other.measure} in the other"
+        if dataset.feature_costs != other.feature_costs:
+            yield f"only one of them charges for the features of {name!r}"
         if dataset.matrix and other.matrix and dataset.matrix != other.matrix:
             yield f"{name!r} has different matrices in them, {dataset.matrix} and {other.matrix}"
         if [(f.repeat, f.fold) for f in dataset.folds] != [(f.repeat, f.fold) for f in other.folds]:

@@ -1,6 +1,7 @@
 """What the runs hold of one dataset."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -52,6 +53,15 @@ class DatasetResults:
         except InputError:  # the folder has lost its store
             return []
         return [name for name, _ in counts.most_common()]
+
+    @cached_property
+    def is_timed(self) -> bool:
+        """Whether time ordered its splits under today's protocol, as far as the store tells."""
+        run, folds, _ = self.sources[0]
+        first = next((fold for fold in folds if fold.scenario and run.manifest.format > 1), None)
+        with suppress(InputError):
+            return first is not None and run.scenario(first).test.times is not None
+        return False
 
     def row_costs(self) -> RowCosts | None:
         """None until every fold has finished, or where the folder has lost its rows."""

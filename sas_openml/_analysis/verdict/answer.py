@@ -130,10 +130,7 @@ def _rivals_of_another_kind(standings: Standings) -> Iterator[str]:
         standings.subject,
         standings.question.baseline,
     ):
-        yield (
-            "The learners saw only part of the training rows. One learner refitted on all of them "
-            f"({name}) {_against_both(standings, name)}."
-        )
+        yield f"One learner fitted on all training rows ({name}) {_against_both(standings, name)}."
 
 
 def _of_interest(standings: Standings) -> Iterator[str]:

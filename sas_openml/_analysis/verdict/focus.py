@@ -44,7 +44,7 @@ def _outcomes(duels: pd.DataFrame, n_datasets: int) -> Iterator[tuple[str, str]]
 
 
 def _too_few(duels: pd.DataFrame, n_datasets: int) -> Iterator[str]:
-    if n_datasets > 1 and len(duels) and _is_open(duels, n_datasets).any():
+    if n_datasets > 1 and len(duels) and duels.loc[_is_open(duels, n_datasets), "mean"].any():
         yield "The datasets are too few to tell such a lead from chance."
 
 

@@ -8,7 +8,14 @@ from sas_openml._analysis.standings.board import Standings
 from sas_openml._analysis.standings.price import Currency, Prices
 from sas_openml._analysis.statistics.holm import ALPHA
 from sas_openml._analysis.study.question import CONSTANT
-from sas_openml._analysis.verdict.wording import count, listing, p_equals, percent, significant
+from sas_openml._analysis.verdict.wording import (
+    count,
+    fixed,
+    listing,
+    p_equals,
+    percent,
+    significant,
+)
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
 
@@ -57,7 +64,7 @@ def _against_the_hull(prices: Prices, selectors: pd.DataFrame, focus: str | None
 
     name = focus if focus in selectors.index else selectors["margin"].idxmax()
     row = selectors.loc[name]
-    side = f"{abs(row['margin']):.1f} points {'above' if row['margin'] > 0 else 'below'}"
+    side = f"{fixed(abs(row['margin']), 1)} points {'above' if row['margin'] > 0 else 'below'}"
     text = f"At {_amount(prices, row['price'])}, {name} is "
     text += f"{side if row['margin'] else 'level with'} the best mix"
     if n > 1:

@@ -51,6 +51,9 @@ _METHODS = {
     "oracle": Look(SOFT, "*", True),
     "average": Look("#999933", "s", True),
     "greedy_ensemble": Look("#AA4499", "v", True),
+    "ola": Look("#997700", "d"),
+    "knora_u": Look("#44AA99", "^", True),
+    "meta_des": Look("#994455", "p", True),
     "stacking": Look("#882255", "D", True),
 }
 _SPARE = (

@@ -11,6 +11,15 @@ from sas_openml._report.tables import columns as shared
 from sas_openml._report.tables.columns import HEADINGS, name_column, where_known
 from sas_openml._report.tables.table import Style, Table, TableColumn, lowest, tabulate
 
+_OTHER_MEASURES = (
+    TableColumn("Solved, %", "solved", share),
+    TableColumn("Accuracy, %", "accuracy", share),
+    TableColumn("Log loss", "log_loss", significant, is_spare=True),
+    TableColumn(
+        "AUC", "auc", partial(fixed, digits=3), note="AUC is a mean over folds.", is_spare=True
+    ),
+)
+
 
 def score_tables(
     folder: str, scores: pd.DataFrame, measure: str, baseline: str, spread_over: str
@@ -21,17 +30,9 @@ def score_tables(
     def table(name: str, title: str, data: pd.DataFrame, *columns: TableColumn) -> Table:
         note = spread * bool(data["spread"].notna().any())
         score = TableColumn(measure, "score", shared.score_with_spread, ("spread",), note=note)
-        shown = [
-            score,
-            *where_known(
-                data,
-                TableColumn("Solved, %", "solved", share),
-                *columns,
-                shared.PRICE,
-                shared.SERVING,
-                shared.FITTING,
-            ),
-        ]
+        others = (column for column in _OTHER_MEASURES if column.title.lower() != measure.lower())
+        costs = (shared.PRICE, shared.SERVING, shared.FITTING)
+        shown = [score, *where_known(data, *columns, *others, *costs)]
         shown += [TableColumn("Failed", "failed", shared.whole)][: int(data["failed"].any())]
         bold = {
             (best, "score") for _, rows in data.groupby("group") for best in lowest(rows["cost"])

@@ -15,7 +15,7 @@ _ORIGINS = {
     SourceKind.TABLE: ("table", "split by us"),
     SourceKind.PREDICTIONS: ("table", "of ready-made predictions and splits"),
     SourceKind.COSTS: ("table", "of measured costs"),
-    SourceKind.ASLIB: ("ASlib scenario", "without feature costs"),
+    SourceKind.ASLIB: ("ASlib scenario", "with the official folds"),
 }
 
 
@@ -50,6 +50,10 @@ def _data(study: Study) -> Iterator[str]:
     ]
     if credited:
         yield f"The data included {listing(credited)}."
+    for record in (
+        d.record for d in used if d.record.origin and d.record.origin.kind is SourceKind.ASLIB
+    ):
+        yield f"Feature costs were {'charged' if record.feature_costs else 'left out'}."
     if sampled := sum(not origin.all_rows for origin in origins):
         yield f"For {count(sampled, 'dataset')} we used a random sample of the rows."
     if shortened := sum(not origin.all_folds for origin in origins):
@@ -63,7 +67,13 @@ def _portfolio(study: Study) -> Iterator[str]:
     for dataset in study.datasets.values():
         if not (dataset.n_finished and (protocol := dataset.record.protocol)):
             continue
-        if protocol["protocol"] == "crossfit":
+        if protocol["protocol"] == "crossfit" and dataset.is_timed:
+            yield (
+                f"Under the crossfit protocol, {protocol['inner_folds']} inner folds in order "
+                "of time gave all but the earliest training rows a prediction from their past, "
+                "and a model of all training rows predicted the test rows."
+            )
+        elif protocol["protocol"] == "crossfit":
             yield (
                 f"Under the crossfit protocol, {protocol['inner_folds']} inner folds gave every "
                 "training row an out-of-fold prediction, and a test row's prediction was the "
@@ -76,7 +86,11 @@ def _portfolio(study: Study) -> Iterator[str]:
                 f"Under the holdout protocol, the learners were trained on {part} of the training "
                 "rows and the selectors on the rest."
             )
-        if protocol["clip"]:
+        if dataset.record.classes:
+            yield "Class probabilities were calibrated on training rows wherever that helped."
+            if not dataset.is_timed:
+                yield "Our own splits were stratified by class."
+        elif protocol["clip"]:
             yield "Predictions were clipped to the range of the training targets."
 
 
