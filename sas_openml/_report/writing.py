@@ -1,6 +1,7 @@
 """`write_report`: build every part from the findings, and fill the templates."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -8,9 +9,9 @@ from typing import NamedTuple
 
 from joblib import cpu_count
 
-from sas_openml._analysis import findings_of
+from sas_openml._analysis import Findings, findings_of
 from sas_openml._core.errors import InputError
-from sas_openml._engine import Resources, run_all
+from sas_openml._engine import Resources, head_start, run_all
 from sas_openml._report.figures.looks import method_looks
 from sas_openml._report.figures.overview import overview_charts
 from sas_openml._report.figures.picture import Chart, Picture, render
@@ -24,6 +25,7 @@ from sas_openml._report.tables.record import record_tables
 from sas_openml._report.tables.table import Table
 from sas_openml._report.text.anonymous import path_remover
 from sas_openml._report.text.documents import documents
+from sas_openml._store.manifest import Manifest
 
 # Starting a worker takes about as long as drawing this many datasets.
 _DATASETS_PER_WORKER = 8
@@ -65,9 +67,23 @@ def write_report(
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs must be 1 or more, not {jobs}.")
-    findings = findings_of(folders, focus=focus, baseline=baseline, methods=methods)
+    datasets = {name for folder in folders for name in Manifest.read(Path(folder)).datasets}
+    workers = max(1, min(jobs or cpu_count(), cpu_count(), len(datasets) // _DATASETS_PER_WORKER))
+    with head_start(1, __name__, "scikit_posthocs") if workers > 1 else nullcontext():
+        findings = findings_of(folders, focus=focus, baseline=baseline, methods=methods)
+        files = _files(findings, workers)
+    own_folder = Path(folders[0]) / "report"
+    folder = own_folder if to is None else Path(to).expanduser()
+    save(files, folder, is_ours=folder.resolve() == own_folder.resolve())
+    return folder / "index.html"
+
+
+def _files(findings: Findings, workers: int) -> dict[str, bytes]:
     study = findings.study
-    looks, anonymous = method_looks(study.question.methods, focus), path_remover(study.runs)
+    looks, anonymous = (
+        method_looks(study.question.methods, study.question.focus),
+        path_remover(study.runs),
+    )
     names = {
         label: m.latex for label, m in (study.question.methods | study.learners).items() if m.latex
     }
@@ -76,8 +92,6 @@ def write_report(
         *record_tables(study, anonymous),
         *overview_charts(findings, looks),
     ]
-    started = sum(dataset.n_finished > 0 for dataset in study.datasets.values())
-    workers = max(1, min(jobs or cpu_count(), started // _DATASETS_PER_WORKER))
     # In batches, since each task takes a copy of the runs' records with it.
     makers = [section.parts for section in sections_of(findings, looks)]
     size = -(-len(makers) // (5 * workers))
@@ -90,11 +104,7 @@ def write_report(
 
     shown = {"overview": overview, "sections": dict(zip(study.datasets, sections, strict=True))}
     files = {name: data for part in (overview, *sections) for name, data in part.files.items()}
-    files |= documents(findings, shown | {"looks": looks}, names, anonymous)
-    own_folder = study.runs[0].directory / "report"
-    folder = own_folder if to is None else Path(to).expanduser()
-    save(files, folder, is_ours=folder.resolve() == own_folder.resolve())
-    return folder / "index.html"
+    return files | documents(findings, shown | {"looks": looks}, names, anonymous)
 
 
 def _finish_all(

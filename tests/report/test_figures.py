@@ -131,7 +131,9 @@ def test_a_sketch_puts_points_where_matplotlib_does():
         (picture,) = render([Chart("", "", draw)], surface)
         is_marked = (
             np.abs(
-                np.subtract(Image.open(io.BytesIO(picture.png)).convert("RGB"), (0xD5, 0x5E, 0))
+                np.subtract(
+                    Image.open(io.BytesIO(picture.contents["png"])).convert("RGB"), (0xD5, 0x5E, 0)
+                )
             ).max(axis=2)
             < 9
         )

@@ -4,15 +4,17 @@ import csv
 import re
 import shutil
 import subprocess
+from contextlib import nullcontext
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from support.synthetic_run import numbered
 
 from sas_openml import InputError
 from sas_openml._analysis import findings_of
 from sas_openml._core.text import slug
-from sas_openml._report import write_report
+from sas_openml._report import write_report, writing
 from sas_openml._report.saving import save
 from sas_openml._report.tables.latex import latex_table
 from sas_openml._report.tables.overview import overview_tables
@@ -145,6 +147,19 @@ def test_a_run_without_its_store_keeps_its_tables(make_run):
     assert stems(page.parent / "tables/table_0", "*.csv") == {"methods", "learners"}
     assert "Its figures are missing" in page.read_text("utf-8")
     assert str(run.parent) not in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize(("jobs", "workers"), [(1, 1), (None, 2), (9, 2)])
+def test_no_more_workers_than_jobs(make_run, monkeypatch, jobs, workers):
+    def refuse(tasks, resources):
+        raise InterruptedError(resources.jobs)
+
+    monkeypatch.setattr(writing, "cpu_count", lambda: 2)
+    monkeypatch.setattr(writing, "head_start", lambda *_: nullcontext())
+    monkeypatch.setattr(writing, "run_all", refuse)
+    names = numbered(40)
+    with pytest.raises(InterruptedError, match=str(workers)):
+        write_report([make_run(names, {}, unusable=dict.fromkeys(names, "empty"))], jobs=jobs)
 
 
 def test_a_folder_that_is_no_run(tmp_path):

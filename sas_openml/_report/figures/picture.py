@@ -48,20 +48,17 @@ class Picture:
     path: str
     caption: str
     width: float
-    pdf: bytes
-    png: bytes
-    svg: str | None
+    shown: str
+    """An SVG element, or the data URL of an image."""
+    contents: dict[str, bytes]
+    """By suffix."""
 
     @property
     def is_wide(self) -> bool:
         return self.width > COLUMN
 
-    @property
-    def data_url(self) -> str:
-        return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
-
     def files(self) -> dict[str, bytes]:
-        return {f"figures/{self.path}.pdf": self.pdf, f"figures/{self.path}.png": self.png}
+        return {f"figures/{self.path}.{suffix}": data for suffix, data in self.contents.items()}
 
 
 def figure_style() -> AbstractContextManager[None]:
@@ -81,10 +78,12 @@ def _picture(chart: Chart, sheet: Sheet) -> Picture:
     sheet.figure.set_dpi(dpi := min(_DPI, _MOST_PIXELS / sheet.height))
     pixels, size = FigureCanvasAgg(sheet.figure).print_to_buffer()  # type: ignore[no-untyped-call]
     image = Image.frombytes("RGB", size, pixels, "raw", "RGBX")
-    (_with_palette(image) if svg else image).save(
-        png, "png", dpi=(dpi, dpi), compress_level=3 if svg else 6
-    )
-    return Picture(chart.path, chart.caption, sheet.width, pdf.getvalue(), png.getvalue(), svg)
+    _with_palette(image).save(light := io.BytesIO(), "png", dpi=(dpi, dpi), compress_level=3)
+    if not svg:
+        image.save(png, "png", dpi=(dpi, dpi), compress_level=3)
+    shown = svg or f"data:image/png;base64,{base64.b64encode(light.getvalue()).decode()}"
+    files = {"pdf": pdf.getvalue(), "png": png.getvalue() or light.getvalue()}
+    return Picture(chart.path, chart.caption, sheet.width, shown, files)
 
 
 def _with_palette(image: Image.Image) -> Image.Image:

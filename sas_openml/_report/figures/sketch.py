@@ -14,7 +14,7 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, Transform
 from numpy.typing import ArrayLike
 
 from sas_openml._core.arrays import Floats
@@ -34,6 +34,8 @@ from sas_openml._report.figures.sheet import (
 
 _UNITS = 288
 """Of the SVG, in an inch."""
+_STEPS = 3600
+"""Of the PDF, in an inch. It writes round numbers in fewer digits."""
 _POINT = _UNITS / 72
 _ALIGN = {"left": (0, ""), "center": (0.5, ' class="c"'), "right": (1, ' class="r"')}
 _DROP = 0.36 * FONT_SIZE / 72  # from the middle of a line of text to its baseline
@@ -128,6 +130,7 @@ class Sketch(Sheet):
         return panel
 
     def _patch(self, path: Path, **style: Any) -> None:
+        path = Path(np.round(np.multiply(path.vertices, _STEPS)) / _STEPS, path.codes)
         self.figure.add_artist(PathPatch(path, transform=self.inches, snap=False, **style))
 
 
@@ -137,12 +140,19 @@ def _inches(xs: ArrayLike, ys: ArrayLike, on: Panel | None) -> Floats:
 
 @cache
 def _outline(text: str, is_bold: bool) -> Path:
-    return TextPath((0, 0), text.replace("$", r"\$"), prop=font(is_bold))
+    """In points, and with straight edges, which take a third of the room of curves."""
+    letters = TextPath((0, 0), text.replace("$", r"\$"), prop=font(is_bold))
+    return Path.make_compound_path(*map(Path, _polygons(letters, Affine2D(), 10)))
 
 
 @cache
 def _shape(marker: str) -> Floats:
     """A marker of size 1 as polygons, with NaN between them."""
     style = MarkerStyle(marker_of(marker))
-    polygons = style.get_path().to_polygons(style.get_transform() + Affine2D().scale(20))
-    return np.vstack([np.divide(part, 20) for polygon in polygons for part in (polygon, _BREAK)])
+    polygons = _polygons(style.get_path(), style.get_transform(), 20)
+    return np.vstack([part for polygon in polygons for part in (polygon, _BREAK)])
+
+
+def _polygons(path: Path, transform: Transform, fineness: float) -> list[Floats]:
+    enlarged = path.to_polygons(transform + Affine2D().scale(fineness))
+    return [np.divide(polygon, fineness) for polygon in enlarged]
