@@ -80,10 +80,8 @@ def write_report(
 
 def _files(findings: Findings, workers: int) -> dict[str, bytes]:
     study = findings.study
-    looks, anonymous = (
-        method_looks(study.question.methods, study.question.focus),
-        path_remover(study.runs),
-    )
+    looks = method_looks(study.question.methods, study.question.focus)
+    anonymous = path_remover(study.runs)
     names = {
         label: m.latex for label, m in (study.question.methods | study.learners).items() if m.latex
     }

@@ -38,7 +38,8 @@ def shares_figure(
         edges = left + span * np.pad(shares, [(0, 0), (1, 1)], constant_values=[(0, 0), (0, 1)])
         for place, colour in enumerate([*colours.values(), PALE]):
             ends = np.pad(edges[:, place : place + 2], [(0, 0), (0, 1)], constant_values=np.nan)
-            is_seen = ends[:, 1] - ends[:, 0] > 1e-3
+            ends[:, 1] -= 0.007  # a gap parts two colours that look alike in grey
+            is_seen = ends[:, 1] > ends[:, 0]
             sheet.line(ends[is_seen], middles[is_seen].repeat(3), colour, 72 * (_BAR - 0.02))
         y += _HEADING + _BAR * len(rows)
     for part in (0, 0.5, 1):

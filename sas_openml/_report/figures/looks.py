@@ -32,12 +32,16 @@ class Look(NamedTuple):
 
     @property
     def edge(self) -> str:
-        return INK if self.is_focus else self.colour
+        return INK if self.is_focus and not self.is_hollow else self.colour
+
+    @property
+    def edge_width(self) -> float:
+        return 0.7 * (self.is_hollow + self.is_focus)
 
 
 _METHODS = {
     "sas_plus": Look("#0072B2", "o"),
-    "sas_fast": Look("#0072B2", "o", True),
+    "sas_fast": Look("#EE3377", "o", True),
     "sas": Look("#D55E00", "D"),
     "rf_regression": Look("#009E73", "^"),
     "rf_tuned": Look("#117733", "v"),
@@ -57,7 +61,7 @@ _METHODS = {
     "stacking": Look("#882255", "D", True),
 }
 _SPARE = (
-    *("#CC3311", "#EE3377", "#33BBEE", "#228833", "#CCBB44", "#AA3377"),
+    *("#CC3311", "#6699CC", "#33BBEE", "#228833", "#CCBB44", "#AA3377"),
     *("#EE7733", "#004488", "#44AA99", "#997700", "#994455"),
 )
 # Dark and light take turns, so that neighbours in a bar differ in grey too.

@@ -130,14 +130,22 @@ class Sheet:
         self._add(xs, ys, on, color=colour, lw=width, ls=dashes, solid_capstyle="butt")
 
     def marks(self, xs: ArrayLike, ys: ArrayLike, look: Look, on: Panel | None = None) -> None:
-        edge = 0.7 * (look.is_hollow or look.is_focus)
         style = {
             "marker": marker_of(look.marker),
             "ms": look.size,
             "mfc": look.face,
             "mec": look.edge,
         }
-        self._add(xs, ys, on, color=look.colour, ls="", mew=edge, zorder=2 + look.is_focus, **style)
+        self._add(
+            xs,
+            ys,
+            on,
+            color=look.colour,
+            ls="",
+            mew=look.edge_width,
+            zorder=2 + look.is_focus,
+            **style,
+        )
 
     def panel(self, box: Box, x: Scale, y: Scale) -> Panel:
         """Draw the axes, with a grid and a title for each scale that has ticks."""

@@ -81,7 +81,7 @@ class Sketch(Sheet):
         if look.marker == DOT:  # a stroke of no length, with round ends
             style, shape = ("none", look.colour, look.size / 2, DOT), np.array([[0, 0], [1e-3, 0]])
         else:
-            style = (look.face, look.edge, 0.7 * (look.is_hollow or look.is_focus), "-")
+            style = (look.face, look.edge, look.edge_width, "-")
             shape = _shape(look.marker) * look.size / (72, -72)
         shapes = _inches(xs, ys, on)[:, None] + np.vstack([shape, _BREAK])
         self._layers[style].append(shapes.reshape(-1, 2))
