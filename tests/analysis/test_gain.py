@@ -61,7 +61,7 @@ def test_groups_and_blocks_of_time_count_once(unit):
 
 
 def test_folds_that_train_on_one_another_claim_no_more_than_the_level():
-    """A plain paired test rejects in about 15% of these runs."""
+    """A plain paired test rejects in 8% of these runs."""
     folds, rejected = np.arange(100) % 10, []
     for X, costs in np.random.default_rng(0).normal(size=(300, 2, 100, 3)):
         distances = np.where(folds[:, None] == folds, np.inf, cdist(X, X))
