@@ -41,7 +41,7 @@ class Examples:
         check_consistent_length(frame, target, groups)
         types, features = ColumnTypes.learn_and_apply(frame)
         if groups is None:
-            groups = splittable(identical_rows(features, target))
+            groups = splittable(identical_rows(features, target), features, target)
         codes = None if groups is None else pd.Series(groups).factorize()[0]
         return cls(types, features, target, np.arange(len(target)), codes)
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from support.problems import planted_predictions
 
 from sas_openml import Experiment
@@ -31,3 +32,26 @@ def test_given_splits_stand_and_what_they_share_is_counted():
     (matrix,) = load(Experiment(predictions={"frame": pd.concat([frame, copies, copies])}))
     assert "14 of 39 test rows are identical" in " ".join(matrix.origin.notes)
     assert len(set(matrix.scenarios()[0].test.groups)) == 32
+
+
+def coarse(n_rows, n_columns):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(0, 3, (n_rows, n_columns))).add_prefix("x")
+    return frame.assign(y=(random.random(n_rows) < 0.2 + 0.3 * frame["x0"]).astype(int))
+
+
+def test_rows_that_repeat_by_nature_do_not_teach_the_wrong_class():
+    frame = coarse(1500, 3)
+    (data,) = load(Experiment(tables={"frame": frame, "target": "y"}, loss="zero_one"))
+    cells, wrong = frame.drop(columns="y").astype(str).sum(axis=1), 0
+    for split in data.splits:
+        majority = frame["y"][split.train].groupby(cells).mean().round()
+        wrong += (cells[split.test].map(majority) != frame["y"][split.test]).sum()
+    assert wrong / len(frame) == pytest.approx((0.2 + 0.5 + 0.2) / 3, abs=0.03)
+
+
+def test_copies_stay_with_the_rows_that_contradict_them():
+    frame = pd.concat([coarse(300, 6)] * 3, ignore_index=True)
+    (data,) = load(Experiment(tables={"frame": frame, "target": "y"}, loss="zero_one"))
+    assert len(set(data.groups)) == len(frame.drop(columns="y").drop_duplicates())
+    assert len(set(data.groups)) < len(frame.drop_duplicates())

@@ -69,9 +69,11 @@ def _folds(
     """Give `known` its features, which are all the columns that are left."""
     groups, times = table.groups(known.row_ids), table.times(known.row_ids)
     features = take(table.features(), known.row_ids)
-    twins = identical_rows(features, known.costs if known.target is None else known.target)
+    outcomes = known.costs if known.target is None else known.target
+    twins = identical_rows(features, outcomes)
     note_shared(twins, splits, table.notes)
-    known = replace(known, groups=splittable(twins) if groups is None else groups, times=times)
+    together = splittable(twins, features, outcomes) if groups is None else groups
+    known = replace(known, groups=together, times=times)
     folds = []
     for number, (train, test) in enumerate(splits):
         if groups is not None and np.isin(groups[test], groups[train]).any():

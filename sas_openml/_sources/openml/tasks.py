@@ -92,9 +92,8 @@ def build_task(
         notes=tuple(notes),
         facts={"folds": n_folds, "test_rows": int(download.splits["is_test"].sum())},
     )
-    return Dataset(
-        name, features, target[rows], rows, splits, origin, splittable(twins), classes=classes
-    )
+    groups = splittable(twins, features, target[rows])
+    return Dataset(name, features, target[rows], rows, splits, origin, groups, classes=classes)
 
 
 def _restrict(

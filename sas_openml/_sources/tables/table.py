@@ -65,7 +65,7 @@ def load_table(source: TableSource, name: str, sampling: Sampling) -> Dataset:
         check_varies(target, table.target_name, table.classes)
         features = take(table.features(), rows)
         twins = identical_rows(features, target)
-        if groups is None and (groups := splittable(twins)) is not None:
+        if groups is None and (groups := splittable(twins, features, target)) is not None:
             repeats = len(rows) - groups.max() - 1
             table.notes.append(f"{repeats:,} rows repeat another, and stay with it in every split.")
             splits = _splits(Splitter(len(rows), groups, times, strata), name, sampling)
