@@ -2,6 +2,7 @@
 
 import html
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,11 +11,16 @@ import pandas as pd
 
 from sas_openml._core.matrix import Matrix
 from sas_openml._core.scores import per_dataset
+from sas_openml._core.text import printable
 from sas_openml._store import RunFolder
 
 if TYPE_CHECKING:
     from amltk import History
+    from matplotlib.figure import Figure
 
+    from sas_openml._analysis import Findings
+
+Labels = str | Iterable[str] | None
 _KIND_ORDER = ["selector", "combiner", "oracle"]
 _HEADINGS = {
     "kind": "Kind",
@@ -72,6 +78,57 @@ class Results:
         """The error matrix of `dataset`, to inspect or to freeze with `Matrix.save`."""
         return RunFolder(self.directory).matrix(dataset)
 
+    def findings(
+        self, *, focus: str | None = None, baseline: str | None = None, methods: Labels = None
+    ) -> "Findings":
+        """The verdict and every statistic, as the terminal and the report give them.
+
+        Parameters
+        ----------
+        focus : str, optional
+            The method that the verdict is about. It is tested against each rival.
+        baseline : str, default "single_best"
+            The method or learner over which improvements are measured.
+        methods : iterable of str, optional
+            Compare only these, with the focus, the baseline, the single best and the oracle.
+        """
+        from sas_openml._analysis import findings_of
+
+        return findings_of([self.directory], focus=focus, baseline=baseline, methods=methods)
+
+    def figures(
+        self, *, focus: str | None = None, baseline: str | None = None, methods: Labels = None
+    ) -> Mapping[str, "Figure"]:
+        """The report's figures by name, each drawn when asked for. Parameters as for `findings`."""
+        from sas_openml._report import figures_of
+
+        return figures_of([self.directory], focus=focus, baseline=baseline, methods=methods)
+
+    def report(
+        self,
+        to: str | Path | None = None,
+        *,
+        focus: str | None = None,
+        baseline: str | None = None,
+        methods: Labels = None,
+        jobs: int | None = None,
+    ) -> Path:
+        """Write the report, and return the path of its page.
+
+        Parameters
+        ----------
+        to : path, default the run folder's `report`
+        focus, baseline, methods
+            As for `findings`.
+        jobs : int, default one per core
+            The most processes that may draw at once.
+        """
+        from sas_openml._report import write_report
+
+        return write_report(
+            [self.directory], to, focus=focus, baseline=baseline, methods=methods, jobs=jobs
+        )
+
     def history(self) -> "History":
         """Every configuration that tuning tried, as an amltk History."""
         from amltk import History, Trial
@@ -83,7 +140,7 @@ class Results:
 
     def __repr__(self) -> str:
         table = self.summary().to_string(float_format="{:.1f}".format)
-        return f"Results in {self.directory}\n{table}"
+        return printable(f"Results in {self.directory}\n{table}")
 
     def _repr_html_(self) -> str:
         summary = self.summary().sort_values(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sas_openml import Experiment, run
+from sas_openml import Experiment, InputError, run
 from sas_openml._analysis import findings_of
 from sas_openml._store import RunFolder
 
@@ -52,6 +52,18 @@ def test_the_command_reports_the_runs_numbers_without_torch(results):
     )
     assert "lower" in personas.loc["left", "features"]
     assert "higher" in personas.loc["right", "features"]
+
+
+def test_results_give_the_findings_the_figures_and_the_report(results, tmp_path):
+    question = {"focus": "sas", "baseline": "left", "methods": ["sas"]}
+    findings = results.findings(**question)
+    costs = results.table.set_index("method")["cost"]
+    gain = 100 * (1 - costs["sas"] / costs["left"])
+    assert findings.leaderboard.loc["sas", "mean"] == pytest.approx(gain)
+    assert "<b>" not in findings.leaderboard.index
+    assert results.figures(**question)["leaderboard"].axes
+    with pytest.raises(InputError, match="sass"):
+        results.report(tmp_path, focus="sass")
 
 
 def test_a_synthetic_folder_is_like_a_real_one(results, make_run):
