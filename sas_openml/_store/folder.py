@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError, did_you_mean
-from sas_openml._core.kinds import Status
 from sas_openml._core.matrix import Effort, Fold, Matrix, Refit
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
@@ -105,8 +105,9 @@ class RunFolder:
         scenario, refit = self.scenario(record), None
         if keys := record.methods.get(SINGLE_BEST_ALL_ROWS):
             stored, learner = self._artefact(keys[0]), scenario.algorithms[scenario.single_best]
-            if stored.meta["status"] == Status.OK:
-                refit = Refit(learner, Effort(**stored.meta), stored.arrays["predictions"])
+            assert scenario.test.predictions is not None
+            failed = np.full_like(scenario.test.predictions[:, 0], np.nan)
+            refit = Refit(learner, Effort(**stored.meta), stored.arrays.get("predictions", failed))
         return Fold(scenario, record.learners, refit)
 
     def _artefact(self, key: str, only: list[str] | None = None) -> Artefact:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,15 @@ def test_a_subset_of_a_matrix_is_judged_under_another_loss(original, tmp_path):
     assert average["measure"] == "RMSE" and average["mae"] < average["rmse"]
     with pytest.raises(InputError, match=r"no 'laso'\. Did you mean 'lasso'"):
         run_quietly(tmp_path, matrix=matrix, portfolio="laso")
+
+
+def test_a_refit_that_suits_some_folds_only_is_left_out_of_all(original, tmp_path):
+    matrix = Matrix.load(original.parent / "m/curved")
+    first, second = matrix.folds
+    other = replace(second, refit=replace(second.refit, learner="another"))
+    replace(matrix, folds=(first, other)).save(tmp_path / "m")
+    results = run_quietly(tmp_path / "run", matrix=tmp_path / "m", selectors="oracle")
+    assert set(results.summary().index) == {"single_best", "oracle"}
 
 
 def test_a_method_pays_for_the_learners_that_it_calls(original):

@@ -14,6 +14,7 @@ from sas_openml._config.portfolios import PORTFOLIOS
 from sas_openml._config.versions import library_versions
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.matrix import Provenance
+from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
 from sas_openml._core.seeds import digest
 from sas_openml._store import Artefact, Store
 from sas_openml._store.manifest import DatasetRecord, FoldRecord
@@ -37,6 +38,7 @@ def workload_of(plan: Plan, store: Store) -> Workload:
         record.is_frozen = source.key == "matrix"
         subset = plan.subset if source.key in ("matrix", "costs") else None
         fillers = _fillers(staged, plan, terms, subset)
+        _drop_partial_refit(staged.name, fillers, store)
         for fold, filler in zip(staged.folds, fillers, strict=True):
             record.folds.append(FoldRecord(repeat=fold.repeat, fold=fold.fold))
             place, panel = (
@@ -93,6 +95,21 @@ def _fillers(
     elif subset:
         record.provenance = record.provenance.only(subset)
     return fillers
+
+
+def _drop_partial_refit(name: str, fillers: list[Filler], store: Store) -> None:
+    """Scored on some folds only, it could not be set against methods that are scored on all."""
+    frozen = [filler for filler in fillers if isinstance(filler, ReadyMade)]
+    if any(filler.refitted for filler in frozen) and not all(
+        filler.refit(filler.assemble(store).single_best)[0] for filler in frozen
+    ):
+        for filler in frozen:
+            filler.refitted = None
+        log.warning(
+            "%s: %s is left out, since the matrix holds it for another learner.",
+            name,
+            SINGLE_BEST_ALL_ROWS,
+        )
 
 
 def _check_names(

@@ -34,7 +34,7 @@ class Refit:
     learner: str
     effort: Effort
     predictions: Floats
-    """For the test rows."""
+    """For the test rows. NaN if it failed."""
 
 
 @dataclass(frozen=True)
