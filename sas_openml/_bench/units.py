@@ -9,6 +9,7 @@ from typing import Protocol
 from sas_openml._bench.tuning.search import Search
 from sas_openml._config.fingerprint import file_hash
 from sas_openml._config.spec import Need, Spec
+from sas_openml._config.values import value_hash
 from sas_openml._core.loss import Loss
 from sas_openml._core.seeds import digest
 from sas_openml._store import Artefact, Store
@@ -53,10 +54,15 @@ class Entrant:
                 raise RuntimeError(f"{path} was edited during the run. Run the command again.")
 
     @cached_property
+    def identity(self) -> str:
+        """Hash what it is, but for its parameters. A name and a file may stand for many classes."""
+        return digest(self.spec.name, self.code, value_hash(self.spec.build))
+
+    @cached_property
     def _own(self) -> str:
         spec = self.spec
         search = self.search and spec.space and (self.search.id, repr(spec.space()))
-        return digest(spec.name, spec.defaults, spec.chosen, self.code, search, self.presolve)
+        return digest(self.identity, spec.defaults, spec.chosen, search, self.presolve)
 
 
 class Unit(Protocol):

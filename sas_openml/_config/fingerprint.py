@@ -137,7 +137,7 @@ def _parse(source: bytes, package: str) -> tuple[str, tuple[Import, ...]]:
         match node:
             case ast.Import():
                 imports += [(alias.name, None) for alias in node.names]
-            case ast.ImportFrom() if package or not node.level:
+            case ast.ImportFrom() if node.level <= len(package.split(".")) * bool(package):
                 target = resolve_name("." * node.level + (node.module or ""), package)
                 imports += [(target, alias.name) for alias in node.names]
             case ast.Call(

@@ -1,6 +1,5 @@
 """Which learners exist, and what an experiment's entry means."""
 
-import hashlib
 import inspect
 import math
 import pkgutil
@@ -8,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from sas_openml._config.entry import Entry
 from sas_openml._config.spaces import has_space, load_space, space_defaults
 from sas_openml._config.spec import Need, Spec
+from sas_openml._config.values import value_hash
 from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml._core.kinds import Kind
 from sas_openml._portfolio.learner import SCALE_TARGET, Learner
@@ -162,7 +161,7 @@ def _as_json(value: Any, modules: set[str]) -> Any:
     modules.add(getattr(owner, "__module__", None) or "builtins")
     if owner is not value and hasattr(value, "get_params"):
         return {_path(owner): _as_json(value.get_params(deep=False), modules)}
-    return f"{_path(owner)} {hashlib.sha256(cloudpickle.dumps(value)).hexdigest()[:12]}"
+    return f"{_path(owner)} {value_hash(value)[:12]}"
 
 
 def _path(owner: Any) -> str:

@@ -1,6 +1,5 @@
 """Describe a method's class and parameters as a `Spec`, alike for built-ins and plugins."""
 
-import hashlib
 import inspect
 import json
 import re
@@ -9,11 +8,11 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
-import cloudpickle
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from sas_openml._config.spec import Need, Spec
+from sas_openml._config.values import value_hash
 from sas_openml._core.errors import InputError, describe
 from sas_openml._core.kinds import Kind
 from sas_openml.selectors._base import Combiner, Method
@@ -141,4 +140,4 @@ def _name(value: object) -> str:
 
 def _identity(value: object) -> str:
     """Tell two objects of one class apart, so that neither gets the other's stored results."""
-    return f"{_name(value)} #{hashlib.sha256(cloudpickle.dumps(value)).hexdigest()[:12]}"
+    return f"{_name(value)} #{value_hash(value)[:12]}"

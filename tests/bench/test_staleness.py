@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import pytest
 import yaml
 from support.problems import curved_table, planted_predictions
@@ -12,7 +13,9 @@ from sas_openml._bench.planning.plan import plan_of
 from sas_openml._cli import main
 from sas_openml._config import fingerprint
 from sas_openml._config.plugin_folders import importing_from
+from sas_openml._config.values import value_hash
 from sas_openml._store import RunFolder
+from sas_openml.selectors import Selector
 
 PLUGIN = """\
 import numpy as np
@@ -139,3 +142,41 @@ def test_a_comment_changes_no_key_and_an_edit_during_the_run_is_caught(project):
     (project / "helpers/deep.py").write_text("def tilt(): return 2")
     with pytest.raises(RuntimeError, match=r"deep\.py was edited during the run"):
         before.check_unchanged()
+
+
+def constant(choice):
+    class Constant(Selector):
+        def fit(self, X, costs):
+            self.n_ = costs.shape[1]
+            return super().set_params()
+
+        def predict_scores(self, X):
+            return np.tile(np.arange(self.n_) != choice, (len(X), 1))
+
+    return Constant
+
+
+def test_two_classes_from_one_function_share_neither_a_fit_nor_a_key():
+    methods = [("a", constant(0)), ("b", constant(1)()), ("c", constant(0)())]
+    plan = plan_of(Experiment(predictions="p.csv", selectors=methods))
+    assert [[method.label for method in fit] for fit in plan.panel._fits()] == [["a", "c"], ["b"]]
+    a, b, c = (method.key(plan.terms) for method in plan.panel.methods)
+    assert a == c != b
+
+
+def test_a_scripts_class_counts_with_the_variables_that_it_reads():
+    def hashed(k, comment=""):
+        script = {"__name__": "__main__", "K": k}
+        exec(f"{comment}\nclass Mine:\n    def fit(self): return [K for _ in 'x']", script)
+        return value_hash(script["Mine"])
+
+    assert hashed(3) == hashed(3, "# one\n# two") != hashed(5)
+
+
+def test_a_name_that_comes_to_stand_for_another_class_changes_the_key(tmp_path):
+    def key(name):
+        (tmp_path / "alias.py").write_text(f"from sklearn.linear_model import {name} as Model")
+        with importing_from([tmp_path]):
+            return keys(portfolio="alias:Model", selectors="oracle")
+
+    assert key("Ridge") == key("Ridge") != key("HuberRegressor")

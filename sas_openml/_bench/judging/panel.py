@@ -63,6 +63,6 @@ class Panel:
         for method in self.methods:
             spec = method.spec
             shaping = {k: v for k, v in spec.params.items() if k not in spec.predict_params}
-            fit = spec.label if method.search else digest(spec.name, shaping, method.code)
+            fit = spec.label if method.search else digest(method.identity, shaping)
             fits.setdefault(fit, []).append(method)
         return list(fits.values())

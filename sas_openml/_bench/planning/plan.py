@@ -1,11 +1,8 @@
 """An experiment, read once. Nothing below this sees the `Experiment` itself."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import cloudpickle
 
 from sas_openml import _engine
 from sas_openml._bench.filling.fillers import Filling
@@ -17,6 +14,7 @@ from sas_openml._config.experiment import Experiment
 from sas_openml._config.fingerprint import code_fingerprint
 from sas_openml._config.losses import loss_modules, resolve_loss
 from sas_openml._config.plugin_folders import folders_in_use
+from sas_openml._config.values import value_hash
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE, SINGLE_BEST, SINGLE_BEST_ALL_ROWS
@@ -121,8 +119,7 @@ def _panel(e: Experiment) -> Panel:
 def _terms(e: Experiment) -> Terms:
     loss, own = resolve_loss(e.loss), None
     if modules := loss_modules(e.loss):
-        arguments = hashlib.sha256(cloudpickle.dumps(loss.function)).hexdigest()
-        own = code_fingerprint(*modules), arguments
+        own = code_fingerprint(*modules), value_hash(loss.function)
     return Terms(loss, digest(loss.name, loss.objective, loss.quantile, own), e.threads)
 
 
