@@ -33,16 +33,10 @@ def resolve_loss(given: LossLike) -> Loss:
             return pinball(_quantile(match[1] or ""))
         given = _imported(given)
     loss = given if isinstance(given, Loss) else Loss(_plain_name(given), given)
-    try:
-        if loss.is_for_classes:
-            loss.costs(np.array([0.0, 1, 1]), np.array([[0.8, 0.2], [0.6, 0.4], [0.1, 0.9]]))
-        else:
-            loss.costs(np.array([1.0, 2.0, 4.0]), np.array([2.0, 2.0, 3.0]))
-    except Exception as error:
-        raise InputError(
-            f"the loss {loss.name!r} must map arrays of targets and predictions to one cost for "
-            f"each row ({describe(error)})."
-        ) from None
+    if loss.is_for_classes:  # tried now, so that a faulty one is refused before any training
+        loss.costs(np.array([0.0, 1, 1]), np.array([[0.8, 0.2], [0.6, 0.4], [0.1, 0.9]]))
+    else:
+        loss.costs(np.array([1.0, 2.0, 4.0]), np.array([2.0, 2.0, 3.0]))
     return loss
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sas_openml._core.arrays import Floats
+from sas_openml._core.errors import InputError, describe
 
 
 @dataclass(frozen=True)
@@ -77,11 +78,18 @@ class Loss:
         """Return the costs of one algorithm's predictions, or of several on the second axis."""
         if predictions.ndim > 1 + self.is_for_classes:
             return np.column_stack([self.costs(target, one) for one in predictions.swapaxes(0, 1)])
-        truth: Any = target.astype(np.intp) if self.is_for_classes else target
-        with np.errstate(all="ignore"):
-            costs = np.asarray(self.function(truth, predictions), dtype=np.float64)
-        if costs.shape != target.shape:
-            raise ValueError(f"the loss {self.name!r} must return one cost for each row")
+        # Copies, since a user's function may well clip or subtract in place.
+        truth: Any = target.astype(np.intp if self.is_for_classes else np.float64)
+        try:
+            with np.errstate(all="ignore"):
+                costs = np.asarray(self.function(truth, predictions.copy()), dtype=np.float64)
+            if costs.shape != target.shape:
+                raise ValueError(f"it gave shape {costs.shape} for {len(target):,} rows")
+        except Exception as error:
+            raise InputError(
+                f"the loss {self.name!r} must map arrays of targets and predictions to one cost "
+                f"for each row ({describe(error)})."
+            ) from error
         return costs
 
     def best_constant(self, values: Floats) -> float:

@@ -54,3 +54,16 @@ def test_a_bad_loss_is_named(name, said):
 
 def test_a_loss_object_is_recorded_by_its_import_path():
     assert Experiment(loss=WEIGHED).model_dump()["loss"] == f"{__name__}:WEIGHED"
+
+
+def test_a_users_loss_can_neither_change_the_predictions_nor_end_in_a_traceback():
+    def relative(target, predictions):
+        assert (target > 0).all(), "needs a positive target"
+        predictions -= target
+        return abs(predictions) / target
+
+    loss, predictions = resolve_loss(relative), np.array([[3.0, 1.0]])
+    assert loss.costs(np.array([2.0]), predictions).tolist() == [[0.5, 0.5]]
+    assert predictions.tolist() == [[3, 1]]
+    with pytest.raises(InputError, match="needs a positive target"):
+        loss.costs(np.array([-2.0]), predictions)
