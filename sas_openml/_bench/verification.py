@@ -12,6 +12,7 @@ import pandas as pd
 
 from sas_openml._bench.command import execute
 from sas_openml._bench.planning.plan import Plan, plan_of, plugin_folders
+from sas_openml._bench.progress import Watcher
 from sas_openml._bench.units import Entrant
 from sas_openml._config.experiment import Experiment
 from sas_openml._config.plugin_folders import importing_from
@@ -65,7 +66,7 @@ class Audit:
         return [*self.changes, *self.differences, "Not verified." if self.differences else verdict]
 
 
-def verify(directory: Path, jobs: int | None = None) -> Audit:
+def verify(directory: Path, jobs: int | None = None, watcher: Watcher | None = None) -> Audit:
     run, audit = RunFolder(directory), Audit()
     recorded = run.manifest.experiment
     settings = {key: recorded[key] for key in _KEPT if key in recorded} | {"jobs": jobs}
@@ -81,7 +82,7 @@ def verify(directory: Path, jobs: int | None = None) -> Audit:
         try:
             plan, skipped = _what_can_run(settings | {"out": scratch}, audit)
             source = source_of_matrices({name: partial(run.matrix, name) for name in names})
-            execute(replace(plan, sources=(source,), subset=None), None)
+            execute(replace(plan, sources=(source,), subset=None), watcher)
         except InputError as error:
             audit.differences.append(f"Cannot compute anything again: {error}")
             return audit
@@ -189,7 +190,9 @@ def _copies(run: RunFolder) -> Iterator[str]:
         try:
             copy = pd.read_csv(run.directory / f"{name}.csv", dtype={"method": str})
             columns = copy.columns.intersection(table.select_dtypes("number").columns)
-            same = np.isclose(copy[columns], table[columns], _TOLERANCE, 0, equal_nan=True)
+            same = np.isclose(
+                copy[columns].astype(float), table[columns], _TOLERANCE, 0, equal_nan=True
+            )
         except (OSError, ValueError, TypeError):
             yield f"{name}.csv is missing, or has other rows than {name}.parquet."
             continue

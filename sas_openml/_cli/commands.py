@@ -76,10 +76,12 @@ def export(arguments: Namespace) -> int:
 
 
 def verify(arguments: Namespace) -> int:
+    from sas_openml._bench.display import progress_display
     from sas_openml._bench.verification import verify
     from sas_openml._core.text import printable
 
-    audit = verify(arguments.directory, arguments.jobs)
+    with progress_display(visible=True) as watcher:
+        audit = verify(arguments.directory, arguments.jobs, watcher)
     print(printable("\n".join(audit.lines())))
     return int(bool(audit.differences))
 

@@ -73,6 +73,7 @@ def test_a_refit_that_suits_some_folds_only_is_left_out_of_all(original, tmp_pat
     replace(matrix, folds=(first, other)).save(tmp_path / "m")
     results = run_quietly(tmp_path / "run", matrix=tmp_path / "m", selectors="oracle")
     assert set(results.summary().index) == {"single_best", "oracle"}
+    assert verification.verify(tmp_path / "run").differences == []  # although it has no gains
 
 
 def test_a_method_pays_for_the_learners_that_it_calls(original):
