@@ -86,3 +86,10 @@ def test_probabilities_have_a_column_for_each_class_or_one_for_two():
 def test_bad_probabilities_are_named(columns, said):
     with pytest.raises(InputError, match=said):
         probabilities(target=list("abc"), **columns)
+
+
+def test_a_learner_whose_name_ends_like_a_class_is_not_turned_over_in_silence():
+    columns = {"x": [1, 5, 2], "split": ["train", "train", "test"], "target": [0, 1, 0]}
+    frame = pd.DataFrame(columns | {"prediction_model_0": 0.1})
+    (matrix,) = load(Experiment(predictions=frame, loss="brier"))
+    assert "'prediction_model_0' is read as the probability of '0'." in matrix.origin.notes

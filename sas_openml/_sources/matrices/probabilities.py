@@ -22,6 +22,7 @@ def as_probabilities(
     names none holds the probability of the second.
     """
     found: dict[str, dict[int, Floats]] = {}
+    readings = {}
     for (name, column), chances in zip(columns.items(), values.T, strict=True):
         learner, position = _parts(name, table.classes) or (name, 1)
         if learner == name and len(table.classes) > 2:
@@ -33,9 +34,10 @@ def as_probabilities(
             raise InputError(f"the column {column!r} repeats a class of the learner {learner!r}.")
         if len(odd := rows[(chances < 0) | (chances > 1)]):
             raise InputError(f"the column {column!r} is no probability in data row {odd[0] + 1}.")
-        if learner == name:
-            table.notes.append(f"{column!r} is read as the probability of {table.classes[1]!r}.")
         found[learner][position] = chances
+        readings[learner] = f"{column!r} is read as the probability of {table.classes[position]!r}."
+    # A learner called `model_0` looks like `model` on the class 0, which would turn it upside down.
+    table.notes += [readings[learner] for learner, known in found.items() if len(known) == 1]
     whole = [_completed(learner, known, table.classes, rows) for learner, known in found.items()]
     return dict.fromkeys(found, ""), np.stack(whole, axis=1)
 
@@ -63,7 +65,8 @@ def _completed(
     if len(odd := np.flatnonzero(np.abs(totals - 1) > _ROUNDING)):
         raise InputError(
             f"the probabilities of {learner!r} add up to {totals[odd[0]]:.3g} in data row "
-            f"{rows[odd[0]] + 1}, and must add up to 1."
+            f"{rows[odd[0]] + 1}, and must add up to 1. A column's name ends in its class, so no "
+            "learner's name may."
         )
     normalised: Floats = chances / totals[:, None]
     return normalised

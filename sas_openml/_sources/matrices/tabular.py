@@ -1,6 +1,7 @@
 """Tables that bring their own splits, and their algorithms' predictions or measured costs."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -69,6 +70,7 @@ def _folds(
     """Give `known` its features, which are all the columns that are left."""
     groups, times = table.groups(known.row_ids), table.times(known.row_ids)
     features = take(table.features(), known.row_ids)
+    table.notes += _doubts(list(features), algorithms)
     outcomes = known.costs if known.target is None else known.target
     twins = identical_rows(features, outcomes)
     note_shared(twins, splits, table.notes)
@@ -88,6 +90,20 @@ def _folds(
         )
         folds.append(Fold(scenario))
     return tuple(folds)
+
+
+def _doubts(features: list[str], algorithms: tuple[str, ...]) -> Iterator[str]:
+    """A column for each algorithm, such as its error or its latency, is likely an outcome."""
+    patterns = [
+        {re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "*", one): one for one in features}
+        for name in algorithms
+    ]
+    for pattern, column in patterns[0].items():
+        if len({found.get(pattern, column) for found in patterns}) == len(algorithms) > 1:
+            yield (
+                f"{column!r} is a feature, and each algorithm has one like it. If they are known "
+                "only once it has run, they show selectors the answer: leave them out with --drop."
+            )
 
 
 def _columns(table: Roles, role: str, required: bool = False) -> dict[str, str]:

@@ -41,6 +41,12 @@ def test_each_fold_is_tested_in_turn(read, text):
     assert first.test.prices.tolist() == [[0.5, 0.1], [0.9, 0.2]]
 
 
+def test_a_feature_that_each_algorithm_has_is_doubted(read):
+    assert not read(TEXT.replace("length", "strong_words")).origin.notes
+    (note,) = read(TEXT.replace("price_", "latency_")).origin.notes
+    assert "'latency_strong' is a feature" in note and "--drop" in note
+
+
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
