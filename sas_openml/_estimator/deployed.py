@@ -1,6 +1,5 @@
 """A fitted method with the learners that it calls, answering encoded rows."""
 
-import inspect
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +15,7 @@ from sas_openml._core.scenario import Rows
 from sas_openml._core.seeds import derive_seed
 from sas_openml._portfolio import Bag, Parts, Training
 from sas_openml.selectors._base import Combiner, Method
-from sas_openml.selectors._calls import answer
+from sas_openml.selectors._calls import answer, named_by_fit
 
 
 @dataclass(frozen=True)
@@ -84,6 +83,6 @@ def fit_portfolio(
 
 def prices_for(method: Method, training: Training, bags: dict[str, Bag]) -> Floats | None:
     """Time the learners only for a method that asks for their prices."""
-    if "prices" not in inspect.signature(method.fit).parameters:
+    if "prices" not in named_by_fit(type(method)):
         return None
     return np.array([training.row_seconds(bag) for bag in bags.values()])

@@ -58,12 +58,22 @@ def offer(
     prices: Floats | None = None,
 ) -> dict[str, Any]:
     """Return the keywords for `method.fit`. `loss` and `prices` go only where they are named."""
-    spec = inspect.getfullargspec(inspect.unwrap(method.fit))
-    named = [*spec.args, *spec.kwonlyargs]
+    spec, named = inspect.getfullargspec(inspect.unwrap(method.fit)), named_by_fit(type(method))
     given = {"target": target, "predictions": predictions}
     offered = {name: values for name, values in given.items() if spec.varkw or name in named}
     extras = {"loss": loss, "prices": prices}
     return offered | {k: value for k, value in extras.items() if value is not None and k in named}
+
+
+def named_by_fit(cls: type) -> set[str]:
+    """A `fit` that takes `**kwargs` hands them on, so its parent's names count too."""
+    named: set[str] = set()
+    for owner in (owner for owner in cls.__mro__ if "fit" in vars(owner)):
+        spec = inspect.getfullargspec(inspect.unwrap(owner.fit))  # type: ignore[attr-defined]
+        named.update(spec.args, spec.kwonlyargs)
+        if not spec.varkw:
+            break
+    return named
 
 
 def inputs_used(method: Method) -> list[str]:

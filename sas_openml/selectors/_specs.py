@@ -16,6 +16,7 @@ from sas_openml._config.values import value_hash
 from sas_openml._core.errors import InputError, describe
 from sas_openml._core.kinds import Kind
 from sas_openml.selectors._base import Combiner, Method
+from sas_openml.selectors._calls import named_by_fit
 from sas_openml.selectors._parts.settings import check_parameter_names
 from sas_openml.selectors._pricing import PricedSelector
 
@@ -71,8 +72,8 @@ def make_spec(cls: type[Method], name: str, label: str, given: Params) -> Spec:
     needs = {
         Need.TORCH: cls.uses_torch,
         Need.PREDICTIONS: is_combiner,
-        Need.LOSS: "loss" in inspect.signature(cls.fit).parameters,
-        Need.PRICES: "prices" in inspect.signature(method.fit).parameters,
+        Need.LOSS: "loss" in named_by_fit(cls),
+        Need.PRICES: "prices" in named_by_fit(type(method)),
     }
     return Spec(
         name=name,

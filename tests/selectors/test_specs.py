@@ -160,3 +160,17 @@ def test_sas_plus_reads_signed_errors_under_any_built_in_loss(loss):
     head = method.head_[:9]
     observed = method.outcomes_.read(np.arange(9), head, head)[0]
     assert observed == pytest.approx(train.costs[:9] / train.costs.mean(axis=0).min(), rel=1e-4)
+
+
+def test_a_subclass_that_hands_its_keywords_on_gets_the_loss_that_its_parent_takes():
+    class Parent(Selector):
+        def fit(self, X, costs, *, target=None, predictions=None, loss=ABSOLUTE):
+            self.loss_ = loss
+
+    class Child(Parent):
+        def fit(self, X, costs, **kwargs):
+            super().fit(X[:, :1], costs, **kwargs)
+
+    child, ones = Child(), np.ones((3, 2))
+    fit_method(child, Rows.from_predictions(ones, ones[:, 0], ones, np.arange(3)), SQUARED)
+    assert child.loss_ is SQUARED and Need.LOSS in method_of(Child, "child").needs
