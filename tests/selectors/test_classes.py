@@ -12,6 +12,7 @@ from sas_openml._core.scenario import Rows
 from sas_openml.selectors import get_selector
 from sas_openml.selectors._calls import answer, fit_method
 from sas_openml.selectors._parts.blend import mixture_weights
+from sas_openml.selectors._plus.folds import cross_folds
 
 DESLIB = json.loads(Path(__file__).with_name("deslib_answers.json").read_text())
 SMALL = {"steps": 60, "n_encoders": 2, "width": 32, "n_trees": 10}
@@ -54,3 +55,9 @@ def test_a_method_beats_every_learner_where_each_has_its_region(name, params):
 def test_the_mixture_of_two_sure_classifiers_is_how_often_each_is_right():
     chances = np.array([[1.0, 0]] * 3 + [[0, 1.0]])
     assert mixture_weights(chances) == pytest.approx([0.75, 0.25])
+
+
+def test_sas_plus_holds_identical_rows_out_together():
+    sets = np.tile(np.arange(20), 3)
+    for fold in cross_folds(60, 4, np.random.default_rng(0), sets):
+        assert len(fold.held_out) == 15 and not np.isin(sets[fold.held_out], sets[fold.kept]).any()

@@ -16,9 +16,17 @@ class Fold(NamedTuple):
     held_out: Ints
 
 
-def cross_folds(n_rows: int, count: int, rng: np.random.Generator) -> list[Fold]:
-    """Return folds of one size that hold out different rows, or none if the rows are too few."""
+def cross_folds(
+    n_rows: int, count: int, rng: np.random.Generator, sets: Ints | None = None
+) -> list[Fold]:
+    """Return folds of one size that hold out different rows, or none if the rows are too few.
+
+    Rows with one number in `sets` are held out together, unless they straddle a fold's end.
+    """
     order = rng.permutation(n_rows)
+    if sets is not None:  # Each set takes the place of its first row.
+        firsts = np.unique(sets, return_index=True)[1]
+        order = order[np.argsort(order.argsort()[firsts][sets][order], kind="stable")]
     size = n_rows // count if n_rows >= FEWEST_ROWS else 0
     spans = [slice(at * size, (at + 1) * size) for at in range(count)]
     return [Fold(rng.permutation(np.delete(order, span)), order[span]) for span in spans]

@@ -100,7 +100,9 @@ class SiamesePlusSelector(NeighbourVote):
         self.score_unit_ = self.outcomes_.unit
         reads_both = isinstance(self.outcomes_, SignedErrors | Chances)
         self.inputs_used_ = ["target", "predictions"] if reads_both else []
-        folds = cross_folds(len(X), self.n_encoders, rng)
+        # A classifier's twins share their costs, and would vouch for each other when held out.
+        twins = np.unique(features, axis=0, return_inverse=True)[1] if loss.is_for_classes else None
+        folds = cross_folds(len(X), self.n_encoders, rng, twins)
         untrained = self._train(features, folds, rng)
         embeddings, heads = self._encode(features)
         self._gather_voters(features, folds, embeddings, heads, rng)
