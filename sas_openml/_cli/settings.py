@@ -37,9 +37,12 @@ def experiment_from(arguments: Namespace) -> Experiment:
         settings |= dict.fromkeys(_SOURCES, ())  # data named by flag replaces the file's
     for key in ("selectors", "portfolio"):
         if key in flags:  # a label from the file keeps its parameters
-            known = {entry.label: entry for entry in settings[key]}
+            known: dict[str, list[Any]] = {}
+            for entry in settings[key]:  # a sweep goes by its label, unless an entry has that
+                known.setdefault(entry.variant_of or "", []).append(entry)
+            known |= {entry.label: [entry] for entry in settings[key]}
             names = [name.strip() for name in flags[key].split(",") if name.strip()]
-            flags[key] = [known.get(name, name) for name in names]
+            flags[key] = [entry for name in names for entry in known.get(name, [name])]
     for key in ("tasks", "suites"):
         if key in flags:
             flags[key] = ",".join(flags[key])

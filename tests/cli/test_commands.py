@@ -106,3 +106,9 @@ def test_the_terminal_gives_the_reports_verdict_and_no_control_character(
     selector, single_best = scores.to_dict("records")
     assert "{improvement:+.1f} [{low:+.1f}, {high:+.1f}]".format_map(selector) in printed
     assert re.search(rf" \(?best\)? .*{single_best['score']:#.4g}", printed)
+
+
+def test_a_flag_picks_a_sweep_by_its_label(tmp_path):
+    (tmp_path / "e.yaml").write_text("selectors: [random, {name: knn, sweep: {k: [1, 2]}}]")
+    chosen = experiment(f"run {tmp_path / 'e.yaml'} --selectors knn").selectors
+    assert [entry.label for entry in chosen] == ["knn k=1", "knn k=2"]

@@ -17,7 +17,7 @@ def test_identical_rows_stay_together_in_our_splits():
     assert len(set(data.groups)) == 200
     for split in data.splits:
         assert not np.isin(data.target[split.test], data.target[split.train]).any()
-    assert "400 rows repeat another" in " ".join(data.origin.notes)
+    assert "repeat another (400)" in " ".join(data.origin.notes)
 
 
 def test_a_users_groups_stand_and_what_they_share_is_counted():

@@ -67,7 +67,9 @@ def load_table(source: TableSource, name: str, sampling: Sampling) -> Dataset:
         twins = identical_rows(features, target)
         if groups is None and (groups := splittable(twins, features, target)) is not None:
             repeats = len(rows) - groups.max() - 1
-            table.notes.append(f"{repeats:,} rows repeat another, and stay with it in every split.")
+            table.notes.append(
+                f"Rows that repeat another ({repeats:,}) stay with it in every split."
+            )
             splits = _splits(Splitter(len(rows), groups, times, strata), name, sampling)
         note_shared(twins, [(split.train, split.test) for split in splits], table.notes)
     return Dataset(
