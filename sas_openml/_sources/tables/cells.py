@@ -23,7 +23,6 @@ GAP_WORDS = ("na", "n/a", "nan", "null", "<na>", "#n/a", "?")
 _DASHES = ("-", "--", "\u2013", "\u2014")
 _NO_VALUE = (*GAP_WORDS, *_DASHES, "none", "nat", "n.a.", "missing", "unknown", ".", "0000-00-00")
 _GAP = "|".join([*map(re.escape, _NO_VALUE), "#[a-z/0]+[!?]"])  # the last is Excel's #DIV/0!
-_USUAL_GAPS = pa.array(["", "None", *_NO_VALUE, *map(str.upper, _NO_VALUE)])
 
 _CURRENCY = r"(?:[€£¥₹]|[A-Z]{0,2}\$|USD|EUR|GBP|CHF|JPY|INR)"
 _UNIT = r"[^\d\s.,:+()-][^\d\s]{0,9}[23]?"
@@ -40,7 +39,7 @@ class Cells:
     """For each row, the position of its cell in `text`, or -1 for a gap."""
 
     @classmethod
-    def of(cls, column: pd.Series, mark: Mark = ".") -> "Cells":
+    def of(cls, column: pd.Series, mark: Mark | None = ".") -> "Cells":
         if not isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype):
             column = column.astype(object).map(_spell, na_action="ignore", mark=mark).astype("str")
         codes, found = column.array.factorize()
@@ -61,9 +60,9 @@ class Cells:
         """Blank the cells that, among numbers or dates, mean that there is no value."""
         return self.without(matches(self.text, _GAP))
 
-    def count(self, chosen: Bools | slice = slice(None)) -> int:
-        """Return how many rows hold one of the chosen cells."""
-        return int(np.bincount(self.codes + 1, minlength=len(self.text) + 1)[1:][chosen].sum())
+    def share(self, chosen: Bools) -> float:
+        """Return the share of the filled rows that hold one of the chosen cells."""
+        return float(chosen[self.codes[self.codes >= 0]].mean())
 
     def labels(self) -> pd.Categorical:
         order = np.asarray(pc.sort_indices(self.text))
@@ -71,11 +70,11 @@ class Cells:
         return pd.Categorical.from_codes(np.append(order.argsort(), -1)[self.codes], dtype=kind)
 
 
-def _spell(cell: object, mark: Mark = ".") -> str:
+def _spell(cell: object, mark: Mark | None = ".") -> str:
     if not isinstance(cell, float):
         return str(cell)
     # A gap turns a column of whole numbers into floats, which must not rename its labels.
-    return str(int(cell)) if cell.is_integer() else str(cell).replace(".", mark)
+    return str(int(cell)) if cell.is_integer() else str(cell).replace(".", mark or ".")
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -84,7 +83,7 @@ def as_text(column: pd.Series) -> pd.Series:
 
 
 def matches(text: Text, pattern: str) -> Bools:
-    return np.asarray(pc.match_substring_regex(text, f"(?i)^(?:{pattern})$"))
+    return np.asarray(pc.match_substring_regex(text, f"(?i)^(?:{pattern})$").fill_null(False))
 
 
 def plain_numbers(column: pd.Series, mark: Mark | None) -> Floats | None:
@@ -93,15 +92,17 @@ def plain_numbers(column: pd.Series, mark: Mark | None) -> Floats | None:
     if mark != "." and pc.any(pc.match_substring(text, ".")).as_py():
         return None
     text = pc.replace_substring(text, ",", ".") if mark == "," else text
-    with suppress(pa.ArrowInvalid):
-        pc.cast(text[:1000], pa.float64())  # a cast that fails is slow, so try a few cells first
-        return np.asarray(pc.cast(text, pa.float64()))
-    with suppress(pa.ArrowInvalid):
-        text = pc.ascii_trim_whitespace(text)
-        text = pc.if_else(pc.is_in(text, _USUAL_GAPS), None, text)
-        pc.cast(text[:1000], pa.float64())
-        return np.asarray(pc.cast(text, pa.float64()))
+    for has_gaps in (False, True):
+        with suppress(pa.ArrowInvalid):
+            _cast(text[:1000], has_gaps)  # a cast that fails is slow, so try a few cells first
+            return _cast(text, has_gaps)
     return None
+
+
+def _cast(text: Text, has_gaps: bool) -> Floats:
+    if has_gaps:
+        text = pc.if_else(matches(text := pc.ascii_trim_whitespace(text), f"{_GAP}|"), None, text)
+    return np.asarray(text.cast("float64"))
 
 
 def parse_numbers(text: Text, mark: Mark) -> Floats:

@@ -75,7 +75,9 @@ def declared_classes(column: pd.Series) -> Classes:
 
 
 def note_if_codes(target: Floats, name: str) -> list[str]:
-    values = pd.unique(target[np.isfinite(target)])
+    known = target[np.isfinite(target)]
+    values = pd.unique(known[:1000])
+    values = pd.unique(known) if len(values) <= FEW_LABELS else values
     if 1 < len(values) <= min(FEW_LABELS, len(target) / 3) and not (values % 1).any():
         return [
             f"The target {name!r} has only {len(values)} values, and is taken for a number. "

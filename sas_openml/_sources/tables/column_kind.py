@@ -1,6 +1,5 @@
 """Decide what one column holds, and read any column of that kind the same way."""
 
-import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -59,25 +58,19 @@ class Column:
         column = _native(column)
         if self.kind is ColumnKind.DATES and column.dtype.kind == "M":
             return pd.DatetimeIndex(pd.to_datetime(column, utc=True))
-        is_numeric = self.kind is ColumnKind.NUMBERS or (
-            self.kind is ColumnKind.TRUTH and column.dtype.kind in "biuf"
-        )
-        if is_numeric and (numbers := self.read_plain(column)) is not None:
-            return numbers
-        return self.read_cells(self.cells(column), first_row)
+        numbers = self.read_plain(column)
+        return self.read_cells(self.cells(column), first_row) if numbers is None else numbers
 
     def read_plain(self, column: pd.Series) -> Floats | None:
-        """Return None unless the column holds numbers, or text that is nothing but numerals."""
-        if column.dtype.kind in "biuf":
+        """Return None unless numbers are due and the column holds them, or nothing but numerals."""
+        if column.dtype.kind in "biuf" and self.kind in (ColumnKind.NUMBERS, ColumnKind.TRUTH):
             return self._blank(column.to_numpy(np.float64, na_value=np.nan))
-        is_text = isinstance(column.dtype, pd.StringDtype)
+        is_text = isinstance(column.dtype, pd.StringDtype) and self.kind is ColumnKind.NUMBERS
         numbers = plain_numbers(column, self.mark) if is_text else None
         return None if numbers is None else self._blank(numbers)
 
     def cells(self, column: pd.Series) -> Cells:
-        cells = Cells.of(
-            column, "," if (self.kind, self.mark) == (ColumnKind.NUMBERS, ",") else "."
-        )
+        cells = Cells.of(column, self.mark if self.kind is ColumnKind.NUMBERS else ".")
         return cells.without(_is_in(cells.text, self.missing)) if self.missing else cells
 
     def read_cells(self, cells: Cells, first_row: int = 1) -> Any:
@@ -87,21 +80,16 @@ class Column:
         values = self._parse(cells.text)
         if (bad := pd.isna(values)).any():
             cell = cells.text.filter(bad)[0].as_py()[:60]
-            has_mark = self.kind is ColumnKind.NUMBERS and re.fullmatch(
-                r"[-+\d ]*[.,][\d.,]+", cell
-            )
+            is_numeral = self.kind is ColumnKind.NUMBERS and not cell.strip("+-0123456789., ")
+            row = (cells.codes == bad.argmax()).argmax() + first_row
+            hint = " If the whole file marks decimals that way, set --decimal." * is_numeral
             raise InputError(
-                f"column {self.name!r} holds {self.kind}, but its data row "
-                f"{(cells.codes == bad.argmax()).argmax() + first_row} has "
-                f"{cell!r}. Mend that cell, name it as 'missing' "
-                "(--missing) or, for a feature, list the column under 'categorical' or 'drop'."
-                + " If the whole file marks decimals that way, set --decimal."
-                * bool(has_mark)
+                f"column {self.name!r} holds {self.kind}, but its data row {row} has {cell!r}. "
+                "Mend that cell, name it as 'missing' (--missing) or, for a feature, list the "
+                f"column under 'categorical' or 'drop'.{hint}"
             )
-        if self.kind is ColumnKind.DATES:
-            return values.take(cells.codes, allow_fill=True, fill_value=pd.NaT)
         values = self._blank(values) if self.kind is ColumnKind.NUMBERS else values
-        return np.append(values, np.nan)[cells.codes]
+        return pd.api.extensions.take(values, cells.codes, allow_fill=True, fill_value=np.nan)
 
     def _parse(self, text: Text) -> Any:
         if self.kind is ColumnKind.TRUTH:
@@ -127,24 +115,18 @@ class Column:
 
 def typed(column: pd.Series, known: Column) -> tuple[Column, Any]:
     """Return the kind of a column and its values. `known` settles what its cells leave open."""
-    column = _native(column)
-    if column.dtype.kind == "c":
-        raise InputError(f"Complex data not supported: column {known.name!r} must be real numbers.")
-    if known.kind is ColumnKind.TEXT or isinstance(column.dtype, pd.CategoricalDtype):
-        known = replace(known, kind=ColumnKind.TEXT)
-    elif column.dtype.kind in "bM":
-        known = replace(
-            known, kind=ColumnKind.TRUTH if column.dtype.kind == "b" else ColumnKind.DATES
-        )
-    elif (numbers := known.read_plain(column)) is not None:
+    if known.kind is not ColumnKind.TEXT:
+        column = _native(column.astype(object) if column.dtype == "category" else column)
+        stored = {"b": ColumnKind.TRUTH, "M": ColumnKind.DATES}
+        known = replace(known, kind=stored.get(column.dtype.kind, ColumnKind.NUMBERS))
+    if known.kind is not ColumnKind.NUMBERS:
+        return known, known.read(column)
+    if (numbers := known.read_plain(column)) is not None:
         return known, numbers
-    else:
-        if column.dtype == object and any(isinstance(cell, float) for cell in column):
-            known = replace(known, mark=".")  # that is how its floats are spelt
-        cells = known.cells(column)
-        known = _infer(known, cells)
-        return known, known.read_cells(cells)
-    return known, known.read(column)
+    if column.dtype == object and any(isinstance(cell, float) for cell in column):
+        known = replace(known, mark=".")  # that is how its floats are spelt
+    known = _infer(known, cells := known.cells(column))
+    return known, known.read_cells(cells)
 
 
 def _infer(known: Column, cells: Cells) -> Column:
@@ -161,8 +143,8 @@ def _infer(known: Column, cells: Cells) -> Column:
         return labels
     if dates.are_times_of_day(text):
         return replace(known, kind=ColumnKind.TIMES, remark="was read as hours since midnight")
-    if values.count(matches(text, dates.DATE)) <= values.count() / 2:
-        if values.count(matches(text, r"\d+:\d\d\b.*")) > values.count() / 2:
+    if values.share(matches(text, dates.DATE)) <= 0.5:
+        if values.share(matches(text, r"\d+:\d\d\b.*")) > 0.5:
             return replace(labels, remark="mixes times of day and other text, so it is text")
         return _infer_numbers(labels, values)
     short = text.filter(matches(text, dates.SHORT_YEAR))[:1]
@@ -178,21 +160,21 @@ def _infer_numbers(labels: Column, values: Cells) -> Column:
     """Return a column of numbers if that is what most of `values` are, and else `labels`."""
     numerals, units = split_units(values.text)
     readings = {mark: parse_numbers(numerals, mark) for mark in _MARKS}
-    counts = {mark: values.count(~np.isnan(readings[mark])) for mark in _MARKS}
-    fitting = [mark for mark in _MARKS if counts[mark] == max(counts.values())]
+    shares = {mark: values.share(~np.isnan(readings[mark])) for mark in _MARKS}
+    fitting = [mark for mark in _MARKS if shares[mark] == max(shares.values())]
     mark = labels.mark if labels.mark and labels.mark in fitting else fitting[0]
     is_number, numbers = ~np.isnan(readings[mark]), readings[mark]
     has_unit = is_number & (units != "")
-    has_units = values.count(has_unit) > values.count() / 2
+    has_units = values.share(has_unit) > 0.5
     is_whole = (np.isfinite(numbers) & (numbers == numbers.round()))[is_number].all()
     strays = (~is_number | (has_unit & (not has_units))).sum()
     examples = ", ".join(repr(cell[:20]) for cell in values.text[:FEW_LABELS].to_pylist())
     mixed = replace(labels, remark=f"mixes numbers and text ({examples}), so it is text")
-    if values.count(is_number) < values.count() / 2:
+    if shares[mark] < 0.5:
         has_numbers = len(set(numbers[is_number & ~has_unit])) > FEW_LABELS or not is_whole
         return mixed if has_numbers else labels
     # A slip or two among numbers is refused when read. Many mean labels, such as ticket numbers.
-    slips = 0 if len(numerals) <= FEW_LABELS else max(_FEW_SLIPS, 0.01 * values.count())
+    slips = 0 if len(numerals) <= FEW_LABELS else max(_FEW_SLIPS, (values.codes >= 0).sum() / 100)
     if (is_whole and strays > slips) or (has_units and len(set(units[has_unit])) > 1):
         return mixed
     doubtful = numerals.filter(is_number & matches(numerals, ".*[.,].*"))
@@ -243,8 +225,10 @@ def _is_in(text: Text, words: tuple[str, ...]) -> Any:
 def _native(column: pd.Series) -> pd.Series:
     """Unwrap the dtypes that hold plain numbers or moments in another form."""
     if isinstance(column.dtype, pd.SparseDtype):
-        return column.sparse.to_dense()
+        column = column.sparse.to_dense()
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.to_timestamp()
     column = column.infer_objects() if column.dtype == object else column
+    if column.dtype.kind == "c":
+        raise InputError(f"Complex data not supported: column {column.name!r} must be real.")
     return column.dt.total_seconds() if column.dtype.kind == "m" else column

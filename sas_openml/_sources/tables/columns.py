@@ -1,6 +1,7 @@
 """Turn any DataFrame into features: learnt on one frame, applied alike to the next."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -10,7 +11,7 @@ from pydantic import TypeAdapter
 
 from sas_openml._config.table_source import DateOrder
 from sas_openml._core.errors import InputError
-from sas_openml._sources.tables.cells import Mark
+from sas_openml._sources.tables.cells import Mark, plain_numbers
 from sas_openml._sources.tables.column_kind import (
     FEW_LABELS,
     Column,
@@ -59,24 +60,21 @@ class ColumnTypes:
         """
         names = unique_names(frame.columns)
         mark = decimal_mark(frame) if decimal == "infer" else decimal
-        kept, date_parts = {}, {}
-        findings: dict[str, list[str]] = {}
+        kept, date_parts, findings = {}, {}, []
         for name, (label, raw) in zip(names, frame.items(), strict=True):
-            kind = ColumnKind.TEXT if name in categorical else ColumnKind.NUMBERS
+            is_labels = name in categorical or raw.dtype == "category"
+            kind = ColumnKind.TEXT if is_labels else ColumnKind.NUMBERS
             column, values = typed(raw, Column(name, kind, mark, date_order, missing))
             flaw = None if name in categorical else _flaw(column, values)
-            said = [column.remark, flaw or _treatment(column, values, raw)]
+            findings += [(name, column.remark), (name, flaw or _treatment(column, values, raw))]
             if name != str(label):
-                said.append("was renamed, because another column has its name")
-            for finding in filter(None, said):
-                findings.setdefault(finding, []).append(name)
+                findings.append((name, "was renamed, because another column has its name"))
             if flaw is None:
                 kept[column] = values
                 if column.kind is ColumnKind.DATES:
                     has_time = _DATE_PARTS["hour"](values.unique()).nunique() > 1
                     date_parts[name] = tuple(p for p in _DATE_PARTS if has_time or p != "hour")
-        notes = tuple(note(finding, columns) for finding, columns in findings.items())
-        types = cls(tuple(names), _is_named(frame), tuple(kept), date_parts, notes)
+        types = cls(tuple(names), _is_named(frame), tuple(kept), date_parts, (*as_notes(findings),))
         return types, types._features(kept.values(), len(frame))
 
     def to_json(self) -> dict[str, Any]:
@@ -156,8 +154,8 @@ def _treatment(column: Column, values: Any, raw: pd.Series) -> str | None:
     if column.kind is not ColumnKind.TEXT:
         return "has infinite values, which count as gaps" if np.isinf(values).any() else None
     labels = pd.Series(values.dropna().unique(), dtype="str")
-    is_stored = isinstance(raw.dtype, pd.CategoricalDtype) and len(labels) > FEW_LABELS
-    if is_stored and column.read_plain(labels) is not None:
+    is_stored = raw.dtype == "category" and len(labels) > FEW_LABELS
+    if is_stored and plain_numbers(labels, column.mark) is not None:
         return "looks like numbers, but is stored as categories and was kept so"
     # Labels that differ only in case or a final stop are a slip, or codes such as a and A.
     loose = labels.str.casefold().str.rstrip(".")
@@ -167,8 +165,13 @@ def _treatment(column: Column, values: Any, raw: pd.Series) -> str | None:
     return f"has the labels {first!r} and {second!r}, which were kept apart"
 
 
-def note(finding: str, columns: list[str]) -> str:
-    if len(columns) == 1:
-        return f"Column {columns[0]!r} {finding}."
-    more = f" and {len(columns) - 10} more" if len(columns) > 10 else ""
-    return f"Each of the columns {', '.join(map(repr, columns[:10]))}{more} {finding}."
+def as_notes(findings: Iterable[tuple[str, str | None]]) -> Iterator[str]:
+    """Say each finding once, of all the columns that it is paired with."""
+    columns = defaultdict(list)
+    for name, finding in findings:
+        columns[finding].append(repr(name))
+    columns.pop(None, None)
+    for finding, names in columns.items():
+        start = "Column" if len(names) == 1 else "Each of the columns"
+        more = f" and {len(names) - 10} more" if len(names) > 10 else ""
+        yield f"{start} {', '.join(names[:10])}{more} {finding}."

@@ -48,9 +48,7 @@ def date_order(text: Text, name: str) -> DateOrder | None:
         is_likely = np.ptp(rival) < np.ptp(usual) or (last.max() == 1 and np.ptp(first) < 27)
         if first.max() > 31 or (is_likely if usual_sorts == rival_sorts else rival_sorts):
             raise _unclear(name, text[0].as_py(), "the year comes first or last")
-    if day_first == month_first and (first != second).any():
-        raise _unclear(name, text[0].as_py(), "the day or the month comes first")
-    return "day_first" if day_first else "month_first" if month_first else None
+    return None if day_first == month_first else "day_first" if day_first else "month_first"
 
 
 def _unclear(name: str, example: str, question: str) -> InputError:

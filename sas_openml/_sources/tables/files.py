@@ -83,12 +83,11 @@ def read_file(
         n_rows += len(chunk.frame)
         check_size(n_rows, chunk.frame.shape[1])
         chunks.append(chunk)
-    if _format(path) in _PARQUET:
-        return chunks[0]
     if not chunks:
         raise InputError("it has a header but no data rows.")
-    table = replace(chunks[-1], frame=pd.concat([c.frame for c in chunks], ignore_index=True))
-    return table if _format(path) == ".arff" else tidied(table)
+    frame = pd.concat([chunk.frame for chunk in chunks], ignore_index=len(chunks) > 1)
+    table = replace(chunks[-1], frame=frame)
+    return table if _format(path) in (*_PARQUET, ".arff") else tidied(table)
 
 
 def read_chunks(

@@ -42,9 +42,9 @@ def counts(values: Floats, most_runs: int = 5) -> bool:
     )
 
 
-def gap_code(values: Floats) -> float | None:
-    """Return a value such as -200 or 9999 that stands alone, far from all others."""
-    values = values[np.isfinite(values)]
+def doubt(column: Floats, may_count: bool) -> str | None:
+    """Point out a value such as -200 or 9999 that stands far from all others, or a counter."""
+    values = column[np.isfinite(column)]
     for code in (values.min(), values.max()) if len(values) else ():
         is_nines = re.fullmatch(r"-?(9{2,}(\.9*0?)?|9\.9+)", str(code))
         if is_nines or (code < 0 and code % 1 == 0 and (values == code).sum() > 1):
@@ -52,5 +52,8 @@ def gap_code(values: Floats) -> float | None:
             if len(np.unique(rest[:1000])) > 2:
                 is_apart = np.abs(rest - code).min() > np.ptp(rest)
                 if is_apart or (code <= -9 and rest.min() >= 0):
-                    return float(code)
+                    advice = f"If that is a gap, pass --missing {code:.15g}"
+                    return f"has {code:.15g}, far from its other values. {advice}"
+    if not may_count and counts(column):
+        return "counts the rows, and is a feature. If their order is no data, --drop it"
     return None

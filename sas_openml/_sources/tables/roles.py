@@ -17,11 +17,11 @@ from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._sources.names import find_column, loosely
 from sas_openml._sources.tables.classes import note_if_codes, read_classes
 from sas_openml._sources.tables.column_kind import Column, ColumnKind, decimal_mark, typed
-from sas_openml._sources.tables.columns import ColumnTypes, note
+from sas_openml._sources.tables.columns import ColumnTypes, as_notes
 from sas_openml._sources.tables.files import blaming, existing, read_file, table_files
 from sas_openml._sources.tables.formats.grid import RawTable
 from sas_openml._sources.tables.limits import check_size
-from sas_openml._sources.tables.non_values import counts, gap_code, labels_rows
+from sas_openml._sources.tables.non_values import doubt, labels_rows
 from sas_openml._sources.tables.rows import check_usable, read_numbers
 
 _DEMO = Path(__file__).parent / "demo"
@@ -87,7 +87,7 @@ class Roles:
         self._decimal = source.decimal or decimal_mark(in_use, expect_point=table.expect_point)
         if self._decimal == ",":
             self.notes.append("Numbers were read with a decimal comma.")
-        self.n_rows = self._n_usable = len(self._frame)
+        self.n_rows = len(self._frame)
         self.target_name = str(targets[0].name) if targets else ""
         self.classes: tuple[str, ...] = ()
         if targets and has_classes:
@@ -97,8 +97,6 @@ class Roles:
         elif targets:
             self.target = self.numbers(targets[0], "target")
             self.notes += note_if_codes(self.target, self.target_name)
-        if targets:
-            self._n_usable = np.isfinite(self.target).sum()
 
     @property
     def unused(self) -> list[str]:
@@ -126,9 +124,7 @@ class Roles:
         source = self._source
         column = self._frame.iloc[:, find_column(self._columns, name, "time")]
         known = Column(name, mark=self._decimal, order=source.date_order, missing=source.missing)
-        found, values = typed(
-            column.astype(object) if column.dtype == "category" else column, known
-        )
+        found, values = typed(column, known)
         # A time of day tells which row is later only as long as it never goes back.
         is_one_day = found.kind is ColumnKind.TIMES and not (np.diff(values) < 0).any()
         if found.kind not in (ColumnKind.NUMBERS, ColumnKind.DATES) and not is_one_day:
@@ -158,7 +154,9 @@ class Roles:
         check_usable(features, self.notes)
         numeric = [column.name for column in self.types.kept if column.kind is ColumnKind.NUMBERS]
         target = {self.target_name: self.target} if self.target_name and not self.classes else {}
-        self._note_doubts(target | {name: features[name].to_numpy() for name in numeric})
+        columns = target | {name: features[name].to_numpy() for name in numeric}
+        ordered = (self.target_name, source.time)
+        self.notes += as_notes((n, doubt(values, n in ordered)) for n, values in columns.items())
         return features
 
     def _drop_row_labels(self, spared: list[str]) -> None:
@@ -169,24 +167,14 @@ class Roles:
                 del self._left[position]
                 self.notes.append(f"Column {name!r} was dropped, because it numbers the rows.")
 
-    def _note_doubts(self, columns: dict[str, Floats]) -> None:
-        doubts: dict[str, list[str]] = {}
-        for name, values in columns.items():
-            if (code := gap_code(values)) is not None:
-                doubt = f"has {code:.15g}, far from its other values. If that is a gap, pass "
-                doubts.setdefault(f"{doubt}--missing {code:.15g}", []).append(name)
-            elif name not in (self.target_name, self._source.time) and counts(values):
-                doubt = "counts the rows, and is a feature. If their order is no data, --drop it"
-                doubts.setdefault(doubt, []).append(name)
-        self.notes += (note(*doubt) for doubt in doubts.items())
-
     def origin(self, kind: Any, rows: Ints) -> Origin:
+        n_usable = np.isfinite(self.target).sum() if self.target_name else self.n_rows
         return Origin(
             kind=kind,
             location=str(self._source.path or "a DataFrame"),
             credit=self._source.credit,
             target=self.target_name or None,
-            all_rows=len(rows) == self._n_usable,
+            all_rows=len(rows) == n_usable,
             notes=tuple(self.notes),
             column_types=self.types.to_json() if self.types else None,
         )

@@ -19,7 +19,7 @@ def read_numbers(
 ) -> Floats:
     """Return a column that has to hold numbers as float64."""
     known = Column(str(column.name), mark=decimal, order="day_first", missing=missing)
-    found, values = typed(column.astype(object) if column.dtype == "category" else column, known)
+    found, values = typed(column, known)
     if found.kind is not ColumnKind.NUMBERS:
         examples = ", ".join(repr(cell[:30]) for cell in column.dropna().astype(str).unique()[:3])
         raise InputError(

@@ -176,6 +176,12 @@ def test_arff_rows_as_weka_reads_them(saved, row):
     assert ("weights" in "".join(dataset.origin.notes)) == row.endswith("}}")
 
 
+def test_an_arff_fault_names_its_cell_even_with_a_percent_sign(saved):
+    header = "@relation r\n@attribute k {u, v}\n@attribute price real\n@data\n"
+    with pytest.raises(InputError, match=r"not valid ARFF: .*5% off.* line 6"):
+        read(saved(header + "u,1\n'5% off',2\n", "t.arff"))
+
+
 def test_an_arff_date_follows_its_declared_pattern(saved):
     header = '@relation r\n@attribute d date "dd/MM/yyyy"\n@attribute price real\n@data\n'
     dataset = read(saved(header + "".join(f"0{n}/01/1970,{n}\n" for n in range(1, 6)), "t.arff"))

@@ -37,8 +37,9 @@ def read_arff(file: Iterable[str], n_lines: int) -> Iterator[RawTable]:
             notes = ("Its rows have weights, which were not used.",) if lines.has_weights else ()
             yield RawTable(frame.set_axis(lines.names, axis="columns"), notes)
     except arff.ArffException as error:
-        error.line = lines.number
-        raise InputError(f"it is not valid ARFF: {_describe(error)}") from None
+        # str(error) fails if the data hold a %
+        said = error.message.replace("%d", str(lines.number), 1).replace("%%", "%")
+        raise InputError(f"it is not valid ARFF: {said[:300]}") from None
 
 
 def _dtype(kind: str | list[str | None]) -> object:
@@ -55,13 +56,6 @@ def _dates(text: pd.Series, pattern: str) -> pd.Series:
         if "yyyy" in pattern or dates.dropna().dt.year.isin(CLEAR_YEARS).all():
             return dates
     return text
-
-
-def _describe(error: Exception) -> str:
-    try:
-        return str(error)[:300]
-    except (TypeError, ValueError):  # liac-arff formats its message with any % in the data
-        return f"{type(error).__name__} at line {getattr(error, 'line', '?')}."
 
 
 class _Lines:

@@ -130,7 +130,7 @@ def tidied(table: RawTable) -> RawTable:
     """Leave out empty rows, spare columns and a totals row."""
     frame, notes, empty = table.frame, table.notes, table.frame.index
     kept = ~frame.columns.isin(table.unnamed)
-    for at in np.flatnonzero(~kept & frame.notna().any()):
+    for at in np.flatnonzero(~kept)[frame.loc[:, ~kept].notna().any()]:
         kept[at] = not _is_blank(frame.iloc[:, at]).all()
     frame = frame.loc[:, kept]
     for _, column in frame.items():
