@@ -16,17 +16,17 @@ from folds import Fold, of_table
 
 from sas_openml._portfolio import PORTFOLIOS
 
-RIVALS = ("RealMLP", "LGBM", "XGB", "CatBoost")
+# What each is stopped on. Its LightGBM cannot read "mae", and its CatBoost would run that in Python.
+RIVALS = {"RealMLP": "mae", "LGBM": "nmae", "XGB": "mae", "CatBoost": "rmse"}
 
 
 def rival(name: str, fold: Fold) -> float:
-    """It is stopped on the MAE, and clipped to the training targets, as ours are."""
+    """It is clipped to the training targets, as ours are."""
     training = fold.training
     X = pd.DataFrame(np.vstack([training.X, fold.X_test])).rename(columns=str)
     X = X.astype({str(position): "category" for position in training.categorical})
-    metric = "nmae" if name == "LGBM" else "mae"  # it stops alike, and "mae" fails there
     model = getattr(pytabkit, f"{name}_TD_Regressor")(
-        n_cv=5, val_metric_name=metric, random_state=0, n_threads=1, device="cpu"
+        n_cv=5, val_metric_name=RIVALS[name], random_state=0, n_threads=1, device="cpu"
     )
     with redirect_stdout(sys.stderr):
         found = model.fit(X[: len(training.y)], training.y).predict(X[len(training.y) :])
