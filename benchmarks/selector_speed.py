@@ -18,7 +18,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch  # noqa: F401  Loaded here so that no fit pays for the import.
 from matrices import fitted, gain, read
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.neighbors import NearestNeighbors
@@ -69,6 +68,8 @@ def recall(selector: Selector, train: np.ndarray, queries: np.ndarray) -> float:
 
 def measure(name: str, divisor: int) -> Figures:
     train, test = planted(TRAIN // divisor, 0), planted(TEST // divisor, 1)
+    if name != "tree":
+        fitted(name, planted(50, 2))  # No timed fit pays for an import.
     with threadpool_limits(1):
         before = time.process_time()
         if name == "tree":
@@ -112,6 +113,7 @@ def on_generated_data() -> None:
 
 
 def on_tables(paths: list[Path]) -> None:
+    fitted("sas_plus", planted(50, 2))
     print(f"{'table':24}{'rows':>7}  {'method':24}{'seconds':>8}{'gain, %':>9}  sas_plus's time")
     for number, path in enumerate(paths):
         scenario, seconds = read(path), {}
