@@ -80,7 +80,7 @@ def test_a_step_that_cannot_work_is_named(steps, message):
 def test_added_algorithms_are_chosen_where_they_win(name, signed):
     given = {"target": np.zeros(len(X)), "predictions": COSTS} if signed else {}
     selector = get_selector(name, steps=20, k=5, random_state=0).fit(X, COSTS, **given)
-    wider = np.column_stack([COSTS, COSTS[:, 0] + np.where(X[:, 0] > 0, -0.09, 0.2)])
+    wider = np.column_stack([COSTS, COSTS[:, 0] + np.where(X[:, 0] > 0, -0.09, 0.1)])
     assert selector.add_algorithms(wider).predict(SIDES).tolist() == [2, 1]
     widest = np.column_stack([wider, COSTS[:, 1] - 0.05])
     assert selector.add_algorithms(widest).predict(SIDES).tolist() == [2, 3]
