@@ -39,20 +39,22 @@ class Embedding(BaseModel):
     best: list[int]
 
 
-class Network(BaseModel):
+class Diagnostics(BaseModel):
     personas: list[Persona]
     history: History
     embedding: Embedding
     shares_by_k: dict[int, list[float]]
 
 
-def read_networks(dataset: DatasetResults, position: int, focus: str | None) -> dict[str, Network]:
+def read_networks(
+    dataset: DatasetResults, position: int, focus: str | None
+) -> dict[str, Diagnostics]:
     """Each network trained on one fold, under the first of the labels that share it."""
-    networks: dict[str, Network] = {}
+    networks: dict[str, Diagnostics] = {}
     for run, folds, labels in dataset.sources:
         for label in sorted(labels, key=lambda label: label != focus):
             try:
-                network = Network.model_validate(run.diagnostics(folds[position], label))
+                network = Diagnostics.model_validate(run.diagnostics(folds[position], label))
             except ValidationError:  # it has no diagnostics, or a third party's own
                 continue
             if all(network.embedding != other.embedding for other in networks.values()):
@@ -60,7 +62,7 @@ def read_networks(dataset: DatasetResults, position: int, focus: str | None) -> 
     return networks
 
 
-def describe_personas(network: Network, scenario: Scenario) -> pd.DataFrame:
+def describe_personas(network: Diagnostics, scenario: Scenario) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "persona": number,

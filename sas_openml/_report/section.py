@@ -20,7 +20,7 @@ from sas_openml._report.figures import dataset as figures
 from sas_openml._report.figures.looks import Look, learner_colours
 from sas_openml._report.figures.picture import Chart
 from sas_openml._report.figures.price import price_chart
-from sas_openml._report.networks import Network, describe_personas, read_networks
+from sas_openml._report.networks import Diagnostics, describe_personas, read_networks
 from sas_openml._report.shares import CHOICES, RANKS, learner_shares, shares_by_k
 from sas_openml._report.tables import dataset as tables
 from sas_openml._report.tables.table import Table
@@ -124,7 +124,7 @@ class Section:
         self,
         folder: str,
         scenario: Scenario,
-        networks: dict[str, Network],
+        networks: dict[str, Diagnostics],
         colours: Mapping[str, str],
     ) -> Iterator[Part]:
         yield Chart(

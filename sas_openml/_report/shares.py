@@ -8,7 +8,7 @@ import pandas as pd
 from sas_openml._analysis.study.dataset import DatasetResults
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.scores import ORACLE, SINGLE_BEST_ALL_ROWS
-from sas_openml._report.networks import Network
+from sas_openml._report.networks import Diagnostics
 
 RANKS, CHOICES = "Learners' share of each rank", "Learners' share of each method's choices"
 
@@ -43,7 +43,7 @@ def learner_shares(
 
 
 def shares_by_k(
-    networks: Mapping[str, Network], algorithms: tuple[str, ...], learners: pd.Index
+    networks: Mapping[str, Diagnostics], algorithms: tuple[str, ...], learners: pd.Index
 ) -> dict[str, pd.DataFrame]:
     """`algorithms` are one fold's, and `learners` those of all folds."""
     found = {}

@@ -11,7 +11,7 @@ from sas_openml._core.scenario import Scenario
 from sas_openml._report.figures.looks import PALE, Look
 from sas_openml._report.figures.scales import Scale, linear_scale, log_scale
 from sas_openml._report.figures.sheet import COLUMN, DOT, MARGIN, Key, Panel, Sheet, label, widest
-from sas_openml._report.networks import Network
+from sas_openml._report.networks import Diagnostics
 
 Colours = Mapping[str, str]
 _POINTS = 300
@@ -83,7 +83,7 @@ def spaces_figure(
 
 
 def embedding_figure(
-    scenario: Scenario, networks: Mapping[str, Network], colours: Colours, surface: type[Sheet]
+    scenario: Scenario, networks: Mapping[str, Diagnostics], colours: Colours, surface: type[Sheet]
 ) -> Sheet:
     """A row for each network, before and after training."""
     key = _learner_key(colours, len(scenario.algorithms))
@@ -110,7 +110,7 @@ def embedding_figure(
 
 
 def training_figure(
-    networks: Mapping[str, Network], looks: Mapping[str, Look], surface: type[Sheet]
+    networks: Mapping[str, Diagnostics], looks: Mapping[str, Look], surface: type[Sheet]
 ) -> Sheet:
     key = Key({name: looks[name] for name in networks})
     sheet = surface(COLUMN, _BOX + 0.55 + key.height)
