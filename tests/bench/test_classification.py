@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,5 +107,5 @@ def test_it_is_exported_frozen_reported_and_verified(served, tmp_path):
         run_quietly(tmp_path, matrix=out / "export/matrix", loss="squared")
     assert main(["verify", str(out), "--jobs", "1"]) == 0
     assert main(["report", str(out), "--jobs", "1"]) == 0
-    page = (out / "report/index.html").read_text()
+    page = re.sub(r"base64,[\w+/=]+", "", (out / "report/index.html").read_text())
     assert "log loss" in page and "MAE" not in page and "regression task" not in page

@@ -35,7 +35,7 @@ def pages_with(language):
 @pages_with("python")
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    script = ModuleType("example")
+    script = ModuleType("__main__")
     monkeypatch.setitem(sys.modules, script.__name__, script)  # so that its classes can be pickled
     for code in blocks(page, "python"):
         exec(compile(code, page.name, "exec"), vars(script))
@@ -48,7 +48,9 @@ def test_experiment_files_name_only_what_exists(page, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "docs" / "example-selector")
     for code in blocks(page, "yaml"):
         (tmp_path / "example.yaml").write_text(code, encoding="utf-8")
-        assert plan_of(Experiment.from_yaml(tmp_path / "example.yaml")).panel.methods
+        experiment = Experiment.from_yaml(tmp_path / "example.yaml")
+        offline = {"loss": experiment.loss, "scheduler": "local"}  # so that no server is asked
+        assert plan_of(experiment.model_copy(update=offline)).panel.methods
 
 
 @pages_with("sh")

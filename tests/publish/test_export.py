@@ -77,7 +77,7 @@ def test_a_measure_to_maximise_keeps_its_direction_and_is_no_regression(awkward,
     assert source.scenarios()[0].measure.maximize
     assert_asf_reads(second, source.scenarios()[0])
     assert main(["export", str(again), "--format", "amlb"]) == 2
-    assert "needs regression results" in capsys.readouterr().err
+    assert "needs predictions" in capsys.readouterr().err
 
 
 def test_amlb_results_follow_from_its_predictions_files(folder, server):
