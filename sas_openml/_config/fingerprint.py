@@ -150,8 +150,8 @@ def _parse(source: bytes, package: str) -> tuple[str, tuple[Import, ...]]:
 
 def _libraries(package: str) -> dict[str, str]:
     """Return the versions behind a library, or nothing if it is source to be read."""
-    if package in _NUMERICAL:
-        return _with_requirements(_NUMERICAL[package])
+    if package in _NUMERICAL or package == "amltk":  # to look a name up takes most of a second
+        return _with_requirements(_NUMERICAL.get(package, package))
     path = None if package == _US else _source_file(package)
     if path and not {"site-packages", "dist-packages"} & set(path.parts):
         return {}
