@@ -16,7 +16,7 @@ from folds import Fold, of_table
 
 from sas_openml._portfolio import PORTFOLIOS
 
-# What each is stopped on. Its LightGBM cannot read "mae", and its CatBoost would run that in Python.
+# What each is stopped on. Its LightGBM cannot read "mae", and its CatBoost runs that in Python.
 RIVALS = {"RealMLP": "mae", "LGBM": "nmae", "XGB": "mae", "CatBoost": "rmse"}
 
 
