@@ -7,12 +7,12 @@ from typing import Any
 
 import yaml
 
+from sas_openml._config.table_source import PACKAGED
 from sas_openml._core.errors import InputError
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000
 MAX_DEPTH = 50
-DEMO_PREFIX = "demo:"
 _VERBATIM = ("params", "sweep", "slurm")
 _PATHS = {"tables", "predictions", "costs", "aslib", "matrix", "module_folders", "out"}
 _NO_BREAK_SPACE = "\u00a0".encode()  # comes with text that is copied from a web page
@@ -129,7 +129,7 @@ def _anchor(value: Any, folder: Path) -> Any:
         return [_anchor(item, folder) for item in value]
     if isinstance(value, dict) and "path" in value:
         return {**value, "path": _anchor(value["path"], folder)}
-    if isinstance(value, str) and not value.startswith(DEMO_PREFIX):
+    if isinstance(value, str) and not value.startswith(PACKAGED):
         # Path.expanduser raises on a name such as ~draft.csv.
         return str(folder / os.path.expanduser(value))  # noqa: PTH111
     return value

@@ -20,8 +20,8 @@ from sas_openml._sources.names import DatasetNames
 from sas_openml._sources.openml.servers import server_url
 from sas_openml._sources.openml.tasks import build_task, fetch_task, suite_tasks
 from sas_openml._sources.sampling import Sampling
-from sas_openml._sources.tables.files import existing, table_files, unpacked_name
-from sas_openml._sources.tables.roles import locate
+from sas_openml._sources.tables.files import existing, table_files
+from sas_openml._sources.tables.packaged import default_name, locate
 from sas_openml._sources.tables.table import folder_members, load_table
 
 _Builder = Callable[[str, Sampling], Dataset | Matrix]
@@ -181,7 +181,7 @@ def _file(loader: _FileLoader, source: TableSource, in_collection: bool) -> _Mem
     path = source.path and locate(source.path)
     where = id(source.frame) if path is None else path.resolve()
     identity = (loader, where, source.model_dump_json(exclude={"path"}))
-    name = source.name or ("table" if path is None else unpacked_name(path).stem)
+    name = source.name or ("table" if source.path is None else default_name(source.path))
     detail = source.target if loader is load_table else path and path.resolve().parent.name
     return _Member(identity, name, detail, lambda: (None, partial(loader, source)), in_collection)
 

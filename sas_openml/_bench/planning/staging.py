@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from sas_openml._bench.filling.data import FoldKeys, training_splitter
 from sas_openml._bench.planning.plan import Plan
-from sas_openml._config.experiment_file import DEMO_PREFIX
+from sas_openml._config.table_source import PACKAGED
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
 from sas_openml._core.matrix import Effort, Fold, Matrix
@@ -56,7 +56,7 @@ def stage(plan: Plan, store: Store) -> Iterator[tuple[Source, Staged]]:
         path = source.path and source.path.expanduser().resolve()
         how = source.key, source.options, astuple(plan.sampling), astuple(plan.filling.protocol)
         key = digest("source", str(path), how)
-        is_file = path is not None and not str(source.path).startswith(DEMO_PREFIX)
+        is_file = path is not None and not str(source.path).startswith(PACKAGED)
         if is_file and path and not path.exists() and (staged := _kept(store, key)):
             log.warning("%s is gone, so the copy in the run folder is used.", source.path)
             for one in staged:

@@ -9,7 +9,8 @@ from sas_openml._config.table_source import TableSource
 from sas_openml._sources.names import find_column, loosely
 from sas_openml._sources.tables.columns import ColumnTypes, unique_names
 from sas_openml._sources.tables.files import blaming, read_chunks
-from sas_openml._sources.tables.roles import locate, with_index_columns
+from sas_openml._sources.tables.packaged import locate
+from sas_openml._sources.tables.roles import with_index_columns
 
 
 def read_new_rows(source: TableSource, types: ColumnTypes) -> Iterator[pd.DataFrame]:

@@ -1,5 +1,6 @@
 """Open a user's table, and hand out its columns by role. Those left over are the features."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import takewhile
@@ -9,33 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sas_openml._config.experiment_file import DEMO_PREFIX
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.dataset import Origin
-from sas_openml._core.errors import InputError, did_you_mean
+from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column, loosely
 from sas_openml._sources.tables.classes import note_if_codes, read_classes
 from sas_openml._sources.tables.column_kind import Column, ColumnKind, decimal_mark, typed
 from sas_openml._sources.tables.columns import ColumnTypes, as_notes
-from sas_openml._sources.tables.files import blaming, existing, read_file, table_files
+from sas_openml._sources.tables.files import blaming, read_file
 from sas_openml._sources.tables.formats.grid import RawTable
 from sas_openml._sources.tables.limits import check_size
 from sas_openml._sources.tables.non_values import doubt, labels_rows
+from sas_openml._sources.tables.packaged import is_from_r, locate, read_r_table, reinstall
 from sas_openml._sources.tables.rows import check_usable, read_numbers
-
-_DEMO = Path(__file__).parent / "demo"
-
-
-def locate(path: Path) -> Path:
-    """Return the file or folder behind a table's path."""
-    if not str(path).startswith(DEMO_PREFIX):
-        return existing(path)
-    name = str(path).removeprefix(DEMO_PREFIX)
-    tables = {file.stem: file for file in table_files(_DEMO)}
-    if name not in tables:
-        raise InputError(f"there is no demo table {name!r}. {did_you_mean(name, tables)}")
-    return tables[name]
 
 
 @contextmanager
@@ -57,12 +45,29 @@ def opened(
             raise InputError("say which column to predict, with 'target' (--target).")
         if source.frame is not None:
             check_size(*source.frame.shape)
-            yield Roles(RawTable(source.frame), source, target, has_classes)
+            table = RawTable(source.frame)
         else:
             assert path is not None
-            wanted = keys if target is None else [target]
-            table = read_file(path, *wanted, sheet=source.sheet, encoding=source.encoding)
-            yield Roles(table, source, target, has_classes)
+            table = _read(source, path, keys if target is None else [target])
+        yield Roles(table, source, target, has_classes)
+
+
+def _read(source: TableSource, file: Path, keys: Sequence[str]) -> RawTable:
+    from_r = source.path is not None and is_from_r(source.path)
+    if source.sha256 and (found := _sha256(file)) != source.sha256:
+        fix = reinstall() if from_r else "Restore the file, or change 'sha256' if that is meant."
+        raise InputError(f"it has changed: its SHA-256 is {found}, not {source.sha256}. {fix}")
+    if from_r:
+        return RawTable(read_r_table(file))
+    return read_file(file, *keys, sheet=source.sheet, encoding=source.encoding)
+
+
+def _sha256(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"it cannot be read ({error.strerror}).") from None
 
 
 class Roles:
