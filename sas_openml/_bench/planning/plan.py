@@ -14,6 +14,7 @@ from sas_openml._config.experiment import Experiment
 from sas_openml._config.fingerprint import code_fingerprint
 from sas_openml._config.losses import loss_modules, resolve_loss
 from sas_openml._config.plugin_folders import folders_in_use
+from sas_openml._config.table_source import PACKAGED
 from sas_openml._config.values import value_hash
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.kinds import Kind
@@ -179,4 +180,4 @@ def _settings(e: Experiment, records: dict[str, MethodRecord]) -> dict[str, Any]
 
 
 def _absolute(path: str) -> str:
-    return path if path.startswith("demo:") else str(Path(path).expanduser().resolve())
+    return path if path.startswith(PACKAGED) else str(Path(path).expanduser().resolve())
