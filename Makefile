@@ -7,10 +7,22 @@ INSTALL = $(VENV)/bin/python -m pip install --no-compile $(PINS)
 # Every worker imports torch and scikit-learn, which is slow unless Python may cache bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-lowest lint install
+.PHONY: demo benchmark docs test test-lowest lint install
 
 demo: install
 	$(VENV)/bin/sas-openml run demo
+
+benchmark: $(VENV)/.r24-installed
+	$(VENV)/bin/sas-openml run r24
+
+# The pages link to files beside docs/, so the site is built from a copy that has those too.
+MANUAL = README.md CONTRIBUTING.md CITATION.cff LICENSE docs configspaces benchmarks \
+  sas_openml/_sources/tables/demo/CREDITS.md tests/bench/test_fairness.py
+docs: $(VENV)/.dev-installed
+	rm -rf build/manual && mkdir -p build/manual
+	tar -cf - --exclude data --exclude venv --exclude __pycache__ $(MANUAL) | tar -xf - -C build/manual
+	$(VENV)/bin/mkdocs build --strict
+	@echo "The manual is build/site/index.html"
 
 test: $(VENV)/.dev-installed
 	$(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
@@ -34,9 +46,13 @@ $(VENV)/.installed: pyproject.toml $(VENV)/.torch-installed
 	$(INSTALL) --editable .
 	touch $@
 
+$(VENV)/.r24-installed: pyproject.toml $(VENV)/.torch-installed
+	$(INSTALL) --editable '.[r24]'
+	touch $@ $(VENV)/.installed
+
 $(VENV)/.dev-installed: pyproject.toml $(VENV)/.torch-installed
 	$(INSTALL) --editable '.[dev]'
-	touch $@ $(VENV)/.installed
+	touch $@ $(VENV)/.installed $(VENV)/.r24-installed
 
 # PyPI's Linux wheel brings gigabytes of CUDA, so a machine without a GPU gets the CPU build:
 # from wherever pip is set to look, or else from PyTorch's own index. Elsewhere pip picks the release.

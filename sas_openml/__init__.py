@@ -9,15 +9,19 @@ __all__ = [
     "InputError",
     "Loss",
     "Matrix",
+    "Placing",
     "Results",
     "SelectorClassifier",
     "SelectorRegressor",
     "compare",
+    "enter",
     "run",
 ]
 
 if TYPE_CHECKING:
     from sas_openml._analysis import compare
+    from sas_openml._analysis.published.placing import Placing
+    from sas_openml._api.entering import enter
     from sas_openml._api.results import Results
     from sas_openml._api.running import run
     from sas_openml._config.experiment import Experiment
@@ -32,10 +36,12 @@ _HOMES = {
     "InputError": "_core.errors",
     "Loss": "_core.loss",
     "Matrix": "_core.matrix",
+    "Placing": "_analysis.published.placing",
     "Results": "_api.results",
     "SelectorClassifier": "_estimator",
     "SelectorRegressor": "_estimator",
     "compare": "_analysis",
+    "enter": "_api.entering",
     "run": "_api.running",
 }
 

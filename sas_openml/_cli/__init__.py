@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a cluster stops a job
-    advice = f" {_RESUME}" if arguments.command in ("run", "fetch", "upload") else ""
+    advice = f" {_RESUME}" if arguments.command in ("run", "enter", "fetch", "upload") else ""
     try:
         from sas_openml._cli.commands import COMMANDS
 

@@ -24,6 +24,12 @@ def run(arguments: Namespace) -> int:
     return int(bool(failures))
 
 
+def enter(arguments: Namespace) -> int:
+    from sas_openml._cli.entering import enter
+
+    return enter(arguments)
+
+
 def fetch(arguments: Namespace) -> int:
     from sas_openml._cli.fetching import fetch
 
@@ -107,6 +113,7 @@ def list_names(_: Namespace) -> int:
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "run": run,
+    "enter": enter,
     "fetch": fetch,
     "status": status,
     "report": report,

@@ -23,6 +23,13 @@ def build_parser() -> argparse.ArgumentParser:
     _add_experiment(command("run", "run an experiment, or resume it"))
     _add_experiment(command("fetch", "read or download the data, and show what was understood"))
 
+    add = command("enter", "put your selector into the published table of r24").add_argument
+    add("matrices", type=Path, metavar="DIR", help="your run of r24, or its frozen matrices")
+    add("--selectors", metavar="A,B", help="yours, by name or import path; published ones rerun")
+    add("--loss", default="absolute", metavar="NAME", help="absolute (default) or squared")
+    add("--out", metavar="DIR", help="the run folder (default: one in runs/)")
+    add("--jobs", metavar="N", help="workers (default: one per core)")
+
     status = command("status", "show what a run has done, what failed and what is left")
     status.add_argument("directory", type=Path, metavar="DIR")
 
@@ -67,7 +74,7 @@ def build_parser() -> argparse.ArgumentParser:
 def _add_experiment(parser: argparse.ArgumentParser) -> None:
     """Each flag's `dest` is the experiment key that it overrides."""
     parser.add_argument(
-        "experiment", nargs="?", metavar="EXPERIMENT", help="demo, ctr23, thesis or a YAML file"
+        "experiment", nargs="?", metavar="EXPERIMENT", help="demo, r24, ctr23, or a YAML file"
     )
 
     add = parser.add_argument_group("data (each may be repeated)").add_argument

@@ -1,8 +1,6 @@
 """What `run` and `status` print."""
 
 import pandas as pd
-from rich import box
-from rich.console import Console
 from rich.table import Table
 
 from sas_openml._analysis import Findings, findings_of
@@ -11,8 +9,8 @@ from sas_openml._analysis.verdict.wording import fixed, share, signed, significa
 from sas_openml._api.results import Results
 from sas_openml._bench.display import progress_line
 from sas_openml._bench.progress import Progress
+from sas_openml._cli.terminal import new_table, one_line, say, show
 from sas_openml._core.scores import SINGLE_BEST
-from sas_openml._core.text import printable
 
 _FAILURES_SHOWN = 20
 _GAIN = "Gain, % [95%]"
@@ -21,24 +19,24 @@ _GAIN = "Gain, % [95%]"
 def print_summary(results: Results, n_failures: int, has_report: bool) -> None:
     findings = findings_of([results.directory])
     if standings := findings.standings:
-        _show(_methods(findings, standings))
+        show(_methods(findings, standings))
         if standings.n_datasets > 1:
-            _show(_datasets(findings, standings))
+            show(_datasets(findings, standings))
         costs = {findings.study.datasets[name].record.cost_name for name in standings.room.index}
-        cost = _one_line(costs.pop()) if len(costs) == 1 else "loss"
-        _say(
+        cost = one_line(costs.pop()) if len(costs) == 1 else "loss"
+        say(
             f"Gain is by how much the mean {cost} is better than the single best learner's.\n"
             "A selector runs one learner for each row, and a combiner blends several.\n"
         )
     for paragraph in (findings.headline, *findings.verdict):
-        _say(_one_line(paragraph) + "\n")
+        say(one_line(paragraph) + "\n")
     for note in findings.notes:
-        _say(f"Note: {_one_line(note)}")
+        say(f"Note: {one_line(note)}")
     if n_failures:
-        _say(f"Failures: {n_failures}. `sas-openml status {results.directory}` says why.")
-    _say(f"Results: {results.directory / 'results.csv'}")
+        say(f"Failures: {n_failures}. `sas-openml status {results.directory}` says why.")
+    say(f"Results: {results.directory / 'results.csv'}")
     if has_report:
-        _say(f"Report:  {results.directory / 'report' / 'index.html'}")
+        say(f"Report:  {results.directory / 'report' / 'index.html'}")
 
 
 def _methods(findings: Findings, standings: Standings) -> Table:
@@ -48,7 +46,7 @@ def _methods(findings: Findings, standings: Standings) -> Table:
         [f"Mean {_GAIN.lower()}", "Median", "Wins"] if others else [first.record.measure, _GAIN]
     )
     solved = standings.scores.groupby("method")["solved"].mean().dropna()
-    table = _table(
+    table = new_table(
         "Method", "Kind", numbers=numbers + ["Solved, %", "Gap closed"] * bool(len(solved))
     )
     scores = standings.by_dataset("score").iloc[0]
@@ -68,7 +66,7 @@ def _methods(findings: Findings, standings: Standings) -> Table:
                 cells = [significant(scores[method]), gain]
             if method in solved:
                 cells += [share(solved[method]), fixed(row["gap_closed"])]
-            table.add_row(*map(_one_line, (name, group, *cells)))
+            table.add_row(*map(one_line, (name, group, *cells)))
         table.add_section()
     return table
 
@@ -77,10 +75,10 @@ def _datasets(findings: Findings, standings: Standings) -> Table:
     measures = {name: findings.study.datasets[name].record.measure for name in standings.room.index}
     shared = set(measures.values())
     title = next(iter(shared)) if len(shared) == 1 else "Score"
-    table = _table("Dataset", "Single best", numbers=[title])
+    table = new_table("Dataset", "Single best", numbers=[title])
     table.add_column("Best selector", overflow="fold")
     for heading in (title, _GAIN):
-        table.add_column(_one_line(heading), justify="right", no_wrap=True)
+        table.add_column(one_line(heading), justify="right", no_wrap=True)
     scores = standings.by_dataset("score")
     for name, row in standings.room.iterrows():
         best, learners = row["best_selector"], findings.study.datasets[name].single_best
@@ -97,48 +95,25 @@ def _datasets(findings: Findings, standings: Standings) -> Table:
                 significant(scores.at[name, best]),
                 with_interval(*row[["improvement", "low", "high"]]),
             ]
-        table.add_row(*map(_one_line, cells))
+        table.add_row(*map(one_line, cells))
     return table
 
 
 def print_status(progress: Progress, is_running: bool) -> None:
-    table = _table("Dataset", numbers=["Done", "Failed", "Left"])
+    table = new_table("Dataset", numbers=["Done", "Failed", "Left"])
     for name, counts in progress.datasets.items():
-        table.add_row(_one_line(name), str(counts.done), str(counts.failed), str(counts.left))
-    _show(table)
+        table.add_row(one_line(name), str(counts.done), str(counts.failed), str(counts.left))
+    show(table)
     for failure in progress.failures[:_FAILURES_SHOWN]:
-        _say(f"Failed: {failure}")
+        say(f"Failed: {failure}")
     if (more := len(progress.failures) - _FAILURES_SHOWN) > 0:
-        _say(f"{more} more failures are in run.log.")
+        say(f"{more} more failures are in run.log.")
     if is_running:
-        _say(f"Running: {progress_line(progress)}.")
+        say(f"Running: {progress_line(progress)}.")
         return
     line = progress_line(progress.model_copy(update={"seconds_left": None}))
     if progress.total.left:
-        _say(f"Stopped: {line}. The same run command resumes it.")
+        say(f"Stopped: {line}. The same run command resumes it.")
     else:
         advice = " The same run command retries the failures alone." if progress.failures else ""
-        _say(f"Finished: {line}.{advice}")
-
-
-def _say(text: str) -> None:
-    print(printable(text))
-
-
-def _one_line(text: str) -> str:
-    """Names are users' text. Numbers get the signs that every terminal and search knows."""
-    plain = text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
-    return printable(plain).replace("\n", "\\n")
-
-
-def _show(table: Table) -> None:
-    Console(markup=False, emoji=False, highlight=False).print(table)
-
-
-def _table(*texts: str, numbers: list[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for title in texts:
-        table.add_column(title, overflow="fold")
-    for title in numbers:
-        table.add_column(_one_line(title), justify="right", no_wrap=True)
-    return table
+        say(f"Finished: {line}.{advice}")

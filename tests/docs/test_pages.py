@@ -3,6 +3,7 @@
 import re
 import shlex
 import sys
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
@@ -78,3 +79,10 @@ def test_links_lead_to_files_and_headings(page):
 def test_every_key_and_column_is_described(page, names):
     text = prose(ROOT / "docs" / page)
     assert [name for name in names if f"`{name}`" not in text] == []
+
+
+@pytest.mark.parametrize("package", ["sas_openml", "sas_openml.selectors", "sas_openml.testing"])
+def test_every_public_name_is_in_the_reference(package):
+    text = prose(ROOT / "docs" / "api.md")
+    entries = re.findall(r"^::: .*\.(\w+)$|heading: (\w+)", text, re.M)
+    assert set(import_module(package).__all__) <= {a or b for a, b in entries}

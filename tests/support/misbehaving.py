@@ -80,3 +80,13 @@ class Chooser(Selector):
 
     def predict_scores(self, X):
         return np.full((len(X), self.width_), np.nan if self.fault == "nan" else 0.0)
+
+
+class FailsOnLarge(Selector):
+    def fit(self, X, costs, *, target=None, predictions=None):
+        if len(X) > 70:
+            raise RuntimeError("too many rows")
+        return self
+
+    def predict_scores(self, X):
+        return np.zeros((len(X), 2))

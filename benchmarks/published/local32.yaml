@@ -1,10 +1,14 @@
 # Local copies of 28 OpenML-CTR23 members, and the other tables at hand with over 30,000 rows.
-protocol: crossfit
+# They are not in this repository: each is expected as benchmarks/data/NAME.parquet.
+portfolio: strong
+loss: absolute
 folds: 2
 inner_folds: 3
 max_rows: 8000
+n_seeds: 3
 selectors:
   - sas_plus
+  - sas_fast
   - sas
   - rf_regression
   - rf_tuned
