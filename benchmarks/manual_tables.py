@@ -105,11 +105,12 @@ def headline() -> str:
 def portfolios() -> str:
     """Gains over the `paper` portfolio's single best, whichever learners a method had."""
     weak, strong = (by_dataset(everything(part), "cost") for part in ("paper", "absolute"))
+    methods = ["single_best", *(method for method in MAIN if method in weak)]
     columns = {}
     for title, costs in {"With `paper`": weak, "With `strong`": strong}.items():
-        gains = 100 * (1 - costs[["single_best", *MAIN]].div(weak["single_best"], axis=0))
+        gains = 100 * (1 - costs[methods].div(weak["single_best"], axis=0))
         columns[title] = mean_and_median(gains.agg(["mean", "median"]).T)
-    own = mean_and_median(standings(everything("absolute")))[["single_best", *MAIN]]
+    own = mean_and_median(standings(everything("absolute")))[methods]
     return markdown(columns | {"With `strong`, over its own single best": own})
 
 

@@ -15,7 +15,7 @@ os.environ.pop("OPENML_API_KEY", None)
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
 
-pytest_plugins = ["support.job"]
+pytest_plugins = ["support.job", "support.warm_workers"]
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")

@@ -4,7 +4,7 @@ portfolio: strong
 loss: absolute
 folds: 2
 inner_folds: 3
-max_rows: 8000
+max_rows: 4000
 n_seeds: 3
 selectors:
   - sas_plus

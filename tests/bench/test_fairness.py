@@ -80,6 +80,7 @@ def test_on_pure_noise_only_the_oracle_gets_below_the_noise_floor(tmp_path):
     assert costs["single_best"] < costs["memoriser"]
 
 
+@pytest.mark.fresh_workers
 def test_the_seed_alone_decides_the_numbers(tmp_path):
     def numbers_of(out, **settings):
         table = {"frame": curved_table(), "target": "y"}

@@ -54,6 +54,7 @@ def project(tmp_path):
     return tmp_path
 
 
+@pytest.mark.fresh_workers
 def test_a_plugin_beside_the_file_is_found_recomputed_and_verified(project, capsys):
     def gain(*flags):
         before = len(computed(project / "run")) if (project / "run").exists() else 0
@@ -74,6 +75,7 @@ def test_a_plugin_beside_the_file_is_found_recomputed_and_verified(project, caps
     assert "mine:Mine: cannot be computed again" in capsys.readouterr().out
 
 
+@pytest.mark.fresh_workers
 def test_a_plugin_with_a_config_space_is_tuned_and_the_record_says_who_was(project, monkeypatch):
     (project / "helpers/deep.py").write_text("def tilt(): return 0")
     monkeypatch.chdir(project)

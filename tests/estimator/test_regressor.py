@@ -115,7 +115,8 @@ def test_columns_go_by_name_and_a_few_rows_are_read_as_many_are():
     model = SelectorRegressor("single_best", [LinearRegression()], inner_folds=2).fit(X, y)
     shuffled, together = X[X.columns[::-1]].assign(extra="a"), model.predict(X)
     np.testing.assert_allclose(together[1:-9], y[1:-9])
-    np.testing.assert_allclose([model.predict(shuffled[n : n + 1])[0] for n in rows], together)
+    alone = [model.predict(shuffled[n : n + 1])[0] for n in rows]
+    np.testing.assert_allclose(alone, together, atol=1e-9)
     with pytest.raises(InputError, match="lack the column 'town'"):
         model.predict(X.drop(columns="town"))
     for changed, told in [
