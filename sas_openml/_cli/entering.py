@@ -17,7 +17,7 @@ def enter(arguments: Namespace) -> int:
     for _, rows in placing.table.groupby("kind", sort=False):
         for method, row in rows.iterrows():
             cells = (
-                f"{'> ' * row['is_entry']}{method}",
+                f"{method}{'*' * row['is_entry']}",
                 with_interval(row["mean"], row["mean_low"], row["mean_high"]),
                 signed(row["median"]),
                 fixed(row["wins"], 0),
@@ -28,8 +28,8 @@ def enter(arguments: Namespace) -> int:
         table.add_section()
     show(table)
     say(
-        "Gain is over the single best learner. Price is the time to serve a row, in percent of\n"
-        "all learners' together. Rerun is a published method's mean gain on your matrices.\n"
+        "* is yours. Gain is over the single best learner. Price is the time to serve a row, in\n"
+        "percent of all learners' together. Rerun is a published method's gain on your matrices.\n"
     )
     for paragraph in placing.verdict:
         say(one_line(paragraph) + "\n")

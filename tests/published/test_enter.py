@@ -78,7 +78,7 @@ def test_a_copy_of_a_published_method_gets_its_figures(filled, out):
     [
         ({"small": 1.01, "large": 0.99}, 0, "differs by more than 1%"),
         ({"small": 0.8, "large": 1}, 1, "the cost of random on small is 25.0% higher"),
-        ({"small": 1.04, "large": 1.04}, 1, "the cost of random is on average 3.8% lower"),
+        ({"small": 1.009, "large": 1.009}, 1, "the cost of random is on average 0.9% lower"),
     ],
 )
 def test_the_command_says_whether_the_baselines_agree(

@@ -10,7 +10,7 @@ from sas_openml._analysis.verdict.wording import count, listing
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import improvement
 
-MOST_ON_AVERAGE, MOST_ON_A_TABLE = 0.5, 5.0
+MOST_ON_A_TABLE, USUAL_ON_A_TABLE = 3.0, 1.0
 """Percent of a published cost. `docs/benchmark.md` has how far another processor moves one."""
 
 
@@ -37,7 +37,7 @@ class Agreement:
             elif sizes.max() > MOST_ON_A_TABLE:
                 table = sizes.idxmax()
                 found.append(f"the cost of {method} on {table} is {_off(differences[table])}")
-            elif abs(mean) > MOST_ON_AVERAGE:
+            elif abs(mean) > USUAL_ON_A_TABLE / np.sqrt(len(differences)):
                 found.append(f"the cost of {method} is on average {_off(mean)}")
         return found
 
