@@ -30,7 +30,7 @@ def run(suite: str, runs: Path) -> None:
     start, frozen = ("run", EXPERIMENTS[suite], "--no-report", "--out"), runs / "matrices"
     command(*start, runs / "absolute")
     command("export", runs / "absolute", "--format", "matrix", "--to", frozen)
-    command(*start, runs / "squared", "--matrix", frozen, "--loss", "squared", "--n-seeds", "1")
+    command(*start, runs / "squared", "--matrix", frozen, "--loss", "squared")
     untuned = ("--portfolio", "paper", "--selectors", "sas_plus,sas,rf_tuned,stacking")
     command(*start, runs / "paper", *untuned, "--n-seeds", "1")
 
