@@ -30,7 +30,7 @@ DEVELOPMENT = (
 MAIN = ("stacking", "greedy_ensemble", "sas_plus", "sas_fast", "pairwise", "rf_tuned", "sas")
 TRAITS = {
     "training_rows": "Training rows",
-    "disagreement": "How far the two best learners' predictions lie apart, over the best's MAE",
+    "disagreement": "Disagreement: the two best learners' mean distance, over the best's MAE",
     "lead": "The single best's lead over the next learner",
     "unexplained": "The single best's MAE over that of a constant",
 }
@@ -44,6 +44,15 @@ def groups(part: str) -> dict[str, pd.DataFrame]:
     )
     is_used = local["dataset"].isin(DEVELOPMENT)
     return {"r24": suite, "other": local[~is_used], "development": local[is_used]}
+
+
+def unseen() -> pd.DataFrame:
+    return pd.concat([groups("absolute")[name] for name in ("r24", "other")])
+
+
+def traits_of_tables() -> pd.DataFrame:
+    described = (pd.read_csv(HERE / "results" / name / "matrices.csv") for name in SUITES)
+    return pd.concat(described).set_index("dataset")
 
 
 def everything(part: str) -> pd.DataFrame:
@@ -93,7 +102,7 @@ def side_by_side(part: str) -> str:
 
 def headline() -> str:
     suite, other = (standings(groups("absolute")[name]) for name in ("r24", "other"))
-    price = standings(pd.concat([groups("absolute")[name] for name in ("r24", "other")]))["price"]
+    price = standings(unseen())["price"]
     columns = {
         "`r24`: mean / median gain": mean_and_median(suite),
         "17 other tables": mean_and_median(other),
@@ -115,8 +124,7 @@ def portfolios() -> str:
 
 
 def predictors() -> str:
-    described = (pd.read_csv(HERE / "results" / name / "matrices.csv") for name in SUITES)
-    traits = pd.concat(described).set_index("dataset")
+    traits = traits_of_tables()
     gains = by_dataset(everything("absolute"), "improvement").loc[traits.index]
     columns = {}
     for method in ("sas_plus", "stacking"):
@@ -129,8 +137,19 @@ def predictors() -> str:
     return markdown(columns, "Rank correlation (p) of the gain with")
 
 
+def thirds() -> str:
+    gains = by_dataset(unseen(), "improvement")
+    disagreement = traits_of_tables()["disagreement"][gains.index]
+    columns = {}
+    for _, third in disagreement.groupby(pd.qcut(disagreement, 3, labels=False)):
+        title = f"{fixed(third.min())} to {fixed(third.max())}, {len(third)} tables"
+        board = gains.loc[third.index, ["stacking", "sas_plus", "sas_fast"]].agg(["mean", "median"])
+        columns[title] = mean_and_median(board.T)
+    return markdown(columns, "Disagreement")
+
+
 def duels() -> str:
-    scores = pd.concat([groups("absolute")[name] for name in ("r24", "other")])
+    scores = unseen()
     rivals = standings(scores).index.drop(["sas_plus", "oracle", "random", "average"])
     found = duels_of(scores, "sas_plus", list(rivals))
     record = whole(found["wins"]) + " / " + whole(found["ties"]) + " / " + whole(found["losses"])
@@ -147,6 +166,7 @@ TABLES: dict[str, Callable[[], str]] = {
     "squared": lambda: side_by_side("squared"),
     "portfolios": portfolios,
     "predictors": predictors,
+    "thirds": thirds,
 }
 
 
