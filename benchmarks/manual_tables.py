@@ -108,7 +108,7 @@ def headline() -> str:
         "17 other tables": mean_and_median(other),
         "Price, % of running every learner": whole(price),
     }
-    return markdown({title: column[list(MAIN)] for title, column in columns.items()})
+    return markdown({title: column[["single_best", *MAIN]] for title, column in columns.items()})
 
 
 def portfolios() -> str:
