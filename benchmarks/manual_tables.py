@@ -106,7 +106,7 @@ def headline() -> str:
     columns = {
         "`r24`: mean / median gain": mean_and_median(suite),
         "17 other tables": mean_and_median(other),
-        "Price, % of running every learner": whole(price),
+        "Price, % of all learners": whole(price),
     }
     return markdown({title: column[["single_best", *MAIN]] for title, column in columns.items()})
 
