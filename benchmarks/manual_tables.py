@@ -17,6 +17,7 @@ from sas_openml._analysis import holm
 from sas_openml._analysis.published.table import duels_of, relative_scores, standings
 from sas_openml._analysis.standings.scores import by_dataset
 from sas_openml._analysis.verdict.wording import fixed, probability, signed, with_interval
+from sas_openml._core.scores import improvement
 
 HERE = Path(__file__).parent
 PAGES = [HERE.parent / "README.md", HERE.parent / "docs/results.md"]
@@ -70,6 +71,11 @@ def mean_and_median(board: pd.DataFrame) -> pd.Series:
     return board["mean"].map(signed) + " / " + board["median"].map(signed)
 
 
+def over_tables(gains: pd.DataFrame) -> pd.Series:
+    """`mean_and_median` of tables x methods."""
+    return mean_and_median(gains.agg(["mean", "median"]).T)
+
+
 def whole(values: pd.Series) -> pd.Series:
     return values.map(lambda value: fixed(value, 0))
 
@@ -117,8 +123,8 @@ def portfolios() -> str:
     methods = ["single_best", *(method for method in MAIN if method in weak)]
     columns = {}
     for title, costs in {"With `paper`": weak, "With `strong`": strong}.items():
-        gains = 100 * (1 - costs[methods].div(weak["single_best"], axis=0))
-        columns[title] = mean_and_median(gains.agg(["mean", "median"]).T)
+        gains = improvement(costs.loc[weak.index, methods], weak[["single_best"]].to_numpy())
+        columns[title] = over_tables(pd.DataFrame(gains, columns=methods))
     own = mean_and_median(standings(everything("absolute")))[methods]
     return markdown(columns | {"With `strong`, over its own single best": own})
 
@@ -143,8 +149,7 @@ def thirds() -> str:
     columns = {}
     for _, third in disagreement.groupby(pd.qcut(disagreement, 3, labels=False)):
         title = f"{fixed(third.min())} to {fixed(third.max())}, {len(third)} tables"
-        board = gains.loc[third.index, ["stacking", "sas_plus", "sas_fast"]].agg(["mean", "median"])
-        columns[title] = mean_and_median(board.T)
+        columns[title] = over_tables(gains.loc[third.index, ["stacking", "sas_plus", "sas_fast"]])
     return markdown(columns, "Disagreement")
 
 
