@@ -13,13 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
-from sas_openml._bench.filling.data import FoldData
-from sas_openml._bench.judging.scoring import judge
-from sas_openml._bench.planning.plan import Plan, plan_of
 from sas_openml._cli.parser import build_parser
 from sas_openml._cli.settings import experiment_from
 from sas_openml._core.dataset import Dataset, Split
 from sas_openml._core.seeds import derive_seed
+from sas_openml._run.filling.data import FoldData
+from sas_openml._run.judging.scoring import judge
+from sas_openml._run.planning.plan import Plan, plan_of
 from sas_openml._sources import load
 from sas_openml._store import Artefact
 from sas_openml.selectors._calls import answer, fit_method

@@ -5,12 +5,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from sas_openml._api.results import Results
-from sas_openml._bench.command import execute
-from sas_openml._bench.display import progress_display
-from sas_openml._bench.folder import claimed
-from sas_openml._bench.planning.plan import plan_of, plugin_folders
 from sas_openml._config.experiment import Experiment
 from sas_openml._config.plugin_folders import importing_from
+from sas_openml._run.command import execute
+from sas_openml._run.display import progress_display
+from sas_openml._run.folder import claimed
+from sas_openml._run.planning.plan import plan_of, plugin_folders
 
 _REPORTED = ("run.json", "results.csv", "gains.csv", "learning_curves.csv", "price_curves.csv")
 

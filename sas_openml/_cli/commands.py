@@ -13,10 +13,10 @@ def run(arguments: Namespace) -> int:
     experiment = experiment_from(arguments)
     with ExitStack() as stack:
         if experiment.matrix and experiment.scheduler == "local":  # little else precedes a method
-            stack.enter_context(head_start(experiment.threads, "sas_openml._bench.judging.units"))
+            stack.enter_context(head_start(experiment.threads, "sas_openml._run.judging.units"))
         from sas_openml._api.running import run
-        from sas_openml._bench.progress import Progress
         from sas_openml._cli.summary import print_summary
+        from sas_openml._run.progress import Progress
 
         results = run(experiment)
     failures = Progress.read(results.directory).failures
@@ -37,9 +37,9 @@ def fetch(arguments: Namespace) -> int:
 
 
 def status(arguments: Namespace) -> int:
-    from sas_openml._bench.folder import is_in_use
-    from sas_openml._bench.progress import Progress
     from sas_openml._cli.summary import print_status
+    from sas_openml._run.folder import is_in_use
+    from sas_openml._run.progress import Progress
 
     progress = Progress.read(arguments.directory)
     print_status(progress, is_in_use(arguments.directory))
@@ -82,9 +82,9 @@ def export(arguments: Namespace) -> int:
 
 
 def verify(arguments: Namespace) -> int:
-    from sas_openml._bench.display import progress_display
-    from sas_openml._bench.verification import verify
     from sas_openml._core.text import printable
+    from sas_openml._run.display import progress_display
+    from sas_openml._run.verification import verify
 
     with progress_display(visible=True) as watcher:
         audit = verify(arguments.directory, arguments.jobs, watcher)

@@ -7,10 +7,10 @@ from sas_openml._analysis import Findings, findings_of
 from sas_openml._analysis.standings.board import Standings
 from sas_openml._analysis.verdict.wording import fixed, share, signed, significant, with_interval
 from sas_openml._api.results import Results
-from sas_openml._bench.display import progress_line
-from sas_openml._bench.progress import Progress
 from sas_openml._cli.terminal import new_table, one_line, say, show
 from sas_openml._core.scores import SINGLE_BEST
+from sas_openml._run.display import progress_line
+from sas_openml._run.progress import Progress
 
 _FAILURES_SHOWN = 20
 _GAIN = "Gain, % [95%]"

@@ -7,6 +7,7 @@ from pydantic import BaseModel, JsonValue
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.kinds import SourceKind
+from sas_openml._core.task import Classification, Regression, task_of
 
 
 class Origin(BaseModel, frozen=True):
@@ -54,3 +55,7 @@ class Dataset:
     """Rank in time. Training rows come strictly before test rows."""
     classes: tuple[str, ...] = ()
     """For classification. The target then holds positions among these."""
+
+    @property
+    def task(self) -> Regression | Classification:
+        return task_of(self.classes)

@@ -12,6 +12,7 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, Loss, Measure, usual_loss
 from sas_openml._core.seeds import hash_array
+from sas_openml._core.task import Task, task_of
 
 _PER_ALGORITHM = ("costs", "predictions", "prices")
 
@@ -91,6 +92,10 @@ class Scenario:
     def single_best(self) -> int:
         """The algorithm with the lowest mean cost on the training rows."""
         return int(self.train.costs.mean(axis=0).argmin())
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.classes) if self.has_predictions else Task()
 
     @property
     def has_predictions(self) -> bool:

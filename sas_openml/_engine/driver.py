@@ -9,7 +9,7 @@ from sas_openml._core.errors import describe
 from sas_openml._core.kinds import Status
 from sas_openml._engine.backends import Backend, open_backend
 from sas_openml._engine.sandbox import Conditions, Parcel, run_isolated, unpacked
-from sas_openml._engine.tasks import Agenda, Outcome, Resources, Task
+from sas_openml._engine.tasks import Agenda, Job, Outcome, Resources
 
 # A few tasks wait in the executor, so that no worker idles while a fold is being scored.
 _TASKS_PER_SLOT = 2
@@ -31,7 +31,7 @@ class _Driver:
 
         self._agenda, self._backend, self._conditions = agenda, backend, conditions
         self._scheduler = Scheduler(backend.executor, terminate=False)
-        self._in_flight: dict[Any, Task] = {}
+        self._in_flight: dict[Any, Job] = {}
         self._error: BaseException | None = None
 
     def run(self) -> None:

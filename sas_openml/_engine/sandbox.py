@@ -23,7 +23,7 @@ import psutil
 
 from sas_openml._config.versions import library_versions
 from sas_openml._core.kinds import Status
-from sas_openml._engine.tasks import Outcome, Resources, Task
+from sas_openml._engine.tasks import Job, Outcome, Resources
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -61,7 +61,7 @@ class Parcel:
     apart: bool
 
     @classmethod
-    def of(cls, task: Task) -> "Parcel":
+    def of(cls, task: Job) -> "Parcel":
         # On macOS, torch and LightGBM bring an OpenMP each and can crash in one process.
         return cls(cloudpickle.dumps(task), sys.platform == "darwin" and "torch" in task.imports)
 

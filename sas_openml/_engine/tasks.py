@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from sas_openml._core.kinds import Status
 
 
-class Task(Protocol):
+class Job(Protocol):
     """Small enough to send to a worker. What it returns is sent back."""
 
     @property
@@ -30,7 +30,7 @@ class Agenda(Protocol):
     @property
     def has_ready_tasks(self) -> bool: ...
 
-    def take(self) -> Task: ...
+    def take(self) -> Job: ...
 
     def finish(self, task: Any, outcome: Outcome) -> None: ...
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError, did_you_mean
-from sas_openml._core.matrix import Effort, Fold, Matrix, Refit
+from sas_openml._core.matrix import FitRecord, Fold, Matrix, Refit
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
 from sas_openml._store.artefacts import Artefact, DamagedArtefact, Store
@@ -32,6 +32,10 @@ class RunFolder:
         self.store = Store(self.directory / "store")
         if self.manifest.format == 1:
             from_format_1(self.manifest, self.directory, self.results())
+        for record in self.manifest.datasets.values():
+            kind = record.origin and record.origin.kind
+            if record.loss is None and kind in ("openml", "table", "predictions"):
+                record.loss = self.manifest.experiment.get("loss", "absolute")
 
     def results(self) -> pd.DataFrame:
         return typed_table(read_table(self.directory / "results.parquet"), RESULT_COLUMNS)
@@ -107,7 +111,9 @@ class RunFolder:
             stored, learner = self._artefact(keys[0]), scenario.algorithms[scenario.single_best]
             assert scenario.test.predictions is not None
             failed = np.full_like(scenario.test.predictions[:, 0], np.nan)
-            refit = Refit(learner, Effort(**stored.meta), stored.arrays.get("predictions", failed))
+            refit = Refit(
+                learner, FitRecord(**stored.meta), stored.arrays.get("predictions", failed)
+            )
         return Fold(scenario, record.learners, refit)
 
     def _artefact(self, key: str, only: list[str] | None = None) -> Artefact:

@@ -9,7 +9,7 @@ from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import Kind
 from sas_openml._core.loss import Measure
-from sas_openml._core.matrix import Effort, Provenance
+from sas_openml._core.matrix import FitRecord, Provenance
 
 FORMAT = 2
 
@@ -34,7 +34,7 @@ class FoldRecord(BaseModel):
     """Its part of the matrix's id. Format 1 has none: see `RunFolder.fold_id`."""
     algorithms: list[str] = []
     """The portfolio that all methods had: failed learners are not in it."""
-    learners: dict[str, Effort] = {}
+    learners: dict[str, FitRecord] = {}
     methods: dict[str, list[str]] = {}
     """For each method's label, its store key under each seed."""
 
@@ -54,6 +54,8 @@ class DatasetRecord(BaseModel):
     maximize: bool = False
     cost_name: str = "absolute error"
     is_root: bool = False
+    loss: str | None = None
+    """As `--loss` names it. None where costs were measured."""
     matrix: str | None = None
     """The id of its matrix, once every fold has one."""
     provenance: Provenance = Provenance()

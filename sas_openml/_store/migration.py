@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from sas_openml._core.kinds import Kind, SourceKind
-from sas_openml._core.matrix import Effort, Provenance
+from sas_openml._core.matrix import FitRecord, Provenance
 from sas_openml._store.manifest import Manifest
 
 PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip", "tuning", "seed", "loss")
@@ -40,4 +40,6 @@ def from_format_1(manifest: Manifest, directory: Path, results: pd.DataFrame) ->
     }
     for row in results[results["kind"] == Kind.LEARNER].to_dict("records"):
         if fold := folds.get((row["dataset"], row["repeat"], row["fold"])):
-            fold.learners[row["method"]] = Effort(**{k: v for k, v in row.items() if pd.notna(v)})
+            fold.learners[row["method"]] = FitRecord(
+                **{k: v for k, v in row.items() if pd.notna(v)}
+            )

@@ -9,11 +9,11 @@ from support.problems import curved_table
 
 from sas_openml import Results
 from sas_openml._analysis import findings_of
-from sas_openml._bench.planning.plan import plan_of
 from sas_openml._cli import main
 from sas_openml._cli.parser import build_parser
 from sas_openml._cli.settings import built_in_experiments, experiment_from
 from sas_openml._cli.summary import print_summary
+from sas_openml._run.planning.plan import plan_of
 
 PROMISED_COLUMNS = (
     "dataset,repeat,fold,seed,method,kind,status,n_test,cost,mae,rmse,r2,selection_accuracy,"

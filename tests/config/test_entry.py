@@ -3,8 +3,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVR
 
 from sas_openml import Experiment, InputError
-from sas_openml._bench.planning.plan import plan_of
 from sas_openml._config.portfolios import PORTFOLIOS
+from sas_openml._run.planning.plan import plan_of
 from sas_openml.selectors import Selector, SiameseSelector
 
 

@@ -8,7 +8,7 @@ import pytest
 from sas_openml import InputError, Matrix
 from sas_openml._core.dataset import Origin
 from sas_openml._core.loss import SQUARED, Measure
-from sas_openml._core.matrix import Effort, Fold, Provenance, Refit
+from sas_openml._core.matrix import FitRecord, Fold, Provenance, Refit
 from sas_openml._core.scenario import Rows, Scenario
 
 
@@ -25,8 +25,8 @@ def predicted(number, algorithms=("a", "target"), huge=1.0):
 
 @pytest.fixture
 def matrix():
-    timed = Effort(fit_seconds=2, serve_seconds=0.5)
-    failed = Effort(status="failed", error="OSError: '/home/ann/my data/w.bin' is missing")
+    timed = FitRecord(fit_seconds=2, serve_seconds=0.5)
+    failed = FitRecord(status="failed", error="OSError: '/home/ann/my data/w.bin' is missing")
     folds = (
         Fold(predicted(0, ("a",)), {"a": timed, "target": failed}),
         Fold(predicted(1), refit=Refit("a", timed, np.array([1.0, 2, 3]))),

@@ -10,8 +10,8 @@ from types import ModuleType
 import pytest
 
 from sas_openml import Experiment
-from sas_openml._bench.planning.plan import plan_of
 from sas_openml._cli.parser import build_parser
+from sas_openml._run.planning.plan import plan_of
 from sas_openml._store.layout import RESULT_COLUMNS
 
 ROOT = Path(__file__).parents[2]

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pandas as pd
@@ -66,3 +67,9 @@ def computed(directory):
     return [
         line.split(" DEBUG ")[1].removesuffix(suffix) for line in lines if line.endswith(suffix)
     ]
+
+
+def command(*arguments):
+    """Run the command line in this process, and return its exit status."""
+    (script,) = entry_points(group="console_scripts", name="sas-openml")
+    return script.load()([str(argument) for argument in arguments])

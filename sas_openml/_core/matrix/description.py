@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Measure
-from sas_openml._core.matrix.fold import Effort
+from sas_openml._core.matrix.fold import FitRecord
 from sas_openml._core.seeds import digest
 
 FORMAT = 1
@@ -41,9 +41,9 @@ class FoldEntry(BaseModel):
     repeat: int
     fold: int
     algorithms: tuple[str, ...]
-    learners: dict[str, Effort]
+    learners: dict[str, FitRecord]
     categorical: tuple[str, ...]
-    refit: tuple[str, Effort] | None
+    refit: tuple[str, FitRecord] | None
 
 
 class Description(BaseModel):

@@ -14,7 +14,7 @@ from sas_openml._core.scenario import Scenario
 from sas_openml._core.seeds import digest, hash_array
 
 
-class Effort(BaseModel, frozen=True):
+class FitRecord(BaseModel, frozen=True):
     """How a learner or a method fared on a fold. A time that is not known is None."""
 
     status: Status = Status.OK
@@ -32,7 +32,7 @@ class Refit:
     """The single best learner, fitted again on all training rows."""
 
     learner: str
-    effort: Effort
+    effort: FitRecord
     predictions: Floats
     """For the test rows. NaN if it failed."""
 
@@ -40,13 +40,15 @@ class Refit:
 @dataclass(frozen=True)
 class Fold:
     scenario: Scenario
-    learners: dict[str, Effort] = field(default_factory=dict)
+    learners: dict[str, FitRecord] = field(default_factory=dict)
     """Failed ones too, which the scenario lacks. By default its algorithms, untimed."""
     refit: Refit | None = None
 
     def __post_init__(self) -> None:
         if not self.learners:
-            object.__setattr__(self, "learners", dict.fromkeys(self.scenario.algorithms, Effort()))
+            object.__setattr__(
+                self, "learners", dict.fromkeys(self.scenario.algorithms, FitRecord())
+            )
 
     @property
     def id(self) -> str:
@@ -73,8 +75,8 @@ class Fold:
         return replace(self, scenario=scenario, learners=self.learners | failed)
 
 
-def not_finite(scenario: Scenario) -> Effort:
-    return Effort(
+def not_finite(scenario: Scenario) -> FitRecord:
+    return FitRecord(
         status=Status.FAILED,
         error=f"its {scenario.measure.cost_name} is infinite or undefined on some rows",
     )

@@ -10,6 +10,7 @@ from sas_openml._core.matrix.description import Provenance
 from sas_openml._core.matrix.fold import Fold, matrix_id
 from sas_openml._core.matrix.frozen import freeze, thaw
 from sas_openml._core.scenario import Scenario
+from sas_openml._core.task import Task
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +39,10 @@ class Matrix:
     def id(self) -> str:
         """A hash of the rows, folds, features and predictions. Names and times do not count."""
         return matrix_id(fold.id for fold in self.folds)
+
+    @property
+    def task(self) -> Task:
+        return self.folds[0].scenario.task
 
     @property
     def algorithms(self) -> tuple[str, ...]:

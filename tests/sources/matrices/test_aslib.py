@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from sas_openml import Matrix
-from sas_openml._bench.judging.scoring import judge
 from sas_openml._config.experiment import Experiment
 from sas_openml._core.clock import clocked
 from sas_openml._core.errors import InputError
+from sas_openml._run.judging.scoring import judge
 from sas_openml._sources import Unusable, load
 
 KEYS = "@relation r\n@attribute instance_id string\n@attribute repetition numeric\n"
