@@ -6,6 +6,8 @@ import pandas as pd
 
 from sas_openml._core.seeds import digest
 
+_NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?%?")
+
 
 def slug(name: str) -> str:
     """Return a file name for `name` that no other name gets, even where case is ignored."""
@@ -22,8 +24,9 @@ def printable(text: str) -> str:
 
 def formula_safe(cell: object) -> object:
     """Put an apostrophe before a cell that a spreadsheet would run as a formula."""
-    is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if is_formula else cell
+    if not isinstance(cell, str) or cell in ("+", "-") or _NUMBER.fullmatch(cell):
+        return cell
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
 def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:

@@ -19,3 +19,9 @@ def test_formulas_stay_text_and_numbers_stay_numbers():
         "'=name": ["'=1+1", "'@cmd", "plain"],
         "gain": [-1.5, 0, 2],
     }
+
+
+def test_a_label_that_is_a_plain_number_or_a_sign_is_written_as_it_is():
+    plain, formulas = ["-1", "+1", "-0.50", "-1,5", "-1e-3", "-5%", "+", "-"], ["-1+1", "-A1", "=1"]
+    written = spreadsheet_safe(pd.DataFrame({"-1": plain + formulas}))["-1"].tolist()
+    assert written == [*plain, "'-1+1", "'-A1", "'=1"]
