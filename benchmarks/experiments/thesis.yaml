@@ -5,6 +5,7 @@ protocol: holdout
 test_share: 0.09765
 learner_rows: 0.02601
 learning_curve: true
+# The portfolio `paper`, but for LightGBM, which the dissertation did not have.
 portfolio: [lasso, sgd, mlp, catboost, random_forest, adaboost, ransac, gradient_boosting]
 tuning: {search: grid, budget: 8, selectors: false}
 selectors:

@@ -93,7 +93,7 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("comparison").add_argument
     add("--selectors", metavar="A,B", help="methods by name or import path")
-    add("--portfolio", metavar="A,B", help="paper (default), strong, or learners by name or path")
+    add("--portfolio", metavar="A,B", help="strong (default), paper, or learners by name or path")
     add(
         "--loss",
         metavar="NAME",
@@ -108,7 +108,11 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
     add("--n-seeds", metavar="N", help="fit each selector under N seeds (default: 1)")
     add("--tune", metavar="SEARCH", help="search by random, grid, smac, optuna or module:Class")
     add("--budget", metavar="N", help="configurations that each search tries (default: 10)")
-    add("--feature-costs", action="store_const", const=True, help="score ASlib by its own rules")
+    add(
+        "--feature-costs",
+        action=argparse.BooleanOptionalAction,
+        help="score ASlib by its own rules",
+    )
     add(
         "--presolve", action=argparse.BooleanOptionalAction, help="a short schedule before choosing"
     )
@@ -137,7 +141,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("from a table").add_argument
     add("--table", dest="tables", action="append", metavar="FILE")
     add("--target", action="append", metavar="COLUMN")
-    add("--portfolio", metavar="A,B", help="paper (default), strong, or learners by name or path")
+    add("--portfolio", metavar="A,B", help="strong (default), paper, or learners by name or path")
     add("--loss", metavar="NAME", help="absolute (default), squared, pinball:Q or module:object")
     add("--protocol", metavar="NAME", help="crossfit (default) or holdout")
     add("--inner-folds", metavar="N", help="crossfit's folds (default: 5)")

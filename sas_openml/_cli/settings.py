@@ -27,10 +27,7 @@ def experiment_from(arguments: Namespace) -> Experiment:
         if "experiment" in given
         else Experiment()
     )
-    settings = dict(base)
-    # Given, the one picks a subset of a frozen matrix, and the other rules out a task's default.
-    for key in {"portfolio", "loss"} - {*base.model_fields_set, *flags}:
-        del settings[key]
+    settings = {key: getattr(base, key) for key in base.model_fields_set}
     if "experiment" in given:
         settings["out"] = base.out or Path("runs", slug(Path(given["experiment"]).stem))
     if flags.keys() & set(_SOURCES):
@@ -38,9 +35,9 @@ def experiment_from(arguments: Namespace) -> Experiment:
     for key in ("selectors", "portfolio"):
         if key in flags:  # a label from the file keeps its parameters
             known: dict[str, list[Any]] = {}
-            for entry in settings[key]:  # a sweep goes by its label, unless an entry has that
+            for entry in getattr(base, key):  # a sweep goes by its label, unless an entry has that
                 known.setdefault(entry.variant_of or "", []).append(entry)
-            known |= {entry.label: [entry] for entry in settings[key]}
+            known |= {entry.label: [entry] for entry in getattr(base, key)}
             names = [name.strip() for name in flags[key].split(",") if name.strip()]
             flags[key] = [entry for name in names for entry in known.get(name, [name])]
     for key in ("tasks", "suites"):
@@ -52,7 +49,9 @@ def experiment_from(arguments: Namespace) -> Experiment:
             n for one in flags["fresh"] for n in ([one] if one in labels else one.split(","))
         ]
     settings |= flags
-    settings |= _described(settings["tables"], settings["predictions"], settings["costs"], given)
+    settings |= _described(
+        *(settings.get(key, []) for key in ("tables", "predictions", "costs")), given=given
+    )
     tuning = {
         key: given[flag]
         for flag, key in (("tune", "search"), ("budget", "budget"))
@@ -76,7 +75,7 @@ def _locate(name: str) -> Path:
 
 
 def _described(
-    tables: Tables, predictions: Tables, costs: Tables, given: dict[str, Any]
+    tables: Tables, predictions: Tables, costs: Tables, *, given: dict[str, Any]
 ) -> dict[str, Any]:
     """Lay the flags that say how to read a file over every table."""
     options = {key: given[key] for key in TableSource.model_fields if key in given}

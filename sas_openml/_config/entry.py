@@ -55,8 +55,9 @@ def spelled_out(members: Sequence[Any], presets: Mapping[str, Sequence[str]]) ->
     """Replace each preset and each sweep by its members, and tell objects of one class apart."""
     entries: list[Any] = []
     for member in members:
-        if isinstance(member, str) and member.lower() in presets:
-            names = presets[member.lower()]
+        name = member.name if isinstance(member, Entry) else member
+        if isinstance(name, str) and name.lower() in presets:
+            names = presets[name.lower()]
             entries += [name for name in names if name not in (*members, *entries)]
         elif isinstance(member, dict) and "sweep" in member:
             entries += _swept(member)

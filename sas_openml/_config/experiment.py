@@ -1,7 +1,7 @@
 """What to run: the same object whether it came from YAML, flags or Python."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -28,7 +28,8 @@ from sas_openml._config.validation import explain
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Loss
 
-DEFAULT_PORTFOLIO = PORTFOLIOS["paper"]
+SOURCES = ("tasks", "suites", "tables", "predictions", "costs", "aslib", "matrix")
+DEFAULT_PORTFOLIO = PORTFOLIOS["strong"]
 DEFAULT_SELECTORS = (
     "sas_plus",
     "sas_fast",
@@ -106,7 +107,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
     loss: Annotated[str | InstanceOf[Loss] | Callable[..., Any], PlainSerializer(loss_name)] = (
         "absolute"
     )
-    feature_costs: bool = False
+    feature_costs: bool = True
     presolve: bool | None = None
     """Whether selectors run a schedule first. By default, those that are made for runtimes do."""
     module_folders: Paths = ()
@@ -165,9 +166,18 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
     def seeds(self) -> range:
         return range(self.seed, self.seed + self.n_seeds)
 
+    def subset(self, algorithms: Collection[str]) -> tuple[str, ...] | None:
+        """Return the names that `portfolio` picks of a ready matrix, or None if it is not given."""
+        if "portfolio" not in self.model_fields_set:
+            return None
+        names: list[str] = []
+        for label in (entry.label for entry in self.portfolio):
+            names += [label] if label in algorithms else PORTFOLIOS.get(label.lower(), [label])
+        return tuple(dict.fromkeys(names))
+
     def require_sources(self) -> None:
         """Checked late, since a file may leave the data to the command line."""
-        if not (self.fits_learners or self.predictions or self.costs or self.aslib or self.matrix):
+        if not any(getattr(self, key) for key in SOURCES):
             raise InputError(
                 "the experiment has no data. Give --task, --suite, --table, --predictions, "
                 "--costs, --aslib or --matrix, or try `sas-openml run demo`."
@@ -176,8 +186,10 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
     @field_validator("portfolio", "selectors", mode="before")
     @classmethod
     def _spell_out(cls, value: Any, info: ValidationInfo) -> Any:
-        # A cost table may well have an algorithm that is called "strong".
-        has_presets = info.field_name == "portfolio" and not info.data.get("costs")
+        sources = {key for key in SOURCES if info.data.get(key)}
+        # A ready matrix may well have an algorithm that is called "strong": see `subset`.
+        only_picks = sources & {"costs", "matrix"} and not sources & {"tasks", "suites", "tables"}
+        has_presets = info.field_name == "portfolio" and not only_picks
         return spelled_out(_as_names(value), PORTFOLIOS if has_presets else {})
 
     @field_validator("tables", "predictions", "costs")

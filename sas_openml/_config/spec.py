@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, Self
 
-from sas_openml._config.fingerprint import code_fingerprint
 from sas_openml._core.kinds import Kind
 
 if TYPE_CHECKING:
@@ -45,11 +44,6 @@ class Spec:
     @property
     def params(self) -> dict[str, Any]:
         return self.defaults | self.chosen
-
-    @property
-    def fingerprint(self) -> str:
-        """Changes with its code, with all that this imports, and with those libraries' versions."""
-        return code_fingerprint(*self.modules)
 
     def with_params(self, params: dict[str, Any]) -> Self:
         return replace(self, chosen=self.chosen | params)
