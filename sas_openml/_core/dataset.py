@@ -7,6 +7,7 @@ from pydantic import BaseModel, JsonValue
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.kinds import SourceKind
+from sas_openml._core.splits import Splitter
 from sas_openml._core.task import Classification, Regression, task_of
 
 
@@ -59,3 +60,7 @@ class Dataset:
     @property
     def task(self) -> Regression | Classification:
         return task_of(self.classes)
+
+    @property
+    def splitter(self) -> Splitter:
+        return Splitter(len(self.target), self.groups, self.times, self.task.strata(self.target))

@@ -77,7 +77,8 @@ class Loss:
     def costs(self, target: Floats, predictions: Floats) -> Floats:
         """Return the costs of one algorithm's predictions, or of several on the second axis."""
         if predictions.ndim > 1 + self.is_for_classes:
-            return np.column_stack([self.costs(target, one) for one in predictions.swapaxes(0, 1)])
+            columns = [self.costs(target, one) for one in predictions.swapaxes(0, 1)]
+            return np.column_stack(columns) if columns else np.empty((len(target), 0))
         # Copies, since a user's function may well clip or subtract in place.
         truth: Any = target.astype(np.intp if self.is_for_classes else np.float64)
         try:

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.errors import InputError
-from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, Loss, Measure, usual_loss
+from sas_openml._core.loss import ABSOLUTE, Loss, Measure, usual_loss
 from sas_openml._core.seeds import hash_array
 from sas_openml._core.task import Task, task_of
 
@@ -117,23 +116,19 @@ class Scenario:
             test=self.test.of_algorithms(columns),
         )
 
-    def under(self, loss: Loss) -> Self:
-        """Measured costs know no loss, and stay as they are."""
-        if not (self.has_predictions and self.algorithms):
+    def under(self, given: Loss | None) -> Self:
+        """Price the predictions by a loss, or by the task's default. Measured costs stay."""
+        if (loss := self.task.loss(given)) is None:
             return self
-        if loss.is_for_classes != bool(self.classes):
-            advice = "log_loss, brier or zero_one" if self.classes else "absolute or squared"
-            raise InputError(
-                f"the {loss.name} cannot judge these predictions. Use --loss {advice}."
-            )
-        ranked = self._ranked() if self.classes else self
+        ranked = self.ranked() if self.classes else self  # classifiers tie often
         train, test = ranked.train.under(loss), ranked.test.under(loss)
         return replace(ranked, train=train, test=test, measure=loss.measure)
 
-    def _ranked(self) -> Self:
-        """Classifiers tie often. Ranked, no tie depends on how they were listed."""
-        assert self.train.predictions is not None
-        costs = self.train.under(LOG_LOSS).costs.T
-        contents = map(hash_array, self.train.predictions.swapaxes(0, 1))
-        keys = list(zip(map(math.fsum, costs), contents, self.algorithms, strict=True))
+    def ranked(self) -> Self:
+        """Put the best on the training rows first, so that no tie depends on the given order."""
+        train, loss = self.train, self.task.default_loss
+        costs = (train.under(loss) if loss else train).costs.T
+        contents = costs if train.predictions is None else train.predictions.swapaxes(0, 1)
+        totals = map(math.fsum, costs)
+        keys = list(zip(totals, map(hash_array, contents), self.algorithms, strict=True))
         return self._arranged(sorted(range(len(keys)), key=keys.__getitem__))

@@ -64,7 +64,7 @@ class Fold:
         rules = scenario.classes or None if scenario.has_predictions else measured
         return digest(scenario.repeat, scenario.fold, names, rules, arrays)
 
-    def under(self, loss: Loss) -> Self:
+    def under(self, loss: Loss | None) -> Self:
         """Price the predictions by `loss`. A learner with a cost that is not finite has failed."""
         scenario = self.scenario.under(loss)
         with np.errstate(over="ignore", invalid="ignore"):

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sas_openml._core.dataset import Origin
-from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, Loss
+from sas_openml._core.loss import Loss
 from sas_openml._core.matrix.description import Provenance
 from sas_openml._core.matrix.fold import Fold, matrix_id
 from sas_openml._core.matrix.frozen import freeze, thaw
@@ -63,7 +63,6 @@ class Matrix:
             Its `train` and `test` have `X` of shape (rows, features) and `costs` of shape
             (rows, algorithms).
         """
-        loss = loss or (LOG_LOSS if self.folds[0].scenario.classes else ABSOLUTE)
         return [fold.under(loss).scenario for fold in self.folds]
 
     def save(self, directory: str | Path) -> Path:
