@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, Loss
-from sas_openml.selectors._parts.inputs import feature_matrix, finite_array
+from sas_openml.selectors._parts.inputs import feature_matrix, finite_array, row_codes
 from sas_openml.selectors._parts.settings import check_annotations
 
 M = TypeVar("M", bound="Method")
@@ -53,6 +53,8 @@ class Method(BaseEstimator):
             What turned `target` and `predictions` into `costs`.
         prices : array of shape (algorithms,) or None
             Each algorithm's mean price for a training row, where that is known.
+        groups, time : arrays of shape (rows,) or None
+            New rows will be of other groups, or later. A method's own validation should be too.
         """
         raise NotImplementedError(f"{type(self).__name__} must define fit")
 
@@ -152,8 +154,8 @@ def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[
     """Decorate a method so that it gets float arrays that fit together, or raises `InputError`.
 
     On `fit`, it records `n_features_in_` and `n_algorithms_`, and hands on those of `target`,
-    `predictions`, `loss` and `prices` that `fit` names. On any other method whose first argument
-    is `X`, it demands the columns that `fit` saw.
+    `predictions`, `loss`, `prices`, `groups` and `time` that `fit` names. On any other method whose
+    first argument is `X`, it demands the columns that `fit` saw.
     """
     named = inspect.signature(function).parameters
 
@@ -166,6 +168,8 @@ def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[
         predictions: ArrayLike | None = None,
         loss: Loss | None = None,
         prices: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
     ) -> R:
         self._check_settings()
         features = feature_matrix(X)
@@ -178,6 +182,8 @@ def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[
         self._classes = np.shape(predictions)[2:]  # type: ignore[arg-type]
         loss = loss or (LOG_LOSS if self._classes else ABSOLUTE)
         offered = {"target": target, "predictions": predictions, "loss": loss, "prices": prices}
+        offered["groups"] = row_codes("groups", groups, len(features))
+        offered["time"] = row_codes("time", time, len(features))
         result = function(self, features, costs, **{k: offered[k] for k in offered if k in named})
         self.n_features_in_, self.n_algorithms_ = features.shape[1], costs.shape[1]
         self._columns = list(getattr(X, "columns", ()))

@@ -1,103 +1,144 @@
-"""Offer every method the same inputs, and tell which of them it read."""
+"""Train any method on the same data, and get the same kind of answer from it."""
 
-import dis
 import inspect
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sas_openml._core.arrays import Floats
-from sas_openml._core.loss import ABSOLUTE, Loss
+from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.clock import Schedule
+from sas_openml._core.loss import Loss
 from sas_openml._core.scenario import Rows
+from sas_openml._core.splits import Splitter
 from sas_openml.selectors._base import Combiner, Method, Selector
 
-_OPTIONAL = ("target", "predictions")
+_ANSWERS = ("target", "predictions")
 
 
-def fit_method(method: Method, rows: Rows, loss: Loss | None, prices: Floats | None = None) -> None:
-    """Fit `method` on `rows`. `loss` is None where the costs were measured.
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """All that a method may learn from. The fields are named as the arguments of `fit`."""
 
-    `prices` holds each algorithm's mean price for a training row.
-    """
-    method.fit(rows.X, rows.costs, **offer(method, rows.target, rows.predictions, loss, prices))
-    method.n_algorithms_ = rows.costs.shape[1]  # lets `predict` check a plugin's scores
-    method._absent = [name for name in _OPTIONAL if getattr(rows, name) is None]
+    X: Floats
+    costs: Floats
+    target: Floats | None = None
+    predictions: Floats | None = None
+    loss: Loss | None = None
+    """None where the costs were measured."""
+    prices: Floats | None = None
+    """Each algorithm's mean price for a row."""
+    groups: Ints | None = None
+    time: Ints | None = None
+
+    @classmethod
+    def of(cls, rows: Rows, loss: Loss | None = None, prices: Floats | None = None) -> Self:
+        loss = None if rows.predictions is None else loss
+        return cls(
+            rows.X, rows.costs, rows.target, rows.predictions, loss, prices, rows.groups, rows.times
+        )
+
+    def take(self, rows: Ints | slice) -> Self:
+        by_row = {name: getattr(self, name) for name in ("X", "costs", *_ANSWERS, "groups", "time")}
+        return replace(self, **{k: array[rows] for k, array in by_row.items() if array is not None})
+
+    @property
+    def splitter(self) -> Splitter:
+        """Keeps to groups and time, and spreads classes evenly."""
+        has_classes = self.target is not None and self.loss and self.loss.is_for_classes
+        strata = np.asarray(self.target, int) if has_classes else None
+        return Splitter(len(self.X), self.groups, self.time, strata)
 
 
-def answer(method: Any, rows: Rows) -> dict[str, Any]:
-    """Ask a fitted method about `rows`, showing it neither their target nor their costs.
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """A method's answer on some rows: a selector's choices, or a combiner's predictions."""
 
-    A combiner gives `predictions` and perhaps `called`, a selector `choices` and perhaps `scores`.
-    """
-    n_rows, n_algorithms = rows.costs.shape
+    ran: NDArray[np.bool_]
+    """Rows x algorithms: those that the answer needs, apart from the schedule."""
+    choices: Ints | None = None
+    predictions: Floats | None = None
+    scores: Floats | None = None
+    """Rows x algorithms, from a selector that chooses its lowest score."""
+    schedule: Schedule = ()
+
+    @classmethod
+    def choosing(cls, choices: Ints, n_algorithms: int, scores: Floats | None = None) -> Self:
+        ran = choices[:, None] == np.arange(n_algorithms)
+        return cls(ran, choices.astype(np.int32), scores=scores)
+
+
+def train(method: Method, data: TrainingData) -> None:
+    """Fit `method`, which gets each part of `data` that its `fit` names."""
+    method.fit(data.X, data.costs, **keywords_for(method, data))
+    method.n_algorithms_ = data.costs.shape[1]  # lets `decide` check a plugin's answers
+    method._absent = [name for name in _ANSWERS if getattr(data, name) is None]
+
+
+def decide(method: Any, X: Floats, predictions: Floats | None = None) -> Decision:
+    """Ask a trained method about new rows. Only a combiner is shown `predictions`."""
+    n_rows, n_algorithms = len(X), method.n_algorithms_
     if isinstance(method, Combiner):
-        assert rows.predictions is not None
-        predictions = np.asarray(method.combine(rows.X, rows.predictions), dtype=np.float64)
-        if predictions.shape != rows.predictions[:, 0].shape or not np.isfinite(predictions).all():
+        assert predictions is not None
+        blend = np.asarray(method.combine(X, predictions), dtype=np.float64)
+        if blend.shape != predictions[:, 0].shape or not np.isfinite(blend).all():
             raise ValueError("combine must return one prediction per row, and no NaN or infinity")
-        if predictions.ndim > 1 and (
-            predictions.min() < 0 or not np.allclose(predictions.sum(1), 1)
-        ):
+        if blend.ndim > 1 and (blend.min() < 0 or not np.allclose(blend.sum(axis=1), 1)):
             raise ValueError("combine must return probabilities that add up to 1")
-        called = np.broadcast_to(getattr(method, "called_", True), n_algorithms)
-        return {"predictions": predictions, "called": np.flatnonzero(called)}
+        called = np.asarray(getattr(method, "called_", True), bool)
+        return Decision(np.broadcast_to(called, (n_rows, n_algorithms)), predictions=blend)
     if type(method).predict is Selector.predict:
-        scores = method._valid_scores(rows.X)
-        return {"choices": scores.argmin(axis=1).astype(np.int32), "scores": scores}
-    choices = np.asarray(method.predict(rows.X))
+        scores = method._valid_scores(X)
+        return Decision.choosing(scores.argmin(axis=1), n_algorithms, scores)
+    choices = np.asarray(method.predict(X))
     if choices.shape != (n_rows,) or not np.isin(choices, np.arange(n_algorithms)).all():
         raise ValueError(f"predict must return one index below {n_algorithms} per row, and no NaN")
-    return {"choices": choices.astype(np.int32)}
+    return Decision.choosing(choices, n_algorithms)
 
 
-def offer(
-    method: Method,
-    target: Floats | None,
-    predictions: Floats | None,
-    loss: Loss | None = ABSOLUTE,
-    prices: Floats | None = None,
-) -> dict[str, Any]:
-    """Return the keywords for `method.fit`. `loss` and `prices` go only where they are named."""
-    spec, named = inspect.getfullargspec(inspect.unwrap(method.fit)), named_by_fit(type(method))
-    given = {"target": target, "predictions": predictions}
-    offered = {name: values for name, values in given.items() if spec.varkw or name in named}
-    extras = {"loss": loss, "prices": prices}
-    return offered | {k: value for k, value in extras.items() if value is not None and k in named}
+def keywords_for(method: Method, data: TrainingData) -> dict[str, Any]:
+    """The target and predictions are passed even as None, and to any `**kwargs`."""
+    named = named_by_fit(type(method))
+    takes_any = inspect.getfullargspec(inspect.unwrap(method.fit)).varkw
+    keywords = {name: getattr(data, name) for name in _ANSWERS if takes_any or name in named}
+    for name in named.intersection(("loss", "prices", "groups", "time")):
+        if (value := getattr(data, name)) is not None:
+            keywords[name] = value
+    return keywords
 
 
 def named_by_fit(cls: type) -> set[str]:
     """A `fit` that takes `**kwargs` hands them on, so its parent's names count too."""
     named: set[str] = set()
-    for owner in (owner for owner in cls.__mro__ if "fit" in vars(owner)):
-        spec = inspect.getfullargspec(inspect.unwrap(owner.fit))  # type: ignore[attr-defined]
-        named.update(spec.args, spec.kwonlyargs)
-        if not spec.varkw:
+    for fit in (vars(owner)["fit"] for owner in cls.__mro__ if "fit" in vars(owner)):
+        parameters = inspect.signature(fit).parameters
+        named.update(parameters)
+        if not any(entry.kind is entry.VAR_KEYWORD for entry in parameters.values()):
             break
     return named
 
 
 def inputs_used(method: Method) -> list[str]:
-    """Return which of "target" and "predictions" a fitted method read.
+    """Return which of "target" and "predictions" a trained method was given and asked for.
 
-    Its own `inputs_used_` decides. Otherwise, an argument counts if the code of `fit` loads it.
+    Its own `inputs_used_` decides, or else the signature of its `fit`.
     """
-    used = getattr(method, "inputs_used_", None)
-    if used is None:
-        used = _loaded_by(inspect.unwrap(method.fit))
+    used = set(getattr(method, "inputs_used_", named_by_fit(type(method))))
     if isinstance(method, Combiner):
-        used = [*used, "predictions"]
+        used.add("predictions")
     return [
-        name for name in _OPTIONAL if name in used and name not in vars(method).get("_absent", ())
+        name for name in _ANSWERS if name in used and name not in getattr(method, "_absent", ())
     ]
 
 
-def _loaded_by(fit: Any) -> list[str]:
-    if not hasattr(fit, "__code__"):  # compiled, so it may read anything
-        return list(_OPTIONAL)
-    loaded = set(fit.__code__.co_cellvars)
-    for step in dis.get_instructions(fit):
-        if "LOAD_FAST" in step.opname:  # Newer Pythons load two names in one step.
-            loaded.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
-    spec = inspect.getfullargspec(fit)
-    named = [*spec.args, *spec.kwonlyargs]
-    return [name for name in _OPTIONAL if (name if name in named else spec.varkw) in loaded]
+def fit_method(method: Method, rows: Rows, loss: Loss | None, prices: Floats | None = None) -> None:
+    train(method, TrainingData.of(rows, loss, prices))
+
+
+def answer(method: Any, rows: Rows) -> dict[str, Any]:
+    method.n_algorithms_ = rows.costs.shape[1]
+    found = decide(method, rows.X, rows.predictions)
+    if found.predictions is not None:
+        return {"predictions": found.predictions, "called": np.flatnonzero(found.ran[0])}
+    return {"choices": found.choices} | ({} if found.scores is None else {"scores": found.scores})

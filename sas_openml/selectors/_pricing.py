@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
-from sas_openml._core.arrays import Floats
+from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Loss
 from sas_openml.selectors._base import Selector
-from sas_openml.selectors._calls import inputs_used, offer
+from sas_openml.selectors._calls import TrainingData, inputs_used, train
 from sas_openml.selectors._parts.inputs import finite_array
 from sas_openml.selectors._parts.settings import Seed, Weight
 
@@ -127,6 +127,8 @@ class PricedSelector(Selector):
         predictions: Floats | None = None,
         loss: Loss | None = None,
         prices: ArrayLike | None = None,
+        groups: Ints | None = None,
+        time: Ints | None = None,
     ) -> Self:
         """Fit as any selector. `prices`, of shape (algorithms,), is each one's price for a row."""
         self._check_settings()
@@ -136,7 +138,7 @@ class PricedSelector(Selector):
         self.selector_ = inner = deepcopy(self.selector)
         if self.random_state is not None and hasattr(inner, "random_state"):
             inner.random_state = self.random_state
-        inner.fit(X, costs, **offer(inner, target, predictions, loss))
+        train(inner, TrainingData(X, costs, target, predictions, loss, None, groups, time))
         self.inputs_used_ = inputs_used(inner)
         self.scale_ = CostScale(inner, X, costs)
         chosen = self.predict(X[:: -(-len(X) // _CALLED_ROWS)])

@@ -10,8 +10,9 @@ from sklearn.base import clone
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import describe
+from sas_openml._core.loss import ABSOLUTE
 from sas_openml.selectors import Combiner, Selector
-from sas_openml.selectors._calls import offer
+from sas_openml.selectors._calls import TrainingData, keywords_for
 from sas_openml.testing._problems import Problem, awkward, planted
 
 _Checked = Selector | Combiner
@@ -144,7 +145,13 @@ class _Subject:
 
 def _fit(method: _Checked, problem: Problem) -> _Checked:
     given = deepcopy(problem)
-    result = method.fit(given.X, given.costs, **offer(method, given.target, given.predictions))
+    result = method.fit(
+        given.X,
+        given.costs,
+        **keywords_for(
+            method, TrainingData(*astuple(given)[:2], given.target, given.predictions, ABSOLUTE)
+        ),
+    )
     if result is not method:
         raise _Fault("fit must return self.")
     for before, after in zip(astuple(problem), astuple(given), strict=True):

@@ -112,8 +112,7 @@ def test_a_broken_plugin_is_refused():
 @pytest.mark.parametrize(
     ("method", "used"),
     [
-        (Mine(), []),
-        (Reads(), ["target"]),
+        (Mine(), ["target", "predictions"]),
         (get_selector("knn"), []),
         (get_selector("sas", steps=1), ["target"]),
         (get_selector("sas", steps=1, space="rank"), []),
@@ -121,7 +120,7 @@ def test_a_broken_plugin_is_refused():
         (get_selector("greedy_ensemble"), ["target", "predictions"]),
     ],
 )
-def test_an_input_counts_as_used_only_if_it_was_read(method, used):
+def test_an_input_counts_as_used_if_fit_names_it_or_the_method_says_so(method, used):
     fit_method(method, rows(), ABSOLUTE)
     assert inputs_used(method) == used
 

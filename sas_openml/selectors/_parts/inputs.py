@@ -1,10 +1,11 @@
 """Checks on the arrays that callers hand to a method."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from sas_openml._core.arrays import Floats
+from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError, describe
 
 
@@ -41,3 +42,13 @@ def finite_array(name: str, values: ArrayLike, shape: tuple[int | None, ...]) ->
             f"{np.argwhere(bad)[0, 0]}. Drop those rows or fill in finite values."
         )
     return array
+
+
+def row_codes(name: str, values: ArrayLike | None, n_rows: int) -> Ints | None:
+    """Number the distinct groups or times from 0, in their own order."""
+    if values is None:
+        return None
+    if np.shape(values) != (n_rows,) or pd.isna(np.asarray(values)).any():
+        raise InputError(f"{name} must hold one value for each of the {n_rows} rows, and no gap.")
+    codes: Ints = pd.factorize(np.asarray(values), sort=True)[0]
+    return codes
