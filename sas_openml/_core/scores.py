@@ -5,28 +5,42 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from sas_openml._core.arrays import Floats
+from sas_openml._core.loss import Measure
 
 SINGLE_BEST = "single_best"
 SINGLE_BEST_ALL_ROWS = "single_best_all_rows"
 ORACLE = "oracle"
-_TIE = 1e-6  # above the rounding of single precision, in which some learners predict
+PERCENT = "%"
 
 
-def saving(cost: ArrayLike, baseline: ArrayLike) -> Floats:
-    """How far `cost` lies below `baseline`. Within one part in a million, it is a tie: 0."""
+def unit_of(measure: Measure, has_target: bool) -> str:
+    """The unit of improvements: percent where zero means no loss, and else the measure's own."""
+    return PERCENT if has_target or measure.name == "PAR10" else measure.cost_name
+
+
+def saving(cost: ArrayLike, baseline: ArrayLike, unit: ArrayLike = PERCENT) -> Floats:
+    """How far `cost` lies below `baseline`. A difference that is only rounding is a tie: 0.
+
+    Some learners predict in single precision. Measured costs tie only within double precision,
+    since their distance from zero means nothing.
+    """
     saved = np.subtract(baseline, cost)
-    is_tie = np.abs(saved) <= _TIE * np.minimum(np.abs(cost), np.abs(baseline))
+    rounding = np.where(np.asarray(unit) == PERCENT, 1e-6, 1e-13)
+    is_tie = np.abs(saved) <= rounding * np.minimum(np.abs(cost), np.abs(baseline))
     return np.where(is_tie, 0.0, saved)
 
 
-def improvement(cost: ArrayLike, single_best: ArrayLike) -> Floats:
-    """Percent below the single best's cost."""
-    return 100 * _share(saving(cost, single_best), np.abs(single_best))
+def improvement(cost: ArrayLike, baseline: ArrayLike, unit: ArrayLike = PERCENT) -> Floats:
+    """How far `cost` lies below `baseline`, in percent of it or in the measure's own unit."""
+    saved = saving(cost, baseline, unit)
+    return np.where(np.asarray(unit) == PERCENT, 100 * _share(saved, np.abs(baseline)), saved)
 
 
-def gap_closed(cost: ArrayLike, single_best: ArrayLike, oracle: ArrayLike) -> Floats:
+def gap_closed(
+    cost: ArrayLike, single_best: ArrayLike, oracle: ArrayLike, unit: ArrayLike = PERCENT
+) -> Floats:
     """0 at the single best and 1 at the oracle."""
-    return _share(saving(cost, single_best), saving(oracle, single_best))
+    return _share(saving(cost, single_best, unit), saving(oracle, single_best, unit))
 
 
 def _share(gain: Floats, whole: Floats) -> Floats:
@@ -41,12 +55,12 @@ def per_dataset(table: pd.DataFrame) -> pd.DataFrame:
     A method with any failed unit on a dataset has no score there; `failed` counts those units.
     `seconds` is the mean time of one fit and prediction.
     """
-    ok = table["status"] == "ok"
     pooled = (
         table.assign(
             total=table["cost"] * table["n_test"],
-            failed=~ok,
+            failed=table["status"] != "ok",
             seconds=table["fit_seconds"] + table["predict_seconds"],
+            improvement_unit=table.get("improvement_unit", PERCENT),
         )
         .groupby(["dataset", "method", "kind"], sort=False, as_index=False)
         .agg(
@@ -55,15 +69,18 @@ def per_dataset(table: pd.DataFrame) -> pd.DataFrame:
             units=("failed", "size"),
             failed=("failed", "sum"),
             seconds=("seconds", "mean"),
+            improvement_unit=("improvement_unit", "first"),
         )
     )
     pooled["cost"] = (pooled.pop("total") / pooled.pop("n_test")).where(pooled["failed"] == 0)
-    single_best, oracle = (
-        pooled["dataset"]
-        .map(pooled[pooled["method"] == name].set_index("dataset")["cost"])
-        .astype(float)
-        for name in (SINGLE_BEST, ORACLE)
-    )
-    pooled["improvement"] = improvement(pooled["cost"], single_best)
-    pooled["gap_closed"] = gap_closed(pooled["cost"], single_best, oracle)
+    single_best, oracle = (cost_of(name, pooled, pooled) for name in (SINGLE_BEST, ORACLE))
+    unit = pooled["improvement_unit"]
+    pooled["improvement"] = improvement(pooled["cost"], single_best, unit)
+    pooled["gap_closed"] = gap_closed(pooled["cost"], single_best, oracle, unit)
     return pooled
+
+
+def cost_of(method: str, scores: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
+    """The cost that `scores` gives `method` on the dataset of each of `rows`."""
+    costs = scores[scores["method"] == method].set_index("dataset")["cost"]
+    return rows["dataset"].map(costs).astype(float)
