@@ -15,6 +15,7 @@ from sas_openml._config.versions import library_versions
 from sas_openml._core.errors import InputError
 from sas_openml._core.files import replacing_folder
 from sas_openml._estimator.examples import Examples
+from sas_openml._estimator.migration import Unpickler
 from sas_openml._estimator.recipe import Recipe
 from sas_openml._sources.tables.columns import ColumnTypes
 
@@ -28,7 +29,6 @@ class _Description(BaseModel):
     column_types: dict[str, Any]
     classes: list[Any] | None = None
     versions: dict[str, str]
-    fingerprint: str
     files: dict[str, str]
     """The SHA-256 of each."""
 
@@ -64,13 +64,11 @@ class ModelFolder:
         about = self.about
         if changes := ", ".join(_changes(about.versions)):
             return changes
-        if about.fingerprint != about.recipe.fingerprint:
-            return "its recipe or the code behind it has changed"
         return "" if self._is_whole(_FITTED) else f"its {_FITTED} is missing or damaged"
 
     def fitted(self) -> Any:
         with (self.directory / _FITTED).open("rb") as file:
-            return pickle.load(file)
+            return Unpickler(file, self.about.format).load()
 
     def examples(self) -> Examples:
         if _ROWS not in self.about.files:
@@ -119,7 +117,6 @@ def write_model(
             column_types=types.to_json(),
             classes=None if classes is None else classes.tolist(),
             versions=_versions(),
-            fingerprint=recipe.fingerprint,
             files={path.name: _sha256(path) for path in sorted(scratch.iterdir())},
         )
         (scratch / DESCRIPTION).write_text(about.model_dump_json(indent=1), encoding="utf-8")

@@ -6,18 +6,13 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from sas_openml._config.experiment import Experiment
-from sas_openml._config.fingerprint import code_fingerprint
-from sas_openml._config.losses import loss_modules, loss_name, resolve_loss
+from sas_openml._config.losses import loss_name, resolve_loss
 from sas_openml._config.plugin_folders import folders_in_use
 from sas_openml._core.errors import InputError
-from sas_openml._core.seeds import digest
 from sas_openml._estimator.members import (
-    learner_spec,
     method_entry,
     portfolio_entries,
-    unfitted_method,
 )
-from sas_openml.selectors._registry import method_of
 
 PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip")
 
@@ -50,19 +45,3 @@ class Recipe(BaseModel, frozen=True):
     @property
     def plugin_folders(self) -> list[Path]:
         return folders_in_use([*self.module_folders, Path.cwd()], {"portfolio": self.settings})
-
-    @property
-    def fingerprint(self) -> str:
-        """Changes with the recipe, and with any code that it reaches, ours or a plugin's."""
-        settings = self.settings
-        method = method_of(unfitted_method(method_entry(settings["selector"]), 0), "method")
-        specs = (
-            method,
-            *(
-                learner_spec(one, self.has_classes)
-                for one in portfolio_entries(settings["portfolio"])
-            ),
-        )
-        modules = [module for spec in specs for module in spec.modules]
-        code = code_fingerprint(__package__, *modules, *loss_modules(settings["loss"]))
-        return digest(settings, self.seed, code)
