@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -86,13 +86,14 @@ class Loader:
 
 
 def load(experiment: Experiment) -> Iterator[Dataset | Matrix | Unusable]:
-    loader = Loader(sampling_of(with_default_loss(experiment)))
+    loader = Loader(sampling_of(experiment))
     for source in sources_of(experiment):
         yield from loader.load(source)
 
 
 def sampling_of(experiment: Experiment) -> Sampling:
-    e, has_classes = experiment, resolve_loss(experiment.loss).is_for_classes
+    e, loss = experiment, experiment.loss if "loss" in experiment.model_fields_set else None
+    has_classes = None if loss is None else resolve_loss(loss).is_for_classes
     return Sampling(e.seed, e.max_rows, e.folds, e.test_share, has_classes)
 
 
@@ -144,7 +145,13 @@ def source_of_matrices(loaders: Mapping[str, Callable[[], Matrix]]) -> Source:
 def _matrix(name: str, load: Callable[[], Matrix]) -> _Member:
     def open_matrix() -> tuple[str, _Builder]:
         matrix = load()
-        return matrix.name, partial(sampled, matrix)
+
+        def build(name: str, sampling: Sampling) -> Matrix:
+            if sampling.has_classes is None:
+                sampling = replace(sampling, has_classes=bool(matrix.task.classes))
+            return sampled(matrix, name, sampling)
+
+        return matrix.name, build
 
     return _Member(name, name, None, open_matrix, False)
 

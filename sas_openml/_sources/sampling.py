@@ -11,5 +11,5 @@ class Sampling:
     max_rows: int | None
     folds: int | None
     test_share: float | None
-    has_classes: bool = False
-    """Whether the loss makes the target a class."""
+    has_classes: bool | None = None
+    """Whether the user's loss makes the target a class. Without a loss, the data decide."""

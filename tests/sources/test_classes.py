@@ -21,7 +21,7 @@ def read(tmp_path):
     ("labels", "classes", "codes"),
     [
         (["10", "1.0", "1", " 2"], ("1", "2", "10"), [2, 0, 0, 1]),
-        (["true", "FALSE", "True", "?"], ("false", "true"), [1, 0, 1]),
+        (["true", "FALSE", "True", "?"], ("FALSE", "True"), [1, 0, 1]),
         (["none", "soft", "", "hard"], ("hard", "none", "soft"), [1, 2, 0]),
     ],
 )
@@ -45,7 +45,7 @@ def test_a_target_that_holds_no_classes_is_refused(read, labels, said):
 
 
 def test_regression_names_the_flag_for_classes(read):
-    assert "--loss log_loss" in " ".join(read([0, 1] * 9, "absolute").origin.notes)
+    assert read([0, 1] * 9, "absolute").classes == ()
     with pytest.raises(InputError, match="--loss log_loss"):
         read(["cat", "dog"] * 9, "absolute")
 

@@ -59,7 +59,7 @@ def build_task(
     if about.ignored:
         notes.append(f"OpenML marks {', '.join(map(repr, about.ignored))} as no feature.")
     with blaming(f"task {task_id}"):
-        if about.has_classes != sampling.has_classes:
+        if sampling.has_classes not in (None, about.has_classes):
             kind, loss = (
                 ("Classification", "log_loss") if about.has_classes else ("Regression", "absolute")
             )

@@ -41,9 +41,9 @@ class Cells:
     @classmethod
     def of(cls, column: pd.Series, mark: Mark | None = ".") -> "Cells":
         if not isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype):
-            column = column.astype(object).map(_spell, na_action="ignore", mark=mark).astype("str")
+            column = column.astype(object).map(spell, na_action="ignore", mark=mark).astype("str")
         codes, found = column.array.factorize()
-        found = list(map(_spell, found)) if isinstance(found, pd.Categorical) else found
+        found = list(map(spell, found)) if isinstance(found, pd.Categorical) else found
         text = pa.array(found, pa.large_string())
         text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
         if pc.string_is_ascii(text).false_count:
@@ -70,7 +70,7 @@ class Cells:
         return pd.Categorical.from_codes(np.append(order.argsort(), -1)[self.codes], dtype=kind)
 
 
-def _spell(cell: object, mark: Mark | None = ".") -> str:
+def spell(cell: object, mark: Mark | None = ".") -> str:
     if not isinstance(cell, float):
         return str(cell)
     # A gap turns a column of whole numbers into floats, which must not rename its labels.

@@ -1,94 +1,99 @@
-"""A target that holds classes."""
+"""Whether a target holds classes, and which. A class keeps the label that the user wrote."""
 
-from collections import Counter
+import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
-from sas_openml._sources.tables.cells import Mark, parse_numbers
-from sas_openml._sources.tables.column_kind import FEW_LABELS, Column, ColumnKind
+from sas_openml._sources.names import loosely
+from sas_openml._sources.tables.cells import spell
 
 MAX_CLASSES = 100
-_GAPS = ("?", "na", "n/a", "nan", "#n/a")
+_FEW = 10
+GAPS = ("?", "na", "n/a", "nan", "#n/a")
 Classes = tuple[Floats, tuple[str, ...]]
 """Each row's position among the classes, or NaN, and their labels."""
 
 
-def read_classes(
-    column: pd.Series, notes: list[str], decimal: Mark | None = ".", missing: tuple[str, ...] = ()
-) -> Classes:
-    """`1` and `1.0` are one class, and so are `true` and `TRUE`."""
-    name = str(column.name)
-    text = pd.Categorical(
-        Column(name, ColumnKind.TEXT, missing=missing, gap_words=_GAPS).read(column)
-    )
-    labels = canonical(list(text.categories), decimal)
-    if {"true", "false"} & {*labels} and {"0", "1"} & {*labels}:
-        raise InputError(
-            f"the target {name!r} mixes true or false with 0 or 1. Spell its classes one way."
-        )
-    numbers = dict(
-        zip(labels, pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce"), strict=True)
-    )
-    is_numeric = not np.isnan([*numbers.values()]).any()
-    classes = sorted(numbers, key=numbers.__getitem__ if is_numeric else None)
-    has_fractions = is_numeric and any(number % 1 for number in numbers.values())
-    if len(classes) > FEW_LABELS and (has_fractions or 2 * len(classes) > len(column)):
+def are_classes(column: pd.Series, numbers: Floats) -> bool:
+    """Numbers are classes if there are two, or they are stored or written as labels, like 01."""
+    known = np.isfinite(numbers)
+    if len(np.unique(numbers[known][:1000])) > MAX_CLASSES:
+        return False
+    n_values, written = len(np.unique(numbers[known])), set(map(_key, column[known].unique()))
+    is_padded = any(re.fullmatch(r"0\d+", label) for label in written)
+    is_coded = is_padded or column.dtype == "category" or n_values < len(written) <= _FEW
+    return n_values == 2 or (is_coded and n_values <= min(MAX_CLASSES, known.sum() / 2))
+
+
+def read_classes(column: pd.Series, gaps: Sequence[str], notes: list[str]) -> Classes:
+    """`1` and `1.0` are one class, and so are `Yes` and `yes`. `1.1` and `1.10` are two."""
+    name, (codes, cells) = str(column.name), column.factorize()
+    labels = pd.DataFrame({"label": [spell(cell).strip() for cell in cells]}, dtype="str")
+    labels = labels.assign(key=labels["label"].map(_key), rows=np.bincount(codes + 1)[1:])
+    kept = labels[~labels["key"].isin(["", *map(_key, gaps)])]
+    usual = kept.sort_values(["rows", "label"], ascending=[False, True]).drop_duplicates("key")
+    numbers = pd.to_numeric(usual["key"].str.replace(",", "."), errors="coerce")
+    order = ["label"] if numbers.hasnans else ["number", "label"]
+    usual = usual.assign(number=numbers).sort_values(order)
+    classes = tuple(usual["label"])
+
+    has_fractions = not numbers.hasnans and (numbers % 1).any()
+    if len(classes) > _FEW and (has_fractions or 2 * len(classes) > len(column)):
         raise InputError(
             f"the target {name!r} has {len(classes):,} distinct values in {len(column):,} rows, "
             "so it holds no classes. For numbers, use --loss absolute or squared."
         )
-    check_count(name, classes)
-    spellings = Counter(label.casefold() for label in classes)
-    if alike := [label for label in classes if spellings[label.casefold()] > 1]:
-        notes.append(
-            f"Classes that differ only in letter case, such as {alike[0]!r}, are kept apart."
+    if {"true", "false"} & {*usual["key"]} and {"0", "1"} & {*usual["key"]}:
+        raise InputError(
+            f"the target {name!r} mixes true or false with 0 or 1. Spell its classes one way."
         )
-    codes = np.append([classes.index(label) for label in labels], np.nan)[text.codes]
-    if single := (np.bincount(codes[~np.isnan(codes)].astype(int)) == 1).sum():
-        notes.append(
-            f"{single} of {len(classes)} classes have one row, which no learner can foresee."
-        )
-    return codes, tuple(classes)
-
-
-def canonical(labels: list[str], decimal: Mark | None = ".") -> list[str]:
-    numbers = parse_numbers(pa.array(labels, pa.large_string()), decimal or ".")
-    return [
-        label.lower()
-        if label.lower() in ("true", "false")
-        else f"{number + 0:.15g}"
-        if abs(number) < 1e15
-        else label
-        for label, number in zip(labels, numbers, strict=True)
-    ]
+    # Many pairs such as a and A may well be classes of their own, so they are not merged.
+    respelt = kept[~kept["label"].isin(classes)]
+    check_classes(name, [*kept["label"]] if (respelt["key"].str.len() == 1).sum() > 4 else classes)
+    if len(respelt):
+        notes.append(f"Spellings of one class, such as {respelt['label'].iloc[0]!r}, were merged.")
+    positions = labels["key"].map({key: at for at, key in enumerate(usual["key"])})
+    return np.append(positions.to_numpy(float), np.nan)[codes], classes
 
 
 def declared_classes(column: pd.Series) -> Classes:
     """Keep the labels exactly as a file declares them, since an upload must repeat them."""
     labels = column.astype("category").cat
-    check_count(str(column.name), classes := list(map(str, labels.categories)))
-    return np.where(labels.codes < 0, np.nan, labels.codes), tuple(classes)
+    check_count(str(column.name), classes := tuple(map(str, labels.categories)))
+    return np.where(labels.codes < 0, np.nan, labels.codes), classes
 
 
-def note_if_codes(target: Floats, name: str) -> list[str]:
-    known = target[np.isfinite(target)]
-    values = pd.unique(known[:1000])
-    values = pd.unique(known) if len(values) <= FEW_LABELS else values
-    if 1 < len(values) <= min(FEW_LABELS, len(target) / 3) and not (values % 1).any():
-        return [
-            f"The target {name!r} has only {len(values)} values, and is taken for a number. "
-            "If they are classes, pass --loss log_loss."
-        ]
-    return []
+def find_class(classes: Sequence[str], written: str) -> int | None:
+    """Return the position of the class that `written` is a spelling of."""
+    return {_key(label): at for at, label in enumerate(classes)}.get(_key(written))
 
 
-def check_count(name: str, classes: list[str]) -> None:
+def check_classes(name: str, classes: Sequence[object]) -> None:
+    check_count(name, classes)
+    first: dict[str, object] = {}
+    for label in classes:
+        if (other := first.setdefault(loosely(label), label)) != label:
+            raise InputError(
+                f"the target {name!r} has the labels {other!r} and {label!r}. Spell them alike if "
+                "they are one class, and rename one if they are two."
+            )
+
+
+def check_count(name: str, classes: Sequence[object]) -> None:
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"the target {name!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES}. "
             "Merge the rare ones or, if it is a number, use --loss absolute."
         )
+
+
+def _key(label: object) -> str:
+    return re.sub(r"^\+?(-?\d+)(?:[.,]00?)?$", r"\1", loosely(label))
+
+
+def canonical(labels: list[str]) -> list[str]:
+    return list(map(_key, labels))

@@ -15,7 +15,7 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column, loosely
-from sas_openml._sources.tables.classes import note_if_codes, read_classes
+from sas_openml._sources.tables.classes import GAPS, are_classes, read_classes
 from sas_openml._sources.tables.column_kind import Column, ColumnKind, decimal_mark, typed
 from sas_openml._sources.tables.columns import ColumnTypes, as_notes
 from sas_openml._sources.tables.files import blaming, read_file
@@ -33,7 +33,7 @@ def opened(
     name: str,
     *,
     keys: Sequence[str] = (),
-    has_classes: bool = False,
+    has_classes: bool | None = None,
 ) -> Iterator["Roles"]:
     """Within the block, every message about bad input starts with the table's path or name.
 
@@ -72,7 +72,11 @@ def _sha256(path: Path) -> str:
 
 class Roles:
     def __init__(
-        self, table: RawTable, source: TableSource, target: str | None, has_classes: bool = False
+        self,
+        table: RawTable,
+        source: TableSource,
+        target: str | None,
+        has_classes: bool | None = None,
     ) -> None:
         roles = [loosely(name) for name in (target, source.group, source.time) if name is not None]
         if len(set(roles)) < len(roles):
@@ -95,13 +99,17 @@ class Roles:
         self.n_rows = len(self._frame)
         self.target_name = str(targets[0].name) if targets else ""
         self.classes: tuple[str, ...] = ()
-        if targets and has_classes:
-            self.target, self.classes = read_classes(
-                targets[0], self.notes, self._decimal, source.missing
+        if targets and has_classes is None:
+            known = Column(self.target_name, mark=self._decimal, missing=source.missing)
+            found, values = typed(targets[0], known)
+            has_classes = found.kind in (ColumnKind.TEXT, ColumnKind.TRUTH) or (
+                found.kind is ColumnKind.NUMBERS and are_classes(targets[0], values)
             )
+        if targets and has_classes:
+            gaps = (*GAPS, *source.missing)
+            self.target, self.classes = read_classes(targets[0], gaps, self.notes)
         elif targets:
             self.target = self.numbers(targets[0], "target")
-            self.notes += note_if_codes(self.target, self.target_name)
 
     @property
     def unused(self) -> list[str]:

@@ -156,8 +156,6 @@ def test_rows_without_a_target_are_left_out_and_counted_and_the_rest_keep_their_
     ("frame", "message"),
     [
         (with_column([3, 3, None], "y"), r"'y' is constant \(always 3\)"),
-        (with_column(["low", "high"], "y"), r"'y' holds text \('low', 'high'\)"),
-        (with_column([True, False], "y"), "'y' holds true and false"),
         (with_column(["2020-01-01", "2020-01-02"], "y"), "'y' holds dates"),
         (with_column([nan], "y"), "no row has a target"),
         (with_column([1], "x"), "no usable feature"),

@@ -193,10 +193,10 @@ def test_a_folder_takes_targets_from_its_index_and_goes_on_past_a_bad_table(save
         saved(CSV.replace("a,b", "total"), name)
     with pytest.raises(InputError, match=r"no index\.csv"):
         list(load(Experiment(tables=tmp_path)))
-    saved("\ufeffName;Target\r\nA;price\r\nb.csv;town\r\nc;total\r\n", "Index.CSV")
+    saved("\ufeffName;Target\r\nA;price\r\nb.csv;mayor\r\nc;total\r\n", "Index.CSV")
     a, b, c = load(Experiment(tables=tmp_path))
     assert [(d.name, d.origin.target) for d in (a, c)] == [("a", "price"), ("c", "total")]
-    assert isinstance(b, Unusable) and "'town' holds text" in b.reason
+    assert isinstance(b, Unusable) and "'mayor' is missing" in b.reason
     saved("name,target\na,price\na,total\n", "Index.CSV")
     with pytest.raises(InputError, match="two targets for 'a'"):
         list(load(Experiment(tables=tmp_path)))
