@@ -1,6 +1,5 @@
 # The 35 regression tasks of OpenML-CTR23 on their official folds, with the strong rivals.
 suites: 353
-loss: absolute
 selectors:
   - sas_plus
   - sas

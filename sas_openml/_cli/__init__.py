@@ -1,5 +1,6 @@
 """Parse flags, call one function, print."""
 
+import pkgutil
 import signal
 import sys
 import threading
@@ -13,26 +14,20 @@ _RESUME = "Finished work is kept: the same command goes on from here."
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Return 0 when all is done, 1 after failures, 2 for bad input and 130 when interrupted."""
-    arguments = build_parser().parse_args(argv)
+    words = list(sys.argv[1:] if argv is None else argv)
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a cluster stops a job
-    advice = f" {_RESUME}" if arguments.command in ("run", "enter", "fetch", "upload") else ""
+    advice = f" {_RESUME}" if {*words[:1]} & {"run", "enter", "fetch", "upload"} else ""
     try:
-        from sas_openml._cli.commands import COMMANDS
-
-        return COMMANDS[arguments.command](arguments)
+        arguments = build_parser(words[:1]).parse_args(words)
+        return int(pkgutil.resolve_name(f"{__name__}.{vars(arguments).pop('function')}")(arguments))
     except InputError as error:
-        _complain(f"error: {error}")
-        return 2
+        status, message = 2, f"error: {error}"
     except OSError as error:
-        _complain(f"stopped: {error}.{advice}")
-        return 1
+        status, message = 1, f"stopped: {error}.{advice}"
     except KeyboardInterrupt:
-        print(f"sas-openml: interrupted.{advice}", file=sys.stderr)
-        return 130
-
-
-def _complain(message: str) -> None:
+        status, message = 130, f"interrupted.{advice}"
     from sas_openml._core.text import printable
 
     print(f"sas-openml: {printable(message)}", file=sys.stderr)
+    return status

@@ -1,9 +1,8 @@
-"""One function for each command. Each imports only what it needs."""
+"""The commands that need no file of their own. Each imports only what it uses."""
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import nullcontext
 
 
 def run(arguments: Namespace) -> int:
@@ -11,9 +10,8 @@ def run(arguments: Namespace) -> int:
     from sas_openml._engine import head_start
 
     experiment = experiment_from(arguments)
-    with ExitStack() as stack:
-        if experiment.matrix and experiment.scheduler == "local":  # little else precedes a method
-            stack.enter_context(head_start(experiment.threads, "sas_openml._run.judging.units"))
+    is_local = experiment.scheduler == "local"
+    with head_start(experiment.threads, "sas_openml._run.jobs") if is_local else nullcontext():
         from sas_openml._api.running import run
         from sas_openml._cli.summary import print_summary
         from sas_openml._run.progress import Progress
@@ -21,19 +19,7 @@ def run(arguments: Namespace) -> int:
         results = run(experiment)
     failures = Progress.read(results.directory).failures
     print_summary(results, len(failures), experiment.report)
-    return int(bool(failures))
-
-
-def enter(arguments: Namespace) -> int:
-    from sas_openml._cli.entering import enter
-
-    return enter(arguments)
-
-
-def fetch(arguments: Namespace) -> int:
-    from sas_openml._cli.fetching import fetch
-
-    return fetch(arguments)
+    return bool(failures)
 
 
 def status(arguments: Namespace) -> int:
@@ -43,7 +29,7 @@ def status(arguments: Namespace) -> int:
 
     progress = Progress.read(arguments.directory)
     print_status(progress, is_in_use(arguments.directory))
-    return int(bool(progress.failures))
+    return bool(progress.failures)
 
 
 def report(arguments: Namespace) -> int:
@@ -55,7 +41,7 @@ def report(arguments: Namespace) -> int:
 
 
 def upload(arguments: Namespace) -> int:
-    from sas_openml._publish import upload
+    from sas_openml._publish.uploading import upload
 
     def confirm(plan: str) -> bool:
         print(plan)
@@ -65,17 +51,12 @@ def upload(arguments: Namespace) -> int:
             print("\nThere was no answer. Pass --yes to send without asking.", file=sys.stderr)
             return False
 
-    return upload(
-        arguments.directory,
-        server=arguments.server,
-        dry_run=arguments.dry_run,
-        confirm=confirm,
-        say=print,
-    )
+    options = {"server": arguments.server, "dry_run": arguments.dry_run}
+    return upload(arguments.directory, confirm=confirm, say=print, **options)
 
 
 def export(arguments: Namespace) -> int:
-    from sas_openml._publish import export
+    from sas_openml._publish.exporting import export
 
     print(export(arguments.directory, arguments.format, arguments.to))
     return 0
@@ -89,38 +70,33 @@ def verify(arguments: Namespace) -> int:
     with progress_display(visible=True) as watcher:
         audit = verify(arguments.directory, arguments.jobs, watcher)
     print(printable("\n".join(audit.lines())))
-    return int(bool(audit.differences))
-
-
-def fit(arguments: Namespace) -> int:
-    from sas_openml._cli.deploying import fit
-
-    return fit(arguments)
-
-
-def predict(arguments: Namespace) -> int:
-    from sas_openml._cli.deploying import predict
-
-    return predict(arguments)
+    return bool(audit.differences)
 
 
 def list_names(_: Namespace) -> int:
-    from sas_openml._cli.listing import print_listing
+    from sas_openml._cli.settings import built_in_experiments
+    from sas_openml._config.entry import PORTFOLIOS
+    from sas_openml._portfolio import LEARNERS
+    from sas_openml.selectors import Combiner
+    from sas_openml.selectors._registry import available_selectors
 
-    print_listing()
+    working, broken = available_selectors()
+    combiners = {name: cls.__doc__ for name, cls in working.items() if issubclass(cls, Combiner)}
+    selectors = {name: cls.__doc__ for name, cls in working.items() if name not in combiners}
+    selectors["single_best_all_rows"] = "The single best, refitted on all training rows."
+    selectors["oracle"] = "Knows the test labels: a bound, not a method."
+    files = built_in_experiments()
+    for title, entries in {
+        "Selectors (choose one learner for each row)": selectors,
+        "Combiners (run every learner on each row)": combiners,
+        "Learners": LEARNERS,
+        "Portfolios": {name: ", ".join(members) for name, members in PORTFOLIOS.items()},
+        "Experiments": {name: path.read_text(encoding="utf-8") for name, path in files.items()},
+    }.items():
+        print(title)
+        for name, text in entries.items():
+            print(f"  {name:<21}", (text or "").strip("# \n").partition("\n")[0])
+        print()
+    for name, reason in broken.items():
+        print(f"Skipped the broken plugin {name!r}: {reason}", file=sys.stderr)
     return 0
-
-
-COMMANDS: dict[str, Callable[[Namespace], int]] = {
-    "run": run,
-    "enter": enter,
-    "fetch": fetch,
-    "status": status,
-    "report": report,
-    "upload": upload,
-    "export": export,
-    "verify": verify,
-    "fit": fit,
-    "predict": predict,
-    "list": list_names,
-}

@@ -15,6 +15,28 @@ from pydantic import BaseModel, BeforeValidator, Field, JsonValue, model_validat
 from sas_openml._core.errors import describe
 
 MAX_SWEEP = 1000
+PORTFOLIOS: dict[str, tuple[str, ...]] = {
+    "paper": (
+        "lasso",
+        "sgd",
+        "mlp",
+        "catboost",
+        "random_forest",
+        "adaboost",
+        "ransac",
+        "gradient_boosting",
+        "lightgbm",
+    ),
+    "strong": (
+        "strong_lightgbm",
+        "strong_catboost",
+        "tabular_network",
+        "extra_trees",
+        "neighbours",
+        "gaussian_process",
+        "splines",
+    ),
+}
 
 
 def _as_json(value: Any) -> Any:
@@ -25,18 +47,27 @@ def _as_json(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
-class Entry(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
-    """A learner or a method: its name or import path, its parameters, and its label in results."""
-
+class Entry(
+    BaseModel,
+    frozen=True,
+    extra="forbid",
+    coerce_numbers_to_str=True,
+    use_attribute_docstrings=True,
+):
     name: str
+    """A built-in, a plugin or an import path. From Python, also an object or a class."""
     label: Annotated[str, Field(min_length=1)]
+    """What results show. By default the name."""
     params: Annotated[dict[str, JsonValue], BeforeValidator(_as_json)] = {}
+    """Its parameters."""
     latex: str | None = None
     """Its name in LaTeX tables, which is not escaped."""
     variant_of: str | None = None
     """The label of the method that it is an ablation of."""
     scale_target: bool | None = None
+    """For a learner: whether it gets a standardised target."""
     presolve: bool | None = None
+    """For a selector: overrides the experiment's key of this name."""
     missing: str | None = None
     """What this record lacks of the object that it was made from."""
     instance: Annotated[Any, Field(exclude=True)] = None

@@ -1,46 +1,28 @@
-"""What to run: the same object whether it came from YAML, flags or Python."""
+"""What to run: the same object whether it came from YAML, flags or Python.
+
+A field's docstring is also its flag's help and its line in the manual.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    Field,
-    InstanceOf,
-    JsonValue,
-    PlainSerializer,
-    ValidationError,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+import pydantic
+from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer, field_validator
 
-from sas_openml._config.entry import Entry, import_path, spelled_out
+from sas_openml._config.entry import PORTFOLIOS, Entry, import_path, spelled_out
+from sas_openml._config.experiment_file import read_settings
 from sas_openml._config.losses import loss_name
 from sas_openml._config.plugin_folders import folders_in_use
-from sas_openml._config.portfolios import PORTFOLIOS
 from sas_openml._config.table_source import Names, TableSource
-from sas_openml._config.validation import explain
-from sas_openml._core.errors import InputError
+from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.loss import Loss
 
 SOURCES = ("tasks", "suites", "tables", "predictions", "costs", "aslib", "matrix")
 DEFAULT_PORTFOLIO = PORTFOLIOS["strong"]
-DEFAULT_SELECTORS = (
-    "sas_plus",
-    "sas_fast",
-    "sas",
-    "rf_regression",
-    "single_best",
-    "random",
-    "oracle",
-    "average",
-    "stacking",
-)
+_SELECTORS = "sas_plus,sas_fast,sas,rf_regression,single_best,random,oracle,average,stacking"
 
 
 def _as_list(value: Any) -> Any:
@@ -55,23 +37,26 @@ def _as_names(value: Any) -> Any:
     return _as_list(value)
 
 
-def _lower(value: Any) -> Any:
-    return value.lower() if isinstance(value, str) else value
-
-
-OneOrMany = BeforeValidator(_as_list)
-AnyCase = BeforeValidator(_lower)
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Count = Annotated[int, Field(gt=0)]
-Share = Annotated[float, Field(gt=0, lt=1)]
+Ids = Annotated[tuple[Count, ...], BeforeValidator(_as_names)]
+Paths = Annotated[tuple[Path, ...], BeforeValidator(_as_list)]
+Tables = Annotated[tuple[TableSource, ...], BeforeValidator(_as_list)]
+Entries = Annotated[tuple[Entry, ...], Field(min_length=1, validate_default=True)]
+AnyLoss = Annotated[
+    str | pydantic.InstanceOf[Loss] | Callable[..., Any], PlainSerializer(loss_name)
+]
 
 
-class Tuning(BaseModel, frozen=True, extra="forbid"):
+class Tuning(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
     search: Annotated[str | type, PlainSerializer(import_path)] = "random"
-    """`random`, `grid`, `smac`, `optuna`, or an amltk `Optimizer` as a class or an import path."""
+    """Tune by random, grid, smac, optuna, or an amltk Optimizer as module:Class."""
     budget: Count = 10
     """Configurations tried for each learner and selector on each fold, the default first."""
     learners: bool = True
+    """Tune the learners."""
     selectors: bool = True
+    """Tune the methods."""
 
     @field_validator("search")
     @classmethod
@@ -83,73 +68,96 @@ class Tuning(BaseModel, frozen=True, extra="forbid"):
         return value.lower()
 
 
-Entries = Annotated[tuple[Entry, ...], Field(min_length=1)]
-Paths = Annotated[tuple[Path, ...], OneOrMany]
+class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
+    """Sources, learners, methods and protocol. Only a source is required."""
 
-
-class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
-    """Sources, learners, methods and protocol. `docs/experiment-file.md` explains each key."""
-
-    tasks: Annotated[tuple[Count, ...], BeforeValidator(_as_names)] = ()
-    suites: Annotated[tuple[Count, ...], BeforeValidator(_as_names)] = ()
+    tasks: Ids = ()
+    """OpenML tasks, by id."""
+    suites: Ids = ()
+    """OpenML suites, by id."""
     missing: Names = ()
-    """Codes that stand for a gap in every table, beside a table's own."""
-    tables: Annotated[tuple[TableSource, ...], OneOrMany] = ()
-    predictions: Annotated[tuple[TableSource, ...], OneOrMany] = ()
-    costs: Annotated[tuple[TableSource, ...], OneOrMany] = ()
+    """Codes that stand for a gap in every table, such as -999."""
+    tables: Tables = ()
+    """Your own tables, or folders of them."""
+    predictions: Tables = ()
+    """Tables of your own learners' predictions."""
+    costs: Tables = ()
+    """Tables of the measured costs of any algorithms."""
     aslib: Paths = ()
+    """ASlib scenarios."""
     matrix: Paths = ()
+    """Frozen matrices, or folders of them."""
     server: str | None = None
+    """The address of another OpenML server."""
 
-    portfolio: Entries = tuple(Entry(name=name, label=name) for name in DEFAULT_PORTFOLIO)
-    selectors: Entries = tuple(Entry(name=name, label=name) for name in DEFAULT_SELECTORS)
+    portfolio: Annotated[Entries, Field(default="strong")]
+    """Learners by name or import path, or the sets strong and paper. Of a matrix, those to use."""
+    selectors: Annotated[Entries, Field(default=_SELECTORS)]
+    """Methods, by name or import path."""
     control: str | None = "knn"
-    loss: Annotated[str | InstanceOf[Loss] | Callable[..., Any], PlainSerializer(loss_name)] = (
-        "absolute"
-    )
+    """The selector that is also fitted on shuffled features, or null for none."""
+    loss: AnyLoss = "absolute"
+    """absolute, squared, pinball:Q, log_loss, brier, zero_one or module:object."""
     feature_costs: bool = True
+    """Charge for the features of an ASlib scenario, as its rules say."""
     presolve: bool | None = None
-    """Whether selectors run a schedule first. By default, those that are made for runtimes do."""
+    """Run a short schedule before choosing. By default, selectors made for runtimes do."""
     module_folders: Paths = ()
-    """Searched for plugins, as the current folder is. An experiment file adds its own."""
+    """Folders to search for plugins, beside the current one and the experiment file's."""
 
     protocol: Annotated[Literal["crossfit", "holdout"], AnyCase] = "crossfit"
+    """How the methods get costs to learn from: crossfit or holdout."""
     folds: Count | None = None
-    test_share: Share | None = None
-    """Gives a table one split with this share of test rows, unless `folds` is set."""
+    """How many of a task's folds to use (all by default), or to make for a table (5)."""
+    test_share: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """Give a table one split with this share of test rows, unless folds is set."""
     inner_folds: Annotated[int, Field(ge=2)] = 5
+    """Under crossfit, the folds inside each outer fold."""
     learner_rows: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.5
-    """Under `holdout`: a share of the training rows if below 1, else a number of rows."""
+    """Under holdout, the number of the learners' rows, or their share if below 1."""
     max_rows: Count | None = None
+    """Use a random sample of this many rows of a larger dataset."""
     clip: bool = True
+    """Clip predictions to the range of the training targets."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    """Decides a table's folds, the sample of rows and every fit."""
     n_seeds: Count = 1
+    """Fit each method under this many seeds, on the same matrix."""
     tuning: Tuning | None = None
+    """How to search for parameters. By default nothing is tuned."""
     learning_curve: bool = False
+    """Also measure each learner's error by number of rows."""
 
     out: Path | None = None
-    """By default a folder in `runs/`, named after the first source."""
+    """The run folder. By default one in runs/, named after the file or the first source."""
     jobs: Count | None = None
+    """Workers. By default as many as the cores allow, or one SLURM job."""
     threads: Count = 1
+    """Threads for each worker."""
     timeout: Annotated[float, Field(gt=0, le=10**8)] | None = None
+    """Seconds for one learner or method on one fold, with its inner folds and tuning."""
     memory_gb: Annotated[float, Field(gt=0)] | None = None
+    """GiB for one learner or method on one fold."""
     scheduler: str = "local"
-    slurm: dict[str, JsonValue] = {}
+    """local, dask, slurm, or a Dask address such as tcp://HOST:PORT."""
+    slurm: dict[str, pydantic.JsonValue] = {}
+    """Arguments for dask-jobqueue's SLURMCluster, such as queue and walltime."""
     retry_failures: bool = True
+    """Retry what failed in an earlier command."""
     fresh: Annotated[tuple[str, ...], BeforeValidator(_as_names)] = ()
+    """Labels of learners or methods to compute again."""
     report: bool = True
+    """Write the report at the end."""
 
     def __init__(self, /, **settings: Any) -> None:
         try:
             super().__init__(**settings)
-        except ValidationError as error:
+        except pydantic.ValidationError as error:
             raise InputError(explain(error, (Experiment, TableSource, Entry, Tuning))) from None
 
     @classmethod
     def from_yaml(cls, path: str | Path) -> Self:
         """Read an experiment file. Relative paths in it start at its own folder."""
-        from sas_openml._config.experiment_file import read_settings
-
         settings = read_settings(Path(path))
         if beside := folders_in_use([Path(path).parent], settings):
             settings["module_folders"] = [*_as_list(settings.get("module_folders")), *beside]
@@ -185,7 +193,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
 
     @field_validator("portfolio", "selectors", mode="before")
     @classmethod
-    def _spell_out(cls, value: Any, info: ValidationInfo) -> Any:
+    def _spell_out(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
         sources = {key for key in SOURCES if info.data.get(key)}
         # A ready matrix may well have an algorithm that is called "strong": see `subset`.
         only_picks = sources & {"costs", "matrix"} and not sources & {"tasks", "suites", "tables"}
@@ -194,11 +202,11 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
 
     @field_validator("tables", "predictions", "costs")
     @classmethod
-    def _share_gap_codes(cls, tables: tuple[TableSource, ...], info: ValidationInfo) -> Any:
-        codes = (dict.fromkeys((*t.missing, *info.data.get("missing", ()))) for t in tables)
+    def _share_gap_codes(cls, tables: Tables, info: pydantic.ValidationInfo) -> Tables:
+        shared = info.data.get("missing", ())
         return tuple(
-            table.model_copy(update={"missing": tuple(missing)})
-            for table, missing in zip(tables, codes, strict=True)
+            table.model_copy(update={"missing": tuple(dict.fromkeys(table.missing + shared))})
+            for table in tables
         )
 
     @field_validator("scheduler")
@@ -210,9 +218,28 @@ class Experiment(BaseModel, frozen=True, extra="forbid", validate_default=True):
             return value
         raise ValueError("use local, dask, slurm or a Dask address such as tcp://host:8786")
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _distinct_labels(self) -> Self:
         labels = Counter(entry.label for entry in (*self.portfolio, *self.selectors))
         if repeated := [label for label, count in labels.items() if count > 1]:
             raise ValueError(f"{repeated[0]!r} is listed twice. Give each its own 'label'.")
         return self
+
+
+def explain(error: pydantic.ValidationError, models: Sequence[type[BaseModel]]) -> str:
+    """Word the first finding. `models` are the outermost model, then those nested in it."""
+    findings = error.errors()
+    # A misspelt key also makes the right one go missing; the misspelling is the cause.
+    finding = next((f for f in findings if f["type"] == "extra_forbidden"), findings[0])
+    path = finding["loc"]
+    where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
+    if finding["type"] == "extra_forbidden":
+        owners = models[:1] if len(path) == 1 else models[1:]
+        keys = [key for model in owners for key in model.model_fields]
+        return f"unknown key {where!r}. {did_you_mean(path[-1], keys)}"
+    if finding["type"] == "value_error":
+        reason = str(finding["ctx"]["error"])
+        return f"{where}: {reason}" if where else reason
+    if finding["type"] == "missing":
+        return f"the key {where!r} is missing."
+    return f"{where}: {finding['msg']}, but it is {str(finding['input'])[:80]!r}."

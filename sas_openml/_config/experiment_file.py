@@ -10,28 +10,22 @@ import yaml
 from sas_openml._config.table_source import PACKAGED
 from sas_openml._core.errors import InputError
 
-MAX_BYTES = 1_000_000
-MAX_VALUES = 200_000
-MAX_DEPTH = 50
+_MAX_BYTES, _MAX_VALUES, _MAX_DEPTH = 1_000_000, 200_000, 50
+_TOO_LARGE = "it has over 1 MB, 200,000 values or 50 levels of nesting, with its aliases expanded."
 _VERBATIM = ("params", "sweep", "slurm")
 _PATHS = {"tables", "predictions", "costs", "aslib", "matrix", "module_folders", "out"}
 _NO_BREAK_SPACE = "\u00a0".encode()  # comes with text that is copied from a web page
+_TAG = "tag:yaml.org,2002:"
 
 
 class _Loader(yaml.SafeLoader):
     """Reads scalars as YAML 1.2 does: `1e-5` is a number, `010` is ten, `2:00:00` is text."""
 
 
-_TAG = "tag:yaml.org,2002:"
-_Loader.yaml_implicit_resolvers = {
-    first: [
-        (tag, pattern)
-        for tag, pattern in resolvers
-        if tag.removeprefix(_TAG) not in ("bool", "int", "float", "timestamp", "value")
-    ]
-    for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-}
+_Loader.yaml_implicit_resolvers = {}
 for _kind, _pattern in {
+    "null": r"~|null|",
+    "merge": r"<<",
     "bool": r"true|false",
     "int": r"[-+]?\d[\d_]*",
     "float": r"[-+]?(\d[\d_]*(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?\.inf|\.nan",
@@ -44,58 +38,46 @@ def load_yaml(path: Path, *, unique_keys: bool = True) -> Any:
     """Parse a YAML file of bounded size."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise InputError(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
-        if data.count(b",") + data.count(b"\n") > MAX_VALUES:  # parsing them all would take long
-            raise InputError(f"it has over {MAX_VALUES:,} values or lines.")
+            data = file.read(_MAX_BYTES + 1)
+        if len(data) > _MAX_BYTES or data.count(b",") + data.count(b"\n") > _MAX_VALUES:
+            raise InputError(_TOO_LARGE)
         loader = _Loader(data.replace(_NO_BREAK_SPACE, b" "))
-        root = loader.get_single_node()
-        if root is None:
-            return None
-        _check(root, unique_keys)
-        return loader.construct_document(root)
+        if root := loader.get_single_node():
+            _check(root, unique_keys)
+        return root and loader.construct_document(root)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        where = f", line {mark.line + 1}" if mark else ""
+        where = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Indent with spaces, not tabs." if r"'\t'" in str(error.problem) else ""
         raise InputError(f"{path}{where}: not valid YAML: {error.problem}.{hint}") from None
     except yaml.YAMLError as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(f"{path} is not plain UTF-8 text: {reason}.") from None
+        raise InputError(f"{path} is not plain UTF-8 text: {str(error).splitlines()[0]}.") from None
     except RecursionError:
-        raise InputError(f"{path}: it is nested too deeply.") from None
+        raise InputError(f"{path}: {_TOO_LARGE}") from None
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
 
 
 def _check(root: yaml.Node, unique_keys: bool) -> None:
-    """Walk the document with its aliases expanded, so that a bomb or a cycle meets the limit."""
+    """Walk the document with its aliases expanded, so that a bomb or a cycle meets a limit."""
     pending, n_values, n_characters = [(root, 0)], 0, 0
     while pending:
         node, depth = pending.pop()
-        children = node.value if isinstance(node, yaml.SequenceNode) else []
-        if isinstance(node, yaml.MappingNode):
-            children = [part for pair in node.value for part in pair]
+        n_values, n_characters = n_values + 1, n_characters + len(node.value)
+        if n_values > _MAX_VALUES or n_characters > _MAX_BYTES or depth > _MAX_DEPTH:
+            raise InputError(_TOO_LARGE)
+        if isinstance(node, yaml.SequenceNode):
+            pending += ((item, depth + 1) for item in node.value)
+        elif isinstance(node, yaml.MappingNode):
+            pending += ((part, depth + 1) for pair in node.value for part in pair)
             seen = set()
-            for key, _ in node.value:
-                if unique_keys and isinstance(key, yaml.ScalarNode):
-                    if key.value in seen:
-                        line = key.start_mark.line + 1
-                        raise InputError(f"line {line} repeats the key {key.value!r}.")
-                    seen.add(key.value)
-        n_values += len(children)
-        n_characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
-        for unit, found, limit in (
-            ("values", n_values, MAX_VALUES),
-            ("characters", n_characters, MAX_BYTES),
-            ("levels of nesting", depth, MAX_DEPTH),
-        ):
-            if found > limit:
-                raise InputError(f"with its aliases expanded it has over {limit:,} {unit}.")
-        pending += ((child, depth + 1) for child in children)
+            for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+                if unique_keys and key.value in seen:
+                    raise InputError(
+                        f"line {key.start_mark.line + 1} repeats the key {key.value!r}."
+                    )
+                seen.add(key.value)
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -103,11 +85,11 @@ def read_settings(path: Path) -> dict[str, Any]:
     document = load_yaml(path)
     if not isinstance(document, dict):
         raise InputError(f"{path} must hold 'key: value' lines, such as 'tasks: [361234]'.")
-    settings: dict[str, Any] = _tidy_keys(document, path)
-    settings.pop("versions", None)
-    for key in settings.keys() & _PATHS:
-        settings[key] = _anchor(settings[key], path.absolute().parent)
-    return settings
+    return {
+        key: _anchor(value, path.absolute().parent) if key in _PATHS else value
+        for key, value in _tidy_keys(document, path).items()
+        if key != "versions"  # a run's own copy records them
+    }
 
 
 def _tidy_keys(value: Any, path: Path) -> Any:

@@ -71,6 +71,7 @@ if __name__ == "__main__":
             Path("/proc/self/oom_score_adj").write_text("1000")
     with _not_collecting():
         for name in sys.argv[2:]:
-            importlib.import_module(name)
+            with contextlib.suppress(ImportError):
+                importlib.import_module(name)
     with contextlib.suppress(EOFError, BrokenPipeError):
         serve(Connection(int(sys.argv[1])))

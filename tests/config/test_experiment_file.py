@@ -1,7 +1,6 @@
 import pytest
 
-from sas_openml._config.experiment import Experiment
-from sas_openml._core.errors import InputError
+from sas_openml import Experiment, InputError
 
 TEXT = """\
 tables:
@@ -72,13 +71,6 @@ FAULTS = {
     "'klingon' is unknown": TEXT.replace("target: no", "encoding: klingon"),
     "not plain UTF-8": "# Größe\n".encode("cp1252"),
     "line 1: not valid YAML": "seed: !!python/name:len",
-    "limit of 1,000,000 bytes": TEXT + "#" * 10**6,
-    "over 200,000 values": ALIAS_BOMB,
-    "aliases expanded": "a: &a [*a]",
-    "over 1,000,000 characters": f"server: &a {'x' * 40_000}\ntasks: [{'*a, ' * 30}]",
-    "over 50 levels": f"a: &a {'[' * 30}{']' * 30}\nb: {'[' * 30}*a{']' * 30}",
-    "over 200,000 values or lines": f"tasks: [{'1,' * 200_001}",
-    "nested too deeply": "a: " + "[" * 1000,
 }
 
 
@@ -86,3 +78,20 @@ FAULTS = {
 def test_a_fault_is_named(read, message):
     with pytest.raises(InputError, match=rf"e\.yaml.*{message}"):
         read(FAULTS[message])
+
+
+TOO_LARGE = {
+    "bytes": TEXT + "#" * 10**6,
+    "values": f"tasks: [{'1,' * 200_001}",
+    "values by alias": ALIAS_BOMB,
+    "characters by alias": f"server: &a {'x' * 40_000}\ntasks: [{'*a, ' * 30}]",
+    "levels": "a: " + "[" * 1000,
+    "levels by alias": f"a: &a {'[' * 30}{']' * 30}\nb: {'[' * 30}*a{']' * 30}",
+    "a cycle": "a: &a [*a]",
+}
+
+
+@pytest.mark.parametrize("content", TOO_LARGE.values(), ids=TOO_LARGE)
+def test_a_file_past_a_limit_is_refused(read, content):
+    with pytest.raises(InputError, match=r"e\.yaml: it has over 1 MB"):
+        read(content)
