@@ -84,7 +84,9 @@ def build_parser(chosen: Container[str] = ("run", "fetch", "fit", "predict")) ->
     add("path", type=Path, metavar="FILE")
     add("--to", type=Path, required=True, metavar="OUT.csv", help="The file to write.")
     add("--explain", action="store_true", help="Add the reasons for each choice.")
-    add("--keep", action="append", metavar="COLUMN", help="Copy a column into the output.")
+    add("--keep", action="append", metavar="COLUMN", help="Copy it to the output, as an id is.")
+    odd = "Predict even if a feature is wholly empty, unknown or far outside its training range."
+    add("--allow-odd-columns", dest="allow_odd", action="store_true", help=odd)
 
     command("commands:list_names", "list selectors, learners and built-in experiments")
     return parser
@@ -111,5 +113,7 @@ def _add_keys(parser: ArgumentParser, command: str) -> None:
         elif is_list or key == "target":
             add(flag, dest=key, action="append", metavar=name.upper(), help=f"{text} Repeatable.")
         else:
-            default = "" if field.default is None else f" Default: {field.default}."
+            default = (
+                "" if field.default is None or key == "search" else f" Default: {field.default}."
+            )
             add(flag, dest=key, metavar=name.upper(), help=text + default)

@@ -22,7 +22,9 @@ from sas_openml._core.loss import Loss
 
 SOURCES = ("tasks", "suites", "tables", "predictions", "costs", "aslib", "matrix")
 DEFAULT_PORTFOLIO = PORTFOLIOS["strong"]
-_SELECTORS = "sas_plus,sas_fast,sas,rf_regression,single_best,random,oracle,average,stacking"
+_SELECTORS = (
+    "sas_plus, sas_fast, sas, rf_regression, single_best, random, oracle, average, stacking"
+)
 
 
 def _as_list(value: Any) -> Any:
