@@ -17,7 +17,7 @@ def seconds(path: Path, target: str, portfolio: str, rows: int) -> float:
     part = fold.training.splitter.folds(5, seed=0)[:1]
     for name in PORTFOLIOS[portfolio]:
         spec, start = learner(name), time.process_time()
-        fold.training.predictions(spec, part, fold.X_test, seed=0)
+        fold.training.bag(spec, part, seed=0)[0].predict(fold.X_test)
         total += (spent := time.process_time() - start)
         print(f"{rows:>7,} rows  {name:18} {spent:6.1f} s", flush=True)
     return total

@@ -4,6 +4,7 @@ python benchmarks/portfolio/fill.py FOLDER_OF_PREDICTIONS_TABLES NEW_FOLDER
 """
 
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +23,13 @@ def main(source: Path, out: Path) -> None:
         table = table.drop(columns=table.filter(regex="^prediction_").columns)
         fold, seconds = of_predictions(table), []
         for name in PORTFOLIOS["strong"]:
-            found, spent = fold.fill(name)
+            bag, unseen, fitting = fold.fill(name)
+            start = time.process_time()
+            found = bag.predict(fold.X_test)
+            seconds.append((path.stem, name, fitting, (time.process_time() - start) / len(found)))
             column = np.empty(len(table))
-            column[table.split == "train"], column[table.split != "train"] = found.train, found.test
+            column[table.split == "train"], column[table.split != "train"] = unseen, found
             table[f"prediction_{name}"] = column
-            fitting = spent - found.serve_seconds
-            seconds.append((path.stem, name, fitting, found.serve_seconds / len(found.test)))
         table.to_parquet(out / path.name)
         log, header = out / "seconds.csv", ["dataset", "learner", "fit_seconds", "row_seconds"]
         pd.DataFrame(seconds).to_csv(log, mode="a", header=not log.exists() and header, index=False)

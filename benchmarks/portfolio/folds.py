@@ -12,7 +12,8 @@ from sas_openml._config.experiment import Entry
 from sas_openml._config.spec import Spec
 from sas_openml._core.encoding import encode, learn_categories
 from sas_openml._core.splits import Splitter
-from sas_openml._portfolio import Predictions, Protocol, Training, resolve_learner
+from sas_openml._core.task import Regression
+from sas_openml._portfolio import Bag, Training, TrainingProtocol, resolve_learner
 from sas_openml._sources.tables.columns import ColumnTypes
 
 
@@ -27,19 +28,18 @@ class Fold:
         training = Training(X[is_train], y[is_train], labels, Splitter(int(is_train.sum())))
         return cls(training, X[~is_train], y[~is_train])
 
-    def fill(self, name: str, protocol: Protocol | None = None) -> tuple[Predictions, float]:
-        """Return a learner's predictions and the CPU seconds that they took."""
-        parts = (protocol or Protocol("crossfit", 5)).parts(self.training.splitter, seed=0)
+    def fill(self, name: str, protocol: str = "crossfit") -> tuple[Bag, np.ndarray, float]:
+        """Return a fitted learner, its unseen predictions, and the CPU seconds that they took."""
+        parts = TrainingProtocol(protocol, 5).parts(self.training.splitter, seed=0)
         spec, start = learner(name), time.process_time()
-        found = self.training.predictions(spec, parts, self.X_test, seed=0)
-        return found, time.process_time() - start
+        return *self.training.bag(spec, parts, seed=0), time.process_time() - start
 
     def mae(self, predictions: np.ndarray) -> float:
         return float(np.abs(predictions - self.y_test).mean())
 
 
 def learner(name: str) -> Spec:
-    spec = resolve_learner(Entry(name=name, label=name))
+    spec = resolve_learner(Entry(name=name, label=name), Regression())
     # torch's optimisers import its compiler when first used.
     for module in (*spec.modules, *["torch._dynamo"] * ("torch" in spec.modules)):
         importlib.import_module(module)

@@ -39,11 +39,10 @@ def main(folder: Path, names: list[str]) -> None:
     for name in names:
         fold = of_table(folder / f"{name}.parquet", targets[name])
         ours = {learner: fold.fill(learner) for learner in PORTFOLIOS["strong"]}
-        best = min(ours, key=lambda key: np.abs(ours[key][0].train - fold.training.y).mean())
-        for learner, (found, seconds) in ours.items():
-            print(
-                f"{name},{learner},1,{learner == best:d},{fold.mae(found.test):.6g},{seconds:.1f}"
-            )
+        best = min(ours, key=lambda key: np.abs(ours[key][1] - fold.training.y).mean())
+        for learner, (bag, _, seconds) in ours.items():
+            mae = fold.mae(bag.predict(fold.X_test))
+            print(f"{name},{learner},1,{learner == best:d},{mae:.6g},{seconds:.1f}")
         for learner in RIVALS:
             start, mae = time.process_time(), rival(learner, fold)
             print(f"{name},{learner},0,0,{mae:.6g},{time.process_time() - start:.1f}", flush=True)

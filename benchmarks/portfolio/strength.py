@@ -9,8 +9,6 @@ from pathlib import Path
 import pandas as pd
 from folds import of_predictions, single_best
 
-from sas_openml._portfolio import Protocol
-
 
 def main(paper: Path, strong: Path) -> None:
     print("dataset,paper_best,paper_mae,strong_best,strong_mae,gain,refit_mae,bag_over_refit")
@@ -18,7 +16,7 @@ def main(paper: Path, strong: Path) -> None:
         table = pd.read_parquet(path)
         (old, old_mae), (new, mae) = map(single_best, (pd.read_parquet(paper / path.name), table))
         fold = of_predictions(table)
-        refit = fold.mae(fold.fill(new, Protocol("all_rows"))[0].test)
+        refit = fold.mae(fold.fill(new, "all_rows")[0].predict(fold.X_test))
         print(
             f"{path.stem},{old},{old_mae:.6g},{new},{mae:.6g},{100 * (1 - mae / old_mae):.2f},"
             f"{refit:.6g},{100 * (1 - mae / refit):.2f}",

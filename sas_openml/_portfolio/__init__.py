@@ -1,20 +1,25 @@
 """Learners, and the error matrix that they fill."""
 
 from sas_openml._config.portfolios import PORTFOLIOS
-from sas_openml._portfolio.catalogue import LEARNERS, learner_of, resolve_learner
-from sas_openml._portfolio.classifiers.training import training_of
-from sas_openml._portfolio.protocols import Parts, Protocol, ProtocolName, selector_rows
-from sas_openml._portfolio.training import Bag, Predictions, Training
+from sas_openml._portfolio.catalogue import LEARNERS
+from sas_openml._portfolio.earlier import (
+    Protocol,
+    ProtocolName,
+    learner_of,
+    resolve_learner,
+    training_of,
+)
+from sas_openml._portfolio.training import Bag, Parts, Training, TrainingProtocol, selector_rows
 
 __all__ = [
     "LEARNERS",
     "PORTFOLIOS",
     "Bag",
     "Parts",
-    "Predictions",
     "Protocol",
     "ProtocolName",
     "Training",
+    "TrainingProtocol",
     "learner_of",
     "resolve_learner",
     "selector_rows",

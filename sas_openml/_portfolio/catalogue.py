@@ -3,8 +3,8 @@
 import inspect
 import math
 import pkgutil
-from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -15,133 +15,86 @@ from sas_openml._config.spec import Need, Spec
 from sas_openml._config.values import value_hash
 from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml._core.kinds import Kind
-from sas_openml._portfolio.learner import SCALE_TARGET, Learner
-from sas_openml._portfolio.plugins import UsersClassifier, UsersLearner, settings_of
+from sas_openml._core.task import Classification, Task
+from sas_openml._portfolio import paper, strong  # noqa: F401
+from sas_openml._portfolio.learner import BUILT_IN, SCALE_TARGET, Learner
+from sas_openml._portfolio.pipelines import UsersLearner, settings_of
+
+for _module in pkgutil.iter_modules(strong.__path__, f"{strong.__name__}."):
+    import_module(_module.name)  # which adds its learners to `BUILT_IN`
+LEARNERS = {name: learner.__doc__ or "" for name, learner in BUILT_IN.items()}
 
 
-@dataclass(frozen=True)
-class _BuiltIn:
-    path: str
-    """Its class within this package. Nothing is imported before it is built."""
-    summary: str
-    libraries: tuple[str, ...] = ()
-    """What it loads by name or late."""
-    needs: frozenset[Need] = frozenset()
-
-    def for_classes(self) -> "_BuiltIn":
-        """Its namesake in `classifiers`, which fits log loss whatever the run's loss is."""
-        module, _, name = self.path.removeprefix("strong.").partition(":")
-        module = "classical" if module in ("trees", "neighbours", "process", "splines") else module
-        return replace(self, path=f"classifiers.{module}:{name}", needs=self.needs - {Need.LOSS})
-
-
-def _paper(name: str, library: str, summary: str) -> _BuiltIn:
-    return _BuiltIn(f"paper:{name}", summary, ("amltk", library))
-
-
-def _strong(path: str, summary: str, *libraries: str) -> _BuiltIn:
-    needs = {Need.LOSS, Need.TORCH} if "torch" in libraries else {Need.LOSS}
-    return _BuiltIn(f"strong.{path}", summary, libraries, frozenset(needs))
-
-
-_BUILT_IN = {
-    "lasso": _paper("Lasso", "sklearn.linear_model", "A linear model with an L1 penalty."),
-    "sgd": _paper("Sgd", "sklearn.linear_model", "A linear model, by stochastic gradients."),
-    "mlp": _paper("Mlp", "sklearn.neural_network", "A network with one hidden layer."),
-    "catboost": _paper("CatBoost", "catboost", "CatBoost, for a fixed number of rounds."),
-    "random_forest": _paper("RandomForest", "sklearn.ensemble", "A random forest."),
-    "adaboost": _paper("AdaBoost", "sklearn.ensemble", "AdaBoost on shallow trees."),
-    "ransac": _paper("Ransac", "sklearn.linear_model", "A linear model that ignores outliers."),
-    "gradient_boosting": _paper("GradientBoosting", "sklearn.ensemble", "Boosted shallow trees."),
-    "lightgbm": _paper("LightGbm", "lightgbm", "LightGBM, for a fixed number of rounds."),
-    "strong_lightgbm": _strong("lightgbm_trees:LightGbm", "LightGBM on the loss, stopped early."),
-    "strong_catboost": _strong("catboost_trees:CatBoost", "CatBoost on the loss, stopped early."),
-    "tabular_network": _strong("network:TabularNetwork", "A network on periodic inputs.", "torch"),
-    "extra_trees": _strong("trees:ExtraTrees", "Extremely randomised trees."),
-    "neighbours": _strong("neighbours:Neighbours", "The nearest rows, by a learned distance."),
-    "gaussian_process": _strong("process:GaussianProcess", "A sparse Gaussian process."),
-    "splines": _strong("splines:Splines", "An additive model of linear splines."),
-}
-LEARNERS = {name: learner.summary for name, learner in _BUILT_IN.items()}
-
-
-def resolve_learner(entry: Entry, has_classes: bool = False) -> Spec:
+def resolve_learner(entry: Entry, task: Task) -> Spec:
     """Check the entry's name and parameters without fitting anything."""
-    chosen: dict[str, Any] = dict(entry.params)
-    if (scale_target := getattr(entry, SCALE_TARGET, None)) is not None:
-        chosen[SCALE_TARGET] = scale_target
-    if (name := entry.name.lower()) in _BUILT_IN:
-        spec = _built_in(name, entry.label, has_classes).with_params(chosen)
-        return _checked(spec) if chosen else spec
-    if not {".", ":"} & set(entry.name):
-        raise InputError(
-            f"unknown learner {entry.name!r}. {did_you_mean(entry.name, _BUILT_IN)} "
-            "Any other regressor goes by its import path, such as sklearn.svm.SVR."
-        )
-    try:
-        regressor = pkgutil.resolve_name(entry.name)
-    except Exception as error:
-        raise InputError(
-            f"cannot import the learner {entry.name!r} ({describe(error)}). "
-            "Check the path, and that its package is installed."
-        ) from None
-    return _checked(_users(regressor, entry.name, entry.label, has_classes).with_params(chosen))
+    chosen: dict[str, Any] = dict(entry.params) if entry.instance is None else {}
+    if entry.scale_target is not None:
+        chosen[SCALE_TARGET] = entry.scale_target
+    is_built_in = entry.name.lower() in BUILT_IN
+    spec = (_built_in(entry, task) if is_built_in else _users(entry, task)).with_params(chosen)
+    if chosen or not is_built_in:  # a check imports the learner's library
+        spec.build(**chosen).check(spec.label)
+    return spec
 
 
-def learner_of(regressor: Any, label: str, has_classes: bool = False) -> Spec:
-    """Describe a user's model: a class, or an object to clone and, if it has no seed, seed."""
-    owner = regressor if inspect.isclass(regressor) else type(regressor)
-    return _checked(_users(regressor, _path(owner), label, has_classes))
-
-
-def _built_in(name: str, label: str, has_classes: bool) -> Spec:
-    learner = _BUILT_IN[name].for_classes() if has_classes else _BUILT_IN[name]
+def _built_in(entry: Entry, task: Task) -> Spec:
+    name, has_classes = entry.name.lower(), isinstance(task, Classification)
     space = own if has_classes and has_space(own := f"{name}_classifier") else name
-    defaults = space_defaults(space)
-    path = f"{__package__}.{learner.path}"
+    learner, defaults = BUILT_IN[name], space_defaults(space)
+    needs = {
+        Need.LOSS: learner.follows_loss and not has_classes,
+        Need.TORCH: "torch" in learner.libraries,
+    }
     return Spec(
         name,
-        label,
+        entry.label,
         Kind.LEARNER,
-        build=partial(_build, path, defaults),
-        modules=(path.partition(":")[0], *learner.libraries),
+        build=partial(_build, partial(learner, task, defaults)),
+        modules=(learner.__module__, *learner.libraries),
         defaults=defaults,
         space=partial(load_space, space),
-        needs=learner.needs,
+        needs=frozenset(need for need in needs if needs[need]),
     )
 
 
-def _build(path: str, defaults: dict[str, Any], /, **chosen: Any) -> Learner:
-    learner: Learner = pkgutil.resolve_name(path)(defaults, chosen)
-    return learner
-
-
-def _users(regressor: Any, name: str, label: str, has_classes: bool) -> Spec:
-    if not (hasattr(regressor, "fit") and hasattr(regressor, "predict")):
-        raise InputError(f"the learner {name!r} is not a class with fit and predict.")
-    modules = {UsersLearner.__module__, "amltk", regressor.__module__}
-    settings = {} if inspect.isclass(regressor) else settings_of(regressor)
-    if (wish := getattr(regressor, SCALE_TARGET, None)) is not None:
+def _users(entry: Entry, task: Task) -> Spec:
+    """Describe a user's model: a class, or an object to clone and, if it has no seed, seed."""
+    model = _imported(entry.name) if entry.instance is None else entry.instance
+    if not (hasattr(model, "fit") and hasattr(model, "predict")):
+        raise InputError(f"the learner {entry.name!r} is not a class with fit and predict.")
+    modules = {UsersLearner.__module__, "amltk", model.__module__}
+    settings = {} if inspect.isclass(model) else settings_of(model)
+    if (wish := getattr(model, SCALE_TARGET, None)) is not None:
         settings[SCALE_TARGET] = wish
     defaults = _as_json(settings, modules)
     return Spec(
-        name,
-        label,
+        entry.name if entry.instance is None else entry.name.replace(":", "."),
+        entry.label,
         Kind.LEARNER,
-        build=partial(_build_users, regressor, has_classes),
+        build=partial(_build, partial(UsersLearner, task, {}, prototype=model)),
         modules=tuple(sorted(modules)),
         defaults=defaults,
-        space=getattr(regressor, "config_space", None),
+        space=getattr(model, "config_space", None),
     )
 
 
-def _build_users(regressor: Any, has_classes: bool, /, **chosen: Any) -> Learner:
-    return (UsersClassifier if has_classes else UsersLearner)({}, chosen, regressor)
+def _imported(name: str) -> Any:
+    if not {".", ":"} & set(name):
+        raise InputError(
+            f"unknown learner {name!r}. {did_you_mean(name, BUILT_IN)} "
+            "Any other goes by its import path, such as sklearn.svm.SVR."
+        )
+    try:
+        return pkgutil.resolve_name(name)
+    except Exception as error:
+        raise InputError(
+            f"cannot import the learner {name!r} ({describe(error)}). "
+            "Check the path, and that its package is installed."
+        ) from None
 
 
-def _checked(spec: Spec) -> Spec:
-    spec.build(**spec.chosen).check(spec.label)
-    return spec
+def _build(learner: partial[Learner], /, **chosen: Any) -> Learner:
+    return learner(chosen)
 
 
 def _as_json(value: Any, modules: set[str]) -> Any:
@@ -158,11 +111,8 @@ def _as_json(value: Any, modules: set[str]) -> Any:
         case dict():
             return {str(key): _as_json(item, modules) for key, item in value.items()}
     owner = value if hasattr(value, "__qualname__") else type(value)
-    modules.add(getattr(owner, "__module__", None) or "builtins")
+    modules.add(module := getattr(owner, "__module__", None) or "builtins")
+    path = f"{module}.{owner.__qualname__}"
     if owner is not value and hasattr(value, "get_params"):
-        return {_path(owner): _as_json(value.get_params(deep=False), modules)}
-    return f"{_path(owner)} {value_hash(value)[:12]}"
-
-
-def _path(owner: Any) -> str:
-    return f"{getattr(owner, '__module__', None)}.{owner.__qualname__}"
+        return {path: _as_json(value.get_params(deep=False), modules)}
+    return f"{path} {value_hash(value)[:12]}"

@@ -1,48 +1,65 @@
-"""A scikit-learn regressor as an amltk pipeline that takes numbers, categories and gaps."""
+"""A scikit-learn estimator, ours or a user's, behind steps for numbers, categories and gaps."""
 
 import inspect
+import re
 import warnings
 from abc import abstractmethod
-from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.utils import get_tags
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
-from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Model, Sample, refuse_unknown
+from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Predictor, Sample
 
-_MOST_ONE_HOT_COLUMNS = 32
+_OBJECTIVE_PARAMETERS = {"criterion", "link", "loss", "loss_function", "objective", "strategy"}
+_OBJECTIVES_IN_UNITS = re.compile("poisson|gamma|tweedie|mape|log$|constant", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class _Probabilities:
-    classifier: Any
+class FittedPipeline:
+    pipeline: Any
+    has_classes: bool
+    threads: int = 1
 
     def predict(self, X: Floats) -> Floats:
-        return np.asarray(self.classifier.predict_proba(X))
+        # CatBoost predicts on all cores, whatever it was fitted on.
+        estimator = getattr(self.pipeline, "regressor_", self.pipeline)[-1]
+        options = {"thread_count": self.threads} if _is_catboost(estimator) else {}
+        if self.has_classes:
+            return np.asarray(self.pipeline.predict_proba(X, **options))
+        return np.reshape(self.pipeline.predict(X, **options), len(X))
 
 
 class PipelineLearner(Learner):
     one_hot = True
     """Trees do as well on label codes."""
-    is_classifier = False
 
     @property
     @abstractmethod
-    def regressor(self) -> Callable[..., Any]:
-        """Makes the unfitted regressor from keyword parameters."""
+    def estimator(self) -> Any:
+        """A class, or an object of which each model is a fresh clone."""
 
     @property
     def accepted(self) -> set[str]:
-        return parameter_names(self.regressor)
+        if not inspect.isclass(self.estimator):
+            return set(settings_of(self.estimator))
+        # LightGBM takes any keyword, misspelt or not, so only the named ones count.
+        takes_any = inspect.getfullargspec(self.estimator).varkw
+        return {
+            name
+            for owner in (self.estimator.__mro__[:-1] if takes_any else [self.estimator])
+            for name, parameter in inspect.signature(owner).parameters.items()
+            if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+        }
 
     def adapted(self, sample: Sample) -> dict[str, Any]:
         """Settings that follow from the run or from the data, which no file can hold."""
@@ -50,47 +67,78 @@ class PipelineLearner(Learner):
         offered = {"random_state": sample.seed, "n_jobs": threads, "thread_count": threads}
         if "random_seed" in self.chosen:  # CatBoost's synonym, which it refuses beside ours
             del offered["random_state"]
-        return {key: offered[key] for key in offered.keys() & self.accepted}
+        if inspect.isclass(self.estimator):
+            return {key: offered[key] for key in offered.keys() & self.accepted}
+        own = settings_of(self.estimator)
+        if _is_catboost(self.estimator):  # it lists only what was set
+            own.setdefault("thread_count", None)
+        unset = {key: key.rpartition("__")[2] for key in own if own[key] is None}
+        return {key: offered[name] for key, name in unset.items() if name in offered}
 
-    def fit(self, sample: Sample) -> Model:
-        params = self.defaults | self.adapted(sample) | self.chosen
-        is_scaled = params.pop(SCALE_TARGET, True) and not self.is_classifier
-        regressor = self.regressor(**params)
-        if not hasattr(regressor, "__sklearn_tags__"):
-            regressor = _Plain(regressor)
-        model = _pipeline(regressor, sample, self.one_hot).build("sklearn")
-        if is_scaled:
-            # One set of defaults then suits any unit, and boosters keep small signals on huge
-            # targets.
+    def unfitted(self, adapted: dict[str, Any]) -> Any:
+        params = self.defaults | adapted | self.chosen
+        params.pop(SCALE_TARGET, None)
+        if inspect.isclass(self.estimator):
+            return self.estimator(**params)
+        model = clone(self.estimator, safe=False)
+        if hasattr(model, "set_params"):
+            return model.set_params(**params)
+        vars(model).update(params)
+        return model
+
+    def fit(self, sample: Sample) -> Predictor:
+        model = _pipeline(self.unfitted(self.adapted(sample)), sample, self.one_hot)
+        if self.chosen.get(SCALE_TARGET, True) and not self.has_classes:
+            # One set of defaults then suits any unit, and small signals on huge targets survive.
             scaler = StandardScaler()
             model = TransformedTargetRegressor(model, transformer=scaler, check_inverse=False)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            fitted: Model = model.fit(sample.X, sample.y)
-        return _Probabilities(fitted) if self.is_classifier else fitted
+            warnings.filterwarnings("ignore", "'n_jobs' has no effect")
+            return FittedPipeline(model.fit(sample.X, sample.y), self.has_classes, sample.threads)
 
     def check(self, label: str) -> None:
-        refuse_unknown(label, self.chosen.keys() - {SCALE_TARGET}, self.accepted)
+        super().check(label)
         try:
-            model = self.unfitted()
+            model = self.unfitted({})
             # scikit-learn has no public way to check values short of fitting.
             if hasattr(model, "_parameter_constraints"):
                 model._validate_params()
         except (TypeError, ValueError) as error:
             raise InputError(f"the learner {label!r}: {error}") from None
-        if self.is_classifier and not hasattr(model, "predict_proba"):
+        if self.has_classes and not hasattr(model, "predict_proba"):
             raise InputError(
-                f"the learner {label!r} has no predict_proba, and the loss is one for classes. "
+                f"the learner {label!r} has no predict_proba, and the target holds classes. "
                 "Name a classifier that gives probabilities."
             )
-        if not self.is_classifier and hasattr(model, "__sklearn_tags__") and is_classifier(model):
+        if not self.has_classes and hasattr(model, "__sklearn_tags__") and is_classifier(model):
             raise InputError(
                 f"the learner {label!r} is a classifier. Name a regressor, or pass --loss log_loss."
             )
 
-    def unfitted(self) -> Any:
-        params = self.defaults | self.chosen
-        return self.regressor(**{key: params[key] for key in params.keys() - {SCALE_TARGET}})
+
+@dataclass(frozen=True)
+class UsersLearner(PipelineLearner):
+    prototype: Any
+
+    @property
+    def estimator(self) -> Any:
+        return self.prototype
+
+    @property
+    def keeps_rows(self) -> bool | None:  # type: ignore[override]
+        return getattr(self.prototype, "keeps_rows", None)
+
+    def fit(self, sample: Sample) -> Predictor:
+        if self.has_classes or SCALE_TARGET in self.chosen:
+            return super().fit(sample)
+        wish = getattr(self.prototype, SCALE_TARGET, None)
+        if wish is None and not _needs_units(self.unfitted({})):
+            try:
+                return super().fit(sample)
+            except ValueError:
+                pass  # as when it takes the target's logarithm; any other fault comes again
+        return replace(self, chosen=self.chosen | {SCALE_TARGET: bool(wish)}).fit(sample)
 
 
 class _Plain(BaseEstimator):
@@ -114,20 +162,30 @@ class _Plain(BaseEstimator):
         return np.asarray(self.model.predict_proba(X))
 
 
-def parameter_names(regressor: Any) -> set[str]:
-    """The named parameters of a class. LightGBM takes any other too, misspelt or not."""
-    owners = [regressor]
-    if inspect.getfullargspec(regressor).varkw:
-        owners = [owner for owner in regressor.__mro__ if owner is not object]
-    return {
-        name
-        for owner in owners
-        for name, parameter in inspect.signature(owner).parameters.items()
-        if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
-    }
+def settings_of(estimator: Any) -> dict[str, Any]:
+    """An object's parameters, those of the estimators within it included."""
+    return dict(estimator.get_params() if hasattr(estimator, "get_params") else vars(estimator))
 
 
-def _pipeline(regressor: Any, sample: Sample, one_hot: bool) -> Any:
+def _needs_units(regressor: Any) -> bool:
+    """Whether it, or an estimator within it, says that a standardised target would be wrong."""
+    return any(
+        isinstance(value, TransformedTargetRegressor)
+        or (isinstance(value, BaseEstimator) and get_tags(value).target_tags.positive_only)
+        or (
+            key.rpartition("__")[2] in _OBJECTIVE_PARAMETERS
+            and isinstance(value, str)
+            and _OBJECTIVES_IN_UNITS.search(value)
+        )
+        for key, value in [("", regressor), *settings_of(regressor).items()]
+    )
+
+
+def _is_catboost(estimator: Any) -> bool:
+    return any(owner.__module__ == "catboost.core" for owner in type(estimator).__mro__)
+
+
+def _pipeline(estimator: Any, sample: Sample, one_hot: bool) -> Any:
     from amltk import Fixed, Sequential, Split
 
     numbers: Any = Sequential(
@@ -139,18 +197,16 @@ def _pipeline(regressor: Any, sample: Sample, one_hot: bool) -> Any:
     )
     steps = [SimpleImputer(strategy="constant", fill_value=-1, keep_empty_features=True)]
     if one_hot:
-        steps.append(
-            OneHotEncoder(
-                handle_unknown="ignore", max_categories=_MOST_ONE_HOT_COLUMNS, sparse_output=False
-            )
-        )
+        steps.append(OneHotEncoder(handle_unknown="ignore", max_categories=32, sparse_output=False))
     labels = sample.categorical
     columns = {"numbers": sorted({*range(sample.X.shape[1])} - {*labels}), "labels": labels}
     return Sequential(
         Split(numbers, Sequential(*steps, name="labels"), config=columns, name="columns"),
-        Fixed(regressor, name="model"),
+        Fixed(
+            estimator if hasattr(estimator, "__sklearn_tags__") else _Plain(estimator), name="model"
+        ),
         name="learner",
-    )
+    ).build("sklearn")
 
 
 def _bounded(X: Floats, limit: float) -> Floats:

@@ -1,49 +1,86 @@
 """Fit one learner on the training side of a fold, to fill its column of the matrix."""
 
+import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from sas_openml._config.spec import Need, Spec
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.loss import ABSOLUTE, SQUARED, Loss
+from sas_openml._core.errors import InputError
+from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, SQUARED, Loss
 from sas_openml._core.splits import Splitter
-from sas_openml._portfolio.learner import Constant, Model, Sample
-from sas_openml._portfolio.protocols import Parts
+from sas_openml._core.task import Regression, Task
+from sas_openml._portfolio.calibration import Calibrated, Calibration
+from sas_openml._portfolio.learner import Predictor, Sample
 
+Parts = list[tuple[Ints, Ints]]
+"""For each model: the training rows it is fitted on, and those it predicts for the selectors."""
 _TIMED_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class TrainingProtocol:
+    """Which rows of an outer fold go to the learners, and which to the selectors."""
+
+    name: str
+    """`crossfit`, `holdout` or `all_rows`."""
+    size: float = 0
+    """Inner folds for `crossfit`. For `holdout`, the learners' rows, or their share if below 1."""
+
+    def parts(self, splitter: Splitter, seed: int) -> Parts:
+        n_rows = splitter.n_rows
+        if self.name == "all_rows":
+            return [(np.arange(n_rows), np.arange(0))]
+        if self.name == "crossfit":
+            return splitter.folds(int(self.size), seed)
+        rows = round(self.size * n_rows if self.size < 1 else self.size)
+        if not 2 <= rows <= n_rows - 2:
+            raise InputError(
+                f"learner_rows asks for {rows} of {n_rows} training rows, but learners and "
+                "selectors need at least 2 each. Change learner_rows, or use more data."
+            )
+        return [splitter.cut(rows, seed)]
+
+
+def selector_rows(parts: Parts) -> Ints:
+    return np.sort(np.concatenate([unseen for _, unseen in parts]))
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: float
+
+    def predict(self, X: Floats) -> Floats:
+        return np.full(len(X), self.value)
 
 
 @dataclass(frozen=True)
 class Bag:
     """A fitted learner: the mean of its models, each clipped to `bounds`. It can be pickled."""
 
-    models: tuple[Model, ...]
+    models: tuple[Predictor, ...]
     bounds: tuple[float, float] | None
+    threads: int = 1
 
     def predict(self, X: Floats) -> Floats:
-        """Map features of shape (rows, features) to predictions of shape (rows,)."""
-        total = np.zeros(len(X))
-        for model in self.models if len(X) else ():
-            predictions = np.asarray(model.predict(X), dtype=np.float64).reshape(len(X))
-            if bad := int((~np.isfinite(predictions)).sum()):
-                raise ValueError(f"predicted NaN or infinity for {bad} of {len(X)} rows")
-            total += predictions if self.bounds is None else predictions.clip(*self.bounds)
-        return total / len(self.models)
+        """Map features of shape (rows, features) to predictions of shape (rows, *task.shape)."""
+        if not len(X):  # which the libraries refuse
+            return self.predict(np.zeros((1, X.shape[1])))[:0]
+        with _thread_pools(len(sys.modules)).limit(limits=self.threads):
+            found = [np.asarray(model.predict(X), dtype=np.float64) for model in self.models]
+        if bad := max(int((~np.isfinite(one)).sum()) for one in found):
+            raise ValueError(f"predicted NaN or infinity for {bad} of {len(X)} rows")
+        total = sum(one.clip(*self.bounds) if self.bounds else one for one in found)
+        return np.asarray(total / len(found))
 
-
-@dataclass(frozen=True)
-class Predictions:
-    train: Floats
-    """For `selector_rows(parts)`, each by a model that did not see the row."""
-    test: Floats
-    fit_seconds: float
-    predict_seconds: float
-    serve_seconds: float
-    """CPU time to answer the test rows from their features. The other two are wall time."""
-    row_seconds: float
-    """CPU time for one row of a batch, measured on training rows, so that a choice may use it."""
+    def calibrated(self, calibration: Calibration) -> "Bag":
+        models: Any = self.models
+        return replace(self, models=tuple(replace(one, calibration=calibration) for one in models))
 
 
 @dataclass(frozen=True)
@@ -58,45 +95,69 @@ class Training:
     loss: Loss = ABSOLUTE
     clip: bool = True
     threads: int = 1
+    task: Task = field(default_factory=Regression)
 
     def fit(self, spec: Spec, rows: Ints, seed: int) -> Bag:
         """Fit one model, which knows nothing of the other rows but the bounds of their targets."""
-        # A learner that does not declare the need cannot come to depend on the run's loss.
-        loss = self.loss if Need.LOSS in spec.needs else SQUARED
-        whole = Sample(self.X, self.y, self.categorical, self.splitter, loss, seed, self.threads)
-        sample = whole.subset(rows)
-        if sample.is_learnable:
-            model = spec.build(**spec.chosen).fit(sample)
-        else:
-            model = Constant(loss.best_constant(sample.y))
-        return Bag((model,), (self.y.min(), self.y.max()) if self.clip else None)
+        bag = self._uncalibrated(spec, rows, seed)
+        if classes := self.task.classes:
+            return bag.calibrated(Calibration.plain(self.y[rows], len(classes)))
+        return bag
+
+    def bag(self, spec: Spec, parts: Parts, seed: int) -> tuple[Bag, Floats]:
+        """Return what answers new rows, and the unseen predictions for `selector_rows(parts)`."""
+        classes, wanted = self.task.classes, len(selector_rows(parts))
+        # In time order, each part's model lacks the latest rows, which tell most about the next.
+        needs_refit = self.splitter.times is not None and len(parts) > 1
+        if classes and not wanted:  # a calibration needs unseen rows, even if no selector does
+            parts, needs_refit = [self.splitter.cut(round(0.8 * len(self.y)), seed)], True
+        bags = [self._uncalibrated(spec, rows, seed + at) for at, (rows, _) in enumerate(parts)]
+        found = [one.predict(self.X[rows]) for one, (_, rows) in zip(bags, parts, strict=True)]
+        unseen = np.concatenate(found)[np.concatenate([rows for _, rows in parts]).argsort()]
+        if needs_refit:
+            bags = [self._uncalibrated(spec, np.arange(len(self.y)), seed)]
+        bag = replace(bags[0], models=tuple(one.models[0] for one in bags))
+        if not classes:
+            return bag, unseen
+        sample = self._sample(spec, selector_rows(parts), seed)
+        calibration = Calibration.plain(self.y, len(classes)).improved(unseen, sample)
+        return bag.calibrated(calibration), calibration(unseen[:wanted])
 
     def validation_cost(self, model: Bag, rows: Ints) -> float:
         return float(self.loss.costs(self.y[rows], model.predict(self.X[rows])).mean())
 
-    def bag(self, spec: Spec, parts: Parts, seed: int) -> tuple[Bag, Floats]:
-        """Return what answers new rows, and the unseen predictions for `selector_rows(parts)`."""
-        fitted = [self.fit(spec, rows, seed + number) for number, (rows, _) in enumerate(parts)]
-        unseen = [rows for _, rows in parts]
-        found = [one.predict(self.X[rows]) for one, rows in zip(fitted, unseen, strict=True)]
-        if self.splitter.times is not None and len(parts) > 1:
-            # Each part's model is starved of the latest rows, which tell most about the next.
-            fitted = [self.fit(spec, np.arange(len(self.y)), seed)]
-        bag = Bag(tuple(model for one in fitted for model in one.models), fitted[0].bounds)
-        return bag, np.concatenate(found)[np.concatenate(unseen).argsort()]
-
-    def predictions(self, spec: Spec, parts: Parts, X_test: Floats, seed: int) -> Predictions:
-        """Fill one column of the matrix."""
-        start = time.perf_counter()
-        bag, train = self.bag(spec, parts, seed)
-        fitted, cpu_so_far = time.perf_counter(), time.process_time()
-        test = bag.predict(X_test)
-        serve_seconds, done = time.process_time() - cpu_so_far, time.perf_counter()
-        seconds = fitted - start, done - fitted, serve_seconds, self.row_seconds(bag)
-        return Predictions(train, test, *seconds)
-
     def row_seconds(self, bag: Bag) -> float:
+        """Return CPU time for one row of a batch. It uses training rows, so a choice may too."""
         rows = self.X[:: -(-len(self.X) // _TIMED_ROWS)]
         start = time.process_time()
         bag.predict(rows)
         return (time.process_time() - start) / len(rows)
+
+    def _sample(self, spec: Spec, rows: Ints, seed: int) -> Sample:
+        # A learner that does not declare the need cannot come to depend on the run's loss.
+        usual = LOG_LOSS if self.task.classes else SQUARED
+        loss = self.loss if Need.LOSS in spec.needs else usual
+        whole = Sample(self.X, self.y, self.categorical, self.splitter, loss, seed, self.threads)
+        return whole.subset(rows)
+
+    def _uncalibrated(self, spec: Spec, rows: Ints, seed: int) -> Bag:
+        sample = self._sample(spec, rows, seed)
+        if not self.task.classes:
+            model = _fitted(spec, sample) or Constant(sample.loss.best_constant(sample.y))
+            return Bag((model,), (self.y.min(), self.y.max()) if self.clip else None, self.threads)
+        present, codes, counts = np.unique(sample.y, return_inverse=True, return_counts=True)
+        classifier = _fitted(spec, replace(sample, y=codes))  # type: ignore[arg-type]
+        unchanged = Calibration(np.zeros(self.task.shape), share=0)
+        model = Calibrated(classifier, present.astype(int), counts / len(rows), unchanged)
+        return Bag((model,), None, self.threads)
+
+
+def _fitted(spec: Spec, sample: Sample) -> Predictor | None:
+    with _thread_pools(len(sys.modules)).limit(limits=sample.threads):
+        return spec.build(**spec.chosen).fit(sample) if sample.is_learnable else None
+
+
+@lru_cache(1)
+def _thread_pools(n_modules: int) -> Any:
+    """Finding them takes longer than answering a row, and only an import can bring a new one."""
+    return ThreadpoolController()

@@ -1,13 +1,17 @@
+import pickle
+
+import catboost
 import numpy as np
 import pytest
 from sklearn.linear_model import PoissonRegressor
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from sas_openml import InputError
 from sas_openml._config.entry import Entry
-from sas_openml._config.portfolios import PORTFOLIOS
 from sas_openml._config.spaces import load_space, plain
 from sas_openml._core.splits import Splitter
-from sas_openml._portfolio import Training, learner_of, resolve_learner
+from sas_openml._core.task import Classification, Regression
+from sas_openml._portfolio import PORTFOLIOS, Training, resolve_learner
 
 PAPER = PORTFOLIOS["paper"]
 
@@ -17,8 +21,8 @@ def fit_learner(spec, X, y, categorical, seed):
     return training.fit(spec, np.arange(len(y)), seed)
 
 
-def learner(name, **params):
-    return resolve_learner(Entry(name=name, label=name, params=params))
+def learner(name, scale_target=None, **params):
+    return resolve_learner(Entry(name=name, params=params, scale_target=scale_target), Regression())
 
 
 def mixed_table(rows, seed):
@@ -54,7 +58,7 @@ def test_a_sampled_configuration_reaches_the_regressor(name):
     space.seed(1)
     params = plain(dict(space.sample_configuration()))
     model = fit_learner(learner(name, **params), *mixed_table(40, 0), categorical=[1], seed=0)
-    assert params.items() <= model.models[0].regressor_[-1].get_params().items()
+    assert params.items() <= model.models[0].pipeline.regressor_[-1].get_params().items()
 
 
 def test_ransac_finds_the_slope_when_most_targets_are_equal():
@@ -105,13 +109,56 @@ class SpreadInUnits(Spread):
 @pytest.mark.parametrize(
     ("spec", "expected"),
     [
-        (learner_of(Spread, "scaled"), 30),  # a variance of 1, scaled back: 20 + 1 x 10
-        (learner_of(Spread(), "by entry").with_params({"scale_target": False}), 100),
-        (learner_of(SpreadInUnits(), "by class"), 100),
-        (learner_of(PoissonRegressor(alpha=1e9), "needs units"), 20),
+        (learner(Spread), 30),  # a variance of 1, scaled back: 20 + 1 x 10
+        (learner(Spread(), scale_target=False), 100),
+        (learner(SpreadInUnits()), 100),
+        (learner(PoissonRegressor(alpha=1e9)), 20),
     ],
     ids=lambda value: getattr(value, "label", ""),
 )
 def test_a_users_learner_gets_a_standardised_target_unless_it_opts_out(spec, expected):
     X, y = np.arange(4.0)[:, None], np.array([10.0, 30, 10, 30])
     assert fit_learner(spec, X, y, [], seed=0).predict(X[:1]) == pytest.approx([expected])
+
+
+@pytest.mark.parametrize("task", [Regression(), Classification(("a", "b"))])
+@pytest.mark.parametrize("name", ["catboost", "strong_catboost", "an object"])
+def test_catboost_predicts_on_the_threads_it_was_given(name, task, monkeypatch):
+    kind = catboost.CatBoostClassifier if task.classes else catboost.CatBoostRegressor
+    params = {"catboost": {"iterations": 3}, "strong_catboost": {"most_rounds": 3}}.get(name, {})
+    model = name if params else kind(3, verbose=False, allow_writing_files=False)
+    spec, X = resolve_learner(Entry(name=model, params=params), task), np.arange(30.0)[:, None]
+    training = Training(X, X[:, 0] // 15, [], Splitter(30), task=task)
+    seen, real = [], catboost.Pool.__init__
+
+    def spy(self, *args, thread_count=-1, **options):
+        seen.append(thread_count)
+        real(self, *args, thread_count=thread_count, **options)
+
+    bag = pickle.loads(pickle.dumps(training.fit(spec, np.arange(30), 0)))
+    monkeypatch.setattr(catboost.Pool, "__init__", spy)
+    bag.predict(X)
+    assert seen == [1]
+
+
+class Threads:
+    """Predicts the most threads that it could have used."""
+
+    scale_target = False
+
+    def __init__(self, n_jobs=None):
+        self.n_jobs = n_jobs
+
+    def fit(self, X, y):
+        self.in_fit = max(pool["num_threads"] for pool in threadpool_info())
+
+    def predict(self, X):
+        most = max(self.n_jobs, self.in_fit, *(pool["num_threads"] for pool in threadpool_info()))
+        return np.full(len(X), most)
+
+
+@pytest.mark.parametrize("model", [Threads, Threads()])
+def test_a_users_learner_keeps_to_its_threads_in_a_process_that_allows_more(model):
+    X = np.arange(4.0)[:, None]
+    with threadpool_limits(2):
+        assert fit_learner(learner(model), X, X[:, 0], [], seed=0).predict(X[:1]) == [1]

@@ -9,18 +9,19 @@ from sas_openml._config.entry import Entry
 from sas_openml._config.spaces import plain
 from sas_openml._core.loss import ABSOLUTE, SQUARED, pinball
 from sas_openml._core.splits import Splitter
-from sas_openml._portfolio import PORTFOLIOS, Protocol, Training, resolve_learner
+from sas_openml._core.task import Regression
+from sas_openml._portfolio import PORTFOLIOS, Training, TrainingProtocol, resolve_learner
 from sas_openml._portfolio.learner import Sample
+from sas_openml._portfolio.strong.base import best_scale
+from sas_openml._portfolio.strong.linear import Ridge
 from sas_openml._portfolio.strong.process import surprise
-from sas_openml._portfolio.strong.ridge import Ridge
-from sas_openml._portfolio.strong.target import best_scale
 
 each_learner = pytest.mark.parametrize("name", PORTFOLIOS["strong"])
 QUICK = {"epochs": 12, "width": 32, "most_rounds": 120, "trees": 30, "search_rows": 120}
 
 
 def quick(name, **params):
-    spec = resolve_learner(Entry(name=name, label=name, params=params))
+    spec = resolve_learner(Entry(name=name, label=name, params=params), Regression())
     return spec.with_params({key: QUICK[key] for key in QUICK.keys() & spec.defaults.keys()})
 
 
@@ -84,7 +85,7 @@ def test_a_timestamp_is_learnt_from_and_one_wild_target_spoils_little(name):
 def test_a_rows_own_target_takes_no_part_in_its_prediction(name):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(60, 2)), rng.lognormal(size=60)
-    seen, unseen = Protocol("crossfit", 3).parts(Splitter(60), seed=0)[0]
+    seen, unseen = TrainingProtocol("crossfit", 3).parts(Splitter(60), seed=0)[0]
     changed = y.copy()
     changed[unseen] += 100
     found = [
@@ -99,7 +100,9 @@ def test_every_parameter_of_the_space_is_accepted(name):
     space = quick(name).space()
     space.seed(0)
     params = plain(dict(space.sample_configuration()))
-    assert resolve_learner(Entry(name=name, label=name, params=params)).params == params
+    assert (
+        resolve_learner(Entry(name=name, label=name, params=params), Regression()).params == params
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,58 +1,50 @@
-"""What the strong learners share: checked settings, and the target on a helpful scale."""
+"""What the strong learners share: checked settings, and features and target on helpful scales."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from scipy.special import boxcox, inv_boxcox
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Objective
-from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Model, Sample, refuse_unknown
-from sas_openml._portfolio.strong.target import Scale, best_scale
+from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Predictor, Sample
+from sas_openml._portfolio.strong.linear import Hinges, Ridge
 
 _CHUNK_ROWS = 1024
 _WILD = 20
-
-
-@dataclass(frozen=True, eq=False)
-class _Rescaled:
-    model: Model
-    scale: Scale
-    origins: Floats
-    units: Floats
-
-    def predict(self, X: Floats) -> Floats:
-        X = _moved(X, self.origins, self.units)
-        chunks = range(0, len(X), _CHUNK_ROWS)
-        found = [self.model.predict(X[start : start + _CHUNK_ROWS]) for start in chunks]
-        return self.scale.back(np.concatenate(found))
+_PROBE_ROWS = 4000
+_LEAST_SKEW = 1.0
+_LEAST_GAIN = 0.01
 
 
 class StrongLearner(Learner):
-    @abstractmethod
-    def fit_scaled(self, sample: Sample, **settings: Any) -> Model:
-        """Fit a target of about unit spread."""
+    follows_loss = True
 
-    def fit(self, sample: Sample) -> Model:
-        settings = self.defaults | self.chosen
-        frame = _within_float32(sample)
+    @abstractmethod
+    def fit_scaled(self, sample: Sample, **settings: Any) -> Predictor:
+        """Fit a target of about unit spread, or classes that are all present."""
+
+    def fit(self, sample: Sample) -> Predictor:
+        settings, scale = self.defaults | self.chosen, None
+        may_bend, frame = settings.pop(SCALE_TARGET, True), _within_float32(sample)
         sample = replace(sample, X=_moved(sample.X, *frame))
-        scale = best_scale(sample) if settings.pop(SCALE_TARGET, True) else Scale.of(sample.y, 1)
-        y = scale.forward(sample.y)
-        if sample.loss.objective is not Objective.SQUARED:
-            # A quantile does not care how wild a target is, but least squares on the way there do.
-            limit = _WILD * np.quantile(np.abs(y), 0.99, method="lower") or np.inf
-            y = y.clip(-limit, limit)
-        model = self.fit_scaled(replace(sample, y=y), **settings)
-        return _Rescaled(model, scale, *frame)
+        if not self.has_classes:
+            scale = best_scale(sample) if may_bend else TargetScale.of(sample.y, 1)
+            y = scale.forward(sample.y)
+            if sample.loss.objective is not Objective.SQUARED:
+                # A quantile does not care how wild a target is, but least squares on the way do.
+                limit = _WILD * np.quantile(np.abs(y), 0.99, method="lower") or np.inf
+                y = y.clip(-limit, limit)
+            sample = replace(sample, y=y)
+        return Rescaled(self.fit_scaled(sample, **settings), scale, *frame)
 
     def check(self, label: str) -> None:
-        given = self.chosen.keys() - {SCALE_TARGET}
-        refuse_unknown(label, given, set(self.defaults))
-        for key in sorted(given):
+        super().check(label)
+        for key in sorted(self.chosen.keys() - {SCALE_TARGET}):
             value, is_count = self.chosen[key], isinstance(self.defaults[key], int)
             most = 1 if key.endswith("_share") else np.finfo(float).max
             is_typed = isinstance(value, Integral if is_count else Real)
@@ -62,6 +54,77 @@ class StrongLearner(Learner):
                     f"the learner {label!r}: {key} must be {kind} above 0"
                     f"{' and at most 1' if most == 1 else ''}, not {value!r}."
                 )
+
+
+@dataclass(frozen=True)
+class TargetScale:
+    """A Box-Cox power of the shifted target, centred and scaled. It keeps order, so quantiles."""
+
+    power: float
+    origin: float
+    unit: float
+    centre: float = 0.0
+    spread: float = 1.0
+    top: float = np.inf
+
+    @classmethod
+    def of(cls, y: Floats, power: float) -> Self:
+        middle = np.median(y)
+        unit = float(np.abs(y - middle).mean())
+        if power == 1:
+            # One wild target must not shrink all the others to nothing.
+            usual = np.abs(y.clip(*np.quantile(y, [0.01, 0.99])) - middle).mean()
+            return cls(power, float(middle), float(1.25 * (usual or unit)))
+        excess = np.median(y[y > y.min()]) - y.min()
+        is_ratio = 0.01 * excess < y.min() < 10 * excess
+        origin = 0.0 if is_ratio else float(y.min() - 0.1 * excess)
+        bent = cls(power, origin, float(excess)).forward(y)
+        top = bent.max() + np.ptp(bent)
+        return cls(power, origin, float(excess), float(bent.mean()), float(bent.std()), float(top))
+
+    def forward(self, y: Floats) -> Floats:
+        shifted = (y - self.origin) / self.unit
+        bent = shifted if self.power == 1 else boxcox(shifted, self.power)
+        return (bent - self.centre) / self.spread
+
+    def back(self, values: Floats) -> Floats:
+        bent = values * self.spread + self.centre
+        if self.power != 1:
+            bent = inv_boxcox(
+                bent.clip(-1 / self.power if self.power else None, self.top), self.power
+            )
+        return bent * self.unit + self.origin
+
+
+@dataclass(frozen=True, eq=False)
+class Rescaled:
+    model: Predictor
+    scale: TargetScale | None = None
+    origins: Floats | float = 0
+    units: Floats | float = 1
+
+    def predict(self, X: Floats) -> Floats:
+        X, starts = _moved(X, self.origins, self.units), range(0, len(X), _CHUNK_ROWS)
+        found = np.concatenate([self.model.predict(X[at : at + _CHUNK_ROWS]) for at in starts])
+        return self.scale.back(found) if self.scale else found
+
+
+def best_scale(sample: Sample) -> TargetScale:
+    """Take a skewed target's root or logarithm if a spline model's left-out loss falls by it."""
+    plain = TargetScale.of(sample.y, 1)
+    values = plain.forward(sample.y)
+    if len(values) < 20 or np.mean((values - values.mean()) ** 3) < _LEAST_SKEW * values.std() ** 3:
+        return plain
+    scales = [plain, TargetScale.of(sample.y, 0.5), TargetScale.of(sample.y, 0)]
+    probe = sample.at_most(_PROBE_ROWS)
+    ridge, costs = Ridge(Hinges.learn(probe, 16, 4)(probe.X), probe.folds()), []
+    for scale in scales:
+        values = scale.forward(probe.y)
+        residuals = ridge.fit(values)[2]
+        found = scale.back(values - residuals + sample.loss.best_constant(residuals[ridge.tested]))
+        costs.append(sample.loss.costs(probe.y, found)[ridge.tested].mean())
+    costs[0] -= _LEAST_GAIN * abs(costs[0])
+    return scales[int(np.argmin(np.nan_to_num(costs, nan=np.inf)))]
 
 
 def _within_float32(sample: Sample) -> tuple[Floats, Floats]:
@@ -76,7 +139,7 @@ def _within_float32(sample: Sample) -> tuple[Floats, Floats]:
     return origins, units
 
 
-def _moved(X: Floats, origins: Floats, units: Floats) -> Floats:
+def _moved(X: Floats, origins: Floats | float, units: Floats | float) -> Floats:
     with np.errstate(over="ignore"):
         return ((X - origins) / units).clip(-1e30, 1e30)
 

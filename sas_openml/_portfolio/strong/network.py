@@ -6,17 +6,20 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.loss import Objective
-from sas_openml._portfolio.learner import Model, Sample
+from sas_openml._portfolio.learner import Predictor, Sample
 from sas_openml._portfolio.strong.base import StrongLearner
-from sas_openml._portfolio.strong.inputs import Inputs
+from sas_openml._portfolio.strong.linear import NumericInputs
 
 _QUANTILES = 33
 _MOST_WAVES = 192
 _MOST_WHITENED = 500
+_CLASS_WAVES = 4
+_CLASS_BATCH = 128
+_DROPOUT = 0.1
 _CHECKS = 25
 _PATIENCE = 7
 _TOLERANCE = 1.005
@@ -27,13 +30,13 @@ _TOLERANCE = 1.005
 class _Views:
     """Gives the numbers as ranks, then decorrelated, then as `inputs` has them with the labels."""
 
-    inputs: Inputs
+    inputs: NumericInputs
     ranks: list[tuple[Floats, Floats]]
     basis: Floats
 
     @classmethod
     def learn(cls, sample: Sample) -> Self:
-        inputs = Inputs.learn(sample, 200)
+        inputs = NumericInputs.learn(sample, 200)
         numbers, ranks = inputs(sample.X)[:, : len(inputs.numbers)], []
         for quantiles in np.quantile(numbers, np.linspace(0, 1, _QUANTILES), axis=0).T:
             values, counts = np.unique(quantiles, return_counts=True)
@@ -59,22 +62,47 @@ class _Network:
         return np.asarray(_forward(self.weights, self.views(X), np.sin, lambda h: h * expit(h)))
 
 
-class TabularNetwork(StrongLearner):
-    def fit_scaled(self, sample: Sample, **settings: Any) -> Model:
-        views, (train, check) = _Views.learn(sample), sample.stopping_split(0.1)
-        rng, viewed = np.random.default_rng(sample.seed), views(train.X)
-        weights = _untrained(views, viewed.shape[1], [settings["width"]] * settings["layers"], rng)
-        kept = _Network(views, weights)
-        least, waited = np.inf, 0
-        for averaged in _training(weights, viewed, train, settings, rng):
-            network = _Network(views, averaged)
-            misfit = check.misfit(network.predict(check.X))
-            least, waited = min(least, misfit), waited + 1
-            if misfit <= least * _TOLERANCE:
-                kept, waited = network, 0
-            elif waited > _PATIENCE:
-                break
-        return kept
+@dataclass(frozen=True, eq=False)
+class _ClassNetwork:
+    inputs: NumericInputs
+    arrays: list[Floats]
+
+    def predict(self, X: Floats) -> Floats:
+        logits = _logits(self.arrays, self.inputs(X), np, lambda h: h * expit(h))
+        return np.asarray(softmax(logits, axis=1))
+
+
+class TabularNetwork(StrongLearner, name="tabular_network"):
+    """A network on periodic inputs."""
+
+    libraries = ("torch",)
+
+    def fit_scaled(self, sample: Sample, **settings: Any) -> Predictor:
+        import torch
+
+        threads = torch.get_num_threads()
+        torch.set_num_threads(sample.threads)
+        try:
+            return (_for_classes if self.has_classes else _for_numbers)(sample, settings)
+        finally:
+            torch.set_num_threads(threads)
+
+
+def _for_numbers(sample: Sample, settings: dict[str, Any]) -> Predictor:
+    views, (train, check) = _Views.learn(sample), sample.stopping_split(0.1)
+    rng, viewed = np.random.default_rng(sample.seed), views(train.X)
+    weights = _untrained(views, viewed.shape[1], [settings["width"]] * settings["layers"], rng)
+    kept = _Network(views, weights)
+    least, waited = np.inf, 0
+    for averaged in _training(weights, viewed, train, settings, rng):
+        network = _Network(views, averaged)
+        misfit = check.misfit(network.predict(check.X))
+        least, waited = min(least, misfit), waited + 1
+        if misfit <= least * _TOLERANCE:
+            kept, waited = network, 0
+        elif waited > _PATIENCE:
+            break
+    return kept
 
 
 def _forward(weights: list[Any], viewed: Any, sin: Any, silu: Any) -> Any:
@@ -149,3 +177,50 @@ def _training(
                 mean.lerp_(weight.detach(), min(1, 4 * max(_CHECKS / steps, 4 / step)))
         if (steps - step) % max(1, steps // _CHECKS) == 0:
             yield [mean.numpy().copy() for mean in means]
+
+
+def _for_classes(sample: Sample, settings: dict[str, Any]) -> Predictor:
+    """A smaller network with dropout, on the inputs and their sine waves alone."""
+    import torch
+
+    inputs, random = NumericInputs.learn(sample, 32), np.random.default_rng(sample.seed)
+    train, check = sample.stopping_split()
+    X, y = torch.tensor(inputs(train.X), dtype=torch.float32), torch.tensor(train.y).long()
+    waves = (len(inputs.numbers), _CLASS_WAVES)
+    start: list[Floats] = [random.normal(0, 1.5, waves), random.uniform(0, 2 * np.pi, waves)]
+    sizes = [X.shape[1] + waves[0] * _CLASS_WAVES, *[settings["width"]] * settings["layers"]]
+    for before, after in zip(sizes, [*sizes[1:], sample.n_classes], strict=True):
+        start += [random.normal(0, max(before, 1) ** -0.5, (before, after)), np.zeros(after)]
+    weights = [torch.tensor(array, dtype=torch.float32, requires_grad=True) for array in start]
+    steps = max(100, min(settings["epochs"] * len(y) // _CLASS_BATCH, settings["most_steps"]))
+    rate, decay = settings["learning_rate"], settings["weight_decay"]
+    optimiser = torch.optim.AdamW(weights, rate, weight_decay=decay, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps)
+    generator = torch.Generator().manual_seed(sample.seed)
+
+    def dropped(hidden: Any) -> Any:
+        kept = torch.rand(hidden.shape, generator=generator) > _DROPOUT
+        return torch.nn.functional.silu(hidden) * kept / (1 - _DROPOUT)
+
+    best: tuple[float, Predictor] = np.inf, _ClassNetwork(inputs, start)
+    for step in range(1, steps + 1):
+        rows = torch.randint(len(y), (_CLASS_BATCH,), generator=generator)
+        optimiser.zero_grad()
+        logits = _logits(weights, X[rows], torch, dropped)
+        torch.nn.functional.cross_entropy(logits, y[rows], label_smoothing=0.01).backward()  # type: ignore[no-untyped-call]
+        optimiser.step()
+        schedule.step()
+        if (steps - step) % (steps // _CHECKS) == 0:
+            model = _ClassNetwork(inputs, [weight.detach().numpy().copy() for weight in weights])
+            cost = check.misfit(model.predict(check.X))
+            best = (cost, model) if cost < best[0] else best
+    return best[1]
+
+
+def _logits(arrays: list[Any], x: Any, library: Any, activation: Any) -> Any:
+    rates, phases, *layers = arrays
+    waves = library.sin(x[:, : len(rates), None] * rates + phases).reshape(len(x), -1)
+    hidden = library.hstack([x, waves / 2])
+    for weight, bias in zip(layers[:-2:2], layers[1:-2:2], strict=True):
+        hidden = activation(hidden @ weight + bias)
+    return hidden @ layers[-2] + layers[-1]

@@ -1,6 +1,6 @@
 """A Gaussian process with a length scale for each input, on a bounded number of centres."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,17 @@ from scipy.linalg import cho_factor, cho_solve, lapack, solve_triangular
 from scipy.optimize import minimize
 
 from sas_openml._core.arrays import Floats
-from sas_openml._portfolio.learner import Model, Sample
+from sas_openml._portfolio.learner import Predictor, Sample
 from sas_openml._portfolio.strong.base import StrongLearner
-from sas_openml._portfolio.strong.inputs import Inputs
+from sas_openml._portfolio.strong.linear import MOST_ROWS, NumericInputs, logistic
+from sas_openml._portfolio.strong.neighbours import WeightedInputs
 
-_MOST_ROWS = 30_000
 _SEARCH_STEPS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class _Posterior:
-    inputs: Inputs
+    inputs: NumericInputs
     stretch: Floats
     centres: Floats
     weights: Floats
@@ -29,24 +29,59 @@ class _Posterior:
         return _matern(distances) @ self.weights + self.offset
 
 
-class GaussianProcess(StrongLearner):
-    def fit_scaled(self, sample: Sample, **settings: Any) -> Model:
-        inputs = Inputs.learn(sample, 32)
-        sample = sample.at_most(_MOST_ROWS)
-        few = sample.at_most(settings["search_rows"])
-        stretch, noise = _most_likely(inputs(few.X), few.y - few.y.mean())
-        points, mean = inputs(sample.X) * stretch, sample.y.mean()
-        centres = np.unique(inputs(sample.at_most(settings["centres"]).X) * stretch, axis=0)
-        jitter = 1e-11 * len(points) * np.eye(len(centres))
-        prior = noise * (_matern(_distances(centres, centres)) + jitter)
-        kernel = _matern(_distances(points, centres))
+@dataclass(frozen=True, eq=False)
+class _Kernel:
+    """Features on which a unit Gaussian prior is a Gaussian process through the centres."""
+
+    points: WeightedInputs
+    centres: Floats
+    whitening: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return _matern(_distances(self.points(X), self.centres)) @ self.whitening
+
+
+class GaussianProcess(StrongLearner, name="gaussian_process"):
+    """A sparse Gaussian process."""
+
+    keeps_rows = True
+
+    def fit_scaled(self, sample: Sample, **settings: Any) -> Predictor:
+        return (_posterior_mode if self.has_classes else _posterior_mean)(sample, settings)
+
+
+def _posterior_mode(sample: Sample, settings: dict[str, Any]) -> Predictor:
+    points = WeightedInputs.learn(sample, 0.25)
+    points = replace(points, stretch=2 * points.stretch)
+    centres = np.unique(points(sample.at_most(settings["centres"]).X), axis=0)
+    identity = np.eye(len(centres))
+    factor = np.linalg.cholesky(_matern(_distances(centres, centres)) + 1e-6 * identity)
+    whitening = solve_triangular(factor, identity, lower=True).T
+    return logistic(sample, _Kernel(points, centres, whitening), (0.3, 3, 30, 300))
+
+
+def _posterior_mean(sample: Sample, settings: dict[str, Any]) -> Predictor:
+    inputs, sample = NumericInputs.learn(sample, 32), sample.at_most(MOST_ROWS)
+    few = sample.at_most(settings["search_rows"])
+    stretch, noise = _most_likely(inputs(few.X), few.y - few.y.mean())
+    points, y = inputs(sample.X) * stretch, sample.y - sample.y.mean()
+    centres = np.unique(inputs(sample.at_most(settings["centres"]).X) * stretch, axis=0)
+    jitter = 1e-11 * len(points) * np.eye(len(centres))
+    prior = noise * (_matern(_distances(centres, centres)) + jitter)
+    kernel = _matern(_distances(points, centres))
+
+    def solved(kernel: Floats, y: Floats) -> tuple[Floats, Floats]:
         factor = np.linalg.cholesky(kernel.T @ kernel + prior + jitter)
-        weights = cho_solve((factor, True), (sample.y - mean) @ kernel)
+        return factor, cho_solve((factor, True), y @ kernel)
+
+    factor, weights = solved(kernel, y)
+    left_out = [y[b] - kernel[b] @ solved(kernel[a], y[a])[1] for a, b in sample.folds()]
+    if not left_out:
         some = slice(None, None, -(-len(points) // 1000))
         leverage = np.square(solve_triangular(factor, kernel[some].T, lower=True)).sum(axis=0)
-        left_out = (sample.y[some] - mean - kernel[some] @ weights) / (1 - leverage).clip(1e-6)
-        offset = mean + sample.loss.best_constant(left_out)
-        return _Posterior(inputs, stretch, centres, weights, float(offset))
+        left_out = [(y[some] - kernel[some] @ weights) / (1 - leverage).clip(1e-6)]
+    offset = sample.y.mean() + sample.loss.best_constant(np.concatenate(left_out))
+    return _Posterior(inputs, stretch, centres, weights, float(offset))
 
 
 def _most_likely(points: Floats, y: Floats) -> tuple[Floats, float]:

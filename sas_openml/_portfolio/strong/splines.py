@@ -7,10 +7,9 @@ import numpy as np
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.loss import Objective
-from sas_openml._portfolio.learner import Model, Sample
+from sas_openml._portfolio.learner import Predictor, Sample
 from sas_openml._portfolio.strong.base import StrongLearner
-from sas_openml._portfolio.strong.inputs import Inputs
-from sas_openml._portfolio.strong.ridge import Hinges, Ridge
+from sas_openml._portfolio.strong.linear import Hinges, Ridge, logistic
 
 _MOST_CELLS = 20_000_000
 _REWEIGHTINGS = 3
@@ -26,14 +25,19 @@ class _Additive:
         return self.hinges(X) @ self.slopes + self.intercept
 
 
-class Splines(StrongLearner):
-    def fit_scaled(self, sample: Sample, **settings: Any) -> Model:
-        hinges = Hinges.learn(Inputs.learn(sample, 100), sample.X, settings["knots"])
+class Splines(StrongLearner, name="splines"):
+    """An additive model of linear splines."""
+
+    def fit_scaled(self, sample: Sample, **settings: Any) -> Predictor:
+        hinges = Hinges.learn(sample, 100, settings["knots"])
+        if self.has_classes:
+            return logistic(sample, hinges, (0.01, 0.1, 1, 10))
         sample = sample.at_most(_MOST_CELLS // hinges(sample.X[:1]).size)
-        basis = hinges(sample.X)
-        slopes, intercept, residuals = Ridge(basis).fit(sample.y)
-        # Squares, each divided by its residual's size, are absolute errors.
-        for _ in range(0 if sample.loss.objective is Objective.SQUARED else _REWEIGHTINGS):
+        basis, folds, weights = hinges(sample.X), sample.folds(), None
+        for _ in range(1 if sample.loss.objective is Objective.SQUARED else 1 + _REWEIGHTINGS):
+            ridge = Ridge(basis, folds, weights)
+            slopes, intercept, residuals = ridge.fit(sample.y)
+            # Squares, each divided by its residual's size, are absolute errors.
             weights = 1 / np.hypot(residuals, np.median(np.abs(residuals)) + 1e-9)
-            slopes, intercept, residuals = Ridge(basis, weights).fit(sample.y)
-        return _Additive(hinges, slopes, intercept + sample.loss.best_constant(residuals))
+        shift = sample.loss.best_constant(residuals[ridge.tested])
+        return _Additive(hinges, slopes, intercept + shift)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.loss import Objective
-from sas_openml._portfolio.learner import Model, Sample
+from sas_openml._portfolio.learner import Predictor, Sample
 from sas_openml._portfolio.strong.base import StrongLearner, around
+from sas_openml._portfolio.strong.linear import MOST_ROWS, ClassifierOnBasis, NumericInputs
 
-_MOST_ROWS_A_TREE = 30_000
 _PRIOR_ROWS = 10
 
 
@@ -57,17 +57,26 @@ class _Forest:
         return np.asarray(weights @ np.sort(votes, axis=0))
 
 
-class ExtraTrees(StrongLearner):
-    def fit_scaled(self, sample: Sample, **settings: Any) -> Model:
-        labels, is_large = OrderedLabels.learn(sample), len(sample.y) > _MOST_ROWS_A_TREE
-        forest = ExtraTreesRegressor(
-            settings["trees"],
-            min_samples_split=max(2, settings["split_rows"]),
-            max_features=float(settings["feature_share"]),
-            bootstrap=is_large,
-            max_samples=_MOST_ROWS_A_TREE if is_large else None,
-            random_state=sample.seed,
-            n_jobs=sample.threads,
-        ).fit(labels(sample.X), sample.y)
+class ExtraTrees(StrongLearner, name="extra_trees"):
+    """Extremely randomised trees."""
+
+    keeps_rows = True
+
+    def fit_scaled(self, sample: Sample, **settings: Any) -> Predictor:
+        options = {
+            "n_estimators": settings["trees"],
+            "min_samples_split": max(2, settings["split_rows"]),
+            "max_features": float(settings["feature_share"]),
+            "random_state": sample.seed,
+        }
+        if len(sample.y) > MOST_ROWS:
+            options |= {"bootstrap": True, "max_samples": MOST_ROWS}
+        if self.has_classes:  # on several threads, its votes would add up in any order
+            inputs = NumericInputs.learn(sample, 32)
+            forest = ExtraTreesClassifier(criterion="entropy", **options)
+            return ClassifierOnBasis(inputs, forest.fit(inputs(sample.X), sample.y))
+        labels = OrderedLabels.learn(sample)
+        forest = ExtraTreesRegressor(n_jobs=sample.threads, **options)
+        trees = [tree.tree_ for tree in forest.fit(labels(sample.X), sample.y)]
         quantile = None if sample.loss.objective is Objective.SQUARED else sample.loss.quantile
-        return _Forest(labels, [tree.tree_ for tree in forest.estimators_], quantile)
+        return _Forest(labels, trees, quantile)

@@ -1,1 +1,0 @@
-"""The learners of both portfolios, for classes. All fit log loss, whatever the run judges by."""

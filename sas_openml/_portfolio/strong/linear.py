@@ -1,0 +1,152 @@
+"""Features as numbers of one size, bases that are made of those, and linear models on a basis."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from sas_openml._core.arrays import Floats, Ints
+from sas_openml._portfolio.learner import Predictor, Sample, last_to_gain
+
+MOST_ROWS = 30_000
+_PENALTIES = np.logspace(-4, 3, 15)
+_MOST_COLUMNS = 600
+Basis = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class NumericInputs:
+    """Gives the numbers, scaled and softly clipped, then 0 or 1 for each gap and common label."""
+
+    numbers: Ints
+    centre: Floats
+    spread: Floats
+    gappy: Ints
+    label_columns: Ints
+    labels: Floats
+
+    @classmethod
+    def learn(cls, sample: Sample, most_labels: int) -> Self:
+        numbers, centre, spread, label_columns, labels = [], [], [], [], []
+        for at, column in enumerate(sample.X.T):
+            known = column[~np.isnan(column)]
+            values, counts = np.unique(known, return_counts=True)
+            if len(values) < 2:
+                continue
+            if at in sample.categorical or len(values) == 2:
+                common = np.argsort(-counts, kind="stable")[: most_labels if len(values) > 2 else 1]
+                label_columns += [at] * len(common)
+                labels += list(values[common])
+            else:
+                low, middle, high = np.quantile(known, [0.1, 0.5, 0.9])
+                numbers.append(at)
+                centre.append(middle)
+                # For a normal column, either is its standard deviation.
+                spread.append((high - low) / 2.56 or known.std() or 1.0)
+        is_gap = np.isnan(sample.X)
+        return cls(
+            np.array(numbers, dtype=int),
+            np.array(centre),
+            np.array(spread),
+            np.flatnonzero(is_gap.any(axis=0) & ~is_gap.all(axis=0)),
+            np.array(label_columns, dtype=int),
+            np.array(labels),
+        )
+
+    def __call__(self, X: Floats) -> Floats:
+        scaled = (X[:, self.numbers] - self.centre) / self.spread
+        scaled[np.isnan(scaled)] = 0
+        clipped = 4 * scaled / np.hypot(4, scaled)
+        marks = [np.isnan(X[:, self.gappy]), X[:, self.label_columns] == self.labels]
+        return np.concatenate([clipped, *marks], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Hinges:
+    """A basis of linear splines: the inputs, and each number's excess over each of its knots."""
+
+    inputs: NumericInputs
+    knots: Floats
+    """Shape (knots, numbers)."""
+
+    @classmethod
+    def learn(cls, sample: Sample, most_labels: int, knots: int) -> Self:
+        inputs = NumericInputs.learn(sample, most_labels)
+        count = len(inputs.numbers)
+        knots = min(knots, _MOST_COLUMNS // max(count, 1))
+        shares = np.arange(1, knots + 1) / (knots + 1)
+        return cls(inputs, np.quantile(inputs(sample.X), shares, axis=0)[:, :count])
+
+    def __call__(self, X: Floats) -> Floats:
+        plain = self.inputs(X)
+        excess = np.maximum(plain[:, None, : self.knots.shape[1]] - self.knots, 0)
+        return np.concatenate([plain, excess.reshape(len(X), -1)], axis=1)
+
+
+class Ridge:
+    """Chooses its penalty on what it leaves out: the `folds`, or without any, each single row."""
+
+    def __init__(
+        self, basis: Floats, folds: Sequence[tuple[Ints, Ints]] = (), weights: Floats | None = None
+    ) -> None:
+        self._weights = np.ones(len(basis)) if weights is None else weights / weights.mean()
+        self._centre = np.average(basis, axis=0, weights=self._weights)
+        centred = (basis - self._centre) * np.sqrt(self._weights)[:, None]
+        variances, self._axes = np.linalg.eigh(centred.T @ centred)
+        self._scores = centred @ self._axes
+        self._shrinkage = 1 / (variances.clip(0)[:, None] + _PENALTIES)
+        self._leverage = self._scores**2 @ self._shrinkage + self._weights[:, None] / len(basis)
+        self._folds = [
+            (train, test, Ridge(basis[train], (), self._weights[train]), basis[test])
+            for train, test in folds
+        ]
+        self.tested = np.concatenate([test for _, test in folds] or [np.arange(len(basis))])
+
+    def fit(self, target: Floats) -> tuple[Floats, float, Floats]:
+        """Return the slopes, the intercept, and each row's residual had it been left out."""
+        (mean, slopes), root = self._solved(target), np.sqrt(self._weights)
+        residuals = ((target - mean) * root)[:, None] - self._scores @ slopes
+        residuals /= (1 - self._leverage).clip(1e-9)
+        for train, test, part, basis in self._folds:
+            level, part_slopes = part._solved(target[train])
+            found = level + (basis - part._centre) @ (part._axes @ part_slopes)
+            residuals[test] = (target[test, None] - found) * root[test, None]
+        best = np.square(residuals[self.tested]).sum(axis=0).argmin()
+        chosen = self._axes @ slopes[:, best]
+        return chosen, float(mean - self._centre @ chosen), residuals[:, best] / root
+
+    def _solved(self, target: Floats) -> tuple[float, Floats]:
+        """Return the target's mean, and for each penalty the slopes along the principal axes."""
+        mean = float(np.average(target, weights=self._weights))
+        centred = (target - mean) * np.sqrt(self._weights)
+        return mean, (centred @ self._scores)[:, None] * self._shrinkage
+
+
+@dataclass(frozen=True, eq=False)
+class ClassifierOnBasis:
+    basis: Basis
+    model: Any
+
+    def predict(self, X: Floats) -> Floats:
+        return np.asarray(self.model.predict_proba(self.basis(X)))
+
+
+def logistic(sample: Sample, basis: Basis, variances: tuple[float, ...]) -> Predictor:
+    """Loosen the penalty for as long as unseen rows gain by it."""
+    size = len(sample.y)
+    train, check = sample.at_most(MOST_ROWS).renumbered_split() if size > 10 else (sample, sample)
+    X, X_check = basis(train.X), basis(check.X)
+    model = LogisticRegression(max_iter=150, warm_start=True)
+
+    def cost(variance: float) -> float:
+        return check.misfit(model.set_params(C=variance).fit(X, train.y).predict_proba(X_check))
+
+    firsts = np.unique(sample.y, return_index=True)[1]  # so that a sample loses no class
+    rows = np.union1d(firsts, np.random.default_rng(sample.seed).permutation(size)[:MOST_ROWS])
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        final = LogisticRegression(C=last_to_gain(variances, cost), max_iter=200)
+        return ClassifierOnBasis(basis, final.fit(basis(sample.X[rows]), sample.y[rows]))
