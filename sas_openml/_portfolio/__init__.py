@@ -1,6 +1,6 @@
 """Learners, and the error matrix that they fill."""
 
-from sas_openml._config.portfolios import PORTFOLIOS
+from sas_openml._config.entry import PORTFOLIOS
 from sas_openml._portfolio.catalogue import LEARNERS
 from sas_openml._portfolio.earlier import (
     Protocol,

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from sas_openml._config.entry import Entry
+from sas_openml._config.fingerprint import value_hash
 from sas_openml._config.spaces import has_space, load_space, space_defaults
 from sas_openml._config.spec import Need, Spec
-from sas_openml._config.values import value_hash
 from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml._core.kinds import Kind
 from sas_openml._core.task import Classification, Task
