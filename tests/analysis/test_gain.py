@@ -75,7 +75,9 @@ def test_a_note_when_a_few_rows_make_most_of_the_loss():
     def note(costs):
         return concentration_note({("single_best", "selector"): costs})
 
-    assert note(np.append(BASELINE, 1e12)).startswith("1 of 51 test rows makes 100% of")
+    assert note(np.append(BASELINE, 1e12)).startswith(
+        "100% of the single best's loss comes from 1 of"
+    )
     assert note(BASELINE) is note(BASELINE**2) is note(np.zeros(50)) is None
     assert note((np.arange(5000) < 20).astype(float)) is None
 

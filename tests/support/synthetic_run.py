@@ -15,7 +15,7 @@ from sas_openml._core.dataset import Origin
 from sas_openml._core.loss import ABSOLUTE, Loss, Measure
 from sas_openml._core.matrix import Provenance
 from sas_openml._core.scenario import Rows, Scenario
-from sas_openml._core.scores import gap_closed, improvement
+from sas_openml._core.scores import gap_closed, improvement, unit_of
 from sas_openml._core.seeds import digest
 from sas_openml._store import Artefact, Store, layout
 from sas_openml._store.codecs import pack_scenario
@@ -69,6 +69,7 @@ class SyntheticRun:
         self._directory, self._store = directory, Store(directory / "store")
         self._tables = {name: [] for name in _TABLES}
         self._scale = Measure("accuracy", True, "accuracy") if self.maximize else self.loss.measure
+        self._unit = unit_of(self._scale, not self.maximize)
         self._experiment = Experiment(tasks=[1], portfolio=self.learners, **self.settings)
         self._methods = {
             label: MethodRecord(
@@ -105,7 +106,7 @@ class SyntheticRun:
             costs = {(label, _kind(label)): whole[label].to_numpy() for label in whole}
             self._tables["gains"] += [
                 g | {"dataset": name}
-                for g in gains_of(costs, np.arange(len(whole)), n_folds=self.folds)
+                for g in gains_of(costs, np.arange(len(whole)), n_folds=self.folds, unit=self._unit)
             ]
             notes = list(filter(None, [concentration_note(costs)]))
         if self.curves:
@@ -121,7 +122,12 @@ class SyntheticRun:
         )
         fingerprint = digest(name, self.folds, self.rows)
         return DatasetRecord(
-            origin=Origin(kind="table", location=name, target="y", credit=f"{name} is made up."),
+            origin=Origin(
+                kind="costs" if self.maximize else "table",
+                location=name,
+                target="y",
+                credit=f"{name} is made up.",
+            ),
             fingerprint=fingerprint,
             n_rows=2 * self.rows,
             n_features=len(FEATURES),
@@ -129,6 +135,7 @@ class SyntheticRun:
             maximize=self._scale.maximize,
             cost_name=self._scale.cost_name,
             is_root=self._scale.is_root,
+            loss=None if self.maximize else self.loss.objective,
             matrix=None if name in self.finished else digest(fingerprint, self.matrix)[:32],
             notes=notes,
             provenance=provenance,
@@ -195,7 +202,8 @@ class SyntheticRun:
             "cost": cost,
             "score": self._scale.score(cost),
             "measure": self._scale.name,
-            "improvement": float(improvement(cost, single_best)),
+            "improvement_unit": self._unit,
+            "improvement": float(improvement(cost, single_best, self._unit)),
             "gap_closed": float(gap_closed(cost, single_best, lowest.mean())),
             "selection_accuracy": None
             if label in COMBINERS
