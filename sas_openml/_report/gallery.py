@@ -9,8 +9,7 @@ from sas_openml._analysis import findings_of
 from sas_openml._core.errors import did_you_mean
 from sas_openml._report.figures.looks import method_looks
 from sas_openml._report.figures.overview import overview_charts
-from sas_openml._report.figures.picture import Chart, figure_style
-from sas_openml._report.figures.sheet import Sheet
+from sas_openml._report.figures.picture import Chart, figure_of
 from sas_openml._report.section import sections_of
 
 
@@ -25,8 +24,7 @@ class Gallery(Mapping[str, Figure]):
         if name not in self._charts:
             raise KeyError(f"there is no figure {name!r}. {did_you_mean(name, self._charts)}")
         if name not in self._drawn:
-            with figure_style():
-                self._drawn[name] = self._charts[name].draw(Sheet).figure
+            self._drawn[name] = figure_of(self._charts[name])
         return self._drawn[name]
 
     def __iter__(self) -> Iterator[str]:

@@ -1,33 +1,17 @@
 """Put a report's files in a folder that may also hold a user's own."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
-from sas_openml._core.errors import InputError
-from sas_openml._core.files import replacing
-
-_LEDGER = ".report-files"
+from sas_openml._core.files import replacing_output
 
 
 def save(files: Mapping[str, bytes], folder: Path, is_ours: bool) -> None:
     """Write `files`, and remove those that only an earlier report in `folder` had."""
-    try:
-        ledger = folder / _LEDGER
-        earlier = set(ledger.read_text("utf-8").splitlines()) if ledger.is_file() else set()
-        for name in files:
-            if not is_ours and name not in earlier and (folder / name).exists():
-                raise InputError(
-                    f"{folder / name} is not from an earlier report, and would be overwritten. "
-                    "Give --to another folder."
-                )
-        for path in [*folder.glob("tables/**/*"), *folder.glob("figures/**/*")]:
-            if path.relative_to(folder).as_posix() in earlier.difference(files):
-                path.unlink()
-                with suppress(OSError):  # it still holds other files
-                    path.parent.rmdir()
-        for name, contents in {_LEDGER: "\n".join(files).encode(), **files}.items():
-            with replacing(folder / name) as scratch:
-                scratch.write_bytes(contents)
-    except OSError as error:
-        raise InputError(f"cannot write the report to {folder}: {error.strerror}.") from None
+    ours = list(files) if is_ours else []
+    if (listing := folder / ".report-files").is_file():  # as reports without hashes wrote it
+        ours += [listing.name, *listing.read_text("utf-8", "replace").splitlines()]
+    with replacing_output(folder, "report", [folder / name for name in ours]) as scratch:
+        for name, contents in files.items():
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).write_bytes(contents)

@@ -14,9 +14,7 @@ from sas_openml._core.errors import InputError
 from sas_openml._engine import Resources, head_start, run_all
 from sas_openml._report.figures.looks import method_looks
 from sas_openml._report.figures.overview import overview_charts
-from sas_openml._report.figures.picture import Chart, Picture, render
-from sas_openml._report.figures.sheet import Sheet
-from sas_openml._report.figures.sketch import Sketch
+from sas_openml._report.figures.picture import FEW_DATASETS, Chart, Picture, render
 from sas_openml._report.saving import save
 from sas_openml._report.section import Part, sections_of
 from sas_openml._report.tables.latex import latex_table
@@ -48,6 +46,7 @@ def write_report(
     baseline: str | None = None,
     methods: str | Iterable[str] | None = None,
     jobs: int | None = None,
+    all_figures: bool = False,
 ) -> Path:
     """Write the page, tables and figures of one or several runs.
 
@@ -59,6 +58,8 @@ def write_report(
         As for `findings_of`.
     jobs : int, default one per core
         The most processes that may draw at once.
+    all_figures : bool
+        Draw each dataset's own figures, however many datasets there are.
 
     Returns
     -------
@@ -71,14 +72,14 @@ def write_report(
     workers = max(1, min(jobs or cpu_count(), cpu_count(), len(datasets) // _DATASETS_PER_WORKER))
     with head_start(1, __name__, "scikit_posthocs") if workers > 1 else nullcontext():
         findings = findings_of(folders, focus=focus, baseline=baseline, methods=methods)
-        files = _files(findings, workers)
+        files = _files(findings, workers, all_figures or len(datasets) <= FEW_DATASETS)
     own_folder = Path(folders[0]) / "report"
     folder = own_folder if to is None else Path(to).expanduser()
     save(files, folder, is_ours=folder.resolve() == own_folder.resolve())
     return folder / "index.html"
 
 
-def _files(findings: Findings, workers: int) -> dict[str, bytes]:
+def _files(findings: Findings, workers: int, all_figures: bool) -> dict[str, bytes]:
     study = findings.study
     looks = method_looks(study.question.methods, study.question.focus)
     anonymous = path_remover(study.runs)
@@ -93,9 +94,9 @@ def _files(findings: Findings, workers: int) -> dict[str, bytes]:
     # In batches, since each task takes a copy of the runs' records with it.
     makers = [section.parts for section in sections_of(findings, looks)]
     size = -(-len(makers) // (5 * workers))
-    tasks = [partial(_finish_all, [parts.copy], Sheet, names)]
+    tasks = [partial(_finish_all, [parts.copy], True, names)]
     tasks += [
-        partial(_finish_all, makers[at : at + size], Sketch, names)
+        partial(_finish_all, makers[at : at + size], all_figures, names)
         for at in range(0, len(makers), size)
     ]
     overview, *sections = chain.from_iterable(run_all(tasks, Resources(workers)))
@@ -106,14 +107,14 @@ def _files(findings: Findings, workers: int) -> dict[str, bytes]:
 
 
 def _finish_all(
-    makers: Sequence[Callable[[], Iterable[Part]]], surface: type[Sheet], names: Mapping[str, str]
+    makers: Sequence[Callable[[], Iterable[Part]]], draws: bool, names: Mapping[str, str]
 ) -> list[Finished]:
-    return [_finish(list(make()), surface, names) for make in makers]
+    return [_finish(list(make()), draws, names) for make in makers]
 
 
-def _finish(parts: list[Part], surface: type[Sheet], names: Mapping[str, str]) -> Finished:
+def _finish(parts: list[Part], draws: bool, names: Mapping[str, str]) -> Finished:
     tables = [part for part in parts if isinstance(part, Table)]
-    pictures = render([part for part in parts if isinstance(part, Chart)], surface)
+    pictures = render([part for part in parts if isinstance(part, Chart) and draws])
     files = {name: data for picture in pictures for name, data in picture.files().items()}
     for table in tables:
         texts = {"tex": latex_table(table, names), "md": table.markdown(), "csv": table.csv}

@@ -1,156 +1,140 @@
 """The figures that span all datasets."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from sas_openml._analysis import ALPHA, MIN_DATASETS, Comparison, Findings
-from sas_openml._analysis.verdict.wording import count, p_equals
+from sas_openml._analysis import MIN_DATASETS, Comparison, Findings
+from sas_openml._analysis.verdict.wording import count
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE
 from sas_openml._report.figures.heat_map import heat_map
-from sas_openml._report.figures.looks import GREY, INK, Look
+from sas_openml._report.figures.looks import GREY, INK, Look, Looks
 from sas_openml._report.figures.picture import Chart
-from sas_openml._report.figures.price import price_chart
-from sas_openml._report.figures.rank_diagram import rank_diagram
-from sas_openml._report.figures.scales import Scale, improvement_scale, log_scale
-from sas_openml._report.figures.sheet import (
-    COLUMN,
-    DOT,
-    GRID,
-    MARGIN,
-    ROW,
-    Key,
-    Panel,
-    Sheet,
-    label,
-    widest,
-)
-
-Looks = Mapping[str, Look]
-_CONTROL, _DATASET = Look(INK, DOT), Look(GREY, DOT)
-_FASTEST = 1e-3
+from sas_openml._report.figures.price import price_chart, time_figure
+from sas_openml._report.figures.style import ROW, gain_axis, label, name_ticks, new_figure, widest
 
 
 def overview_charts(findings: Findings, looks: Looks) -> Iterator[Chart]:
     if (standings := findings.standings) is None:
         return
-    question, n = standings.question, standings.n_datasets
+    question, unit = standings.question, "%"
     board = standings.board.drop(question.baseline)
     board = board[board["group"].isin([Kind.SELECTOR, Kind.COMBINER])]
-    is_combiner, over = board["kind"] == Kind.COMBINER, f"over {question.baseline_name}"
-    dagger = " \N{DAGGER} marks a combiner." * int(is_combiner.any())
-    gains = standings.by_dataset("improvement")[board.index]
+    gains, failed = (standings.by_dataset(key)[board.index] for key in ("improvement", "failed"))
+    selectors = board.index[board["group"] == Kind.SELECTOR]
     if ranking := standings.comparisons.get(Kind.SELECTOR):
-        ranked = {question.baseline: Look(INK, DOT), **looks}
-        yield Chart("critical_difference", _ranks(ranking), partial(rank_diagram, ranking, ranked))
+        caption = f"The selectors' mean ranks over {count(ranking.n_datasets, 'dataset')}. " + (
+            "A bar joins methods that lie within Nemenyi's critical difference (CD)."
+            if ranking.enough_datasets
+            else f"With fewer than {MIN_DATASETS}, no difference in rank is tested."
+        )
+        yield Chart("critical_difference", caption, partial(_ranks, ranking, looks))
     if len(board):
-        failed = standings.by_dataset("failed")[board.index] > 0
         yield Chart(
             "heat_map",
-            f"Percent improvement {over}: blue is better and red is worse. The datasets on which "
-            f"{question.focus or 'a selector'} gains most come first.",
-            partial(heat_map, gains, failed, is_combiner, question),
+            f"Improvement over {question.baseline_name}: blue is better and red is worse. The "
+            f"datasets on which {question.focus or 'a selector'} gains most come first. Bold marks "
+            "a dataset's best selector, and a cross a failure.",
+            partial(heat_map, gains, failed > 0, selectors, question, unit),
         )
     if len(scored := board[board["mean"].notna()]):
-        dots = " A grey dot is one dataset." * (n > 1)
         yield Chart(
             "leaderboard",
-            f"Mean improvement {over}, with its 95% interval.{dots}{dagger}",
-            partial(_leaderboard, scored, gains, looks),
+            f"Mean improvement over {question.baseline_name}, with its 95% interval. A grey dot is "
+            "one dataset. Any combiners stand below the selectors, under a line.",
+            partial(_leaderboard, scored, gains, looks, question.focus, unit),
         )
         yield Chart(
             "time",
             "Mean improvement against the median time to fit a method on one fold, not counting "
-            "the learners, which all methods share. The dashed line is the most that a selector "
-            f"gains within that time.{dagger}",
-            partial(_time, scored, looks),
+            "the learners, which all methods share.",
+            partial(time_figure, scored, looks, unit),
         )
     for prices in findings.prices:
-        means = f" Both are means over {len(prices.datasets)} datasets, each with its own mix."
-        yield price_chart(
-            "", prices.overall, prices.currency, looks, means * (len(prices.datasets) > 1)
-        )
+        means = f" Both are means over {n} datasets." if (n := len(prices.datasets)) > 1 else ""
+        yield price_chart("", prices.overall, prices.currency, looks, means)
     yield Chart(
         "room_to_gain",
         "Improvement over the single best of the oracle, of the control, and of each dataset's "
         "best selector with its 95% interval.",
-        partial(_room, standings.room, looks),
+        partial(_room, standings.room, looks, unit),
     )
 
 
-def _ranks(ranking: Comparison) -> str:
-    start = f"The selectors' mean ranks over {count(ranking.n_datasets, 'dataset')}."
-    if not ranking.enough_datasets:
-        return f"{start} With fewer than {MIN_DATASETS}, no difference in rank is tested."
-    found = "finds" if ranking.iman_davenport_p < ALPHA else "does not find"
-    return (
-        f"{start} The Iman-Davenport test {found} that they differ "
-        f"({p_equals(ranking.iman_davenport_p)}). A bar joins methods that lie within Nemenyi's "
-        "critical difference (CD), and so cannot be told apart by rank."
-    )
+def _ranks(ranking: Comparison, looks: Looks) -> Figure:
+    """The critical-difference diagram of Demsar (2006)."""
+    from scikit_posthocs import critical_difference_diagram
+
+    ranks, reach = ranking.ranks, ranking.critical_difference if ranking.enough_datasets else 0
+    is_joined = np.abs(np.subtract.outer(*[ranks.to_numpy()] * 2)) < reach
+    figure = new_figure(1, width=2 * widest(map(label, ranks.index)) + 1.75)
+    axes, margin = figure.subplots(), max(0.5, 0.04 * len(ranks))
+    texts = critical_difference_diagram(
+        ranks,
+        pd.DataFrame(is_joined.astype(float), ranks.index, ranks.index),
+        ax=axes,
+        label_fmt_left="{label}",
+        label_fmt_right="{label}",
+        color_palette={name: looks.get(name, Look(INK)).colour for name in ranks.index},
+        marker_props={"s": 8, "clip_on": False},
+        text_h_margin=margin,
+    )["labels"]
+    for text in texts:
+        is_focus = looks.get(name := text.get_text(), Look(INK)).is_focus
+        text.set(text=f" {label(name)} ({ranks[name]:.2f}) ", color=INK)
+        text.set_fontweight("bold" if is_focus else "normal")
+    rows = 0.5 - min(text.get_position()[1] for text in texts)
+    figure.set_figheight(0.45 + ROW * rows)
+    axes.set(xlim=(ranks.min() - margin, ranks.max() + margin), ylim=(-rows, 0))
+    axes.spines["top"].set_visible(True)
+    axes.locator_params(integer=True, nbins=6, min_n_ticks=1)
+    figure.suptitle("Mean rank (1 is best)" + (f", CD = {reach:.2f}" if reach else ""))
+    return figure
 
 
-def _marked(board: pd.DataFrame, looks: Looks) -> dict[str, Look]:
-    kinds = board["kind"].items()
-    return {name + " \N{DAGGER}" * (kind == Kind.COMBINER): looks[name] for name, kind in kinds}
+def _rows(names: pd.Index, key: Looks, bold: str | None = None) -> Axes:
+    axes = new_figure(0.45 + ROW * len(names), key).subplots()
+    name_ticks(axes.yaxis, names, bold)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.spines["left"].set_visible(False)
+    axes.axvline(0, color=INK, lw=0.5)
+    return axes
 
 
-def _rows_of_improvements(
-    surface: type[Sheet], names: list[str], values: pd.DataFrame, below: float = 0, bold: str = ""
-) -> tuple[Sheet, Panel]:
-    """A sheet with a row for each name. Row i lies at y = i."""
-    labels, n = [label(name) for name in names], len(names)
-    left = MARGIN + widest(labels, label(bold)) + 0.05
-    sheet, x = surface(COLUMN, MARGIN + ROW * n + 0.35 + below), improvement_scale(values)
-    panel = sheet.panel((left, MARGIN, COLUMN - left - 0.2, ROW * n), x, Scale(n - 0.5, -0.5))
-    sheet.line([x.low, x.high, np.nan] * n, np.arange(n).repeat(3), GRID, 0.4, on=panel)
-    sheet.line([0, 0], [-0.5, n - 0.5], on=panel)
-    sheet.row_labels(left, MARGIN, labels, bold=label(bold))
-    return sheet, panel
+def _interval(axes: Axes, y: int, values: pd.Series, look: Look) -> None:
+    middle, *ends = values
+    axes.plot(ends, [y, y], color=look.colour)
+    axes.plot(middle, y, **look.style)
 
 
 def _leaderboard(
-    board: pd.DataFrame, gains: pd.DataFrame, looks: Looks, surface: type[Sheet]
-) -> Sheet:
-    marked, gains = _marked(board, looks), gains[board.index]
-    focus = next((name for name, look in marked.items() if look.is_focus), "")
-    values = pd.concat([board[["mean_low", "mean_high"]], gains.T], axis=1)
-    sheet, panel = _rows_of_improvements(surface, list(marked), values, bold=focus)
-    for y, (name, row) in enumerate(board.iterrows()):
-        if len(gains) > 1:
-            sheet.marks(gains[name], np.full(len(gains), y), _DATASET, panel)
-        sheet.line([row["mean_low"], row["mean_high"]], [y, y], looks[name].colour, 1, on=panel)
-        sheet.marks(row["mean"], y, looks[name], panel)
-    return sheet
+    board: pd.DataFrame, gains: pd.DataFrame, looks: Looks, focus: str | None, unit: str
+) -> Figure:
+    axes, means = _rows(board.index, {}, focus), board[["mean", "mean_low", "mean_high"]]
+    for y, name in enumerate(board.index):
+        axes.plot(gains[name], [y] * len(gains), ".", color=GREY, ms=2.5, alpha=0.5, mew=0)
+        _interval(axes, y, means.loc[name], looks[name])
+    if 0 < (n_selectors := (board["group"] == Kind.SELECTOR).sum()) < len(board):
+        axes.axhline(n_selectors - 0.5, color=GREY, lw=0.5)
+    gain_axis(axes, "x", np.append(means, gains[board.index]), unit)
+    return cast(Figure, axes.figure)
 
 
-def _room(room: pd.DataFrame, looks: Looks, surface: type[Sheet]) -> Sheet:
+def _room(room: pd.DataFrame, looks: Looks, unit: str) -> Figure:
+    ends = {ORACLE: looks[ORACLE], "control": Look(INK, "|", True)}
+    ends = {name: look for name, look in ends.items() if room[name].notna().any()}
     winners = {name: looks[name] for name in room["best_selector"].dropna()}
-    control = {"control (shuffled)": _CONTROL} if room["control"].notna().any() else {}
-    key = Key({ORACLE: looks[ORACLE]} | control | winners)
-    values = room[["oracle", "control", "improvement", "low", "high"]]
-    sheet, panel = _rows_of_improvements(surface, list(room.index), values, key.height)
-    for y, row in enumerate(room.itertuples()):
-        if look := winners.get(row.best_selector):
-            sheet.line([row.low, row.high], [y, y], look.colour, 1, on=panel)
-            sheet.marks(row.improvement, y, look, panel)
-    sheet.marks(room["oracle"], range(len(room)), looks[ORACLE], panel)
-    sheet.marks(room["control"], range(len(room)), _CONTROL, panel)
-    sheet.key(key)
-    return sheet
-
-
-def _time(board: pd.DataFrame, looks: Looks, surface: type[Sheet]) -> Sheet:
-    key, seconds = Key(_marked(board, looks)), board["fit_seconds"].fillna(0).clip(lower=_FASTEST)
-    sheet, x = surface(COLUMN, 2.3 + key.height), log_scale(seconds, "Seconds to fit one fold", 7)
-    panel = sheet.panel((0.52, 0.1, COLUMN - 0.67, 1.8), x, improvement_scale(board["mean"]))
-    gaining = seconds[(board["kind"] == Kind.SELECTOR) & (board["mean"] > 0)].sort_values()
-    reached = np.maximum.accumulate([0, *board.loc[gaining.index, "mean"]])
-    sheet.line([x.low, *gaining.repeat(2), x.high], reached.repeat(2), GREY, 0.6, "--", panel)
-    for name, gain in board["mean"].items():
-        sheet.marks(seconds[name], gain, looks[name], panel)
-    sheet.key(key)
-    return sheet
+    axes, best = _rows(room.index, ends | winners), room[["improvement", "low", "high"]]
+    for y, name in enumerate(room["best_selector"]):
+        if name in winners:
+            _interval(axes, y, best.iloc[y], winners[name])
+    for name, look in ends.items():
+        axes.plot(room[name], range(len(room)), **look.style)
+    gain_axis(axes, "x", best.join(room[list(ends)]), unit)
+    return cast(Figure, axes.figure)

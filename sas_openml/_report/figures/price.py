@@ -1,75 +1,105 @@
-"""Improvement against price, with the Pareto front and the hull of mixed learners."""
+"""Improvement against the price of an answer, and against the time to fit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from functools import partial
+from typing import cast
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from sas_openml._analysis.standings.price import Currency, Frontier
-from sas_openml._analysis.standings.scores import VARIANT
 from sas_openml._core.kinds import Kind
-from sas_openml._report.figures.looks import GREY, INK, Look
+from sas_openml._core.scores import SINGLE_BEST
+from sas_openml._report.figures.looks import GREY, INK, Look, Looks
 from sas_openml._report.figures.picture import Chart
-from sas_openml._report.figures.scales import improvement_scale, log_scale
-from sas_openml._report.figures.sheet import COLUMN, DOT, Key, Sheet
+from sas_openml._report.figures.style import gain_axis, label, log_x, new_figure
 
 PRICE_NAMES = {Currency.TIME: "price", Currency.MONEY: "price_in_money"}
 _TITLES = {Currency.TIME: "CPU microseconds to serve a row", Currency.MONEY: "Price of a row"}
-_HULL, _FRONT, _LEARNER = Look(GREY, "-"), Look(INK, ":"), Look(INK, DOT)
-_LETTERED, _CURVES = 8, 3
+_LEARNER, _OTHER = Look(INK, "."), Look(GREY, "x", True)
+_HULL, _FRONT = Look(GREY, "", line="-"), Look(INK, "", line=":")
+_POINT = ["price", "improvement"]
+_MOST_NAMED = 7
 
 
 def price_chart(
-    folder: str, frontier: Frontier, currency: Currency, looks: Mapping[str, Look], remark: str = ""
+    folder: str, frontier: Frontier, currency: Currency, looks: Looks, remark: str = ""
 ) -> Chart:
-    curves = " Dashed lines follow the leading selectors as they give price more weight." * bool(
-        len(frontier.curves)
-    )
     caption = (
         f"Improvement against the price of answering a row, without fitting.{remark} A selector "
         "earns its price only above the hull, which mixes single learners at random. Nothing is "
-        f"both cheaper and better than a point on the Pareto front.{curves}"
+        "both cheaper and better than a point on the Pareto front."
     )
-    return Chart(folder + PRICE_NAMES[currency], caption, partial(_draw, frontier, currency, looks))
-
-
-def _draw(
-    frontier: Frontier, currency: Currency, looks: Mapping[str, Look], surface: type[Sheet]
-) -> Sheet:
-    points = frontier.points[frontier.points["group"] != VARIANT]
-    learners = points[points["group"] == Kind.LEARNER].sort_values("price")
-    best_yet = learners.index[learners["improvement"] >= learners["improvement"].cummax()]
-    shown = {name: looks[name] for name in points.index.difference(learners.index, sort=False)}
-    letters = {name: Look(INK, f"${chr(65 + n)}$") for n, name in enumerate(best_yet[-_LETTERED:])}
-    key = Key(shown | letters | {"a learner": _LEARNER, "hull": _HULL, "Pareto front": _FRONT})
-    swept = points[points.index.isin(frontier.curves["method"])].sort_values("margin").index
-    followed = [name for name in swept if looks[name].is_focus] + list(swept[-_CURVES:])
-    curves = frontier.curves[frontier.curves["method"].isin(followed)]
-    prices, gains = (
-        np.hstack([points[column], curves[column]]) for column in ("price", "improvement")
-    )
-    x = log_scale(np.append(prices, frontier.hull[0, 0]), _TITLES[currency], most=7)
-    sheet = surface(COLUMN, 2.3 + key.height)
-    panel = sheet.panel(
-        (0.52, 0.1, COLUMN - 0.67, 1.8), x, improvement_scale(np.append(gains, frontier.hull[:, 1]))
+    if len(frontier.curves):
+        caption += " A dashed line follows a leading selector as it gives price more weight."
+    return Chart(
+        folder + PRICE_NAMES[currency], caption, partial(_price, frontier, currency, looks)
     )
 
-    # A straight line between two corners bends on a logarithmic axis.
-    corners = np.append(frontier.hull[:, 0], x.high)
-    along = np.sort(
-        (np.geomspace if x.name == "log" else np.linspace)(corners[:-1], corners[1:], 16).ravel()
-    )
-    sheet.line(along, np.interp(along, *frontier.hull.T), _HULL.colour, 1.2, on=panel)
-    front = points[points["on_front"]].sort_values("price")
-    steps = np.append(front["price"].repeat(2), x.high)[1:]
-    sheet.line(steps, front["improvement"].repeat(2), _FRONT.colour, 0.8, _FRONT.marker, panel)
+
+def _price(frontier: Frontier, currency: Currency, looks: Looks) -> Figure:
+    points, hull = frontier.points.sort_values("improvement", ascending=False), frontier.hull
+    leader = points.loc[points["group"] == Kind.SELECTOR, "margin"].nlargest(1).index
+    named = _compared(points, looks, [*leader, SINGLE_BEST])
+    curves = frontier.curves[frontier.curves["method"].isin([*leader, *named[:1]])]
+    axes = _scatter(points, named, looks, "%", {"hull": _HULL})
+    # The straight line between two corners bends on a logarithmic axis.
+    corners = np.append(hull[:, 0], max(hull[-1, 0], points["price"].max()))
+    along = np.unique(np.linspace(corners[:-1], corners[1:], 60))
+    axes.plot(along, np.interp(along, *hull.T), label="hull", zorder=1, **_HULL.style)
     for name, curve in curves.groupby("method"):
-        sheet.line(curve["price"], curve["improvement"], shown[name].colour, 0.6, "--", panel)
-    sheet.marks(learners["price"], learners["improvement"], _LEARNER, panel)
-    for name, look in letters.items():
-        place = panel.inches(learners.at[name, "price"], learners.at[name, "improvement"])[0]
-        sheet.marks(place[0] - 0.055, place[1] - 0.055, look)
-    for name, look in sorted(shown.items(), key=lambda item: item[1].is_focus):
-        sheet.marks(points.at[name, "price"], points.at[name, "improvement"], look, panel)
-    sheet.key(key)
-    return sheet
+        axes.plot(curve["price"], curve["improvement"], "--", color=looks[name].colour, lw=0.6)
+    return _finish(axes, points[points.index.isin(named)], looks, _TITLES[currency])
+
+
+def time_figure(board: pd.DataFrame, looks: Looks, unit: str) -> Figure:
+    points = board.sort_values("mean", ascending=False).rename(columns={"mean": "improvement"})
+    points["price"] = points["fit_seconds"].fillna(0).clip(lower=1e-3)
+    points["on_front"] = points["price"] == points["price"].cummin()
+    named = _compared(points, looks, points.index[:4])
+    axes = _scatter(points, named, looks, unit, {})
+    axes.axhline(0, color=GREY, lw=0.5, zorder=1)
+    return _finish(axes, points[points.index.isin(named)], looks, "Seconds to fit one fold")
+
+
+def _compared(points: pd.DataFrame, looks: Looks, more: Iterable[str]) -> list[str]:
+    """The focus, the best selector, the best combiner, `more`, and the Pareto front."""
+    focus = [name for name, look in looks.items() if look.is_focus]
+    best = points[points["group"].isin([Kind.SELECTOR, Kind.COMBINER])].groupby("group").head(1)
+    names = dict.fromkeys([*focus, *best.index, *more, *points.index[points["on_front"]]])
+    return [name for name in names if name in points.index][:_MOST_NAMED]
+
+
+def _scatter(points: pd.DataFrame, named: list[str], looks: Looks, unit: str, key: Looks) -> Axes:
+    """Each named method has a hollow shape of its own, so that none hides another."""
+    is_learner = points["group"] == Kind.LEARNER
+    others = points[~is_learner & ~points.index.isin(named)]
+    groups = [("learners", _LEARNER, points[is_learner]), ("other methods", _OTHER, others)]
+    key = {**key, "Pareto front": _FRONT} | {name: look for name, look, rows in groups if len(rows)}
+    axes, front = new_figure(2.3, key).subplots(), points[points["on_front"]]
+    for name, look, rows in groups:
+        axes.plot(rows["price"], rows["improvement"], label=name, **dict(look.style, markersize=3))
+    for name in filter(looks.__contains__, named):
+        style = looks[name]._replace(is_hollow=True).style
+        axes.plot(*points.loc[name, _POINT], label=name, **style)
+    axes.step(front["price"], front["improvement"], lw=0.6, zorder=1, **_FRONT.style)
+    log_x(axes, points["price"])
+    gain_axis(axes, "y", points["improvement"], unit)
+    return axes
+
+
+def _finish(axes: Axes, points: pd.DataFrame, looks: Looks, title: str) -> Figure:
+    """Write the names, highest first, beside the axes: level with their points, or a line lower."""
+    axes.set_xlabel(title)
+    axes.autoscale_view()
+    heights = (axes.transScale + axes.transLimits).transform(points[_POINT])[:, 1]
+    lines = 0.08 * np.arange(len(points))
+    heights = np.maximum(np.minimum.accumulate(heights + lines) - lines, lines[::-1])
+    for name, point, height in zip(points.index, points[_POINT].to_numpy(), heights, strict=True):
+        look = looks.get(name, Look(GREY))
+        line = {"arrowstyle": "-", "color": look.colour, "lw": 0.3, "relpos": (0, 0.5)}
+        text = axes.annotate(label(name, 1), point, (1.08, height), "data", "axes fraction", line)
+        text.set(va="center", weight="bold" if look.is_focus else "normal")
+    return cast(Figure, axes.figure)
