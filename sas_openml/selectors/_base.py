@@ -29,10 +29,13 @@ class Method(BaseEstimator):
         Parameters that act only when predicting, so that one fit serves all their values.
     uses_torch : bool
         torch and LightGBM can crash in one process, so a run keeps them apart.
+    keeps_rows : bool
+        Whether a fitted one holds training rows, or a value for each. `fit --no-rows` refuses it.
     """
 
     predict_params: ClassVar[tuple[str, ...]] = ()
     uses_torch: ClassVar[bool] = False
+    keeps_rows: ClassVar[bool] = True
 
     n_features_in_: int
     n_algorithms_: int

@@ -5,13 +5,14 @@ import numpy as np
 from sas_openml._core.arrays import Floats
 from sas_openml._core.clock import clocked
 from sas_openml._core.scenario import Rows
+from sas_openml.selectors._validation import Blocks
 
 _MOST_ALGORITHMS = 3
 _SHARE_OF_CUTOFF = 0.1
 _BUDGETS = np.geomspace(1 / 500, 1, 10)
 _SPEED_WEIGHT = 3
 _SCHEDULE_ROWS = 3000
-_FORESTS = 5
+_FORESTS, _FOLDS = 5, 3
 
 
 def is_for_runtimes(method: object) -> bool:
@@ -59,14 +60,20 @@ def _unseen_choices(train: Rows, seed: int) -> Floats:
     They stand in for the selector, whose own unseen choices would take several more fits.
     """
     from sklearn.ensemble import RandomForestRegressor
+    from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
     X, votes = np.clip(train.X, -1e30, 1e30), np.zeros_like(train.costs)
     if 1 in votes.shape:
         return votes + 1
+    blocks = Blocks.of(train.groups, train.times)
     for number in range(_FORESTS):
         forest = RandomForestRegressor(
-            30, max_features="sqrt", oob_score=True, random_state=seed + number
+            30, max_features="sqrt", oob_score=not blocks, random_state=seed + number
         )
-        expected = forest.fit(X, train.costs).oob_prediction_
+        if blocks:
+            folds = PredefinedSplit(blocks.folds(_FOLDS, np.random.default_rng(seed + number)))
+            expected = cross_val_predict(forest, X, train.costs, cv=folds)
+        else:
+            expected = forest.fit(X, train.costs).oob_prediction_
         votes[np.arange(len(X)), expected.argmin(axis=1)] += 1
     return votes

@@ -7,12 +7,13 @@ import numpy as np
 from ConfigSpace import ConfigurationSpace
 
 from sas_openml._config.spaces import load_space, space_defaults
-from sas_openml._core.arrays import Floats
+from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.loss import SQUARED
 from sas_openml.selectors._base import Selector, checked
-from sas_openml.selectors._parts.boosted_trees import BoostingMethod
+from sas_openml.selectors._parts.boosted_trees import BoostedTrees, BoostingMethod
 from sas_openml.selectors._parts.scaling import FeatureScaler, regrets
 from sas_openml.selectors._parts.settings import Count, Fraction, Leaves, Seed
+from sas_openml.selectors._validation import Blocks
 
 _DEFAULT = space_defaults("gbm_regression")
 
@@ -36,13 +37,19 @@ class BoostingSelector(BoostingMethod, Selector):
         return load_space("gbm_regression")
 
     @checked
-    def fit(self, X: Floats, costs: Floats) -> Self:
+    def fit(self, X: Floats, costs: Floats, *, groups: Ints | None, time: Ints | None) -> Self:
         self.scaler_ = FeatureScaler(X, keep_gaps=True)
         features, excess = self.scaler_(X), regrets(costs)
         differences = excess - excess[:, [excess.mean(axis=0).argmin()]]
+        blocks = Blocks.of(groups, time)
+        folds = self._folds(blocks)
         self.models_ = [
-            self._boost(features, _softened(column), SQUARED) for column in differences.T
+            self._boost(features, _softened(column), SQUARED, folds) for column in differences.T
         ]
+        if blocks and folds is not None:
+            unseen = np.column_stack([model.unseen(features, folds) for model in self.models_])
+            if blocks.gain_on_single_best(unseen, excess) <= 0:
+                self.models_ = [BoostedTrees([], mean) for mean in differences.mean(axis=0)]
         return self
 
     @checked

@@ -12,6 +12,7 @@ from sas_openml.selectors._base import Selector, checked
 from sas_openml.selectors._parts.neighbours import NeighbourIndex
 from sas_openml.selectors._parts.scaling import FeatureScaler, regret_unit, regrets
 from sas_openml.selectors._parts.settings import Count, Seed
+from sas_openml.selectors._validation import Blocks
 
 _DEFAULT = space_defaults("knn")
 _PROBES = 2000
@@ -40,28 +41,37 @@ class NeighbourSelector(Selector):
         return self.voters_[self.index_.query(self.scaler_(X), self.k_)[1]]
 
     @checked
-    def fit(self, X: Floats, costs: Floats) -> Self:
-        self.voters_ = np.random.default_rng(self.random_state).permutation(len(X))[: self.max_rows]
+    def fit(self, X: Floats, costs: Floats, *, groups: Ints | None, time: Ints | None) -> Self:
+        rng = np.random.default_rng(self.random_state)
+        self.voters_ = rng.permutation(len(X))[: self.max_rows]
         self.scaler_ = FeatureScaler(X)
         features = self.scaler_(X[self.voters_])
         self.regrets_, self.score_unit_ = regrets(costs)[self.voters_], regret_unit(costs)
         self.index_ = NeighbourIndex(features)
-        self.k_ = self.k or self._best_k(features[:_PROBES])
+        self.k_, most = self.k or 1, min(self.max_k, len(features) - 1)
+        if self.k is None and most >= 1:
+            own = (None if ids is None else ids[self.voters_] for ids in (groups, time))
+            self._tune(features, most, Blocks.of(*own), rng)
         return self
 
-    def _best_k(self, probes: Floats) -> int:
-        most = min(self.max_k, len(self.regrets_) - 1)
-        if most < 1:
-            return 1
-        own = np.arange(len(probes))
-        found = self.index_.query(probes, most + 1)[1]
-        # Among repeated rows, a probe need not be its own first neighbour.
-        others = np.take_along_axis(found, np.argsort(found == own[:, None], stable=True), axis=1)
+    def _tune(
+        self, features: Floats, most: int, blocks: Blocks | None, rng: np.random.Generator
+    ) -> None:
+        own = np.arange(min(len(features), _PROBES))
+        if blocks:
+            others = blocks.neighbours(features, len(own), most, rng)
+        else:
+            found = self.index_.query(features[own], most + 1)[1]
+            # Among repeated rows, a probe need not be its own first neighbour.
+            others = np.take_along_axis(found, np.argsort(found == own[:, None], stable=True), 1)
 
         def regret(k: int) -> float:
             return float(self.regrets_[own, self._vote(others[:, :k]).argmin(axis=1)].mean())
 
-        return min((1 << power for power in reversed(range(int(most).bit_length()))), key=regret)
+        self.k_ = min((1 << power for power in reversed(range(int(most).bit_length()))), key=regret)
+        unseen = self._vote(others[:, : self.k_])
+        if blocks and blocks.take(own).gain_on_single_best(unseen, self.regrets_[own]) <= 0:
+            self.regrets_[:] = self.regrets_.mean(axis=0)
 
     @checked
     def predict_scores(self, X: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Selection as duels between each two algorithms."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Self
@@ -8,11 +9,12 @@ import numpy as np
 from ConfigSpace import ConfigurationSpace
 
 from sas_openml._config.spaces import load_space, space_defaults
-from sas_openml._core.arrays import Floats
+from sas_openml._core.arrays import Floats, Ints
 from sas_openml.selectors._base import Selector, checked
 from sas_openml.selectors._parts.boosted_trees import BoostedTrees, BoostingMethod
 from sas_openml.selectors._parts.scaling import FeatureScaler, regrets
 from sas_openml.selectors._parts.settings import Count, Fraction, Leaves, Seed
+from sas_openml.selectors._validation import Blocks
 
 _DEFAULT = space_defaults("pairwise")
 
@@ -36,29 +38,43 @@ class PairwiseSelector(BoostingMethod, Selector):
         return load_space("pairwise")
 
     @checked
-    def fit(self, X: Floats, costs: Floats) -> Self:
-        self.scaler_ = FeatureScaler(X, keep_gaps=True)
-        features, excess = self.scaler_(X), regrets(costs)
+    def fit(self, X: Floats, costs: Floats, *, groups: Ints | None, time: Ints | None) -> Self:
+        self.scaler_, self.n_algorithms_ = FeatureScaler(X, keep_gaps=True), costs.shape[1]
+        features, excess, blocks = self.scaler_(X), regrets(costs), Blocks.of(groups, time)
+        folds = self._folds(blocks)
+        pairs = list(combinations(range(costs.shape[1]), 2))
         self.duels_ = {
-            (first, second): self._duel(features, excess[:, second] - excess[:, first])
-            for first, second in combinations(range(costs.shape[1]), 2)
+            (a, b): self._duel(features, excess[:, b] - excess[:, a], folds) for a, b in pairs
         }
+        if blocks and folds is not None:
+            unseen = self._losses(len(X), lambda duel: duel.unseen(features, folds))
+            if blocks.gain_on_single_best(unseen, excess) <= 0:
+                self.duels_ = {(a, b): _constant(excess[:, b] - excess[:, a]) for a, b in pairs}
         return self
 
-    def _duel(self, features: Floats, lead: Floats) -> BoostedTrees:
+    def _duel(self, features: Floats, lead: Floats, folds: Ints | None) -> BoostedTrees:
         decided = lead != 0
-        if not decided.any():
-            return BoostedTrees([], 0.5)
+        if not decided.any() or (folds is not None and not np.isin(folds, folds[decided]).all()):
+            return _constant(lead)
         wins, stakes = (lead[decided] > 0).astype(float), np.abs(lead[decided])
-        return self._boost(features[decided], wins, None, stakes / stakes.mean())
+        folds = None if folds is None else folds[decided]
+        return self._boost(features[decided], wins, None, folds, stakes / stakes.mean())
 
     @checked
     def predict_scores(self, X: Floats) -> Floats:
         features = self.scaler_(X)
-        losses = np.zeros((len(X), self.n_algorithms_))
+        return self._losses(len(X), lambda duel: duel(features))
+
+    def _losses(self, n_rows: int, chances: Callable[[BoostedTrees], Floats]) -> Floats:
+        losses = np.zeros((n_rows, self.n_algorithms_))
         for (first, second), duel in self.duels_.items():
-            edge = duel(features) - 0.5
+            edge = chances(duel) - 0.5
             outcome = np.sign(edge) + edge / self.n_algorithms_
             losses[:, first] -= outcome
             losses[:, second] += outcome
         return losses
+
+
+def _constant(lead: Floats) -> BoostedTrees:
+    """The first algorithm's share of all that is at stake."""
+    return BoostedTrees([], 0.5 + lead.sum() / (2 * np.abs(lead).sum() or 1))

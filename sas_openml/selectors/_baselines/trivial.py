@@ -14,6 +14,8 @@ from sas_openml.selectors._parts.settings import Seed
 class SingleBestSelector(Selector):
     """Always chooses the algorithm with the lowest mean training cost."""
 
+    keeps_rows = False
+
     @checked
     def fit(self, X: Floats, costs: Floats) -> Self:
         self.mean_costs_, self.score_unit_ = costs.mean(axis=0), 1.0
@@ -28,6 +30,8 @@ class SingleBestSelector(Selector):
 @dataclass(kw_only=True, eq=False, repr=False)
 class RandomSelector(Selector):
     """Chooses uniformly, by a seeded hash of the row, so that batch and order do not matter."""
+
+    keeps_rows = False
 
     random_state: Seed = None
 

@@ -9,6 +9,8 @@ from sas_openml.selectors._base import Combiner, checked
 class AverageCombiner(Combiner):
     """The plain mean of the predictions."""
 
+    keeps_rows = False
+
     @checked
     def fit(self, X: Floats, costs: Floats) -> Self:
         return self

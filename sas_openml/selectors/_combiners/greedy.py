@@ -20,6 +20,8 @@ _DEFAULT = space_defaults("greedy_ensemble")
 class GreedyEnsembleCombiner(Combiner):
     """Caruana's ensemble selection: keep adding the learner that lowers the training loss most."""
 
+    keeps_rows = False
+
     size: Count = _DEFAULT["size"]
 
     @classmethod

@@ -8,7 +8,7 @@ from ConfigSpace import ConfigurationSpace
 from scipy.special import softmax
 
 from sas_openml._config.spaces import load_space, space_defaults
-from sas_openml._core.arrays import Floats
+from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.loss import Loss
 from sas_openml.selectors._base import Combiner, checked
 from sas_openml.selectors._parts.blend import (
@@ -18,9 +18,10 @@ from sas_openml.selectors._parts.blend import (
     needed,
     true_chances,
 )
-from sas_openml.selectors._parts.boosted_trees import BoostingMethod
+from sas_openml.selectors._parts.boosted_trees import BoostedTrees, BoostingMethod
 from sas_openml.selectors._parts.scaling import FeatureScaler
 from sas_openml.selectors._parts.settings import Count, Fraction, Leaves, Seed
+from sas_openml.selectors._validation import Blocks
 
 _DEFAULT = space_defaults("stacking")
 
@@ -42,7 +43,15 @@ class StackingCombiner(BoostingMethod, Combiner):
 
     @checked
     def fit(
-        self, X: Floats, costs: Floats, *, target: Floats, predictions: Floats, loss: Loss
+        self,
+        X: Floats,
+        costs: Floats,
+        *,
+        target: Floats,
+        predictions: Floats,
+        loss: Loss,
+        groups: Ints | None,
+        time: Ints | None,
     ) -> Self:
         target, predictions = needed(self, target), needed(self, predictions)
         if loss.is_for_classes:
@@ -56,7 +65,19 @@ class StackingCombiner(BoostingMethod, Combiner):
             labels, logits = missed / self.unit_, None
         inputs = self._inputs(X, predictions)
         self.scaler_ = FeatureScaler(inputs, keep_gaps=True)
-        self.correction_ = self._boost(self.scaler_(inputs), labels, loss, logits=logits)
+        features, blocks = self.scaler_(inputs), Blocks.of(groups, time)
+        folds = self._folds(blocks)
+        self.correction_ = self._boost(features, labels, loss, folds, logits=logits)
+        if blocks and folds is not None:
+            constant = BoostedTrees([], 0 if loss.is_for_classes else loss.best_constant(labels))
+            plain, corrected = (
+                loss.costs(
+                    target, self._corrected(predictions, trees.unseen(features, folds, True))
+                )
+                for trees in (constant, self.correction_)
+            )
+            if blocks.sure_gain(plain - corrected) <= 0:
+                self.correction_ = constant
         self.called_ = self.weights_ > 0
         for booster in self.correction_.boosters:
             uses = booster.feature_importance()[-predictions[0].size :]
@@ -66,9 +87,12 @@ class StackingCombiner(BoostingMethod, Combiner):
     @checked
     def combine(self, X: Floats, predictions: Floats) -> Floats:
         correction = self.correction_(self.scaler_(self._inputs(X, predictions)), raw=True)
+        return self._corrected(predictions, correction)
+
+    def _corrected(self, predictions: Floats, correction: Floats) -> Floats:
         if predictions.ndim == 3:
             return np.asarray(
-                softmax(self._logits(predictions) + correction.reshape(len(X), -1), 1)
+                softmax(self._logits(predictions) + correction.reshape(len(predictions), -1), 1)
             )
         combined: Floats = blend(predictions, self.weights_) + self.unit_ * correction
         return combined

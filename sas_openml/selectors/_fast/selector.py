@@ -95,8 +95,12 @@ class SiameseFastSelector(EmbeddingSelector):
         target: Floats | None,
         predictions: Floats | None,
         loss: Loss,
+        groups: Ints | None,
+        time: Ints | None,
     ) -> Self:
-        teacher = self._teacher().fit(X, costs, target=target, predictions=predictions, loss=loss)
+        teacher = self._teacher().fit(
+            X, costs, target=target, predictions=predictions, loss=loss, groups=groups, time=time
+        )
         return self._learn(teacher, X, costs, target if loss == ABSOLUTE else None)
 
     def _learn(

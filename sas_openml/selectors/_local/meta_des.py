@@ -16,6 +16,7 @@ from sas_openml.selectors._local.voting import Voting, is_hard, vote
 from sas_openml.selectors._parts.blend import needed, true_chances
 from sas_openml.selectors._parts.scaling import regrets
 from sas_openml.selectors._parts.settings import Count, Fraction
+from sas_openml.selectors._validation import Blocks
 
 _DEFAULT = space_defaults("meta_des")
 
@@ -39,7 +40,15 @@ class MetaDesCombiner(Combiner):
 
     @checked
     def fit(
-        self, X: Floats, costs: Floats, *, target: Floats, predictions: Floats, loss: Loss
+        self,
+        X: Floats,
+        costs: Floats,
+        *,
+        target: Floats,
+        predictions: Floats,
+        loss: Loss,
+        groups: Ints | None,
+        time: Ints | None,
     ) -> Self:
         self.hits_ = hits(costs, needed(self, target), needed(self, predictions))
         has_classes = predictions.ndim == 3
@@ -48,7 +57,15 @@ class MetaDesCombiner(Combiner):
         )
         self.region_ = Region(X, self.k)
         self.profiles_ = Nearest(predictions.reshape(len(X), -1), self.profile_k)
-        records = self._records(self.region_.of_own(), self.profiles_.of_own(), predictions)
+        if blocks := Blocks.of(groups, time):
+            rng = np.random.default_rng(0)
+            near = blocks.neighbours(self.region_._scaler(X), len(X), self.region_.k, rng)
+            alike = blocks.neighbours(
+                predictions.reshape(len(X), -1), len(X), self.profiles_.k, rng
+            )
+        else:
+            near, alike = self.region_.of_own(), self.profiles_.of_own()
+        records = self._records(near, alike, predictions)
         self.judge_ = MultinomialNB().fit(records, self.hits_.ravel())
         self.is_hard_ = is_hard(self.voting, loss)
         return self

@@ -3,12 +3,13 @@
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, PredefinedSplit
 
-from sas_openml._core.arrays import Floats
+from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.loss import Loss, Objective
 from sas_openml.selectors._base import Method
 from sas_openml.selectors._parts.settings import Count, Fraction, Leaves, Seed
+from sas_openml.selectors._validation import Blocks
 
 _OBJECTIVES = {Objective.ABSOLUTE: "l1", Objective.SQUARED: "l2", Objective.PINBALL: "quantile"}
 _FOLDS = 3
@@ -30,9 +31,18 @@ class BoostedTrees:
         )
         return mean
 
+    def unseen(self, X: Floats, folds: Ints, raw: bool = False) -> Floats:
+        """Answer each training row by the booster that did not learn from its fold."""
+        answers = self(X[:1], raw).repeat(len(X), axis=0)
+        for fold, booster in enumerate(self.boosters):
+            answers[folds == fold] = BoostedTrees([booster])(X[folds == fold], raw)
+        return answers
+
 
 class BoostingMethod(Method):
     """The parameters and the fitting that the methods built on LightGBM share."""
+
+    keeps_rows = False
 
     n_estimators: Count
     learning_rate: Fraction
@@ -41,11 +51,15 @@ class BoostingMethod(Method):
     max_features: Fraction
     random_state: Seed
 
+    def _folds(self, blocks: Blocks | None) -> Ints | None:
+        return blocks.folds(_FOLDS, np.random.default_rng(self.random_state)) if blocks else None
+
     def _boost(
         self,
         X: Floats,
         labels: Floats,
         loss: Loss | None,
+        folds: Ints | None,
         weights: Floats | None = None,
         logits: Floats | None = None,
     ) -> BoostedTrees:
@@ -80,14 +94,19 @@ class BoostingMethod(Method):
             "force_col_wise": True,
             "verbosity": -1,
         }
-        folds = lightgbm.cv(
+        splitter = (
+            KFold(_FOLDS, shuffle=True, random_state=seed)
+            if folds is None
+            else PredefinedSplit(folds)
+        )
+        fitted = lightgbm.cv(
             settings,
             lightgbm.Dataset(X, labels, weight=weights, init_score=logits),
             self.n_estimators,
-            folds=list(KFold(_FOLDS, shuffle=True, random_state=seed).split(X)),
+            folds=list(splitter.split(X)),
             callbacks=[lightgbm.early_stopping(round(1 / self.learning_rate) + 2, verbose=False)],
             return_cvbooster=True,
         )["cvbooster"]
         # Reloading drops the trees past the best round, and the booster's hold on the data.
-        texts = [booster.model_to_string() for booster in folds.boosters]
+        texts = [booster.model_to_string() for booster in fitted.boosters]
         return BoostedTrees([lightgbm.Booster(model_str=text) for text in texts])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sas_openml._core.arrays import Ints
+from sas_openml.selectors._validation import Blocks
 
 FEWEST_ROWS = 12
 
@@ -30,3 +31,10 @@ def cross_folds(
     size = n_rows // count if n_rows >= FEWEST_ROWS else 0
     spans = [slice(at * size, (at + 1) * size) for at in range(count)]
     return [Fold(rng.permutation(np.delete(order, span)), order[span]) for span in spans]
+
+
+def block_folds(blocks: Blocks, count: int, rng: np.random.Generator) -> list[Fold]:
+    """Return up to `count` folds that hold out whole blocks."""
+    order = rng.permutation(len(blocks.of_row))
+    folds = blocks.folds(count, rng)[order]
+    return [Fold(order[folds != at], order[folds == at]) for at in range(folds.max() + 1)]

@@ -16,7 +16,7 @@ from sas_openml.selectors._base import checked
 from sas_openml.selectors._parts.network import Network, silu
 from sas_openml.selectors._parts.scaling import FeatureScaler
 from sas_openml.selectors._parts.settings import Count, Device, Positive, Seed, Weight
-from sas_openml.selectors._plus.folds import FEWEST_ROWS, Fold, cross_folds
+from sas_openml.selectors._plus.folds import FEWEST_ROWS, Fold, block_folds, cross_folds
 from sas_openml.selectors._plus.inputs import Inputs
 from sas_openml.selectors._plus.mixing import mixing_weights
 from sas_openml.selectors._plus.outcomes import (
@@ -31,6 +31,7 @@ from sas_openml.selectors._siamese.adding import NeighbourVote, cost_totals
 from sas_openml.selectors._siamese.inspection import Snapshots, snapshot_rows
 from sas_openml.selectors._siamese.performance import best_algorithms, relative_performance
 from sas_openml.selectors._siamese.personas import find_personas
+from sas_openml.selectors._validation import Blocks
 
 Size = Annotated[int, Field(ge=0)]
 
@@ -90,6 +91,8 @@ class SiamesePlusSelector(NeighbourVote):
         target: Floats | None,
         predictions: Floats | None,
         loss: Loss,
+        groups: Ints | None,
+        time: Ints | None,
     ) -> Self:
         rng = np.random.default_rng(self.random_state)
         self.scaler_ = FeatureScaler(X)
@@ -100,13 +103,18 @@ class SiamesePlusSelector(NeighbourVote):
         self.score_unit_ = self.outcomes_.unit
         reads_both = isinstance(self.outcomes_, SignedErrors | Chances)
         self.inputs_used_ = ["target", "predictions"] if reads_both else []
-        # A classifier's twins share their costs, and would vouch for each other when held out.
-        twins = np.unique(features, axis=0, return_inverse=True)[1] if loss.is_for_classes else None
-        folds = cross_folds(len(X), self.n_encoders, rng, twins)
-        untrained = self._train(features, folds, rng)
+        blocks = Blocks.of(groups, time) if len(X) >= FEWEST_ROWS else None
+        if blocks:
+            folds = block_folds(blocks, self.n_encoders, rng)
+        else:
+            # A classifier's twins share their costs, and would vouch for each other when held out.
+            has_classes = loss.is_for_classes
+            twins = np.unique(features, axis=0, return_inverse=True)[1] if has_classes else None
+            folds = cross_folds(len(X), self.n_encoders, rng, twins)
+        untrained = self._train(features, folds, blocks, rng)
         embeddings, heads = self._encode(features)
         self._gather_voters(features, folds, embeddings, heads, rng)
-        self.weights_ = self._weigh(features, folds, embeddings, heads)
+        self.weights_ = self._weigh(features, folds, blocks, embeddings, heads)
 
         best = best_algorithms(costs)
         performance = relative_performance(costs, target if loss == ABSOLUTE else None)
@@ -116,7 +124,9 @@ class SiamesePlusSelector(NeighbourVote):
         self.snapshots_ = Snapshots(rows, best[rows], first, embeddings[0, rows])
         return self
 
-    def _train(self, features: Floats, folds: list[Fold], rng: np.random.Generator) -> Network:
+    def _train(
+        self, features: Floats, folds: list[Fold], blocks: Blocks | None, rng: np.random.Generator
+    ) -> Network:
         """Train the encoders, and return the first as it was before."""
         from sas_openml.selectors._plus.training import Recipe, train
 
@@ -137,7 +147,9 @@ class SiamesePlusSelector(NeighbourVote):
             head_weight=self.head_weight,
             device=self.device,
         )
-        self.networks_, self.history_ = train(untrained, folds, inputs, self.outcomes_, recipe, rng)
+        self.networks_, self.history_ = train(
+            untrained, folds, blocks, inputs, self.outcomes_, recipe, rng
+        )
         return untrained[0]
 
     def _encode(self, features: Floats) -> tuple[Floats, Floats]:
@@ -173,7 +185,12 @@ class SiamesePlusSelector(NeighbourVote):
         self.mean_regret_ = self.outcomes_.regrets.mean(axis=0, dtype=np.float64)
 
     def _weigh(
-        self, features: Floats, folds: list[Fold], embeddings: Floats, heads: Floats
+        self,
+        features: Floats,
+        folds: list[Fold],
+        blocks: Blocks | None,
+        embeddings: Floats,
+        heads: Floats,
     ) -> Floats:
         """Return each vote's weight. The last is the single best's, which needs no evidence."""
         held_out = [fold.held_out[:_MOST_HELD_OUT] for fold in folds]
@@ -191,8 +208,13 @@ class SiamesePlusSelector(NeighbourVote):
             voters(features[rows], embedding[rows], head[rows], np.ascontiguousarray(head))
             for voters, rows, embedding, head in members
         ]
-        regrets = self.outcomes_.regrets[np.hstack(held_out)]
-        return mixing_weights(self._with_single_best(np.hstack(votes)), regrets)
+        judged, every_vote = np.hstack(held_out), self._with_single_best(np.hstack(votes))
+        regrets = self.outcomes_.regrets[judged]
+        weights = mixing_weights(every_vote, regrets)
+        scores = np.tensordot(weights, every_vote, 1)
+        if blocks and blocks.take(judged).gain_on_single_best(scores, regrets) <= 0:
+            return np.eye(len(weights))[-1]
+        return weights
 
     def _with_single_best(self, votes: Floats) -> Floats:
         return np.concatenate([votes, np.tile(self.mean_regret_, (1, votes.shape[1], 1))])

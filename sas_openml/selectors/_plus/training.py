@@ -15,6 +15,7 @@ from sas_openml.selectors._parts.network import Network, silu
 from sas_openml.selectors._plus.folds import Fold
 from sas_openml.selectors._plus.optimiser import RotatedAdam, one_cycle
 from sas_openml.selectors._plus.outcomes import EMBEDDING_SIZE, Costs, SignedErrors
+from sas_openml.selectors._validation import Blocks
 
 History = dict[str, list[float]]
 
@@ -40,6 +41,7 @@ class Recipe:
 def train(
     networks: Sequence[Network],
     folds: Sequence[Fold],
+    blocks: Blocks | None,
     inputs: Floats,
     outcomes: Costs | SignedErrors,
     recipe: Recipe,
@@ -50,12 +52,12 @@ def train(
     Noisy tables want a short training and clean ones a long one, so the longer second cycle is
     kept only if it lowers the loss on held-out rows.
     """
-    model = _Model(networks, inputs, outcomes, recipe)
+    model = _Model(networks, blocks, inputs, outcomes, recipe)
     with small_network_mode():
         points = _cycle(model, folds, range(recipe.steps), rng)
         trained = model.networks()
         if recipe.second_steps:
-            size = _whole_groups(min(len(folds[0].held_out), _JUDGED_ROWS))
+            size = _whole_groups(min(*(len(fold.held_out) for fold in folds), _JUDGED_ROWS))
             unseen = np.stack([fold.held_out[:size] for fold in folds])
             loss = model.measure(unseen)[0]
             steps = range(recipe.steps, recipe.steps + recipe.second_steps)
@@ -85,7 +87,7 @@ def _cycle(
 ) -> list[tuple[int, float, float]]:
     """Train at a rate that rises and then falls. Return steps with their loss and pair accuracy."""
     recipe = model.recipe
-    size = _whole_groups(min(recipe.batch_size, len(folds[0].kept)))
+    size = _whole_groups(min(recipe.batch_size, *(len(fold.kept) for fold in folds)))
     batches = np.stack([_batches(fold.kept, len(steps), size, rng) for fold in folds], axis=1)
     probe = np.stack([fold.kept[:size] for fold in folds])
     rates = one_cycle(recipe.learning_rate, len(steps))
@@ -102,13 +104,16 @@ def _cycle(
     return [*points, (steps.stop, *model.measure(probe))]
 
 
-def vote_regret(embedding: Tensor, regrets: Tensor) -> Tensor:
+def vote_regret(embedding: Tensor, regrets: Tensor, blocks: Tensor | None = None) -> Tensor:
     """Return the expected regret when each row lets the others of its group vote for it.
 
     Both are groups x rows x columns. Nearer rows count more, so every pair is pulled together or
-    pushed apart by as much as the one's advice helps or harms the other.
+    pushed apart by as much as the one's advice helps or harms the other. Rows with one number in
+    `blocks` do not vote for each other.
     """
     own = 1e9 * torch.eye(embedding.shape[1], device=embedding.device)
+    if blocks is not None:
+        own = 1e9 * (blocks[:, :, None] == blocks[:, None])
     # The negative squared distance, less a term that is the same along each row.
     penalty = own + embedding.square().sum(dim=2)[:, None]
     closeness = torch.baddbmm(-penalty, embedding, embedding.mT, alpha=2)
@@ -120,6 +125,7 @@ class _Model:
     def __init__(
         self,
         networks: Sequence[Network],
+        blocks: Blocks | None,
         inputs: Floats,
         outcomes: Costs | SignedErrors,
         recipe: Recipe,
@@ -128,6 +134,7 @@ class _Model:
         layers = zip(*(map(np.atleast_2d, each.parameters) for each in networks), strict=True)
         self.parameters = [self._tensor(np.stack(layer)).requires_grad_() for layer in layers]
         self.inputs, self.labels = self._tensor(inputs), self._tensor(outcomes.labels)
+        self.blocks = torch.as_tensor(blocks.of_row, device=self.device) if blocks else None
         self.label_weights = self._tensor(outcomes.label_weights)
         self.regrets = self._tensor(np.minimum(outcomes.regrets, _REGRET_CAP))
 
@@ -147,7 +154,8 @@ class _Model:
         group = min(_GROUP_ROWS, batch.shape[1])
         groups = (batch.size // group, group, -1)
         regrets = self.regrets.index_select(0, rows).view(groups)
-        regret = vote_regret(embedding.reshape(groups), regrets)
+        blocks = None if self.blocks is None else self.blocks[rows].view(groups[:2])
+        regret = vote_regret(embedding.reshape(groups), regrets, blocks)
         return loss + self.recipe.siamese_weight * regret, embedding
 
     def measure(self, probe: Ints) -> tuple[float, float]:

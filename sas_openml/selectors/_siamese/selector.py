@@ -34,6 +34,7 @@ from sas_openml.selectors._siamese.performance import (
 from sas_openml.selectors._siamese.personas import cluster_by_best, find_personas
 from sas_openml.selectors._siamese.steps import Step, own_pairs, own_points, own_scores, own_step
 from sas_openml.selectors._siamese.vote import Ballots, Vote, Weighting, neighbour_weights
+from sas_openml.selectors._validation import Blocks
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Layers = (
@@ -134,6 +135,8 @@ class SiameseSelector(NeighbourVote):
         target: Floats | None,
         predictions: Floats | None,
         loss: Loss,
+        groups: Ints | None,
+        time: Ints | None,
     ) -> Self:
         has_classes = loss.is_for_classes
         if loss != ABSOLUTE and not has_classes:  # The target's range bounds no other cost.
@@ -159,7 +162,7 @@ class SiameseSelector(NeighbourVote):
         else:
             points = performance_space(costs, performance, cast(Space, self.space), self.metric)
 
-        judge = Judge(features, self.ballots_, rng)
+        judge = Judge(features, self.ballots_, rng, Blocks.of(groups, time))
         kept = judge.kept
         examples = self._pairs(points[kept], features[kept], best[kept], rng)
         if self.loss == "triplet":

@@ -1,0 +1,79 @@
+"""A method's own validation, where rows are not independent: in groups, or ordered by time."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from sas_openml._core.arrays import Floats, Ints
+from sas_openml.selectors._parts.neighbours import NeighbourIndex
+
+_TIME_BLOCKS = 24
+_NEIGHBOUR_FOLDS = 6
+_CONFIDENCE = 0.975
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """The sets of rows that are independent of each other: groups, or stretches of time."""
+
+    of_row: Ints
+    is_ordered: bool
+
+    @classmethod
+    def of(cls, groups: Ints | None, time: Ints | None) -> Self | None:
+        """Return None if there is nothing to keep together. Time decides, as in a run's splits."""
+        if time is not None:
+            groups = _runs(np.unique(time, return_inverse=True)[1], _TIME_BLOCKS)
+        if groups is None:
+            return None
+        distinct, of_row = np.unique(groups, return_inverse=True)
+        if len(distinct) == 1 or (len(distinct) == len(groups) and time is None):
+            return None
+        return cls(of_row, time is not None)
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(self.of_row[rows], self.is_ordered)
+
+    def folds(self, count: int, rng: np.random.Generator) -> Ints:
+        """Number each row's fold, of at most `count`. In time, a fold is one unbroken stretch.
+
+        The models of the folds go on to answer new rows, so they learn from later rows too.
+        """
+        blocks = np.unique(self.of_row, return_inverse=True)[1]
+        if not self.is_ordered:
+            blocks = rng.permutation(blocks.max() + 1)[blocks]
+        return _runs(blocks, count)
+
+    def neighbours(self, points: Floats, n_rows: int, k: int, rng: np.random.Generator) -> Ints:
+        """Return the `k` nearest points of other folds, for each of the first `n_rows` points."""
+        folds = self.folds(_NEIGHBOUR_FOLDS, rng)
+        nearest = np.zeros((n_rows, k), np.intp)
+        for fold in np.unique(folds[:n_rows]):
+            asking, others = np.flatnonzero(folds[:n_rows] == fold), np.flatnonzero(folds != fold)
+            found = NeighbourIndex(points[others]).query(points[asking], k)[1]
+            nearest[asking] = others[found.take(np.arange(k), axis=1, mode="wrap")]
+        return nearest
+
+    def sure_gain(self, gains: Floats) -> float:
+        """Return the rows' total gain, less what the blocks add to its margin of error.
+
+        A thousand rows in ten groups can agree by luck as easily as ten rows can.
+        """
+        centred, count = gains - gains.mean(), max(len(np.unique(self.of_row)), 2)
+        by_block = np.linalg.norm(np.bincount(self.of_row, centred))
+        added = by_block * np.sqrt(count / (count - 1)) - np.linalg.norm(centred)
+        return float(gains.sum() - stdtrit(count - 1, _CONFIDENCE) * max(added, 0))
+
+    def gain_on_single_best(self, scores: Floats, costs: Floats) -> float:
+        """Return the `sure_gain` of choosing by scores that were made without the rows' blocks."""
+        chosen = costs[np.arange(len(costs)), scores.argmin(axis=1)]
+        return self.sure_gain(costs[:, costs.mean(axis=0).argmin()] - chosen)
+
+
+def _runs(blocks: Ints, count: int) -> Ints:
+    """Join consecutive blocks into at most `count` runs of about equal numbers of rows."""
+    sizes = np.bincount(blocks)
+    runs = (count * (sizes.cumsum() - sizes / 2) / len(blocks)).astype(np.intp)
+    return np.unique(runs, return_inverse=True)[1][blocks]
