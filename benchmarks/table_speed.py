@@ -28,9 +28,9 @@ PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').r
 NEW_ROWS = """
 import sys, pandas
 from sas_openml._config.table_source import TableSource
-from sas_openml._sources.tables.new_rows import ColumnTypes, read_new_rows
+from sas_openml._estimator.predicting import ColumnTypes, read_new_rows
 types = ColumnTypes.learn(pandas.read_csv(sys.argv[1], nrows=1000))
-assert sum(map(len, read_new_rows(TableSource(path=sys.argv[1]), types))) >= 250_000
+assert sum(len(rows) for rows, _ in read_new_rows(TableSource(path=sys.argv[1]), types)) >= 250_000
 """
 
 

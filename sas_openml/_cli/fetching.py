@@ -8,7 +8,6 @@ from sas_openml._core.dataset import Dataset
 from sas_openml._core.matrix import Matrix
 from sas_openml._core.text import printable
 from sas_openml._sources import Unusable, load
-from sas_openml._sources.tables.column_kind import ColumnKind
 from sas_openml._sources.tables.columns import ColumnTypes
 
 _NAMES_SHOWN = 12
@@ -38,16 +37,10 @@ def _dataset(dataset: Dataset) -> Iterator[str]:
         yield _listed(f"target {dataset.origin.target!r}, classes", list(dataset.classes))
     else:
         yield f"target {dataset.origin.target!r}: from {target.min():.10g} to {target.max():.10g}"
-    if (stored := dataset.origin.column_types) is not None:
-        kinds = {column.name: column.kind for column in ColumnTypes.from_json(stored).kept}
-    else:
-        kinds = {
-            name: ColumnKind.TEXT if dtype == "category" else ColumnKind.NUMBERS
-            for name, dtype in features.dtypes.items()
-        }
-    for kind in ColumnKind:
-        if names := [name for name in kinds if kinds[name] is kind]:
-            yield _listed(kind, names)
+    stored = dataset.origin.column_types
+    columns = (ColumnTypes.from_json(stored) if stored else ColumnTypes.of_features(features)).kept
+    for kind in dict.fromkeys(column.kind for column in columns):
+        yield _listed(kind, [column.name for column in columns if column.kind == kind])
 
 
 def _matrix(matrix: Matrix) -> Iterator[str]:

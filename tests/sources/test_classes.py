@@ -9,45 +9,75 @@ from sas_openml._sources import load
 
 @pytest.fixture
 def read(tmp_path):
-    def read(labels, loss="log_loss"):
-        lines = (f"{number**2},{label}\n" for number, label in enumerate(labels))
-        (tmp_path / "t.csv").write_text("x,y\n" + "".join(lines))
-        return next(load(Experiment(tables={"path": tmp_path / "t.csv", "target": "y"}, loss=loss)))
+    def read(labels, suffix="csv", table=(), **settings):
+        frame = pd.DataFrame({"x": np.arange(len(labels)) ** 2, "y": labels})
+        path = tmp_path / f"t.{suffix}"
+        writers = {"csv": frame.to_csv, "parquet": frame.to_parquet, "xlsx": frame.to_excel}
+        writers[suffix](path, index=False)
+        tables = {"path": path, "target": "y", **dict(table)}
+        return next(load(Experiment(tables=tables, **settings)))
 
     return read
 
 
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
 @pytest.mark.parametrize(
     ("labels", "classes", "codes"),
     [
-        (["10", "1.0", "1", " 2"], ("1", "2", "10"), [2, 0, 0, 1]),
+        (["Yes", "no", "yes ", "Yes"], ("Yes", "no"), [0, 1, 0, 0]),
         (["true", "FALSE", "True", "?"], ("FALSE", "True"), [1, 0, 1]),
-        (["none", "soft", "", "hard"], ("hard", "none", "soft"), [1, 2, 0]),
+        ([True, False], ("False", "True"), [1, 0]),
+        ([1, -1], ("-1", "1"), [1, 0]),
+        (["1", "0", "NA", None, "1.0"], ("0", "1"), [1, 0, 1]),
+        (["none", "soft", None, "hard"], ("hard", "none", "soft"), [1, 2, 0]),
+        (["EU", "NA", None], ("EU", "NA"), [0, 1]),
+        (["10", "01", "02"], ("01", "02", "10"), [2, 0, 1]),
+        (["1.2", "1.10", "1.1"], ("1.1", "1.10", "1.2"), [2, 1, 0]),
+        (["m²", "'{a}'"], ("'{a}'", "m²"), [1, 0]),
     ],
 )
-def test_labels_as_people_spell_them(read, labels, classes, codes):
-    data = read(labels * 5)
+@pytest.mark.parametrize("settings", [{}, {"loss": "brier"}])
+def test_classes_need_no_flag_and_keep_their_labels(read, labels, classes, codes, suffix, settings):
+    data = read(labels * 5, suffix, **settings)
     assert (data.classes, data.target.tolist()) == (classes, codes * 5)
+
+
+def test_a_loss_decides_where_the_values_allow_both(read):
+    assert read([10, 1, 2] * 5).classes == read([0, 1] * 9, loss="absolute").classes == ()
+    assert read(["10", "1.0", "1", " 2"] * 5, loss="log_loss").classes == ("1", "2", "10")
+    assert read([10, 1, 2] * 5, table={"categorical": "y"}).classes == ("1", "2", "10")
+    with pytest.raises(InputError, match="--loss log_loss"):
+        read(["cat", "dog"] * 9, loss="absolute")
+
+
+def test_na_is_a_gap_only_where_a_file_has_no_other(read):
+    labels = ["EU", "NA", "AS"] * 5
+    assert read(labels, "parquet").classes == ("AS", "EU", "NA")
+    assert read(labels, table={"categorical": "y"}).classes == ("AS", "EU", "NA")
+    assert read(labels).classes == ("AS", "EU")
+    assert "'NA' was taken for a gap" in " ".join(read(labels).origin.notes)
+
+
+def test_a_folder_holds_both_kinds(tmp_path):
+    for name, target in {"a": ["u", "v"] * 6, "b": np.arange(12) / 2}.items():
+        pd.DataFrame({"x": range(12), "y": target}).to_csv(tmp_path / f"{name}.csv", index=False)
+    found = load(Experiment(tables={"path": tmp_path, "target": "y"}))
+    assert [data.task.name for data in found] == ["classification", "regression"]
 
 
 @pytest.mark.parametrize(
     ("labels", "said"),
     [
-        (["a"] * 9, "one class only"),
+        (["a"] * 9, "is constant"),
         (["true", "1", "false"] * 4, "mixes true or false with 0 or 1"),
+        (list("abcdefABCDEF") * 3, "has the labels 'a' and 'A'"),
         (np.arange(40) / 7, "holds no classes"),
         ([f"c{number}" for number in range(101)] * 3, "101 classes, and the limit is 100"),
     ],
 )
 def test_a_target_that_holds_no_classes_is_refused(read, labels, said):
     with pytest.raises(InputError, match=said):
-        read(labels)
-
-
-def test_regression_names_the_flag_for_classes(read):
-    assert read([0, 1] * 9, "absolute").classes == ()
-    with pytest.raises(InputError, match="--loss log_loss"):
-        read(["cat", "dog"] * 9, "absolute")
+        read(labels, loss="log_loss")
 
 
 def test_our_splits_are_stratified(read):

@@ -1,5 +1,38 @@
-"""What has become of the classes that read columns that stored models hold."""
+"""What has become of the classes that read the columns of a stored model."""
 
+from enum import StrEnum
 from typing import Any
 
-FORMAT_1: dict[str, Any] = {}
+from sas_openml._sources.tables.columns import ColumnTypes
+from sas_openml._sources.tables.featurizer import Featurizer
+
+
+class _ColumnKind(StrEnum):
+    NUMBERS = "numbers"
+    TRUTH = "true and false"
+    DATES = "dates"
+    TIMES = "times of day"
+    TEXT = "text"
+
+
+class _ColumnState:
+    """Holds a column's attributes until its `ColumnTypes` is converted."""
+
+
+def _types(state: dict[str, Any]) -> ColumnTypes:
+    kept = [vars(column) | {"kind": str(column.kind)} for column in state["kept"]]
+    return ColumnTypes.from_json(state | {"kept": kept})
+
+
+def _featurizer(state: dict[str, Any]) -> Featurizer:
+    featurizer = Featurizer.__new__(Featurizer)
+    vars(featurizer).update(codes=state.pop("_codes"), ranges={}, **state)
+    return featurizer
+
+
+FORMAT_1: dict[str, Any] = {
+    "sas_openml._sources.tables.column_kind:ColumnKind": f"{__name__}:_ColumnKind",
+    "sas_openml._sources.tables.column_kind:Column": f"{__name__}:_ColumnState",
+    "sas_openml._sources.tables.columns:ColumnTypes": _types,
+    "sas_openml._estimator.features:Features": _featurizer,
+}

@@ -14,10 +14,12 @@ from sas_openml._sources.openml.cache import Download, cached
 from sas_openml._sources.openml.servers import cache_folder
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.classes import declared_classes
+from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.files import blaming
+from sas_openml._sources.tables.kinds import Column
 from sas_openml._sources.tables.rows import (
+    check_usable,
     check_varies,
-    read_features,
     read_numbers,
     take,
     usable_rows,
@@ -71,7 +73,10 @@ def build_task(
         rows = usable_rows(target, name, sampling, notes)
         splits = _restrict(download.splits, rows, len(target), sampling.folds)
         check_varies(target[rows], about.target, classes)
-        features = read_features(download.data.drop(columns=[about.target, *about.ignored]), notes)
+        raw = download.data.drop(columns=[about.target, *about.ignored])
+        types, features = ColumnTypes.learn_and_apply(raw, Column(""))
+        notes += types.notes
+        check_usable(features, types.notes)
     n_folds = download.splits.groupby(["repeat", "fold"]).ngroups
     if len(splits) < n_folds:
         notes.append(f"The first {len(splits)} of the task's {n_folds} folds were used.")

@@ -27,6 +27,8 @@ _GAP = "|".join([*map(re.escape, _NO_VALUE), "#[a-z/0]+[!?]"])  # the last is Ex
 _CURRENCY = r"(?:[€£¥₹]|[A-Z]{0,2}\$|USD|EUR|GBP|CHF|JPY|INR)"
 _UNIT = r"[^\d\s.,:+()-][^\d\s]{0,9}[23]?"
 _QUANTITY = rf"^([-+]?)({_CURRENCY}?) ?([-+]?[\d.,' ]*\d(?:[eE][-+]?\d+)?) ?((?:{_UNIT})?)$"
+_MARKS: tuple[Mark, ...] = (".", ",")
+_SAMPLE = 2000
 _THOUSANDS = {".": "[,' ]", ",": "[.' ]"}
 
 
@@ -37,11 +39,14 @@ class Cells:
     text: Text
     codes: Ints
     """For each row, the position of its cell in `text`, or -1 for a gap."""
+    marks: tuple[Mark, ...] = _MARKS
+    """The decimal marks that the text may have."""
 
     @classmethod
-    def of(cls, column: pd.Series, mark: Mark | None = ".") -> "Cells":
+    def of(cls, column: pd.Series) -> "Cells":
+        has_floats = column.dtype == object and any(isinstance(c, float) for c in column.dropna())
         if not isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype):
-            column = column.astype(object).map(spell, na_action="ignore", mark=mark).astype("str")
+            column = column.astype(object).map(spell, na_action="ignore").astype("str")
         codes, found = column.array.factorize()
         found = list(map(spell, found)) if isinstance(found, pd.Categorical) else found
         text = pa.array(found, pa.large_string())
@@ -49,16 +54,27 @@ class Cells:
         if pc.string_is_ascii(text).false_count:
             normal = (unicodedata.normalize("NFKC", cell) for cell in text.to_pylist())
             text = pa.array([cell.replace("\u2212", "-") for cell in normal], pa.large_string())
-        text = pc.utf8_trim(text, " \t\r\n\0")
-        return cls(text, codes).without(np.asarray(pc.binary_length(text)) == 0)
+        cells = cls(pc.utf8_trim(text, " \t\r\n\0"), codes, (".",) if has_floats else _MARKS)
+        return cells._blank(np.asarray(pc.binary_length(cells.text)) == 0)
 
-    def without(self, gaps: Bools) -> "Cells":
-        kept = pc.if_else(gaps, None, self.text).dictionary_encode()
-        return Cells(kept.dictionary, np.append(kept.indices.fill_null(-1), -1)[self.codes])
+    def without(self, words: tuple[str, ...]) -> "Cells":
+        gaps = pa.array([word.strip().lower() for word in words], self.text.type)
+        return self._blank(pc.is_in(pc.utf8_lower(self.text), gaps)) if words else self
 
     def values(self) -> "Cells":
         """Blank the cells that, among numbers or dates, mean that there is no value."""
-        return self.without(matches(self.text, _GAP))
+        return self._blank(matches(self.text, _GAP))
+
+    def numbers(self, numerals: Text, expected: Mark | None) -> tuple[Mark | None, Floats]:
+        """Return the mark that reads most rows, with its reading. `expected` settles a tie."""
+        readings = {mark: parse_numbers(numerals, mark) for mark in self.marks}
+        counts = {
+            mark: (~np.isnan(readings[mark]))[self.codes[self.codes >= 0]].sum()
+            for mark in readings
+        }
+        best = [mark for mark in counts if counts[mark] == max(counts.values())]
+        mark = best[0] if len(best) == 1 else expected
+        return mark, readings[mark or "."]
 
     def share(self, chosen: Bools) -> float:
         """Return the share of the filled rows that hold one of the chosen cells."""
@@ -69,12 +85,15 @@ class Cells:
         kind = pd.CategoricalDtype(pd.Index(pd.array(self.text.take(order), "str")))
         return pd.Categorical.from_codes(np.append(order.argsort(), -1)[self.codes], dtype=kind)
 
+    def _blank(self, gaps: Bools) -> "Cells":
+        kept = pc.if_else(gaps, None, self.text).dictionary_encode()
+        codes = np.append(kept.indices.fill_null(-1), -1)[self.codes]
+        return Cells(kept.dictionary, codes, self.marks)
 
-def spell(cell: object, mark: Mark | None = ".") -> str:
-    if not isinstance(cell, float):
-        return str(cell)
-    # A gap turns a column of whole numbers into floats, which must not rename its labels.
-    return str(int(cell)) if cell.is_integer() else str(cell).replace(".", mark or ".")
+
+def spell(cell: object) -> str:
+    """A gap turns a column of whole numbers into floats, which must not rename its labels."""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -88,6 +107,8 @@ def matches(text: Text, pattern: str) -> Bools:
 
 def plain_numbers(column: pd.Series, mark: Mark | None) -> Floats | None:
     """Read a column of bare numerals and gaps in one cast. Return None for any other text."""
+    if not isinstance(column.dtype, pd.StringDtype):
+        return None
     text = pa.array(column, pa.large_string())
     if mark != "." and pc.any(pc.match_substring(text, ".")).as_py():
         return None
@@ -123,3 +144,32 @@ def split_units(text: Text) -> tuple[Text, Any]:
     quantities = pc.if_else(pc.match_substring_regex(signed, _QUANTITY), signed, "")
     units = pc.replace_substring_regex(quantities, _QUANTITY, r"\2\4")
     return pc.replace_substring_regex(signed, _QUANTITY, r"\1\3"), np.asarray(units)
+
+
+def decimal_mark(frame: pd.DataFrame, expected: Mark | None = ".") -> Mark | None:
+    """Return the mark that a table's text shows, or else `expected` unless the other one occurs."""
+    samples = [_text_sample(column) for _, column in frame.items()]
+    text = pd.concat([pd.Series(dtype="str"), *samples])
+    if expected == "." and not matches(pa.array(text), r".*(,|\d\.\d{3}\.).*").any():
+        return "."
+    cells = Cells.of(text).values()
+    numerals, _ = split_units(cells.text)
+    owners = np.repeat(np.arange(len(samples)), list(map(len, samples)))
+
+    def per_column(chosen: Bools) -> Any:
+        return np.bincount(owners, np.append(chosen, False)[cells.codes], len(samples))
+
+    point, comma = (per_column(~np.isnan(parse_numbers(numerals, mark))) for mark in _MARKS)
+    numeric = np.maximum(point, comma) > per_column(np.full(len(numerals), True)) / 2
+    has_point, has_comma = (point > comma)[numeric].any(), (comma > point)[numeric].any()
+    if has_point != has_comma:
+        return "." if has_point else ","
+    has_other = per_column(matches(numerals, ".*,.*" if expected == "." else r".*\..*"))[numeric]
+    return None if has_point or has_other.any() else expected
+
+
+def _text_sample(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.iloc[:_SAMPLE]
+    cells = column.dropna().head(_SAMPLE) if column.dtype == object else ()
+    return pd.Series([cell for cell in cells if isinstance(cell, str)], dtype="str")

@@ -1,33 +1,22 @@
-"""Turn any DataFrame into features: learnt on one frame, applied alike to the next."""
+"""Type the columns of one frame, and read the next frame's in the same way."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
-from sas_openml._config.table_source import DateOrder
 from sas_openml._core.errors import InputError
-from sas_openml._sources.tables.cells import Mark, plain_numbers
-from sas_openml._sources.tables.column_kind import (
-    FEW_LABELS,
-    Column,
-    ColumnKind,
-    decimal_mark,
-    typed,
-)
+from sas_openml._sources.names import find_column
+from sas_openml._sources.tables.cells import decimal_mark
+from sas_openml._sources.tables.ids import is_id
+from sas_openml._sources.tables.kinds import FEW_LABELS, AnyColumn, Column, Dates, Labels, typed
 
-_EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
-_DATE_PARTS = {
-    "days since 1970": lambda dates: (dates - _EPOCH).total_seconds() / 86_400,
-    "month": lambda dates: dates.month,
-    "day": lambda dates: dates.day,
-    "weekday": lambda dates: dates.day_of_week,
-    "hour": lambda dates: dates.hour + dates.minute / 60,
-}
+_IS_ID = "was dropped, because it only names or numbers the rows"
+_IS_TEXT = "was dropped, because its text differs in all or nearly all rows"
 
 
 @dataclass(frozen=True)
@@ -35,88 +24,93 @@ class ColumnTypes:
     names: tuple[str, ...]
     """Every column of the frame that this was learnt on, dropped ones included."""
     is_named: bool
-    kept: tuple[Column, ...]
-    date_parts: dict[str, tuple[str, ...]]
-    notes: tuple[str, ...]
+    kept: tuple[Annotated[AnyColumn, Field(discriminator="kind")], ...]
+    notes: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
 
     @classmethod
-    def learn(cls, frame: pd.DataFrame, **options: Any) -> Self:
-        """Type the columns of `frame`, with the options of `learn_and_apply`."""
-        return cls.learn_and_apply(frame, **options)[0]
+    def learn(cls, frame: pd.DataFrame) -> Self:
+        return cls.learn_and_apply(frame)[0]
 
     @classmethod
     def learn_and_apply(
         cls,
         frame: pd.DataFrame,
+        given: Column | None = None,
         *,
-        decimal: Mark | Literal["infer"] | None = "infer",
-        date_order: DateOrder | None = None,
         categorical: Collection[str] = (),
-        missing: tuple[str, ...] = (),
+        unnamed: Collection[str] = (),
+        time: str | None = None,
     ) -> tuple[Self, pd.DataFrame]:
-        """Type the columns of `frame`, which holds features only, and return its features too.
-
-        With `decimal=None`, a column that reads differently under the two marks is refused.
-        """
-        names = unique_names(frame.columns)
-        mark = decimal_mark(frame) if decimal == "infer" else decimal
-        kept, date_parts, findings = {}, {}, []
+        """Type the columns of `frame`, and return its features too. `given` has the options."""
+        given = given or Column("", decimal_mark(frame))
+        names, kept, ids, findings = unique_names(frame.columns), {}, [], []
         for name, (label, raw) in zip(names, frame.items(), strict=True):
+            known = Column(name, given.mark, given.order).with_gaps(given.missing)
+            column: AnyColumn = known.as_kind(Labels)
             is_labels = name in categorical or raw.dtype == "category"
-            kind = ColumnKind.TEXT if is_labels else ColumnKind.NUMBERS
-            column, values = typed(raw, Column(name, kind, mark, date_order, missing))
-            flaw = None if name in categorical else _flaw(column, values)
-            findings += [(name, column.remark), (name, flaw or _treatment(column, values, raw))]
-            if name != str(label):
-                findings.append((name, "was renamed, because another column has its name"))
+            column, values = (column, column.read(raw)) if is_labels else typed(raw, known)
+            flaw = None if name in categorical else _flaw(values)
+            may_be_id = _is_named(frame) and len(names) > 1 and name not in (*categorical, time)
+            if may_be_id and is_id(name, raw, values, is_unnamed=name in unnamed):
+                flaw = _IS_ID
             if flaw is None:
                 kept[column] = values
-                if column.kind is ColumnKind.DATES:
-                    has_time = _DATE_PARTS["hour"](values.unique()).nunique() > 1
-                    date_parts[name] = tuple(p for p in _DATE_PARTS if has_time or p != "hour")
-        types = cls(tuple(names), _is_named(frame), tuple(kept), date_parts, (*as_notes(findings),))
+            elif flaw is _IS_ID or (flaw is _IS_TEXT and " " not in "".join(values.categories)):
+                ids.append(name)
+            findings += [(name, column.remark), (name, flaw or _treatment(column, values))]
+            if name != str(label):
+                findings.append((name, "was renamed, because another column has its name"))
+        types = cls(tuple(names), _is_named(frame), tuple(kept), (*as_notes(findings),), (*ids,))
         return types, types._features(kept.values(), len(frame))
 
+    @classmethod
+    def of_features(cls, features: pd.DataFrame) -> Self:
+        """Return the types under which features that are already typed stay as they are."""
+        labels = list(features.select_dtypes("category"))
+        kept = [{"name": n, "kind": "text" if n in labels else "numbers"} for n in features]
+        return cls.from_json({"names": list(features), "is_named": True, "kept": kept})
+
     def to_json(self) -> dict[str, Any]:
-        adapter = TypeAdapter(ColumnTypes)
-        return dict(adapter.dump_python(self, mode="json", exclude_defaults=True))
+        return dict(TypeAdapter(ColumnTypes).dump_python(self, mode="json"))
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
+        if (parts := stored.get("date_parts")) is not None:  # format 1
+            usual = {"kind": "numbers", "has_shares": True}
+            kept = [usual | c | {"parts": parts.get(c["name"], ())} for c in stored["kept"]]
+            stored = stored | {"kept": kept}
         return TypeAdapter(cls).validate_python(stored)
 
     def apply(self, frame: pd.DataFrame, first_row: int = 1) -> pd.DataFrame:
         """Return float64 and category columns, in the learnt order, with rows numbered from 0."""
-        raw = self._align(frame)
-        return self._features((c.read(raw[c.name], first_row) for c in self.kept), len(frame))
+        columns = zip(self.kept, self.positions(frame), strict=True)
+        raw = [column for _, column in frame.items()]
+        return self._features((c.read(raw[at], first_row) for c, at in columns), len(frame))
 
-    def _features(self, columns: Iterable[Any], n_rows: int) -> pd.DataFrame:
-        names, features = [], []
-        for column, values in zip(self.kept, columns, strict=True):
-            if parts := self.date_parts.get(column.name):
-                names += [f"{column.name} ({part})" for part in parts]
-                codes, dates = values.factorize(use_na_sentinel=False)
-                features += [_DATE_PARTS[part](dates).to_numpy(np.float64)[codes] for part in parts]
-            else:
-                is_text = column.kind is ColumnKind.TEXT
-                names.append(column.name)
-                features.append(values if is_text else np.where(np.isinf(values), np.nan, values))
-        named = dict(zip(unique_names(names), features, strict=True))
-        return pd.DataFrame(named, range(n_rows), copy=False)
-
-    def _align(self, frame: pd.DataFrame) -> dict[str, pd.Series]:
-        """Match columns by name where both frames have names, and else by position."""
-        by_name = self.is_named and _is_named(frame)
-        names = unique_names(frame.columns) if by_name else self.names
+    def positions(self, frame: pd.DataFrame) -> list[int]:
+        """Find the kept columns: by name where both frames have names, and else by position."""
+        names = unique_names(frame.columns) if self.is_named and _is_named(frame) else self.names
         if frame.shape[1] != len(names):
             raise InputError(
                 f"the new rows have {frame.shape[1]} columns, and the training rows "
                 f"had {len(names)}."
             )
-        raw = {name: column for name, (_, column) in zip(names, frame.items(), strict=True)}
-        if absent := [column.name for column in self.kept if column.name not in raw]:
-            raise InputError(f"the new rows lack the column {absent[0]!r}.")
-        return raw
+        exact = {name: at for at, name in enumerate(names)}
+        for name in (column.name for column in self.kept):
+            # A name may repeat only if it did in training. Else this lookup refuses it.
+            if name not in exact or (f"{name} (2)" in exact and f"{name} (2)" not in self.names):
+                exact[name] = find_column(list(frame.columns), name, "feature")
+        if len({exact[column.name] for column in self.kept}) < len(self.kept):
+            raise InputError("two features differ only in case or spacing, and one is missing.")
+        return [exact[column.name] for column in self.kept]
+
+    def _features(self, columns: Iterable[Any], n_rows: int) -> pd.DataFrame:
+        pairs = zip(self.kept, columns, strict=True)
+        made = [item for column, values in pairs for item in column.features(values).items()]
+        names = unique_names(name for name, _ in made)
+        named = {name: values for name, (_, values) in zip(names, made, strict=True)}
+        return pd.DataFrame(named, range(n_rows), copy=False)
 
 
 def unique_names(labels: Iterable[object]) -> list[str]:
@@ -132,39 +126,6 @@ def unique_names(labels: Iterable[object]) -> list[str]:
     return names
 
 
-def _is_named(frame: pd.DataFrame) -> bool:
-    return not pd.api.types.is_integer_dtype(frame.columns)
-
-
-def _flaw(column: Column, values: Any) -> str | None:
-    """Say why a column is of no use, if it is."""
-    present = (np.isfinite if column.kind is ColumnKind.NUMBERS else pd.notna)(values).sum()
-    if not present:
-        return "was dropped, because it has no values"
-    if column.kind is ColumnKind.TEXT:
-        distinct = len(values.categories)
-        if distinct == present > 2 or distinct > max(0.8 * present, 2 * FEW_LABELS):
-            return "was dropped, because its text differs in all or nearly all rows"
-    return None
-
-
-def _treatment(column: Column, values: Any, raw: pd.Series) -> str | None:
-    if column.kind is ColumnKind.DATES:
-        return "was turned from dates into numbers (days since 1970, month, day, weekday)"
-    if column.kind is not ColumnKind.TEXT:
-        return "has infinite values, which count as gaps" if np.isinf(values).any() else None
-    labels = pd.Series(values.dropna().unique(), dtype="str")
-    is_stored = raw.dtype == "category" and len(labels) > FEW_LABELS
-    if is_stored and plain_numbers(labels, column.mark) is not None:
-        return "looks like numbers, but is stored as categories and was kept so"
-    # Labels that differ only in case or a final stop are a slip, or codes such as a and A.
-    loose = labels.str.casefold().str.rstrip(".")
-    if (repeated := loose[loose.duplicated()]).empty:
-        return None
-    first, second, *_ = labels[loose == repeated.iloc[0]]
-    return f"has the labels {first!r} and {second!r}, which were kept apart"
-
-
 def as_notes(findings: Iterable[tuple[str, str | None]]) -> Iterator[str]:
     """Say each finding once, of all the columns that it is paired with."""
     columns = defaultdict(list)
@@ -175,3 +136,29 @@ def as_notes(findings: Iterable[tuple[str, str | None]]) -> Iterator[str]:
         start = "Column" if len(names) == 1 else "Each of the columns"
         more = f" and {len(names) - 10} more" if len(names) > 10 else ""
         yield f"{start} {', '.join(names[:10])}{more} {finding}."
+
+
+def _is_named(frame: pd.DataFrame) -> bool:
+    return not pd.api.types.is_integer_dtype(frame.columns)
+
+
+def _flaw(values: Any) -> str | None:
+    """Say why a column is of no use, if it is."""
+    if not (present := (np.isfinite if values.dtype == np.float64 else pd.notna)(values).sum()):
+        return "was dropped, because it has no values"
+    distinct = len(values.categories) if isinstance(values, pd.Categorical) else 0
+    is_text = distinct == present > 2 or distinct > max(0.8 * present, 2 * FEW_LABELS)
+    return _IS_TEXT if is_text else None
+
+
+def _treatment(column: Column, values: Any) -> str | None:
+    if isinstance(column, Dates):
+        return f"was turned from dates into numbers ({', '.join(column.parts)})"
+    if not isinstance(column, Labels):
+        return "has infinite values, which count as gaps" if np.isinf(values).any() else None
+    # Labels that differ only in case or a final stop are a slip, or codes such as a and A.
+    first: dict[str, str] = {}
+    for label in values.dropna().unique():
+        if (other := first.setdefault(label.casefold().rstrip("."), label)) != label:
+            return f"has the labels {other!r} and {label!r}, which were kept apart"
+    return None

@@ -9,6 +9,15 @@ from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._sources.tables.cells import Text, matches
 
+_EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
+PARTS = {
+    "days since 1970": lambda dates: (dates - _EPOCH).total_seconds() / 86_400,
+    "month": lambda dates: dates.month,
+    "day": lambda dates: dates.day,
+    "weekday": lambda dates: dates.day_of_week,
+    "hour": lambda dates: dates.hour + dates.minute / 60,
+}
+
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
@@ -22,6 +31,7 @@ _DATE_FORMS = (
     rf"{_WEEKDAY}{_MONTH}(?: +{_DAY},?(?: \d\d:\d\d:\d\d)?)?[ -]\d{{4}}",
 )
 DATE = rf"(?:{'|'.join(_DATE_FORMS)})(?:(?:T|,? )\d\d?(?::\d\d.*|\.\d\d\.\d\d))?"
+ZONED = r".*(?::\d\d|T\d{6})[\d.]* ?(?:[ap]m ?)?(?:Z|UTC|GMT|[-+]\d).*"
 _FIELDS = r"^0?(\d\d?)[-/.]0?(\d\d?)[-/.](\d{4}|\d\d?)"
 _BEFORE_YEAR = rf"(\d\d?[-/.]\d\d?[-/.]|{_DAY_AND_MONTH})"
 SHORT_YEAR = rf"{_BEFORE_YEAR}\d\d?(?:\D.*)?"

@@ -23,8 +23,8 @@ from sas_openml._sources.tables.formats.workbook import read_workbook
 from sas_openml._sources.tables.limits import CHUNK_CELLS, check_size
 
 INDEX = "index.csv"
-_PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
-SUFFIXES = (".csv", ".tsv", ".tab", *_PARQUET, ".arff", *_WORKBOOK)
+PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
+SUFFIXES = (".csv", ".tsv", ".tab", *PARQUET, ".arff", *_WORKBOOK)
 _TEXT = (".txt", ".data", ".dat")
 """Read when named, but in a folder these are as likely to be notes."""
 _UNPACKERS: dict[str, Callable[[Path], Any]] = {
@@ -87,7 +87,7 @@ def read_file(
         raise InputError("it has a header but no data rows.")
     frame = pd.concat([chunk.frame for chunk in chunks], ignore_index=len(chunks) > 1)
     table = replace(chunks[-1], frame=frame)
-    return table if _format(path) in (*_PARQUET, ".arff") else tidied(table)
+    return table if table.has_types else tidied(table)
 
 
 def read_chunks(
@@ -99,14 +99,15 @@ def read_chunks(
         check_size(n_bytes=path.stat().st_size)
         suffix = _format(path)
         with opener(path) as file:
-            n_lines = _measure(file, is_text=suffix not in (*_PARQUET, *_WORKBOOK))
+            n_lines = _measure(file, is_text=suffix not in (*PARQUET, *_WORKBOOK))
         with opener(path) as file:
-            if suffix in _PARQUET:
+            if suffix in PARQUET:
                 stored = pyarrow.parquet.ParquetFile(file, pre_buffer=whole, buffer_size=2**16)
                 n_rows, width = stored.metadata.num_rows, stored.metadata.num_columns
                 check_size(n_rows, width)
                 parts = [stored.read()] if whole else stored.iter_batches(CHUNK_CELLS // width)
-                yield from (RawTable(part.to_pandas()) for part in parts)
+                exact = {} if whole else {pyarrow.int64(): pd.Int64Dtype()}  # an id beside a gap
+                yield from (RawTable(part.to_pandas(types_mapper=exact.get)) for part in parts)
             elif suffix in _WORKBOOK:
                 yield from read_workbook(file, keys, sheet)
             elif suffix == ".arff":

@@ -1,10 +1,8 @@
 """Open a user's table, and hand out its columns by role. Those left over are the features."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import takewhile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,15 +13,15 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column, loosely
+from sas_openml._sources.tables.cells import as_text, decimal_mark
 from sas_openml._sources.tables.classes import GAPS, are_classes, read_classes
-from sas_openml._sources.tables.column_kind import Column, ColumnKind, decimal_mark, typed
 from sas_openml._sources.tables.columns import ColumnTypes, as_notes
-from sas_openml._sources.tables.files import blaming, read_file
+from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.formats.grid import RawTable
-from sas_openml._sources.tables.limits import check_size
-from sas_openml._sources.tables.non_values import doubt, labels_rows
-from sas_openml._sources.tables.packaged import is_from_r, locate, read_r_table, reinstall
-from sas_openml._sources.tables.rows import check_usable, read_numbers
+from sas_openml._sources.tables.ids import counts
+from sas_openml._sources.tables.kinds import FEW_LABELS, Column, Labels, Numbers, Truths, typed
+from sas_openml._sources.tables.packaged import locate, read_source
+from sas_openml._sources.tables.rows import check_usable, gap_code, read_numbers
 
 
 @contextmanager
@@ -43,73 +41,37 @@ def opened(
     with blaming(source.path or name):
         if target is None and not keys:
             raise InputError("say which column to predict, with 'target' (--target).")
-        if source.frame is not None:
-            check_size(*source.frame.shape)
-            table = RawTable(source.frame)
-        else:
-            assert path is not None
-            table = _read(source, path, keys if target is None else [target])
+        table = read_source(source, path, keys if target is None else [target])
         yield Roles(table, source, target, has_classes)
-
-
-def _read(source: TableSource, file: Path, keys: Sequence[str]) -> RawTable:
-    from_r = source.path is not None and is_from_r(source.path)
-    if source.sha256 and (found := _sha256(file)) != source.sha256:
-        fix = reinstall() if from_r else "Restore the file, or change 'sha256' if that is meant."
-        raise InputError(f"it has changed: its SHA-256 is {found}, not {source.sha256}. {fix}")
-    if from_r:
-        return RawTable(read_r_table(file))
-    return read_file(file, *keys, sheet=source.sheet, encoding=source.encoding)
-
-
-def _sha256(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"it cannot be read ({error.strerror}).") from None
 
 
 class Roles:
     def __init__(
-        self,
-        table: RawTable,
-        source: TableSource,
-        target: str | None,
-        has_classes: bool | None = None,
+        self, table: RawTable, source: TableSource, target: str | None, has_classes: bool | None
     ) -> None:
-        roles = [loosely(name) for name in (target, source.group, source.time) if name is not None]
-        if len(set(roles)) < len(roles):
+        roles = [name for name in (target, source.group, source.time) if name is not None]
+        if len(set(map(loosely, roles))) < len(roles):
             raise InputError(f"the target {target!r} cannot be the group or the time as well.")
-        self._frame, self._source = with_index_columns(table.frame, roles), source
+        self._table, self._frame, self._source = table, table.columns(roles), source
         self._columns = [str(column) for column in self._frame.columns]
         self._left = dict(enumerate(self._columns))
-        self.notes = list(table.notes)
-        self._n_unnamed = len(list(takewhile(table.unnamed.__contains__, self._columns)))
-        self.types: ColumnTypes | None = None
-        if source.missing:
-            self.notes.append(f"Cells that say {' or '.join(source.missing)} count as gaps.")
+        self._categorical = [self._name(name, "categorical") for name in source.categorical]
+        self._types: ColumnTypes | None = None
+        self.notes, self.n_rows = list(table.notes), len(self._frame)
+        self.target_name, self.classes = "", tuple[str, ...]()
         targets = [] if target is None else [self.take(target, "target")]
         for name in source.drop:
             self.take(name, "dropped")
         in_use = pd.concat([*targets, self._frame.iloc[:, list(self._left)]], axis="columns")
-        self._decimal = source.decimal or decimal_mark(in_use, expect_point=table.expect_point)
-        if self._decimal == ",":
+        self._mark = source.decimal or decimal_mark(in_use, "." if table.mark == "." else None)
+        if self._mark == ",":
             self.notes.append("Numbers were read with a decimal comma.")
-        self.n_rows = len(self._frame)
-        self.target_name = str(targets[0].name) if targets else ""
-        self.classes: tuple[str, ...] = ()
-        if targets and has_classes is None:
-            known = Column(self.target_name, mark=self._decimal, missing=source.missing)
-            found, values = typed(targets[0], known)
-            has_classes = found.kind in (ColumnKind.TEXT, ColumnKind.TRUTH) or (
-                found.kind is ColumnKind.NUMBERS and are_classes(targets[0], values)
-            )
-        if targets and has_classes:
-            gaps = (*GAPS, *source.missing)
-            self.target, self.classes = read_classes(targets[0], gaps, self.notes)
-        elif targets:
-            self.target = self.numbers(targets[0], "target")
+        scopes = {"", *map(loosely, self._columns)}
+        if codes := [code for code in source.missing if loosely(code.rpartition("=")[0]) in scopes]:
+            self.notes.append(f"The codes for a gap are {', '.join(codes)}.")
+        for column in targets:
+            self.target_name = str(column.name)
+            self.target = self._read_target(column, has_classes)
 
     @property
     def unused(self) -> list[str]:
@@ -122,25 +84,23 @@ class Roles:
         return self._frame.iloc[:, position]
 
     def numbers(self, column: pd.Series, role: str) -> Floats:
-        return read_numbers(column, role, self._decimal, self._source.missing)
+        return read_numbers(column, role, self._known(column.name))
 
     def groups(self, rows: Ints) -> Ints | None:
         if (name := self._source.group) is None:
             return None
         self.notes.append(f"Rows with the same {name!r} stay together, and it is no feature.")
-        labels = Column(name, ColumnKind.TEXT, missing=self._source.missing)
-        return _ranks(labels.read(self.take(name, "group")), rows, f"group column {name!r}")
+        labels = self._known(name).as_kind(Labels).read(self.take(name, "group"))
+        return _ranks(labels, rows, f"group column {name!r}")
 
     def times(self, rows: Ints) -> Ints | None:
         if (name := self._source.time) is None:
             return None
-        source = self._source
         column = self._frame.iloc[:, find_column(self._columns, name, "time")]
-        known = Column(name, mark=self._decimal, order=source.date_order, missing=source.missing)
-        found, values = typed(column, known)
+        found, values = typed(column, self._known(name))
         # A time of day tells which row is later only as long as it never goes back.
-        is_one_day = found.kind is ColumnKind.TIMES and not (np.diff(values) < 0).any()
-        if found.kind not in (ColumnKind.NUMBERS, ColumnKind.DATES) and not is_one_day:
+        is_one_day = found.kind == "times of day" and not (np.diff(values) < 0).any()
+        if found.kind not in ("numbers", "dates") and not is_one_day:
             raise InputError(
                 f"the time column {name!r} must hold numbers or dates such as 2024-01-31, "
                 f"but has {found.kind} such as {str(column.dropna().iloc[0])[:60]!r}."
@@ -149,36 +109,21 @@ class Roles:
         return _ranks(values, rows, f"time column {name!r}")
 
     def features(self) -> pd.DataFrame:
-        """Type the columns that are left. `types` then reads new rows in the same way."""
+        """Type the columns that are left. The origin then says how to read new rows alike."""
         source = self._source
-        categorical = [
-            self._columns[find_column(self._columns, name, "categorical")]
-            for name in source.categorical
-        ]
-        self._drop_row_labels(spared=[*categorical, source.time or ""])
-        self.types, features = ColumnTypes.learn_and_apply(
+        time = source.time and self._name(source.time, "time")
+        self._types, features = ColumnTypes.learn_and_apply(
             self._frame.iloc[:, list(self._left)],
-            decimal=self._decimal,
-            date_order=source.date_order,
-            categorical=categorical,
-            missing=source.missing,
+            Column("", self._mark, source.date_order, source.missing),
+            categorical=self._categorical,
+            unnamed=list(takewhile(self._table.unnamed.__contains__, self._columns)),
+            time=time,
         )
-        self.notes += self.types.notes
+        self.notes += self._types.notes
         check_usable(features, self.notes)
-        numeric = [column.name for column in self.types.kept if column.kind is ColumnKind.NUMBERS]
-        target = {self.target_name: self.target} if self.target_name and not self.classes else {}
-        columns = target | {name: features[name].to_numpy() for name in numeric}
-        ordered = (self.target_name, source.time)
-        self.notes += as_notes((n, doubt(values, n in ordered)) for n, values in columns.items())
+        numeric = (c.name for c in self._types.kept if isinstance(c, Numbers) and c.name != time)
+        self.notes += as_notes((name, _doubt(features[name].to_numpy())) for name in numeric)
         return features
-
-    def _drop_row_labels(self, spared: list[str]) -> None:
-        for position, name in list(self._left.items()):
-            if (len(self._left), name) == (1, "X") or loosely(name) in map(loosely, spared):
-                continue
-            if labels_rows(self._frame.iloc[:, position], position < self._n_unnamed):
-                del self._left[position]
-                self.notes.append(f"Column {name!r} was dropped, because it numbers the rows.")
 
     def origin(self, kind: Any, rows: Ints) -> Origin:
         n_usable = np.isfinite(self.target).sum() if self.target_name else self.n_rows
@@ -189,15 +134,64 @@ class Roles:
             target=self.target_name or None,
             all_rows=len(rows) == n_usable,
             notes=tuple(self.notes),
-            column_types=self.types.to_json() if self.types else None,
+            column_types=self._types.to_json() if self._types else None,
         )
 
+    def _name(self, wanted: str, role: str) -> str:
+        return self._columns[find_column(self._columns, wanted, role)]
 
-def with_index_columns(frame: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
-    """An index labels the rows, and is data only where it is asked for by name."""
-    absent = set(wanted) - set(map(loosely, frame.columns))
-    levels = [name for name in frame.index.names if name is not None and loosely(name) in absent]
-    return frame.reset_index(levels).reset_index(drop=True)
+    def _known(self, name: object) -> Column:
+        return Column(str(name), self._mark, self._source.date_order).with_gaps(
+            self._source.missing
+        )
+
+    def _read_target(self, column: pd.Series, has_classes: bool | None) -> Floats:
+        name, known = self.target_name, self._known(column.name)
+        if has_classes or (has_classes is None and name in self._categorical):
+            return self._read_classes(column)
+        found, values = typed(column, known)
+        if has_classes is None and isinstance(found, Labels | Truths):
+            return self._read_classes(column)
+        numbers = values if isinstance(found, Numbers) else self.numbers(column, "target")
+        if has_classes is None and are_classes(column, numbers):
+            is_declared = column.dtype == "category"
+            return self._read_classes(column, None if is_declared else ~np.isfinite(numbers))
+        if "" not in known.missing and (code := gap_code(numbers)):
+            raise InputError(
+                f"the target {name!r} has {code}, far from its other values. If that stands for a "
+                f"gap, pass --missing {f'{name}={code}'!r}. If not, pass --missing '{name}='."
+            )
+        values = pd.unique(numbers[np.isfinite(numbers)][:10_000])
+        if has_classes is None and len(values) <= FEW_LABELS and not (values % 1).any():
+            self.notes.append(f"If the few values of {name!r} are classes, pass --loss log_loss.")
+        return np.asarray(numbers)
+
+    def _read_classes(self, column: pd.Series, is_gap: Any = None) -> Floats:
+        """NA is a gap among numbers, and in a file that has no other way to write one."""
+        name, text = self.target_name, as_text(column)
+        gaps = ("?", "nan") if self._table.has_types else () if text.hasnans else GAPS
+        if (
+            text.drop_duplicates()
+            .dropna()
+            .str.fullmatch(r"(?i)[-\d.,?]+|true|false|#?n/?an?")
+            .all()
+        ):
+            gaps = GAPS
+        if name in self._categorical or column.dtype == "category":
+            gaps = ()
+        labels = column if is_gap is None else column.mask(is_gap)
+        target, self.classes = read_classes(labels, (*gaps, *self._known(name).missing), self.notes)
+        if words := ", ".join(map(repr, text[np.isnan(target)].dropna().unique()[:3])):
+            self.notes.append(
+                f"In {name!r}, {words} was taken for a gap. If it is a class, pass --categorical."
+            )
+        return target
+
+
+def _doubt(values: Floats) -> str | None:
+    if code := gap_code(values):
+        return f"has {code}, far from its other values. If that is a gap, name it with --missing"
+    return "counts the rows. If their order is no data, --drop it" if counts(values) else None
 
 
 def _ranks(values: Any, rows: Ints, column: str) -> Ints:

@@ -1,5 +1,6 @@
-"""Steps that every source of rows shares: target, features and the row sample."""
+"""Steps that every source of rows shares: the target, the features and the row sample."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,40 +10,38 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
 from sas_openml._core.seeds import derive_seed
 from sas_openml._sources.sampling import Sampling
-from sas_openml._sources.tables.cells import Mark
-from sas_openml._sources.tables.column_kind import Column, ColumnKind, typed
-from sas_openml._sources.tables.columns import ColumnTypes
+from sas_openml._sources.tables.kinds import Column, Numbers, typed
 
 
-def read_numbers(
-    column: pd.Series, role: str, decimal: Mark | None = ".", missing: tuple[str, ...] = ()
-) -> Floats:
+def read_numbers(column: pd.Series, role: str, known: Column | None = None) -> Floats:
     """Return a column that has to hold numbers as float64."""
-    known = Column(str(column.name), mark=decimal, order="day_first", missing=missing)
-    found, values = typed(column, known)
-    if found.kind is not ColumnKind.NUMBERS:
+    found, values = typed(column, known or Column(str(column.name), order="day_first"))
+    if not isinstance(found, Numbers):
         examples = ", ".join(repr(cell[:30]) for cell in column.dropna().astype(str).unique()[:3])
+        remark = f" It {found.remark}." if found.remark else ""
+        fix = " To predict classes, pass --loss log_loss." if role == "target" else ""
         raise InputError(
-            f"the {role} {found.name!r} holds {found.kind} ({examples}), and regression needs "
-            "numbers."
-            + (f" It {found.remark}." if found.remark else "")
-            + " To predict classes, pass --loss log_loss." * (role == "target")
+            f"the {role} {found.name!r} holds {found.kind} ({examples}), and needs numbers."
+            f"{remark}{fix}"
         )
     return np.asarray(values)
 
 
-def read_features(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    types, features = ColumnTypes.learn_and_apply(frame, decimal=".")
-    notes += types.notes
-    check_usable(features, types.notes)
-    return features
-
-
-def check_usable(features: pd.DataFrame, notes: Iterable[str]) -> None:
-    parts = (features.head(100), features)
-    varies = (column.nunique(dropna=False) > 1 for part in parts for _, column in part.items())
-    if not any(varies) and len(features) > 1:
-        raise InputError(" ".join(["it has no usable feature: no column varies.", *notes]))
+def gap_code(column: Floats) -> str | None:
+    """Return a value such as -200 or 9999 that stands far from all others, if there is one."""
+    values = column[np.isfinite(column)]
+    for code in (values.min(), values.max()) if len(values) else ():
+        is_nines = bool(re.fullmatch(r"-?(9{2,}(\.9*0?)?|9\.9+)", str(code)))
+        if not (is_nines or (code < 0 and code % 1 == 0)):
+            continue
+        repeats = (values == code).sum() > 1
+        rest = values[np.abs(values - code) > abs(code) / 50]  # -998 may stand beside -999
+        if (is_nines or repeats) and len(rest) and np.ptp(rest):
+            # A single 99 may be the end of an honest tail, so it has to stand much further off.
+            is_apart = np.abs(rest - code).min() > np.ptp(rest) * (1 if repeats or code < 0 else 5)
+            if is_apart or (code <= -9 and rest.min() >= 0):
+                return f"{code:.15g}"
+    return None
 
 
 def usable_rows(target: Floats, name: str, sampling: Sampling, notes: list[str]) -> Ints:
@@ -62,14 +61,17 @@ def usable_rows(target: Floats, name: str, sampling: Sampling, notes: list[str])
     return rows
 
 
+def check_usable(features: pd.DataFrame, notes: Iterable[str]) -> None:
+    parts = (features.head(100), features)
+    varies = (column.nunique(dropna=False) > 1 for part in parts for _, column in part.items())
+    if not any(varies) and len(features) > 1:
+        raise InputError(" ".join(["it has no usable feature: no column varies.", *notes]))
+
+
 def check_varies(target: Floats, name: str, classes: tuple[str, ...] = ()) -> None:
-    if classes and target.min() == target.max():
-        only = classes[int(target[0])]
-        raise InputError(f"the target {name!r} has one class only ({only!r}): nothing to predict.")
     if target.min() == target.max():
-        raise InputError(
-            f"the target {name!r} is constant (always {target[0]:g}): nothing to predict."
-        )
+        only = repr(classes[int(target[0])]) if classes else f"{target[0]:g}"
+        raise InputError(f"the target {name!r} is constant (always {only}): nothing to predict.")
 
 
 def take(features: pd.DataFrame, rows: Ints) -> pd.DataFrame:

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.running import command
 
-from sas_openml._cli import main
-from sas_openml._config.experiment import Experiment
-from sas_openml._core.errors import InputError
+from sas_openml import Experiment, InputError
 from sas_openml._sources import load
 
 ROWS = np.arange(40)
@@ -131,8 +130,35 @@ def test_an_unnamed_column_of_data_is_kept(read):
     assert read(frame).features["column 1"].tolist() == BASE["b"].tolist()
 
 
-def test_a_named_counter_is_kept_and_pointed_out(read):
-    assert "'id' counts the rows" in said(read(BASE.assign(id=ROWS + 1)))
+LONG = np.arange(60)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_id"),
+    [
+        ("id", LONG * 7 % 60, True),
+        ("Customer ID", 10**9 + LONG**2, True),
+        ("loanId", [*LONG[:58] * 13, 0, 13], True),
+        ("order_no", [f"A-{n}" for n in LONG], True),
+        ("row_number", LONG * 7 % 60 + 1, True),
+        ("instant", LONG + 1, True),
+        ("shop_id", LONG % 6, False),
+        ("acid", LONG**2, False),
+        ("reynolds_number", LONG**3, False),
+        ("no", LONG / 7, False),
+        ("day", LONG + 1, False),
+        ("x", LONG, False),
+        ("floor", LONG % 12 + 1, False),
+        ("built", LONG + 1950, False),
+    ],
+)
+def test_an_id_is_no_feature_and_a_feature_is_no_id(read, name, values, is_id):
+    frame = pd.DataFrame({name: values, "a": LONG % 7, "y": LONG * 1.5})
+    assert list(read(frame).features) == (["a"] if is_id else [name, "a"])
+
+
+def test_a_counter_that_is_the_time_stays_a_feature(read):
+    assert list(read(BASE.assign(id=ROWS), time="ID").features) == ["a", "b", "id"]
 
 
 @pytest.mark.parametrize("separator", ["\t", " ", ","])
@@ -149,13 +175,25 @@ def test_a_header_that_is_one_name_short_above_measures_is_refused(read):
 
 @pytest.mark.parametrize("code", [-200, -999, 9999, -99.9])
 @pytest.mark.parametrize("form", [{}, {"sep": ";", "decimal": ","}])
-def test_a_gap_code_is_pointed_out_and_can_be_named(read, code, form):
+def test_a_gap_code_in_the_target_is_refused_until_it_is_named(read, code, form):
     text = BASE.assign(b=BASE["b"].mask(ROWS < 5, code), y=BASE["y"].mask(ROWS > 29, code))
     text = text.to_csv(index=False, **form)
-    assert f"'y', 'b' has {code}, far from" in said(read(text))
+    with pytest.raises(InputError, match=f"--missing 'y={code}'"):
+        read(text)
+    assert read(text, missing="y=").target[-1] == code
+    only_target = read(text, missing=f"Y={code}")
+    assert (len(only_target.target), only_target.features["b"][0]) == (30, code)
+    assert f"'b' has {code}, far from" in said(only_target)
     dataset = read(text, missing=code)
     assert dataset.target.tolist() == BASE["y"][:30].tolist()
     np.testing.assert_array_equal(dataset.features["b"], BASE["b"].mask(ROWS < 5)[:30])
+
+
+@pytest.mark.parametrize(
+    "target", [[*ROWS[:39], 99], np.exp(ROWS / 2).round(), ROWS // 2 - 9, [-1, -1, *ROWS[2:]]]
+)
+def test_an_honest_tail_is_no_gap_code(read, target):
+    assert read(BASE.assign(y=target)).target.tolist() == list(target)
 
 
 def test_an_experiment_s_gap_codes_add_to_a_table_s_own():
@@ -175,7 +213,7 @@ def test_a_word_for_a_gap_among_numbers_dates_and_labels(read):
 def test_fetch_shows_what_was_understood(tmp_path, capsys):
     frame = BASE.assign(day=DAYS, y=BASE["y"].mask(ROWS < 2, -200), **{"k\x1b": ["u", "v"] * 20})
     frame.to_csv(path := tmp_path / "houses.csv.gz")
-    assert main(["fetch", "--table", str(path), "--target", "y", "--missing", "-200"]) == 0
+    assert command("fetch", "--table", path, "--target", "y", "--missing", "y=-200") == 0
     lines = capsys.readouterr().out.splitlines()
     assert lines[:6] == [
         "houses: ready",
@@ -185,6 +223,6 @@ def test_fetch_shows_what_was_understood(tmp_path, capsys):
         "  dates (1): 'day'",
         "  text (1): 'k\\x1b'",
     ]
-    (dataset,) = load(Experiment(tables={"path": path, "target": "y", "missing": -200}))
+    (dataset,) = load(Experiment(tables={"path": path, "target": "y", "missing": "y=-200"}))
     assert lines[6:] == [f"  note: {note}" for note in dataset.origin.notes]
     assert len(lines[6:]) == 4

@@ -1,90 +1,226 @@
-"""New rows are read by the kinds that were learnt, and each as it would be alone."""
+"""`predict` gives a new file the right answers or none."""
 
-import json
+from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
+from support.running import command
 
-from sas_openml._config.experiment import Experiment
-from sas_openml._config.table_source import TableSource
-from sas_openml._core.errors import InputError
-from sas_openml._sources import load
+from sas_openml import SelectorRegressor
 from sas_openml._sources.tables import files
-from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.formats import delimited, grid
-from sas_openml._sources.tables.new_rows import read_new_rows
 
-TABLE = pd.DataFrame(
+INPUTS = Path(__file__).parents[1] / "inputs"
+LINEAR, TREES = "sklearn.linear_model.LinearRegression", "splines,extra_trees"
+ROWS = np.arange(60)
+HOMES = pd.DataFrame(
     {
-        "size": ["1.250", "2,5", "-999", "NA"] * 3,
-        "code": ["007", "12", "x", ""] * 3,
-        "day": ["01/02/2024", "13/02/2024 06:30", "", "03/04/2024"] * 3,
-        "at": ["01.02.03", "18.00.00", "", "09.30.00"] * 3,
-        "rent": ["5 €", "7", "8 €", "9 €"] * 3,
-        "new": ["true", "false", "", "true"] * 3,
-        "y": range(12),
+        "home_id": [f"{row * 7:04}" for row in ROWS],
+        "size": 5 + ROWS * 7 % 60 / 8,
+        "share": [f"{10 + row * 11 % 50}%" for row in ROWS],
+        "tenure": ["owner", "new tenant", "lodger"] * 20,
     }
 )
+RENT = (10 * HOMES["size"] + (10 + ROWS * 11 % 50) + 100 * (ROWS % 3 == 0)).to_numpy()
 
 
-def saved(frame, path):
+def fit(table, to, *flags, portfolio=LINEAR):
+    settings = "--portfolio", portfolio, "--inner-folds", 2, "--method", "single_best"
+    assert command("fit", "--table", table, "--target", "y", *settings, *flags, "--to", to) == 0
+    return to
+
+
+def saved(frame, path, **options):
     writers = {".xlsx": frame.to_excel, ".parquet": frame.to_parquet}
-    writers.get(path.suffix, frame.to_csv)(path, index=False)
+    writers.get(path.suffix, frame.to_csv)(path, index=False, **options)
     return path
 
 
-def learn(path, **options):
-    (dataset,) = load(Experiment(tables={"path": path, "target": "y", **options}))
-    stored = json.loads(json.dumps(dataset.origin.column_types))
-    return dataset.features, ColumnTypes.from_json(stored)
+@pytest.fixture(scope="module")
+def homes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("homes")
+    return fit(saved(HOMES.assign(y=RENT), folder / "homes.csv"), folder / "model")
 
 
-def read(path, types, **options):
-    return list(read_new_rows(TableSource(path=path, **options), types))
+@pytest.fixture
+def predict(tmp_path, homes, capsys):
+    """Return the answers as text, or else the refusal."""
+
+    def predict(rows, *flags, model=homes, suffix="csv", **options):
+        new = rows if isinstance(rows, Path) else saved(rows, tmp_path / f"new.{suffix}", **options)
+        (out := tmp_path / "out.csv").write_text("earlier")
+        capsys.readouterr()
+        if status := command("predict", model, new, "--to", out, *flags):
+            assert (status, out.read_text()) == (2, "earlier")
+            return capsys.readouterr().err
+        return pd.read_csv(out, dtype=str, keep_default_na=False)
+
+    return predict
 
 
-def assert_same(chunks, expected):
-    found = pd.concat([chunk.astype({"code": "str"}) for chunk in chunks], ignore_index=True)
-    pd.testing.assert_frame_equal(found, expected.astype({"code": "str"}), check_exact=True)
+def assert_answers(table, expected, atol=1e-6):
+    assert not isinstance(table, str), table
+    np.testing.assert_allclose(table["prediction"].astype(float), expected, atol=atol)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv.gz", "parquet", "xlsx"])
-def test_a_row_reads_the_same_alone_as_in_fitting(tmp_path, suffix):
-    features, types = learn(saved(TABLE, tmp_path / "t.csv"), missing=-999)
-    np.testing.assert_array_equal(features["size"][:4], [1250, 2.5, np.nan, np.nan])
-    new = TABLE.drop(columns="y").iloc[:, ::-1].rename(columns=str.upper).assign(other=1)
-    alone = [read(saved(new[n : n + 1], tmp_path / f"n.{suffix}"), types)[0] for n in range(4)]
-    assert_same(alone, features[:4])
+def test_columns_go_by_name_and_a_row_reads_alone_as_in_a_batch(predict, suffix):
+    new = HOMES.iloc[:, ::-1].rename(columns=str.upper).assign(other=1)
+    assert_answers(predict(new, suffix=suffix), RENT)
+    assert_answers(predict(new[8:9], suffix=suffix), RENT[8:9])
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
-def test_a_long_file_comes_in_chunks_and_a_fault_keeps_its_row(tmp_path, monkeypatch, suffix):
-    features, types = learn(saved(TABLE, tmp_path / "t.csv"))
+def test_a_long_file_comes_in_chunks_and_a_fault_keeps_its_row(predict, monkeypatch, suffix):
     for module, name in ((delimited, "_BLOCK"), (files, "CHUNK_CELLS"), (grid, "CHUNK_CELLS")):
-        monkeypatch.setattr(module, name, 2000)
-    long = pd.concat([TABLE] * 60, ignore_index=True)
-    chunks = read(saved(long, tmp_path / f"n.{suffix}"), types)
-    assert len(chunks) > 1
-    assert_same(chunks, pd.concat([features] * 60, ignore_index=True))
-    long.loc[700, "size"] = "big"
-    with pytest.raises(InputError, match=rf"n\.{suffix}: column 'size' .* row 701 has 'big'"):
-        read(saved(long, tmp_path / f"n.{suffix}"), types)
+        monkeypatch.setattr(module, name, 800)
+    long = pd.concat([HOMES] * 8, ignore_index=True)
+    assert_answers(found := predict(long, suffix=suffix), np.tile(RENT, 8))
+    assert found["home_id"].tolist() == long["home_id"].tolist()
+    long.loc[400, "share"] = "big"
+    assert "row 401 has 'big'" in predict(long, suffix=suffix)
 
 
-def test_a_row_of_gaps_and_a_row_called_total_get_their_place(tmp_path):
-    _, types = learn(saved(TABLE[["code", "rent", "y"]], tmp_path / "t.csv"))
-    (tmp_path / "n.csv").write_text("code,rent\n,\nx,1\n\nTotal,2\n")
-    np.testing.assert_array_equal(read(tmp_path / "n.csv", types)[0]["rent"], [np.nan, 1, 2])
-    (tmp_path / "n.csv").write_text("code,rnet\nx,1\n")
-    with pytest.raises(InputError, match=r"column 'rent' is missing\. Did you mean 'rnet'"):
-        read(tmp_path / "n.csv", types)
+def test_a_label_is_known_whatever_its_case_and_spacing(predict, homes):
+    new = HOMES.assign(tenure=["OWNER", "New  Tenant", " lodger"] * 20)
+    assert_answers(predict(new), RENT)
+    np.testing.assert_allclose(SelectorRegressor.load(homes).predict(new), RENT)
 
 
-def test_an_order_of_day_and_month_that_fitting_never_saw_is_not_guessed(tmp_path):
-    iso = TABLE[["y"]].assign(day=pd.date_range("2024-01-01", periods=12))
-    _, types = learn(saved(iso, tmp_path / "t.csv"))
-    (tmp_path / "n.csv").write_text("day\n01/02/2024\n")
-    with pytest.raises(InputError, match="--date-order"):
-        read(tmp_path / "n.csv", types)
-    assert read(tmp_path / "n.csv", types, date_order="day_first")[0]["day (month)"][0] == 2
+def test_a_value_that_is_like_two_labels_is_neither(tmp_path, predict):
+    train = pd.DataFrame({"code": ["ab", "AB", "c"] * 20, "y": [1, 2, 3] * 20})
+    model = fit(saved(train, tmp_path / "t.csv"), tmp_path / "model")
+    assert_answers(predict(pd.DataFrame({"code": ["ab", "AB", "C"]}), model=model), [1, 2, 3])
+    assert "unknown labels" in predict(pd.DataFrame({"code": ["Ab"] * 6}), model=model)
+
+
+def test_the_decimal_mark_is_the_new_file_s_own(predict):
+    assert_answers(predict(HOMES, sep=";", decimal=","), RENT)
+    unclear = HOMES[1:2].assign(size="5,875")
+    assert "--decimal" in predict(unclear, sep=";")
+    assert_answers(predict(unclear, "--decimal", ",", sep=";"), RENT[1:2])
+
+
+def test_a_workbook_s_percent_is_read_as_it_is_shown(tmp_path, predict):
+    shares = HOMES.assign(share=(10 + ROWS * 11 % 50) / 100)
+    book = openpyxl.load_workbook(path := saved(shares, tmp_path / "shares.xlsx"))
+    for cell in book.active["C"][1:]:
+        cell.number_format = "0%"
+    book.save(path)
+    assert_answers(predict(path), RENT)
+    assert "may be shares" in predict(shares, suffix="parquet")
+
+
+def under(row):
+    return pd.concat([pd.DataFrame([row], columns=HOMES.columns), HOMES])
+
+
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [
+        (pd.concat([HOMES["size"] * 0, HOMES], axis="columns"), "2 columns are called 'size'"),
+        (HOMES.rename(columns={"size": "seize"}), "'size' is missing. Did you mean 'seize'"),
+        (under(["", "m2", "%", ""]), "line 2 seems to hold units"),
+        (under(["", "-", "-", "-"]), "line 2 seems to hold units"),
+        (under(["", "", "", "kind"]), "may hold units"),
+    ],
+)
+def test_a_file_that_would_shift_or_swap_answers_is_refused(predict, rows, said):
+    assert said in predict(rows)
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"size": None},
+        {"tenure": "3"},
+        {"size": HOMES["size"] * 1000},
+        {"size": HOMES["size"] / 100},
+    ],
+    ids=["empty", "unknown", "larger", "smaller"],
+)
+def test_a_wholly_odd_feature_stops_unless_it_is_meant(predict, odd):
+    new = HOMES.assign(**odd)
+    assert f"Column {next(iter(odd))!r}" in predict(new)
+    assert len(predict(new, "--allow-odd-columns")) == 60
+    assert len(predict(new[:5])) == 5
+    assert_answers(predict(pd.concat([HOMES, new]))[:60], RENT)
+
+
+def test_a_row_of_gaps_and_a_row_called_total_get_their_place(tmp_path, predict):
+    (path := tmp_path / "n.csv").write_text("tenure,size,share\n,,\nowner,5,10%\n\nTotal,5,10%\n")
+    found = predict(path)
+    assert len(found) == 3
+    assert_answers(found[1:2], RENT[:1])
+
+
+def test_ids_and_kept_columns_are_carried_into_any_format(tmp_path, homes, predict):
+    found = predict(HOMES.assign(note="=1+1"), "--keep", "NOTE", "--keep", "tenure")
+    assert list(found)[:4] == ["home_id", "note", "tenure", "prediction"]
+    assert found.iloc[1, :3].tolist() == ["0007", "'=1+1", "new tenant"]
+    assert "'nothing' is missing" in predict(HOMES, "--keep", "nothing")
+    ids = pd.array([None, *(2**60 + ROWS[1:])], "Int64")
+    new = saved(HOMES.assign(home_id=ids), tmp_path / "n.parquet")
+    assert command("predict", homes, new, "--to", tmp_path / "out.parquet") == 0
+    assert_answers(found := pd.read_parquet(tmp_path / "out.parquet"), RENT)
+    assert found["home_id"].tolist() == ids.tolist()
+    assert command("predict", homes, new, "--to", tmp_path / "out.xlsx") == 2
+
+
+def test_an_order_of_day_and_month_that_no_file_shows_is_not_guessed(tmp_path, predict):
+    train = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=60), "y": ROWS})
+    model = fit(saved(train, tmp_path / "t.csv"), tmp_path / "model")
+    new = pd.DataFrame({"day": ["01/02/2024", "13/02/2024"]})
+    assert_answers(predict(new, model=model), [31, 43])
+    assert "--date-order" in predict(new[:1], model=model)
+    assert_answers(predict(new[:1], "--date-order", "month_first", model=model), [1])
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "expected"),
+    [
+        ("shop", ["--categorical", "shop"], [100, 200, 250, 400]),
+        ("doors", [], [100, 200, 250, 300]),
+    ],
+)
+def test_a_label_is_known_whatever_the_spelling_of_its_number(
+    tmp_path, predict, name, flags, expected
+):
+    model = fit(INPUTS / f"{name}_train.csv", tmp_path / "model", *flags)
+    assert_answers(predict(INPUTS / f"{name}_new.csv", model=model), expected, atol=3)
+
+
+@pytest.mark.parametrize(("name", "other"), [("zoned", "clock"), ("clock", "zoned")])
+def test_times_have_a_zone_in_both_files_or_in_neither(tmp_path, predict, capsys, name, other):
+    model = fit(INPUTS / f"{name}_train.csv", tmp_path / "model", portfolio=TREES)
+    assert "weekday, hour" in capsys.readouterr().err
+    assert_answers(predict(INPUTS / f"{name}_new.csv", model=model), [120, 200], atol=3)
+    assert "time zone" in predict(INPUTS / f"{other}_new.csv", model=model)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "labels"),
+    [
+        ("signs", [], ["-1", "1"]),
+        ("versions", [], ["1.1", "1.10", "1.2"]),
+        ("versions", ["--loss", "log_loss", "--categorical", "y"], ["1.1", "1.10", "1.2"]),
+        ("codes", ["--loss", "log_loss"], ["01", "02", "10"]),
+        ("regions_gap", ["--loss", "log_loss"], ["EU", "NA", "AS"]),
+    ],
+)
+def test_a_predicted_label_is_what_the_user_wrote(tmp_path, predict, name, flags, labels):
+    model = fit(INPUTS / f"{name}.csv", tmp_path / "model", *flags, portfolio="splines")
+    assert predict(INPUTS / f"{name}_new.csv", model=model)["prediction"].tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("name", "classes"), [("versions", "'1.1', '1.10', '1.2'"), ("regions", "'AS', 'EU', 'NA'")]
+)
+@pytest.mark.parametrize("flags", [[], ["--loss", "log_loss"]])
+def test_declared_classes_are_all_kept(capsys, name, classes, flags):
+    assert command("fetch", "--table", INPUTS / f"{name}.arff", "--target", "y", *flags) == 0
+    shown = capsys.readouterr().out
+    assert "rows: 120," in shown
+    assert f"classes (3): {classes}" in shown

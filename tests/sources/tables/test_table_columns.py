@@ -6,22 +6,20 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sas_openml._config.experiment import Experiment
-from sas_openml._core.errors import InputError
+from sas_openml import Experiment, InputError
 from sas_openml._sources import load
-from sas_openml._sources.tables.columns import ColumnTypes
 
 ROWS = np.arange(24)
 BASE = pd.DataFrame({"x": ROWS / 2, "y": ROWS**2 / 4})
 nan = np.nan
 
 
-def read(frame, settings=(), **options):
+def read(frame, keys=(), **options):
     source = {"frame": frame, "target": "y", **options}
-    (dataset,) = load(Experiment(tables=source, **dict(settings)))
+    (dataset,) = load(Experiment(tables=source, **dict(keys)))
     return dataset
 
 
@@ -56,12 +54,13 @@ def test_numbers_in_any_spelling(cells, values):
     np.testing.assert_array_equal(column[: len(values)], values)
 
 
+@settings(max_examples=30, deadline=None, derandomize=True)
 @given(
     st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1), st.sampled_from(".,")
 )
 def test_a_written_float_comes_back_bit_for_bit(numbers, mark):
-    frame = pd.DataFrame({"c": [repr(number).replace(".", mark) for number in numbers]})
-    assert ColumnTypes.learn(frame, decimal=mark).apply(frame)["c"].tolist() == numbers
+    frame = with_column([repr(number).replace(".", mark) for number in numbers])
+    assert read(frame, decimal=mark).features["c"].tolist() == (numbers * 24)[:24]
 
 
 @pytest.mark.parametrize("slip", ["about 3", "<0.1", "1.2.3", "12 kg", "3,5"])

@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 from support.openml_server import to_arff
 
-from sas_openml._config.experiment import Experiment
-from sas_openml._core.errors import InputError
+from sas_openml import Experiment, InputError
 from sas_openml._sources import Unusable, load
 from sas_openml._sources.tables import limits
 

@@ -52,7 +52,7 @@ def _dates(text: pd.Series, pattern: str) -> pd.Series:
     """What the pattern does not settle stays text, and is read like any other file's dates."""
     fields = re.sub(r"(\w)\1*", lambda run: _JAVA_DATE_FIELDS.get(run[0], run[0]), pattern)
     with suppress(ValueError):
-        dates = pd.to_datetime(text, format=fields.replace("'", ""), utc=True)
+        dates = pd.to_datetime(text, format=fields.replace("'", ""))
         if "yyyy" in pattern or dates.dropna().dt.year.isin(CLEAR_YEARS).all():
             return dates
     return text

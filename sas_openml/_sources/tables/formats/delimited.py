@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow.csv
 
 from sas_openml._core.errors import InputError
+from sas_openml._sources.tables.cells import Mark
 from sas_openml._sources.tables.formats.grid import HEAD, Line, RawTable, find_header, has_cell
 from sas_openml._sources.tables.limits import check_size
 
@@ -31,15 +32,16 @@ def read_delimited(file: TextIO, keys: Sequence[str], n_lines: int) -> Iterator[
             "between columns must be a comma, a tab, a semicolon, a bar or spaces."
         )
     end = header.line[0] + "".join(header.line[1]).count("\n")
-    block, expect_point = "".join(head[end:]), separator != ";"
+    block = "".join(head[end:])
+    mark: Mark = "," if separator == ";" else "."
     size = max(_BLOCK, 2000 * len(header.names))  # a chunk costs time for each column
     while block := "".join((block, file.read(size), file.readline())):
         if (cells := _plain(block, separator, len(header.names))) is None:
             break
-        yield header.over(cells, expect_point=expect_point)
+        yield header.over(cells, mark)
         block, end = "", end + block.count("\n")
     for cells in header.chunks(_lines(chain(StringIO(block), file), separator, end + 1), "str"):
-        yield header.over(cells, expect_point=expect_point)
+        yield header.over(cells, mark)
 
 
 def _keeping(file: TextIO, kept: list[str]) -> Iterator[str]:

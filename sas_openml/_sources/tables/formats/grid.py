@@ -11,7 +11,7 @@ import pandas as pd
 
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import loosely
-from sas_openml._sources.tables.cells import GAP_WORDS
+from sas_openml._sources.tables.cells import GAP_WORDS, Mark
 from sas_openml._sources.tables.limits import CHUNK_CELLS, check_size
 
 HEAD = 100
@@ -30,10 +30,21 @@ class RawTable:
 
     frame: pd.DataFrame
     notes: tuple[str, ...] = ()
-    expect_point: bool = True
-    """False where the file's form suggests decimal commas, so that 1.234 may be 1234."""
+    mark: Mark = "."
+    """The decimal mark that the file's form suggests: with semicolons, 1.234 may be 1234."""
     unnamed: tuple[str, ...] = ()
     """What the columns that had no name are now called."""
+    has_types: bool = True
+    """Whether the format tells a gap from any text."""
+
+    def columns(self, wanted: Sequence[str]) -> pd.DataFrame:
+        """An index labels the rows, and is data only where it is asked for by name."""
+        frame = self.frame
+        absent = set(map(loosely, wanted)) - set(map(loosely, frame.columns))
+        levels = [
+            name for name in frame.index.names if name is not None and loosely(name) in absent
+        ]
+        return frame.reset_index(levels).reset_index(drop=True)
 
 
 @dataclass(frozen=True)
@@ -43,10 +54,10 @@ class Header:
     line: Line
     notes: tuple[str, ...]
 
-    def over(self, cells: pd.DataFrame, *, expect_point: bool = True) -> RawTable:
+    def over(self, cells: pd.DataFrame, mark: Mark = ".") -> RawTable:
         names = [name or f"column {at}" for at, name in enumerate(self.names, 1)]
         unnamed = tuple(name for name, given in zip(names, self.names, strict=True) if not given)
-        return RawTable(cells.set_axis(names, axis="columns"), self.notes, expect_point, unnamed)
+        return RawTable(cells.set_axis(names, axis="columns"), self.notes, mark, unnamed, False)
 
     def chunks(self, lines: Iterable[Line], dtype: Any) -> Iterator[pd.DataFrame]:
         return in_chunks(self._same_width(lines), len(self.names), dtype)
@@ -85,6 +96,8 @@ def find_header(lines: Iterable[Line], keys: Sequence[str]) -> Header:
             f"it seems to have no header: line {number} looks like the rows below it. "
             "Put a line of column names on top, with a letter in the target's name."
         )
+    if len(below) > 2 and _are_units(*below):
+        raise InputError(f"line {head[start + 1][0]} seems to hold units, not data. Remove it.")
     if all(map(_NUMBER.fullmatch, keys)):
         notes.append(f"The numbers on line {number} were taken for the columns' names.")
     return Header(names, head[start], tuple(notes))
@@ -124,6 +137,17 @@ def _is_data(names: list[str], below: list[list[str]], keys: Sequence[str]) -> b
     is_series = len(steps) == 1 and (steps == {1} or (len(numerals) > 2 and min(steps) > 0))
     are_years = 0 not in steps and all(number in range(1900, 2101) for number in numerals)
     return fits >= len(numerals) / 2 > 0 and (recurs or not (is_series or are_years))
+
+
+def _are_units(first: list[str], *others: list[str]) -> bool:
+    """Say whether a row has text above numbers, and no cell like one of those below it."""
+    has_text = False
+    for cell, *cells in zip(first, *(row for row in others if len(row) == len(first)), strict=True):
+        if cell and (cell in cells or cell[0].isdigit() or _NUMBER.fullmatch(cell)):
+            return False
+        is_numeric = bool(cells) and all(map(_NUMBER.fullmatch, cells))
+        has_text = has_text or (is_numeric and loosely(cell) not in ("", *GAP_WORDS))
+    return has_text
 
 
 def tidied(table: RawTable) -> RawTable:

@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -57,8 +58,14 @@ def _choose(sheets: list[Any], keys: Sequence[str], wanted: str | None) -> Any:
 def _lines(sheet: Any) -> Iterator[Line]:
     """Yield each row up to its last value: formatting alone may reach the sheet's far corner."""
     sheet.reset_dimensions()  # many programs write a wrong size
-    for number, row in enumerate(sheet.values, 1):
-        if n_values := len(row) - row.count(None):
-            places = (end for end, cell in enumerate(row, 1) if cell is not None)
-            if end := span(row[: next(islice(places, n_values - 1, None))]):
-                yield number, row[:end]
+    for number, cells in enumerate(sheet.rows, 1):
+        filled = {at: _shown(cell) for at, cell in enumerate(cells) if cell.value is not None}
+        row = list(map(filled.get, range(max(filled, default=-1) + 1)))
+        if end := span(row):
+            yield number, row[:end]
+
+
+def _shown(cell: Any) -> Any:
+    """A cell that shows 20% is read as a CSV file of the sheet would be."""
+    is_percent = cell.data_type == "n" and re.search(r"[0#?] ?%", cell.number_format)
+    return f"{100 * cell.value:.15g}%" if is_percent else cell.value

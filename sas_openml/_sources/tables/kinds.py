@@ -1,0 +1,263 @@
+"""The kinds of column: how each is recognised and read, and which features it gives."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from sas_openml._config.table_source import DateOrder
+from sas_openml._core.errors import InputError
+from sas_openml._sources.names import loosely
+from sas_openml._sources.tables import dates
+from sas_openml._sources.tables.cells import (
+    GAP_WORDS,
+    Cells,
+    Mark,
+    matches,
+    parse_numbers,
+    plain_numbers,
+    split_units,
+)
+
+FEW_LABELS = 10
+_FEW_SLIPS = 3
+_Kind = TypeVar("_Kind", bound="Column")
+
+
+@dataclass(frozen=True)
+class Column:
+    """How to read a column. A kind is a subclass that `typed` chooses, listed in `AnyColumn`."""
+
+    name: str
+    mark: Mark | None = "."
+    order: DateOrder | None = None
+    missing: tuple[str, ...] = ()
+    remark: str | None = None
+    kind: str = ""
+
+    def with_gaps(self, codes: tuple[str, ...]) -> Self:
+        """Add those of the user's codes, such as -999 or price=-999, that are for this column."""
+        parts = (code.rpartition("=") for code in codes)
+        own = (code for name, _, code in parts if loosely(name) in ("", loosely(self.name)))
+        return replace(self, missing=(*self.missing, *own))
+
+    def as_kind(self, kind: type[_Kind], **more: Any) -> _Kind:
+        return replace(kind(self.name, self.mark, self.order, self.missing), **more)
+
+    def read(self, column: pd.Series, first_row: int = 1) -> Any:
+        """Return an array of float64, of moments in UTC or of categories, by the kind."""
+        values = self.read_plain(column := _native(column))
+        return self.read_cells(Cells.of(column), first_row) if values is None else values
+
+    def read_plain(self, column: pd.Series) -> Any:
+        """Return the values if they can be had without parsing each cell, and else None."""
+        return None
+
+    def read_cells(self, cells: Cells, first_row: int = 1) -> Any:
+        cells = cells.without(self.missing).values()
+        if (bad := pd.isna(values := self._parse(cells))).any():
+            raise InputError(
+                f"column {self.name!r} holds {self.kind}, but its data row "
+                f"{(cells.codes == bad.argmax()).argmax() + first_row} has "
+                f"{cells.text.filter(bad)[0].as_py()[:60]!r}. Mend that cell, name it as 'missing' "
+                "(--missing) or, for a feature, list the column under 'categorical' or 'drop'."
+            )
+        return pd.api.extensions.take(values, cells.codes, allow_fill=True, fill_value=np.nan)
+
+    def features(self, values: Any) -> dict[str, Any]:
+        return {self.name: np.where(np.isinf(values), np.nan, values)}
+
+    def _parse(self, cells: Cells) -> Any:
+        """Return a value for each distinct cell, or a gap where it is not of this kind."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Numbers(Column):
+    kind: Literal["numbers"] = "numbers"
+    unit: str = ""
+    has_shares: bool = False
+    """Whether 20% is 0.2, as it is for models that learnt from a workbook's stored values."""
+
+    def read_plain(self, column: pd.Series) -> Any:
+        if column.dtype.kind in "biuf":
+            numbers = column.to_numpy(np.float64, na_value=np.nan)
+        elif (numbers := plain_numbers(column, self.mark)) is None:
+            return None
+        if self.unit == "%" and (numbers % 1 > 0).any() and not (np.abs(numbers) > 1).any():
+            raise InputError(
+                f"column {self.name!r} had percentages in training, and has bare numbers up to 1 "
+                "here, which may be shares. Write them with the % sign."
+            )
+        return self._blank(numbers)
+
+    def read_cells(self, cells: Cells, first_row: int = 1) -> Any:
+        return self._blank(super().read_cells(cells, first_row))
+
+    def _parse(self, cells: Cells) -> Any:
+        numerals, units = split_units(cells.text)
+        mark, numbers = cells.numbers(numerals, self.mark)
+        if mark is None and len(doubtful := numerals.filter(matches(numerals, r".*\d[.,]\d.*"))):
+            raise InputError(
+                f"column {self.name!r} has numbers such as {doubtful[0].as_py()!r}, and the table "
+                "does not show which sign marks decimals. Set 'decimal' (--decimal) to '.' or ','."
+            )
+        is_share = (units == "%") & self.has_shares
+        is_known = (units == "") | (units == self.unit)
+        return np.select([is_known, is_share], [numbers, numbers / 100], np.nan)
+
+    def _blank(self, numbers: Any) -> Any:
+        """The code -99 also stands for -99.0, and -9.9 for its nearest float32."""
+        if not self.missing:
+            return numbers
+        text = pa.array(self.missing)
+        codes = parse_numbers(text, self.mark or ".")
+        codes = np.where(np.isnan(codes), parse_numbers(text, "."), codes)
+        rounded = codes[np.abs(codes) < 2**24].astype(np.float32)
+        return np.where(np.isin(numbers, [*codes, *rounded]), np.nan, numbers)
+
+
+@dataclass(frozen=True)
+class Truths(Column):
+    kind: Literal["true and false"] = "true and false"
+
+    def read_plain(self, column: pd.Series) -> Any:
+        return self.as_kind(Numbers).read_plain(column)
+
+    def _parse(self, cells: Cells) -> Any:
+        spellings = [matches(cells.text, words) for words in (r"true|1(\.0)?", r"false|0(\.0)?")]
+        return np.select(spellings, [1, 0], np.nan)
+
+
+@dataclass(frozen=True)
+class Dates(Column):
+    kind: Literal["dates"] = "dates"
+    parts: tuple[str, ...] = ()
+    has_zone: bool | None = None
+
+    def read_plain(self, column: pd.Series) -> Any:
+        if column.dtype.kind != "M":
+            return None
+        self._check_zones(np.full(column.count(), column.dt.tz is not None))
+        return pd.DatetimeIndex(pd.to_datetime(column, utc=True))
+
+    def features(self, values: Any) -> dict[str, Any]:
+        codes, moments = values.factorize(use_na_sentinel=False)
+        parts = {part: dates.PARTS[part](moments).to_numpy(np.float64) for part in self.parts}
+        return {f"{self.name} ({part})": numbers[codes] for part, numbers in parts.items()}
+
+    def _parse(self, cells: Cells) -> Any:
+        order = self.order or dates.date_order(cells.text, self.name)
+        moments = dates.parse_dates(cells.text, order, self.name)
+        self._check_zones(matches(cells.text, dates.ZONED)[moments.notna()])
+        return moments
+
+    def _check_zones(self, has_zones: Any) -> None:
+        if self.has_zone is not None and (has_zones != self.has_zone).any():
+            here, there = ("without", "one") if self.has_zone else ("with", "none")
+            raise InputError(
+                f"column {self.name!r} has times {here} a time zone, and times in the training "
+                f"rows have {there}. Write all with a zone, such as +09:00, or all without."
+            )
+
+
+@dataclass(frozen=True)
+class Times(Column):
+    kind: Literal["times of day"] = "times of day"
+
+    def _parse(self, cells: Cells) -> Any:
+        return dates.parse_hours(cells.text)
+
+
+@dataclass(frozen=True)
+class Labels(Column):
+    kind: Literal["text"] = "text"
+    gap_words: tuple[str, ...] = ()
+
+    def read_cells(self, cells: Cells, first_row: int = 1) -> Any:
+        return cells.without((*self.missing, *self.gap_words)).labels()
+
+    def features(self, values: Any) -> dict[str, Any]:
+        return {self.name: values}
+
+
+AnyColumn = Numbers | Truths | Dates | Times | Labels
+
+
+def typed(column: pd.Series, known: Column) -> tuple[AnyColumn, Any]:
+    """Return the kind of a column and its values. `known` settles what its cells leave open."""
+    column = _native(column.astype(object) if column.dtype == "category" else column)
+    found: AnyColumn = known.as_kind(Truths) if column.dtype.kind == "b" else known.as_kind(Numbers)
+    if column.dtype.kind == "M":
+        found = known.as_kind(Dates, has_zone=column.dt.tz is not None)
+    if (values := found.read_plain(column)) is None:
+        found = _infer(known, cells := Cells.of(column).without(known.missing))
+        values = found.read_cells(cells)
+    if isinstance(found, Dates):
+        has_time = dates.PARTS["hour"](values.unique()).nunique() > 1
+        found = replace(found, parts=tuple(p for p in dates.PARTS if has_time or p != "hour"))
+    return found, values
+
+
+def _infer(known: Column, cells: Cells) -> AnyColumn:
+    values = cells.values()
+    text = values.text
+    if not len(text):
+        return known.as_kind(Numbers)
+    if matches(text, "true|false").all():
+        return known.as_kind(Truths)
+    # Beside empty cells, NA is no gap but North America.
+    labels = known.as_kind(Labels, gap_words=() if (cells.codes < 0).any() else GAP_WORDS)
+    if not matches(text, r"(?s).*\d.*|[-+]?inf").any():
+        return labels
+    if dates.are_times_of_day(text):
+        return known.as_kind(Times, remark="was read as hours since midnight")
+    if values.share(matches(text, dates.DATE)) <= 0.5:
+        if values.share(matches(text, r"\d+:\d\d\b.*")) > 0.5:
+            return replace(labels, remark="mixes times of day and other text, so it is text")
+        return _infer_numbers(labels, values)
+    short = text.filter(matches(text, dates.SHORT_YEAR))[:1]
+    order = known.order if len(short) or known.order != "year_first" else None
+    order = order or dates.date_order(text, known.name)
+    found = known.as_kind(Dates, order=order, has_zone=bool(matches(text, dates.ZONED).any()))
+    if not len(short):
+        return found
+    day = str(dates.parse_dates(short, order, known.name)[0])[:10]
+    return replace(found, remark=f"has years of two digits: {short[0].as_py()!r} was read as {day}")
+
+
+def _infer_numbers(labels: Labels, values: Cells) -> Numbers | Labels:
+    """Return a column of numbers if that is what most of `values` are, and else `labels`."""
+    numerals, units = split_units(values.text)
+    mark, numbers = values.numbers(numerals, labels.mark)
+    is_number = ~np.isnan(numbers)
+    has_unit = is_number & (units != "")
+    has_units = values.share(has_unit) > 0.5
+    is_whole = (np.isfinite(numbers) & (numbers == numbers.round()))[is_number].all()
+    strays = (~is_number | (has_unit & (not has_units))).sum()
+    examples = ", ".join(repr(cell[:20]) for cell in values.text[:FEW_LABELS].to_pylist())
+    mixed = replace(labels, remark=f"mixes numbers and text ({examples}), so it is text")
+    if values.share(is_number) < 0.5:
+        has_numbers = len(set(numbers[is_number & ~has_unit])) > FEW_LABELS or not is_whole
+        return mixed if has_numbers else labels
+    # A slip or two among numbers is refused when read. Many mean labels, such as ticket numbers.
+    slips = 0 if len(numerals) <= FEW_LABELS else max(_FEW_SLIPS, (values.codes >= 0).sum() / 100)
+    if (is_whole and strays > slips) or (has_units and len(set(units[has_unit])) > 1):
+        return mixed
+    unit = str(units[has_unit][0]) if has_units else ""
+    remark = f"was read as numbers, without the unit {unit!r}" if unit else None
+    return labels.as_kind(Numbers, mark=mark, unit=unit, remark=remark)
+
+
+def _native(column: pd.Series) -> pd.Series:
+    """Unwrap the dtypes that hold plain numbers or moments in another form."""
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    column = column.infer_objects() if column.dtype == object else column
+    if column.dtype.kind == "c":
+        raise InputError(f"Complex data not supported: column {column.name!r} must be real.")
+    return column.dt.total_seconds() if column.dtype.kind == "m" else column
