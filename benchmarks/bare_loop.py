@@ -1,6 +1,6 @@
 """The fits of a run in one plain loop: no scheduler, child process, store, statistics or tables.
 
-    python benchmarks/bare_loop.py COSTS.json demo --folds 2
+    python benchmarks/bare_loop.py COSTS.json EXPERIMENT.yaml
 
 `harness.py` times this, and checks by the costs that the run made the same fits.
 """
@@ -13,49 +13,41 @@ from pathlib import Path
 
 import numpy as np
 
-from sas_openml._cli.parser import build_parser
-from sas_openml._cli.settings import experiment_from
+from sas_openml import Experiment
 from sas_openml._core.dataset import Dataset, Split
 from sas_openml._core.seeds import derive_seed
-from sas_openml._run.filling.data import FoldData
-from sas_openml._run.judging.scoring import judge
-from sas_openml._run.planning.plan import Plan, plan_of
+from sas_openml._portfolio.fill import FillSettings, fill
+from sas_openml._run.plan import Plan, plan_of
 from sas_openml._sources import load
-from sas_openml._store import Artefact
-from sas_openml.selectors._calls import answer, fit_method
+from sas_openml.selectors._calls import TrainingData, decide, train
 
 
-def fold_costs(plan: Plan, data: Dataset, split: Split) -> Iterator[tuple[str, float]]:
-    seed = derive_seed(plan.sampling.seed, data.name, split.repeat, split.fold)
-    fold, loss, protocol = FoldData(data, split, seed), plan.terms.loss, plan.filling.protocol
-    training = fold.training(loss, plan.filling.clip, threads=1)
-    parts, columns = protocol.parts(fold.splitter, seed), {}
-    for learner in plan.filling.learners:
-        own_seed = derive_seed(seed, learner.label)
-        found = training.predictions(learner.spec, parts, fold.X_test, own_seed)
-        columns[learner.label] = Artefact({}, {"train": found.train, "predictions": found.test})
-    scenario = fold.scenario(protocol, columns).under(loss)
+def fold_costs(plan: Plan, dataset: Dataset, split: Split) -> Iterator[tuple[str, float]]:
+    seed = derive_seed(plan.experiment.seed, dataset.name, split.repeat, split.fold)
+    loss, learners = dataset.task.loss(plan.loss), plan.learners(dataset.task)
+    settings = FillSettings(plan.protocol, loss, seed)
+    matrix = fill(replace(dataset, splits=(split,)), [one.spec for one in learners], settings)
+    (scenario,) = matrix.scenarios(loss)
+    data, test = TrainingData.of(scenario.train, loss), scenario.test
 
-    for spec in (entrant.spec for entrant in plan.panel.methods):
+    for spec in (method.spec for method in plan.methods):
         method = spec.build(**{"random_state": derive_seed(seed, spec.name)} | spec.chosen)
-        fit_method(method, scenario.train, loss)
-        given = answer(method, scenario.test)
-        marks = judge(
-            scenario, loss, choices=given.get("choices"), predictions=given.get("predictions")
-        )
-        yield spec.label, marks.metrics["cost"]
-    control = plan.panel.control.spec.build()
-    shuffled = np.random.default_rng(seed).permutation(scenario.train.X)
-    fit_method(control, replace(scenario.train, X=shuffled), loss)
-    answer(control, scenario.test)
+        train(method, data)
+        decision = decide(method, test.X, test.predictions)
+        if decision.predictions is None:
+            yield spec.label, test.costs[decision.ran].mean()
+        else:
+            yield spec.label, loss.costs(test.target, decision.predictions).mean()
+    control = plan.control.spec.build()
+    train(control, replace(data, X=np.random.default_rng(seed).permutation(data.X)))
+    decide(control, test.X)
 
 
 def main() -> None:
-    experiment = experiment_from(build_parser().parse_args(["run", *sys.argv[2:]]))
-    plan = plan_of(experiment)
+    plan = plan_of(Experiment.from_yaml(sys.argv[2]))
     found = [
         (dataset.name, split.fold, method, cost)
-        for dataset in load(experiment)
+        for dataset in load(plan.experiment)
         for split in dataset.splits
         for method, cost in fold_costs(plan, dataset, split)
     ]

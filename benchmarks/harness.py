@@ -93,10 +93,11 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        bare = seconds(Path(__file__).with_name("bare_loop.py"), scratch / "bare.json", *WORK)
         one = seconds(*command(scratch / "one", jobs=1))
+        loop = Path(__file__).with_name("bare_loop.py")
+        bare = seconds(loop, scratch / "bare.json", scratch / "one/experiment.yaml")
         require_same_fits(scratch / "bare.json", scratch / "one")
-        show("one worker / bare loop", one, bare, "s", "at most 1.15")
+        show("one worker / bare loop", one, bare, "s", "at most 1.10")
         two = seconds(*command(scratch / "two", jobs=2))
         show("one worker / two workers", one, two, "s", "at least 1.7")
         again = seconds(*command(scratch / "one", jobs=1))

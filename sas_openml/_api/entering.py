@@ -20,6 +20,7 @@ from sas_openml._store import RunFolder
 
 BASELINES = ("rf_regression", "knn", "stacking")
 """Quick ones: with a seed, without one, and a combiner."""
+_MARK = ".entry"
 
 
 def enter(
@@ -55,10 +56,11 @@ def enter(
     loss = loss.strip().lower()
     benchmark, source = Benchmark.load(loss), existing(Path(matrices).expanduser())
     out = Path(out or Path("runs", f"{SUITE}-entry-{loss}")).expanduser()
-    if out.resolve() == source.resolve():
+    is_entry = (out / _MARK).exists() or (out / "placing.csv").exists()
+    if out.resolve() == source.resolve() or ((out / "run.json").exists() and not is_entry):
         raise InputError(f"an entry in {out} would replace its results. Give another --out.")
     experiment = Experiment(
-        selectors=_lineup(selectors, set(benchmark.results["method"])),
+        selectors=_with_baselines(selectors, set(benchmark.results["method"])),
         loss=loss,
         n_seeds=benchmark.results["seed"].nunique(),
         control=None,
@@ -66,9 +68,14 @@ def enter(
         jobs=jobs,
         report=False,
     )
+    if (out / "placing.csv").exists() and not (out / "run.json").exists():
+        raise InputError(f"an entry would overwrite {out / 'placing.csv'}. Give another --out.")
     folders = tuple(_frozen(source, benchmark, out))
     if not folders:
         raise InputError(f"{source} holds no matrix of the suite {SUITE}. {RERUN}")
+    out.mkdir(parents=True, exist_ok=True)
+    (out / _MARK).touch()
+    (out / "placing.csv").unlink(missing_ok=True)
     results = run(experiment.model_copy(update={"matrix": folders}), progress=progress)
     placing = placing_of(RunFolder(results.directory), benchmark)
     with replacing(results.directory / "placing.csv") as scratch:
@@ -76,7 +83,7 @@ def enter(
     return placing
 
 
-def _lineup(selectors: Any, published: set[str]) -> list[Entry | str]:
+def _with_baselines(selectors: Any, published: set[str]) -> list[Entry | str]:
     entries = Experiment(selectors=selectors).selectors if selectors else ()
     for entry in entries:
         if entry.label in published and entry != Entry(name=entry.label, label=entry.label):

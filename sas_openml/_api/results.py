@@ -1,6 +1,5 @@
 """What a run found."""
 
-import html
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -21,15 +20,6 @@ if TYPE_CHECKING:
     from sas_openml._analysis import Findings
 
 Labels = str | Iterable[str] | None
-_KIND_ORDER = ["selector", "combiner", "oracle"]
-_HEADINGS = {
-    "kind": "Kind",
-    "mean_improvement": "Mean improvement, %",
-    "median_improvement": "Median improvement, %",
-    "wins": "Wins",
-    "datasets": "Datasets",
-    "failed": "Failed units",
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +27,8 @@ class Results:
     """`table` has one row per dataset, repeat, fold, seed and method."""
 
     directory: Path
-    table: pd.DataFrame = field(repr=False)
+    table: pd.DataFrame
+    _findings: dict[str, "Findings"] = field(default_factory=dict)
 
     @classmethod
     def load(cls, directory: str | Path) -> "Results":
@@ -53,17 +44,26 @@ class Results:
         return per_dataset(self.table)
 
     def summary(self) -> pd.DataFrame:
-        """One row per method, best first. Improvements are percent below the single best's cost."""
-        scores = per_dataset(self.table[self.table["kind"] != "learner"])
-        summary = scores.groupby("method", sort=False).agg(
+        """One row per method, best first, with its improvements over the single best.
+
+        Datasets with different measures are never pooled: the index then has the measure too.
+        """
+        table = self.table[self.table["kind"] != "learner"]
+        scores = per_dataset(table)
+        measures = table.groupby("dataset")["measure"].first()
+        scores["measure"] = scores["dataset"].map(measures)
+        keys = ["measure", "method"] if measures.nunique() > 1 else ["method"]
+        summary = scores.groupby(keys, sort=False).agg(
             kind=("kind", "first"),
             mean_improvement=("improvement", "mean"),
             median_improvement=("improvement", "median"),
             wins=("improvement", lambda values: int((values > 0).sum())),
             datasets=("cost", "count"),
             failed=("failed", "sum"),
+            improvement_unit=("improvement_unit", "first"),
         )
-        return summary.sort_values("mean_improvement", ascending=False, kind="stable")
+        order = [*keys[:-1], "mean_improvement"]
+        return summary.sort_values(order, ascending=False, kind="stable")
 
     def choices(self, dataset: str) -> pd.DataFrame:
         """Each method's choice, cost and prediction for every test row of `dataset`."""
@@ -94,7 +94,12 @@ class Results:
         """
         from sas_openml._analysis import findings_of
 
-        return findings_of([self.directory], focus=focus, baseline=baseline, methods=methods)
+        methods = methods if methods is None or isinstance(methods, str) else list(methods)
+        if (key := repr((focus, baseline, methods))) not in self._findings:
+            self._findings[key] = findings_of(
+                [self.directory], focus=focus, baseline=baseline, methods=methods
+            )
+        return self._findings[key]
 
     def figures(
         self, *, focus: str | None = None, baseline: str | None = None, methods: Labels = None
@@ -112,6 +117,7 @@ class Results:
         baseline: str | None = None,
         methods: Labels = None,
         jobs: int | None = None,
+        all_figures: bool = False,
     ) -> Path:
         """Write the report, and return the path of its page.
 
@@ -122,11 +128,19 @@ class Results:
             As for `findings`.
         jobs : int, default one per core
             The most processes that may draw at once.
+        all_figures : bool, default False
+            Draw each dataset's own figures, however many datasets there are.
         """
         from sas_openml._report import write_report
 
         return write_report(
-            [self.directory], to, focus=focus, baseline=baseline, methods=methods, jobs=jobs
+            [self.directory],
+            to,
+            focus=focus,
+            baseline=baseline,
+            methods=methods,
+            jobs=jobs,
+            all_figures=all_figures,
         )
 
     def history(self) -> "History":
@@ -139,20 +153,9 @@ class Results:
         )
 
     def __repr__(self) -> str:
-        table = self.summary().to_string(float_format="{:.1f}".format)
+        table = self.summary().to_string(float_format="{:.3g}".format)
         return printable(f"Results in {self.directory}\n{table}")
 
     def _repr_html_(self) -> str:
-        summary = self.summary().sort_values(
-            "kind", key=lambda kinds: kinds.map(_KIND_ORDER.index), kind="stable"
-        )
-        table = summary.rename(columns=_HEADINGS).rename_axis(None)
-        report = self.directory / "report" / "index.html"
-        notes = [
-            "Improvement is percent below the single best learner's cost, and a win is a dataset "
-            "with an improvement. The oracle sees the test labels, so it is only a bound.",
-            f"Failed units: {len(self.failures)}. See .failures." * (not self.failures.empty),
-            f"The full report is {report}." * report.is_file(),
-        ]
-        shown: str = table.to_html(float_format="{:+.1f}".format, na_rep="", border=0)
-        return shown + "".join(f"<p>{html.escape(note)}</p>" for note in notes if note)
+        table: str = self.summary().to_html(float_format="{:+.3g}".format, na_rep="", border=0)
+        return f"{table}<p>The oracle sees the test labels, so it is only a bound.</p>"

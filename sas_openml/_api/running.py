@@ -1,18 +1,19 @@
 """`run`: an experiment's work, then its report."""
 
-import hashlib
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import cast
 
 from sas_openml._api.results import Results
 from sas_openml._config.experiment import Experiment
 from sas_openml._config.plugin_folders import importing_from
-from sas_openml._run.command import execute
+from sas_openml._core.errors import InputError
+from sas_openml._core.files import replacing_output, sha256
 from sas_openml._run.display import progress_display
+from sas_openml._run.execute import execute
 from sas_openml._run.folder import claimed
-from sas_openml._run.planning.plan import plan_of, plugin_folders
-
-_REPORTED = ("run.json", "results.csv", "gains.csv", "learning_curves.csv", "price_curves.csv")
+from sas_openml._run.plan import completed, plan_of, plugin_folders
+from sas_openml._store.layout import TABLES
 
 
 def run(experiment: Experiment, *, progress: bool = True) -> Results:
@@ -35,25 +36,31 @@ def run(experiment: Experiment, *, progress: bool = True) -> Results:
         For bad input, before any training.
     """
     experiment.require_sources()
-    with importing_from(plugin_folders(experiment)), ExitStack() as stack:
+    with ExitStack() as stack:
         with progress_display(visible=progress) as watcher:
+            experiment = completed(experiment)
+            directory = cast(Path, experiment.out)
+            stack.enter_context(importing_from(plugin_folders(experiment)))
             plan = plan_of(experiment)
-            stack.enter_context(claimed(plan.directory))
-            execute(plan, watcher)
-        if experiment.report:
-            _refresh_report(plan.directory, experiment.jobs)
-        return Results.load(plan.directory)
+            stack.enter_context(claimed(directory))
+            before = _state(directory)
+            execute(plan, directory.resolve(), watcher)
+        results, stamp = Results.load(directory), directory / ".reported"
+        if experiment.report and not (stamp.is_file() and stamp.read_bytes() == _state(directory)):
+            results.report(jobs=experiment.jobs)
+            stamp.write_bytes(_state(directory))
+        elif (
+            not experiment.report
+            and (directory / "report").is_dir()
+            and before != _state(directory)
+        ):
+            with suppress(InputError), replacing_output(directory / "report", "report"):
+                pass  # it would show other numbers than the tables
+        return results
 
 
-def _refresh_report(directory: Path, jobs: int | None) -> None:
-    contents = b"".join((directory / name).read_bytes() for name in _REPORTED)
-    page, stamp = directory / "report" / "index.html", directory / ".reported"
-
-    def state() -> bytes:
-        return hashlib.sha256(contents + page.read_bytes()).digest()
-
-    if not (page.is_file() and stamp.is_file() and stamp.read_bytes() == state()):
-        from sas_openml._report import write_report
-
-        write_report([directory], jobs=jobs)
-        stamp.write_bytes(state())
+def _state(directory: Path) -> bytes:
+    """Hash the report's page and what it is made from."""
+    paths = [directory / name for name in ("run.json", "report/index.html")]
+    paths += [directory / f"{name}.csv" for name in TABLES]
+    return "".join(sha256(path) for path in paths if path.is_file()).encode()

@@ -17,12 +17,12 @@ from sas_openml._core.loss import Loss
 from sas_openml._core.matrix import FitRecord, Fold, Matrix
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import derive_seed
-from sas_openml._portfolio import Bag, Protocol, Training, selector_rows, training_of
+from sas_openml._portfolio.training import Bag, Training, TrainingProtocol, selector_rows
 
 
 @dataclass(frozen=True)
 class FillSettings:
-    protocol: Protocol
+    protocol: TrainingProtocol
     loss: Loss
     seed: int
     """Makes the inner splits, which all learners share, and each learner's own seed."""
@@ -56,8 +56,7 @@ class FoldData:
         dataset, rows, settings = self.dataset, self.split.train, self.settings
         categorical = [dataset.features.columns.get_loc(name) for name in self.categories]
         given = self.X[rows], dataset.target[rows], categorical, self.splitter
-        rules = settings.loss, settings.clip, settings.threads
-        return training_of(*given, *rules, n_classes=len(dataset.classes))
+        return Training(*given, settings.loss, settings.clip, settings.threads, dataset.task)
 
     def seed_of(self, learner: Spec) -> int:
         return derive_seed(self.settings.seed, learner.label)

@@ -1,1 +1,1 @@
-"""What to compute: plan the units of an experiment, and record their results."""
+"""Run an experiment: plan it, fill and judge each fold, and record the results."""

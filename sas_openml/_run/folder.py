@@ -9,17 +9,15 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from sas_openml._core.errors import InputError
+from sas_openml._store.layout import TABLES
 from sas_openml._store.manifest import check_format
 
 log = logging.getLogger("sas_openml")
 _LOCK = ".lock"
 _OUR_NAMES = (
-    "results.csv",
-    "results.parquet",
-    "experiment.yaml",
-    "gains.csv",
-    "trials.csv",
-    "report",
+    *(f"{table}.{suffix}" for table in TABLES for suffix in ("csv", "parquet")),
+    *("experiment.yaml", "run.json", "run.log", "workers.log", "progress.json"),
+    *("trials.csv", "trials.json", "choices", "report", "store"),
 )
 
 
@@ -58,17 +56,18 @@ def claimed(directory: Path) -> Iterator[None]:
 
 
 def _prepare(directory: Path) -> None:
-    if (directory / "run.json").is_file():
-        with suppress(ValidationError):  # a damaged one is written anew
-            check_format(directory)
-    elif not (directory / "store").is_dir():
-        for name in _OUR_NAMES:
-            if (directory / name).exists():
-                raise InputError(
-                    f"{directory} is no run folder, and a run would overwrite its {name}. "
-                    "Give --out another folder."
-                )
     try:
-        (directory / "store").mkdir(parents=True, exist_ok=True)
+        check_format(directory)
+    except (OSError, ValidationError):  # a run that was stopped early, or damaged, still has these
+        if not ((directory / "store").is_dir() and (directory / "run.log").is_file()):
+            for path in (path for name in _OUR_NAMES if (path := directory / name).exists()):
+                raise InputError(
+                    f"{directory} is no run folder, and a run would overwrite its {path.name}. "
+                    "Give --out another folder."
+                ) from None
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        (directory / "run.log").touch()
+        (directory / "store").mkdir(exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot use {directory} for --out: {error.strerror}.") from None

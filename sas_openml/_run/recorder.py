@@ -1,158 +1,201 @@
 """Write a run's tables as its folds finish, so that a partial run is readable."""
 
 import json
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import yaml
 
-from sas_openml._config.fingerprint import summarised
-from sas_openml._config.versions import library_versions
+from sas_openml._analysis import concentration_note, gains_of
+from sas_openml._config.fingerprint import library_versions, summarised
+from sas_openml._core.arrays import Floats
 from sas_openml._core.files import replacing
-from sas_openml._core.kinds import Status
+from sas_openml._core.kinds import Kind, Status
 from sas_openml._core.matrix.fold import matrix_id
-from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
+from sas_openml._core.scenario import Scenario
+from sas_openml._core.scores import ORACLE, SINGLE_BEST, SINGLE_BEST_ALL_ROWS
 from sas_openml._core.text import spreadsheet_safe
-from sas_openml._run.filling.fillers import ReadyMade
-from sas_openml._run.fold_work import FoldWork
-from sas_openml._run.judging.dataset_results import dataset_results
-from sas_openml._run.judging.fold_results import FoldResults, Scored, choices_table
-from sas_openml._run.planning.plan import Plan
-from sas_openml._run.planning.workload import Workload
-from sas_openml._store import layout
-from sas_openml._store.manifest import Manifest
+from sas_openml._run.fold_state import FoldState
+from sas_openml._run.judge import Result, choices_table, price_curve
+from sas_openml._run.plan import Plan
+from sas_openml._run.staging import StagedDataset
+from sas_openml._store import Store, layout
+from sas_openml._store.manifest import FoldRecord, Manifest, MethodRecord
+from sas_openml.selectors._pricing import price_weights
 
 Record = dict[str, Any]
-_TABLES = {
-    "results": layout.RESULT_COLUMNS,
-    "gains": layout.GAIN_COLUMNS,
-    "learning_curves": layout.CURVE_COLUMNS,
-    "price_curves": layout.PRICE_COLUMNS,
-}
+MethodCosts = dict[tuple[str, Kind], Floats]
 
 
 class Recorder:
-    def __init__(self, directory: Path, plan: Plan, workload: Workload) -> None:
-        self._directory, self._is_stale = directory, True
-        self._folds: dict[str, list[FoldWork]] = {name: [] for name in workload.datasets}
-        for work in workload.folds:
-            self._folds[work.place[0]].append(work)
-        methods = dict(plan.methods)
-        if not (plan.filling.refits or any(map(_came_refitted, workload.folds))):
-            del methods[SINGLE_BEST_ALL_ROWS]
-        self._manifest = Manifest(
-            experiment=plan.settings,
-            versions=library_versions(),
-            learners=plan.learners,
-            methods=methods,
-            datasets=workload.datasets,
-            code={method.label: summarised(method.code) for method in plan.panel.methods},
-        )
-        self._rows: dict[str, list[Record]] = {name: [] for name in (*_TABLES, "trials")}
-        self._rows["results"] += [
-            {"dataset": name, "repeat": 0, "fold": 0, "seed": plan.panel.seeds[0], "n_test": 0}
-            | {"method": label, "kind": method.kind, "status": Status.FAILED, "error": data.error}
-            for name, data in workload.datasets.items()
-            if data.error
-            for label, method in methods.items()
+    def __init__(self, directory: Path, plan: Plan, datasets: Sequence[StagedDataset]) -> None:
+        self._directory, self._store, self._is_stale = directory, Store(directory / "store"), True
+        self._manifest = _manifest(plan, datasets)
+        self._rows: dict[str, list[Record]] = defaultdict(list)
+        self._open: dict[str, dict[int, tuple[FoldState, MethodCosts, Record]]] = defaultdict(dict)
+        """The finished folds of each unfinished dataset, with their test rows' costs and labels."""
+        self._rows["results"] = [
+            {"dataset": one.name, "repeat": 0, "fold": 0, "seed": plan.experiment.seed, "n_test": 0}
+            | {"method": label, "kind": method.kind, "status": Status.FAILED, "error": error}
+            for one in datasets
+            if (error := one.record.error)
+            for label, method in self._manifest.methods.items()
         ]
+        for stale in directory.glob("choices/*/repeat*-fold*.parquet"):
+            stale.unlink()
 
-    def add(self, work: FoldWork) -> list[tuple[str, str | None]]:
-        """Record a fold. Return the labels, with errors, that failed only on being scored."""
-        name, filled, results = work.place[0], work.filled, FoldResults(work)
-        dataset = self._manifest.datasets[name]
-        record = dataset.folds[self._folds[name].index(work)]
-        methods = list(results.methods())
-        for scored in (*results.learners(), *methods):
-            self._add_row(work, scored)
-        for unit in work.filler.units:
-            (key,), label = unit.results, unit.entrant.label
-            meta = work.store.get(key, only=[]).meta
-            self._add_trials(work.identity(work.panel.seeds[0], label), meta)
-            place = {"dataset": name, "learner": label}
-            self._rows["learning_curves"] += [place | point for point in meta.get("points", ())]
-        if results.scenario:
-            with replacing(layout.choices_path(self._directory, *work.place)) as path:
-                choices_table(results.scenario, methods).to_parquet(path, index=False)
-            record.algorithms = list(results.scenario.algorithms)
-        record.finished, record.scenario, record.id = True, filled.scenario, filled.id
-        record.learners, record.methods = filled.learners, work.hearing.keys
-        if all(fold.finished for fold in dataset.folds):
-            self._close(name)
-        self._is_stale = True
-        late = [s for s in methods if s.answer.meta["status"] == Status.OK and not s.marks]
-        return [(label, filled.learners[label].error) for label in filled.unscorable] + [
-            (scored.label, scored.effort.error) for scored in late
-        ]
+    def add(self, name: str, state: FoldState, scenario: Scenario, results: list[Result]) -> None:
+        dataset, record = self._manifest.datasets[name], state.record
+        place: Record = {"dataset": name, "repeat": record.repeat, "fold": record.fold}
+        about = {"n_test": len(scenario.test.X), "measure": dataset.measure}
+        about["improvement_unit"] = dataset.unit
+        shown = [result for result in results if result.answer.kind is not Kind.CONTROL]
+        for result in shown:
+            self._rows["results"].append(_row(place, result) | about)
+            self._add_details(place | _named(result), result.answer.meta)
+        for label, key in record.columns.items():
+            named = place | {"seed": results[0].answer.seed, "method": label}
+            self._add_details(named, self._store.get(key, only=[]).meta)
+        self._rows["learning_curves"] += layout.curve_rows(self._store, name, record.curves)
+        if record.scenario:
+            methods = [result for result in shown if result.answer.kind is not Kind.LEARNER]
+            with replacing(layout.choices_path(self._directory, *place.values())) as path:
+                choices_table(scenario, methods).to_parquet(path, index=False)
+        number = [(f.repeat, f.fold) for f in dataset.folds].index((record.repeat, record.fold))
+        dataset.folds[number], record.finished, self._is_stale = record, True, True
+        labels = {key: getattr(scenario.test, key) for key in ("row_ids", "groups", "times")}
+        self._open[name][number] = state, _mean_costs(results), labels
+        if len(self._open[name]) == len(dataset.folds):
+            folds = self._open.pop(name)
+            if all(fold.scenario for fold in dataset.folds):
+                self._close(name, *zip(*(folds[number] for number in sorted(folds)), strict=True))
 
-    def flush(self) -> None:
+    def write(self) -> None:
+        """Rows go in the experiment's order, not in the order in which workers finished."""
         if not self._is_stale:
             return
-        for name, columns in _TABLES.items():
-            table = layout.typed_table(self._in_order(self._rows[name]), columns)
+        manifest = self._manifest
+        order = {dataset: number for number, dataset in enumerate(manifest.datasets)}
+        for name, columns in layout.TABLES.items():
+            self._rows[name].sort(
+                key=lambda r: (order[r["dataset"]], r.get("repeat"), r.get("fold"))
+            )
+            table = layout.typed_table(self._rows[name], columns)
             with replacing(self._directory / f"{name}.parquet") as path:
                 table.to_parquet(path, index=False)
-            self._write_csv(name, table)
-        trials = self._rows["trials"]
-        self._write_text("trials.json", json.dumps(trials))
+            self._write(f"{name}.csv", spreadsheet_safe(table).to_csv(index=False))
+        self._write("trials.json", json.dumps(trials := self._rows["trials"]))
         if trials:
-            self._write_csv("trials", pd.DataFrame(trials).drop(columns="bucket"))
+            table = pd.DataFrame(trials).drop(columns="bucket")
+            self._write("trials.csv", spreadsheet_safe(table).to_csv(index=False))
         else:
             (self._directory / "trials.csv").unlink(missing_ok=True)
-        manifest = self._manifest
         manifest.tuned = sorted({trial["summary:method"] for trial in trials})
-        manifest.used = {label: manifest.used[label] for label in sorted(manifest.used)}
+        manifest.used = dict(sorted(manifest.used.items()))
         settings = manifest.experiment | {"versions": manifest.versions}
-        self._write_text("experiment.yaml", yaml.safe_dump(settings, sort_keys=False))
-        self._write_text("run.json", manifest.model_dump_json(indent=1))
+        self._write("experiment.yaml", yaml.safe_dump(settings, sort_keys=False))
+        self._write("run.json", manifest.model_dump_json(indent=1))
         self._is_stale = False
 
-    def _close(self, name: str) -> None:
-        dataset, found = self._manifest.datasets[name], dataset_results(self._folds[name])
-        self._rows["gains"] += found.gains
-        self._rows["price_curves"] += found.price_curves
-        dataset.notes = found.notes
-        if all(ids := [fold.id or "" for fold in dataset.folds]):
-            dataset.matrix = matrix_id(ids)
+    def _close(self, name: str, states: Any, costs: Any, labels: Any) -> None:
+        """Add what needs all of a dataset's folds, for the methods that finished them all."""
+        dataset, methods = self._manifest.datasets[name], self._manifest.methods
+        dataset.matrix = matrix_id(state.record.id for state in states)
+        whole = [method for method in costs[0] if all(method in fold for fold in costs)]
+        pooled = {method: np.concatenate([fold[method] for fold in costs]) for method in whole}
+        known = [key for key, ids in labels[0].items() if ids is not None]
+        rows = {key: np.concatenate([fold[key] for fold in labels]) for key in known}
+        variants = {label for label, method in methods.items() if method.variant_of in methods}
+        gains = gains_of(pooled, n_folds=len(states), unit=dataset.unit, variants=variants, **rows)
+        self._rows["gains"] += [{"dataset": name, **gain} for gain in gains]
+        dataset.notes = list(filter(None, [concentration_note(pooled, dataset.unit)]))
 
-    def _add_row(self, work: FoldWork, scored: Scored) -> None:
-        manifest, meta = self._manifest, scored.answer.meta
-        identity = work.identity(scored.seed, scored.label)
-        self._rows["results"].append(
-            identity
-            | {"kind": scored.kind, "n_test": work.n_test}
-            | {"measure": manifest.datasets[work.place[0]].measure}
-            | dict(scored.effort)
-            | (scored.marks.metrics if scored.marks else {})
-        )
-        self._add_trials(identity, meta)
+        weights = None  # the same in every fold, so that the curves pool
+        for state in (state for state in states if state.prices):
+            (fold, answers), prices = state.read(self._store), np.array(state.prices)
+            if weights is None:
+                weights = price_weights(fold.scenario.train.costs, prices)
+            place = {"dataset": name, "repeat": state.record.repeat, "fold": state.record.fold}
+            self._rows["price_curves"] += [
+                _row(place, point) | {"weight": weight}
+                for answer in answers
+                if (answer.label, answer.kind) in pooled
+                for weight, point in price_curve(fold, answer, prices, weights)
+            ]
+
+    def _add_details(self, named: Record, meta: Record) -> None:
+        manifest, label = self._manifest, named["method"]
+        for trial in meta.get("trials", ()):
+            name = {"name": "/".join(map(str, [*named.values(), trial["name"]]))}
+            summary = {f"summary:{key}": value for key, value in named.items()}
+            self._rows["trials"].append(name | summary | trial | name)
         if "used" in meta:
-            manifest.used[scored.label] = sorted(
-                {*manifest.used.get(scored.label, ()), *meta["used"]}, reverse=True
-            )
+            manifest.used[label] = sorted({*manifest.used.get(label, ()), *meta["used"]})[::-1]
         if "processor" in meta:
             manifest.processors = sorted({*manifest.processors, meta["processor"]})
 
-    def _add_trials(self, identity: Record, meta: Record) -> None:
-        for trial in meta.get("trials", ()):
-            name = "/".join(map(str, [*identity.values(), trial["name"]]))
-            summary = {f"summary:{key}": value for key, value in identity.items()}
-            self._rows["trials"].append({"name": name} | summary | trial | {"name": name})
-
-    def _in_order(self, rows: Iterable[Record]) -> list[Record]:
-        """Rows go in the experiment's order, not in the order in which workers finished."""
-        order = {dataset: number for number, dataset in enumerate(self._manifest.datasets)}
-        return sorted(rows, key=lambda r: (order[r["dataset"]], r.get("repeat"), r.get("fold")))
-
-    def _write_csv(self, name: str, table: pd.DataFrame) -> None:
-        self._write_text(f"{name}.csv", spreadsheet_safe(table).to_csv(index=False))
-
-    def _write_text(self, name: str, text: str) -> None:
+    def _write(self, name: str, text: str) -> None:
         with replacing(self._directory / name) as path:
             path.write_text(text, encoding="utf-8")
 
 
-def _came_refitted(work: FoldWork) -> bool:
-    return isinstance(work.filler, ReadyMade) and work.filler.refitted is not None
+def _manifest(plan: Plan, datasets: Sequence[StagedDataset]) -> Manifest:
+    e = plan.experiment
+    entries = {entry.label: entry for entry in (*e.portfolio, *e.selectors)}
+
+    def records(members: Any) -> dict[str, MethodRecord]:
+        return {
+            spec.label: MethodRecord(
+                name=spec.name,
+                kind=spec.kind,
+                params=spec.params,
+                latex=entries[spec.label].latex,
+                variant_of=entries[spec.label].variant_of,
+            )
+            for spec in (member.spec for member in members)
+        }
+
+    fitted = [one for one in datasets if one.folds and not one.matrices]
+    came_refitted = any(matrix.refitted for one in datasets for matrix in one.matrices)
+    references = dict.fromkeys([SINGLE_BEST, SINGLE_BEST_ALL_ROWS], Kind.SELECTOR)
+    if not (came_refitted or (fitted and plan.refits)):
+        del references[SINGLE_BEST_ALL_ROWS]
+    references[ORACLE] = Kind.ORACLE
+    for dataset in datasets:
+        dataset.record.folds = [FoldRecord(repeat=f.repeat, fold=f.fold) for f in dataset.folds]
+    return Manifest(
+        experiment=plan.settings(),
+        versions=library_versions(),
+        learners=records(plan.learners(fitted[0].task) if fitted else ()),
+        methods=records(plan.methods)
+        | {name: MethodRecord(name=name, kind=kind) for name, kind in references.items()},
+        datasets={dataset.name: dataset.record for dataset in datasets},
+        code={method.label: summarised(method.code) for method in plan.methods},
+    )
+
+
+def _named(result: Result) -> Record:
+    return {"seed": result.answer.seed, "method": result.answer.label}
+
+
+def _row(place: Record, result: Result) -> Record:
+    kind = {"kind": result.answer.kind}
+    return place | _named(result) | kind | dict(result.record) | result.metrics
+
+
+def _mean_costs(results: list[Result]) -> MethodCosts:
+    """Each test row's cost over the seeds, for the methods that worked under all."""
+    by_seed: dict[tuple[str, Kind], list[Any]] = defaultdict(list)
+    for result in results:
+        if result.answer.kind is not Kind.LEARNER:
+            by_seed[result.answer.label, result.answer.kind].append(result.costs)
+    # Averaged as differences from the first, so that equal costs stay exactly equal.
+    return {
+        method: seeds[0] + np.mean(np.subtract(seeds, seeds[0]), axis=0)
+        for method, seeds in by_seed.items()
+        if all(costs is not None for costs in seeds)
+    }

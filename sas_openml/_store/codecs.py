@@ -83,10 +83,5 @@ def unpack_scenario(artefact: Artefact) -> Scenario:
     meta: dict[str, Any] = artefact.meta | {
         key: tuple(artefact.meta.get(key, ())) for key in ("algorithms", "feature_names", "classes")
     }
-    if "maximize" in meta:  # format 1
-        name = meta["measure"]
-        cost_name = Measure().cost_name if "test.target" in artefact.arrays else name
-        meta["measure"] = Measure(name, meta.pop("maximize"), cost_name)
-    else:
-        meta["measure"] = Measure(**meta["measure"])
+    meta["measure"] = Measure(**meta["measure"])
     return Scenario(**meta, train=rows("train."), test=rows("test."))

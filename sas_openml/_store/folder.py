@@ -13,16 +13,9 @@ from sas_openml._core.scenario import Scenario
 from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
 from sas_openml._store.artefacts import Artefact, DamagedArtefact, Store
 from sas_openml._store.codecs import unpack_scenario
-from sas_openml._store.layout import (
-    CURVE_COLUMNS,
-    PRICE_COLUMNS,
-    RESULT_COLUMNS,
-    choices_path,
-    read_table,
-    typed_table,
-)
+from sas_openml._store.layout import TABLES, choices_path, read_table, typed_table
 from sas_openml._store.manifest import DatasetRecord, FoldRecord, Manifest
-from sas_openml._store.migration import from_format_1
+from sas_openml._store.migration import migrate_manifest, migrated_scenario, migrated_table
 
 
 class RunFolder:
@@ -30,32 +23,23 @@ class RunFolder:
         self.directory = Path(directory)
         self.manifest = Manifest.read(self.directory)
         self.store = Store(self.directory / "store")
-        if self.manifest.format == 1:
-            from_format_1(self.manifest, self.directory, self.results())
-        for record in self.manifest.datasets.values():
-            kind = record.origin and record.origin.kind
-            if record.loss is None and kind in ("openml", "table", "predictions"):
-                record.loss = self.manifest.experiment.get("loss", "absolute")
+        migrate_manifest(self.manifest, self.directory)
+
+    def table(self, name: str) -> pd.DataFrame:
+        return typed_table(migrated_table(name, self.manifest, self.directory), TABLES[name])
 
     def results(self) -> pd.DataFrame:
-        return typed_table(read_table(self.directory / "results.parquet"), RESULT_COLUMNS)
+        return self.table("results")
 
     def gains(self) -> pd.DataFrame:
-        """See `GAIN_COLUMNS`. A dataset appears once all its folds have finished."""
-        return read_table(self.directory / "gains.parquet")
+        """A dataset appears once all its folds have finished."""
+        return self.table("gains")
 
     def learning_curves(self) -> pd.DataFrame:
-        """See `CURVE_COLUMNS`. Empty unless the experiment asked for them."""
-        curves = read_table(self.directory / "learning_curves.parquet")
-        if self.manifest.format == 1:
-            curves[["train_score", "validation_score"]] = curves[["train_mae", "validation_mae"]]
-        return typed_table(curves, CURVE_COLUMNS)
+        return self.table("learning_curves")
 
     def price_curves(self) -> pd.DataFrame:
-        """See `PRICE_COLUMNS`. Empty where no price is known."""
-        if self.manifest.format == 1:
-            return typed_table([], PRICE_COLUMNS)
-        return read_table(self.directory / "price_curves.parquet")
+        return self.table("price_curves")
 
     def choices(
         self, dataset: str, fold: FoldRecord, columns: list[str] | None = None
@@ -87,7 +71,7 @@ class RunFolder:
 
     def scenario(self, fold: FoldRecord) -> Scenario:
         assert fold.scenario is not None, "only finished folds with a matrix have a scenario"
-        return unpack_scenario(self._artefact(fold.scenario))
+        return unpack_scenario(migrated_scenario(self._artefact(fold.scenario)))
 
     def test_costs(self, fold: FoldRecord) -> Floats:
         """The test rows x algorithms matrix, without reading the features."""
@@ -99,6 +83,9 @@ class RunFolder:
         assert fold.scenario is not None, "only finished folds with a matrix have a scenario"
         costs = self._artefact(fold.scenario, only=["train.costs"]).arrays["train.costs"]
         return fold.algorithms[int(costs.mean(axis=0).argmin())]
+
+    def record(self, key: str) -> FitRecord:
+        return FitRecord(**self._artefact(key, only=[]).meta)
 
     def diagnostics(self, fold: FoldRecord, method: str) -> dict[str, Any] | None:
         """What a selector's `diagnostics` returned under the first seed, if it has that method."""

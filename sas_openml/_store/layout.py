@@ -8,6 +8,7 @@ from pyarrow.parquet import ParquetFile
 
 from sas_openml._core.errors import InputError
 from sas_openml._core.text import slug
+from sas_openml._store.artefacts import Store
 
 RESULT_COLUMNS = {
     "dataset": "str",
@@ -37,6 +38,7 @@ RESULT_COLUMNS = {
     "accuracy": "float64",
     "log_loss": "float64",
     "auc": "float64",
+    "improvement_unit": "str",
 }
 
 # Is a method's gain over the single best more than noise? One row per dataset and method.
@@ -49,15 +51,13 @@ GAIN_COLUMNS = {
     "high": "float64",
     "p_value": "float64",
     "p_holm": "float64",  # corrected for the number of methods of its kind on the dataset
+    "improvement_unit": "str",
 }
 
 CURVE_COLUMNS = {
     "dataset": "str",
     "learner": "str",
     "rows": "int64",
-    "train_mae": "float64",
-    "validation_mae": "float64",
-    # In the run's own measure.
     "train_score": "float64",
     "validation_score": "float64",
 }
@@ -75,6 +75,21 @@ PRICE_COLUMNS = {
     "serve_seconds": "float64",
     "price": "float64",
 }
+
+TABLES = {
+    "results": RESULT_COLUMNS,
+    "gains": GAIN_COLUMNS,
+    "learning_curves": CURVE_COLUMNS,
+    "price_curves": PRICE_COLUMNS,
+}
+
+
+def curve_rows(store: Store, dataset: str, keys: dict[str, str]) -> list[dict[str, Any]]:
+    return [
+        {"dataset": dataset, "learner": learner} | point
+        for learner, key in keys.items()
+        for point in store.get(key).meta.get("points", ())
+    ]
 
 
 def typed_table(rows: pd.DataFrame | list[dict[str, Any]], columns: dict[str, str]) -> pd.DataFrame:

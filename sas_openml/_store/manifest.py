@@ -10,8 +10,10 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import Kind
 from sas_openml._core.loss import Measure
 from sas_openml._core.matrix import FitRecord, Provenance
+from sas_openml._core.scores import unit_of
 
-FORMAT = 2
+FORMAT = 3
+PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip", "tuning", "seed", "loss")
 
 
 class MethodRecord(BaseModel):
@@ -37,6 +39,9 @@ class FoldRecord(BaseModel):
     learners: dict[str, FitRecord] = {}
     methods: dict[str, list[str]] = {}
     """For each method's label, its store key under each seed."""
+    columns: dict[str, str] = {}
+    curves: dict[str, str] = {}
+    """For each learner, the store key of its predictions and of its learning curve."""
 
 
 class DatasetRecord(BaseModel):
@@ -70,6 +75,11 @@ class DatasetRecord(BaseModel):
     @property
     def scale(self) -> Measure:
         return Measure(self.measure, self.maximize, self.cost_name, self.is_root)
+
+    @property
+    def unit(self) -> str:
+        """Of its improvements."""
+        return unit_of(self.scale, self.loss is not None)
 
     @property
     def protocol(self) -> dict[str, Any] | None:

@@ -6,13 +6,11 @@ import pandas as pd
 import pytest
 from support.misbehaving import FailsOnLarge
 from support.problems import curved_table
-from support.running import computed, run_quietly
+from support.running import command, computed, run_quietly
 
 from sas_openml import InputError, Results, enter
 from sas_openml._analysis.published import benchmark
 from sas_openml._api import entering
-from sas_openml._cli import main
-from sas_openml._publish import export
 from sas_openml.selectors import get_selector
 
 FILL = {"portfolio": ["lasso", "sgd"], "selectors": ["knn", "random", "average"], "n_seeds": 2}
@@ -85,12 +83,12 @@ def test_the_command_says_whether_the_baselines_agree(
     filled, out, published, capsys, factors, status, said
 ):
     scale_published(published, "random", factors)
-    assert main(["enter", str(filled.directory), "--out", str(out), "--jobs", "1"]) == status
+    assert command("enter", str(filled.directory), "--out", str(out), "--jobs", "1") == status
     assert said in capsys.readouterr().out
 
 
 def test_some_frozen_matrices_are_a_trial(filled, out, tmp_path):
-    frozen = export(filled.directory, "matrix", tmp_path / "frozen")
+    command("export", filled.directory, "--format", "matrix", "--to", frozen := tmp_path / "frozen")
     placing = entered(frozen / "small", out)
     gains = filled.per_dataset().set_index(["dataset", "method"])["improvement"]
     assert placing.table.at["knn", "mean"] == pytest.approx(gains["small", "knn"])
@@ -120,11 +118,13 @@ def test_other_matrices_are_refused(tmp_path, change, said):
         entered(run_quietly(tmp_path / "other", **other).directory, tmp_path / "out")
 
 
-def test_an_entry_replaces_no_published_method_and_no_run(filled, out):
+def test_an_entry_replaces_no_published_method_and_no_run(filled, out, tmp_path):
     with pytest.raises(InputError, match="'knn' is a published method"):
         entered(filled.directory, out, [{"name": "knn", "params": {"k": 1}}])
     with pytest.raises(InputError, match="would replace its results"):
         entered(filled.directory, filled.directory)
+    with pytest.raises(InputError, match="would replace its results"):
+        entered(filled.directory, shutil.copytree(filled.directory, tmp_path / "another"))
     with pytest.raises(InputError, match="absolute and squared, not for 'brier'"):
         enter(filled.directory, loss="brier")
     assert Results.load(filled.directory).table.equals(filled.table)

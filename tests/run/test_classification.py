@@ -6,41 +6,36 @@ import pytest
 from sklearn import metrics
 from support.openml_server import KEY, OpenMLServer, regression_frame
 from support.problems import classified
-from support.running import numbers, run_quietly
+from support.running import command, numbers, run_quietly
 
 from sas_openml import InputError, Results
-from sas_openml._cli import main
-from sas_openml._core.loss import BRIER, LOG_LOSS, ZERO_ONE
-from sas_openml._core.scenario import Rows, Scenario
-from sas_openml._run.judging.scoring import judge
 
 CLASSES = ["b, high", "low", "mid"]
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_the_figures_are_scikit_learns(n_classes):
-    X, y, chances = classified(90)
-    y, chances = y % n_classes, chances[:, :, :n_classes].copy()
-    chances[0, 0, y[0]] = 0
-    chances /= chances.sum(axis=2, keepdims=True)
-    rows = Rows.from_predictions(X, y.astype(float), chances, np.arange(90))
-    scenario = Scenario(0, 0, tuple("abcde"), (), rows, rows, classes=tuple("xyz"[:n_classes]))
-    own = chances[:, 0]
+def test_the_figures_are_scikit_learns(tmp_path, n_classes):
+    X, y, chances = classified(180)
+    y, own = y % n_classes, chances[:, 0, :n_classes].copy()
+    own[-1, y[-1]] = 0
+    own /= own.sum(axis=1, keepdims=True)
+    columns = {f"prediction_{m}_{c}": own[:, c] for m in "ab" for c in range(n_classes)}
+    table = pd.DataFrame({"x": X[:, 0], "target": y, "split": np.repeat(["train", "test"], 90)})
+    y, own = y[90:], own[90:]
     known = {
         "log_loss": metrics.log_loss(y, own),
         "accuracy": metrics.accuracy_score(y, own.argmax(axis=1)),
         "auc": metrics.roc_auc_score(y, own[:, 1] if n_classes == 2 else own, multi_class="ovr"),
     }
     costs = {
-        LOG_LOSS: known["log_loss"],
-        ZERO_ONE: 1 - known["accuracy"],
-        BRIER: metrics.brier_score_loss(y, own),
+        "log_loss": known["log_loss"],
+        "zero_one": 1 - known["accuracy"],
+        "brier": metrics.brier_score_loss(y, own),
     }
     for loss, cost in costs.items():
-        found = judge(scenario.under(loss), loss, predictions=own).metrics
-        assert {key: found[key] for key in (*known, "cost")} == pytest.approx(
-            known | {"cost": cost}
-        )
+        settings = {"predictions": table.assign(**columns), "loss": loss, "selectors": "average"}
+        found = run_quietly(tmp_path, **settings).table.set_index("method").loc["average"]
+        assert found[[*known, "cost"]].to_dict() == pytest.approx(known | {"cost": cost})
 
 
 def test_neither_the_learners_order_nor_the_test_labels_change_a_choice(tmp_path):
@@ -76,7 +71,7 @@ def served(tmp_path_factory):
 def test_a_task_defaults_to_log_loss_and_is_uploaded_with_confidences(served, monkeypatch):
     server, out, truth = served
     monkeypatch.setenv("OPENML_API_KEY", KEY)
-    assert main(["upload", str(out), "--yes"]) == 0
+    assert command("upload", out, "--yes") == 0
     ours = Results.load(out).table.query("kind in ('selector', 'combiner')")
     assert set(ours["measure"]) == {"log loss"}
     theirs = []
@@ -94,7 +89,7 @@ def test_a_task_defaults_to_log_loss_and_is_uploaded_with_confidences(served, mo
 def test_it_is_exported_frozen_reported_and_verified(served, tmp_path):
     _, out, _ = served
     for kind in ("amlb", "aslib", "matrix"):
-        assert main(["export", str(out), "--format", kind]) == 0
+        assert command("export", out, "--format", kind) == 0
     row = pd.read_csv(out / "export/amlb/results.csv").query("framework == 'ola'").iloc[0]
     table = pd.read_csv(out / "export/amlb/ola.seed0/predictions/data1/0/predictions.csv")
     assert table.columns.tolist() == [*CLASSES, "predictions", "truth"]
@@ -105,7 +100,7 @@ def test_it_is_exported_frozen_reported_and_verified(served, tmp_path):
     assert numbers(tmp_path) == numbers(out)
     with pytest.raises(InputError, match="--loss log_loss"):
         run_quietly(tmp_path, matrix=out / "export/matrix", loss="squared")
-    assert main(["verify", str(out), "--jobs", "1"]) == 0
-    assert main(["report", str(out), "--jobs", "1"]) == 0
+    assert command("verify", out, "--jobs", "1") == 0
+    assert command("report", out, "--jobs", "1") == 0
     page = re.sub(r"base64,[\w+/=]+", "", (out / "report/index.html").read_text())
     assert "log loss" in page and "MAE" not in page and "regression task" not in page

@@ -4,8 +4,6 @@ import pytest
 from support.problems import QUICK_TREE, curved_table, planted_predictions
 from support.running import numbers, run_quietly
 
-from sas_openml._store import RunFolder
-
 RIVALS = ["rf_regression", "knn", "multiclass", "random", "average", "greedy_ensemble"]
 
 
@@ -26,7 +24,7 @@ def test_selectors_find_a_planted_winner_and_none_beats_the_oracle(tmp_path):
     costs = results.choices("planted").pivot(index="row_id", columns="method", values="cost")
     assert (costs.min(axis=1) == costs["oracle"]).all()
 
-    gains = RunFolder(results.directory).gains().set_index("method")
+    gains = pd.read_csv(results.directory / "gains.csv", index_col="method")
     assert (gains.loc[finders, "p_holm"] < 0.001).all()
     assert gains.loc["knn (shuffled)", "low"] <= 0
 
@@ -114,10 +112,8 @@ def test_groups_and_times_stay_apart_in_inner_and_outer_splits(tmp_path):
         portfolio=["sklearn.tree.DecisionTreeRegressor", "lasso"],
         selectors=["random"],
     )
-    folder = RunFolder(results.directory)
     for name in ("twins", "trend"):
-        for fold in folder.manifest.datasets[name].folds:
-            scenario = folder.scenario(fold)
+        for scenario in results.matrix(name).scenarios():
             for side in (scenario.train, scenario.test):
                 assert side.costs[:, 0].min() > 1e-9
                 if name == "trend":  # a tree that knows only the past always predicts too low

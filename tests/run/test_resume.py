@@ -4,10 +4,9 @@ import signal
 import pytest
 from support.misbehaving import witnessed
 from support.problems import curved_table
-from support.running import computed, has_ended, numbers, started, wait_until
+from support.running import command, computed, has_ended, numbers, started, wait_until
 
 from sas_openml import Results
-from sas_openml._cli import main
 
 
 @pytest.mark.parametrize(
@@ -24,12 +23,12 @@ def test_a_stopped_run_resumes_to_the_same_numbers(job, unbroken_numbers, capsys
         assert "Traceback" not in process.communicate(timeout=120)[0]
     assert process.returncode == status
     wait_until(lambda: all(has_ended(worker) for worker, _ in witnessed(job.folder)))
-    assert main(["status", str(job.out)]) == 0
+    assert command("status", job.out) == 0
     assert "Stopped" in capsys.readouterr().out
     assert Results.load(job.out).failures.empty
 
     job.stall.unlink()
-    assert main([*job.arguments, "--jobs", "2"]) == 0
+    assert command(*job.arguments, "--jobs", "2") == 0
     assert numbers(job.out) == unbroken_numbers
     assert len(witnessed(job.folder)) == 4 + 1  # only the fit in flight was done twice
 
@@ -43,19 +42,19 @@ def test_a_full_disk_stops_the_run_cleanly_and_fails_no_unit(job, unbroken_numbe
     assert process.returncode == 1
     assert "File too large" in output
     assert "Traceback" not in output
-    assert main([*job.arguments, "--keep-failures"]) == 0
+    assert command(*job.arguments, "--keep-failures") == 0
     assert numbers(job.out) == unbroken_numbers
 
 
 def test_damaged_files_are_noticed_and_redone(job, unbroken_numbers):
-    main(job.arguments)
+    command(*job.arguments)
     for number, path in enumerate(sorted(job.out.glob("store/*/*.npz"))):
         content = bytearray(path.read_bytes())
         content[60] ^= 1
         path.write_bytes([content, content[:50], b""][number % 3])
     for name in ("run.json", "results.parquet", "progress.json"):
         (job.out / name).write_text("{")
-    assert main(job.arguments) == 0
+    assert command(*job.arguments) == 0
     assert numbers(job.out) == unbroken_numbers
     assert len(computed(job.out)) == 2 * job.n_units
 
@@ -77,12 +76,12 @@ def test_two_commands_on_one_folder_compute_everything_once(job, unbroken_number
 def test_only_what_is_new_is_computed(job):
     def newly_computed(*flags):
         before = len(computed(job.out))
-        assert main([*job.arguments, *map(str, flags)]) == 0
+        assert command(*job.arguments, *map(str, flags)) == 0
         return computed(job.out)[before:]
 
-    main(job.arguments)
+    command(*job.arguments)
     assert newly_computed() == []
-    assert main(["run", str(job.out / "experiment.yaml")]) == 0
+    assert command("run", str(job.out / "experiment.yaml")) == 0
     assert len(computed(job.out)) == job.n_units
     assert newly_computed("--selectors", "knn,random") == [
         "curved fold 0, knn",
@@ -95,10 +94,10 @@ def test_only_what_is_new_is_computed(job):
 
 
 def test_changed_data_never_meets_a_stale_result(job, unbroken_numbers):
-    main(job.arguments)
+    command(*job.arguments)
     frame = curved_table()
     frame.loc[0, "y"] += 1
     frame.to_csv(job.folder / "curved.csv", index=False)
-    main(job.arguments)
+    command(*job.arguments)
     assert len(computed(job.out)) == 2 * job.n_units
     assert numbers(job.out) != unbroken_numbers

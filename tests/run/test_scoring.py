@@ -1,66 +1,58 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.plugins import Exact, LowGetsB
+from support.running import run_quietly
 
-from sas_openml._core.scenario import Rows, Scenario
-from sas_openml._core.scores import gap_closed, improvement, per_dataset
-from sas_openml._run.judging.scoring import judge, oracle_choices
-
-
-def rows(target, predictions):
-    n_rows = len(target)
-    return Rows.from_predictions(
-        np.zeros((n_rows, 1)),
-        np.array(target, float),
-        np.array(predictions, float),
-        np.arange(n_rows),
-    )
-
+from sas_openml import Results
 
 # `a` is better on the training rows, and `b` on the test rows: errors 4, 2, 0, 2 and 1, 2, 3, 0.
-SCENARIO = Scenario(
-    0,
-    0,
-    ("a", "b"),
-    ("x",),
-    train=rows([0, 0], [[1, 2], [1, 2]]),
-    test=rows([10, 20, 30, 40], [[14, 11], [18, 22], [30, 27], [42, 40]]),
+PREDICTIONS = pd.DataFrame(
+    {
+        "x": [0, 1, 10, 20, 30, 40],
+        "target": [0, 1, 10, 20, 30, 40],
+        "split": ["train"] * 2 + ["test"] * 4,
+        "prediction_a": [1, 2, 14, 18, 30, 42],
+        "prediction_b": [2, 3, 11, 22, 27, 40],
+    }
 )
 
 
-def test_choices_are_scored_against_the_single_best_of_the_training_rows():
-    metrics = judge(SCENARIO, choices=np.array([1, 1, 0, 0])).metrics  # errors 1, 2, 0, 2
-    assert metrics == pytest.approx(
-        {
-            "cost": 1.25,
-            "score": 1.25,
-            "mae": 1.25,
-            "rmse": 1.5,
-            "r2": 1 - 2.25 / 125,
-            "selection_accuracy": 0.75,
-            "improvement": 37.5,
-            "gap_closed": 0.6,
-        }
-    )
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    out = tmp_path_factory.mktemp("scoring")
+    results = run_quietly(out, predictions=PREDICTIONS, selectors=[LowGetsB, Exact])
+    return results.table.set_index("method")
 
 
-def test_the_oracle_closes_the_gap_and_a_combiner_may_pass_it():
-    assert judge(SCENARIO, choices=oracle_choices(SCENARIO)).metrics["gap_closed"] == 1
-    exact = judge(SCENARIO, predictions=SCENARIO.test.target).metrics
-    assert (exact["improvement"], exact["gap_closed"]) == (100, 1.6)
-    assert "selection_accuracy" not in exact
+def test_choices_are_scored_against_the_single_best_of_the_training_rows(table):
+    known = {  # errors 1, 2, 0, 2
+        "cost": 1.25,
+        "score": 1.25,
+        "mae": 1.25,
+        "rmse": 1.5,
+        "r2": 1 - 2.25 / 125,
+        "selection_accuracy": 0.75,
+        "improvement": 37.5,
+        "gap_closed": 0.6,
+    }
+    assert table.loc["LowGetsB", list(known)].to_dict() == pytest.approx(known)
 
 
-def test_with_nothing_to_gain_a_tie_is_zero_and_a_loss_is_undefined():
-    np.testing.assert_equal(gap_closed([2, 3], 2, 2), [0, np.nan])
-    np.testing.assert_equal(improvement([0, 1], 0), [0, np.nan])
+def test_the_oracle_closes_the_gap_and_a_combiner_may_pass_it(table):
+    assert table.at["oracle", "gap_closed"] == 1
+    assert table.loc["Exact", ["improvement", "gap_closed"]].tolist() == [100, 1.6]
+    assert np.isnan(table.at["Exact", "selection_accuracy"])
 
 
-def test_a_measure_to_maximise_improves_upward():
-    assert improvement(-0.9, -0.8) == pytest.approx(12.5)
+def test_with_nothing_to_gain_a_tie_is_zero_and_a_loss_is_undefined(tmp_path):
+    flawless = PREDICTIONS.assign(prediction_a=PREDICTIONS["target"] + [1, 0, 0, 0, 0, 0])
+    results = run_quietly(tmp_path, predictions=flawless, selectors=[LowGetsB, Exact])
+    gains = results.table.set_index("method")[["improvement", "gap_closed"]]
+    np.testing.assert_equal(gains.loc[["Exact", "LowGetsB"]].values, [[0, 0], [np.nan] * 2])
 
 
-def test_folds_are_pooled_by_rows_and_a_failed_fold_leaves_no_score():
+def test_folds_are_pooled_by_rows_and_a_failed_fold_leaves_no_score(tmp_path):
     table = pd.DataFrame(
         {
             "method": np.repeat(["single_best", "oracle", "good", "flaky"], 2),
@@ -69,7 +61,7 @@ def test_folds_are_pooled_by_rows_and_a_failed_fold_leaves_no_score():
             "status": ["ok"] * 7 + ["timeout"],
         }
     ).assign(dataset="d", kind="selector", fit_seconds=0.0, predict_seconds=0.0)
-    pooled = per_dataset(table).set_index("method")
+    pooled = Results(tmp_path, table).per_dataset().set_index("method")
     assert pooled.loc["good", ["cost", "improvement"]].tolist() == [4, 20]
     assert pooled.loc["good", "gap_closed"] == pytest.approx(1 / 3)
     assert np.isnan(pooled.loc["flaky", "cost"])

@@ -1,20 +1,15 @@
 """A stored result is reused if, and only if, nothing that determines it has changed."""
 
+import json
 import sys
 
 import numpy as np
 import pytest
 import yaml
 from support.problems import curved_table, planted_predictions
-from support.running import computed
+from support.running import command, computed, run_quietly
 
-from sas_openml import Experiment, Results
-from sas_openml._cli import main
-from sas_openml._config import fingerprint
-from sas_openml._config.plugin_folders import importing_from
-from sas_openml._config.values import value_hash
-from sas_openml._run.planning.plan import plan_of
-from sas_openml._store import RunFolder
+from sas_openml import Results
 from sas_openml.selectors import Selector
 
 PLUGIN = """\
@@ -58,7 +53,7 @@ def project(tmp_path):
 def test_a_plugin_beside_the_file_is_found_recomputed_and_verified(project, capsys):
     def gain(*flags):
         before = len(computed(project / "run")) if (project / "run").exists() else 0
-        assert main(["run", str(project / "e.yaml"), *flags]) == 0
+        assert command("run", str(project / "e.yaml"), *flags) == 0
         fresh = [unit.split(", ")[1] for unit in computed(project / "run")[before:]]
         return Results.load(project / "run").summary().loc["mine:Mine", "mean_improvement"], fresh
 
@@ -66,12 +61,14 @@ def test_a_plugin_beside_the_file_is_found_recomputed_and_verified(project, caps
     (project / "helpers/deep.py").write_text("def tilt(): return +1 + 0")
     improvement, fresh = gain()
     assert improvement < -100 and fresh == ["mine:Mine"]
+    (project / "helpers/deep.py").write_text('def tilt():\n    "Up."\n    return +1 + 0  # why')
+    assert gain() == (improvement, [])
     assert gain("--fresh", "random") == (improvement, ["random"])
     assert gain() == (improvement, [])
     assert "mine" not in sys.modules and str(project) not in sys.path
 
     (project / "mine.py").unlink()
-    assert main(["verify", str(project / "run"), "--jobs", "1"]) == 1
+    assert command("verify", str(project / "run"), "--jobs", "1") == 1
     assert "mine:Mine: cannot be computed again" in capsys.readouterr().out
 
 
@@ -80,70 +77,43 @@ def test_a_plugin_with_a_config_space_is_tuned_and_the_record_says_who_was(proje
     (project / "helpers/deep.py").write_text("def tilt(): return 0")
     monkeypatch.chdir(project)
     flags = "--predictions planted.csv --selectors mine:Mine,random --tune grid --out run"
-    assert main(["run", *flags.split(), "--jobs", "1", "--no-report"]) == 0
+    assert command("run", *flags.split(), "--jobs", "1", "--no-report") == 0
     assert Results.load("run").summary().loc["mine:Mine", "mean_improvement"] > 90
-    manifest = RunFolder("run").manifest
-    assert (manifest.tuned, manifest.used["mine:Mine"]) == (["mine:Mine"], [])
+    manifest = json.loads((project / "run/run.json").read_text())
+    assert (manifest["tuned"], manifest["used"]["mine:Mine"]) == (["mine:Mine"], [])
 
 
-def keys(**settings):
-    usual = {"portfolio": "lasso,lightgbm", "selectors": "knn,sas,stacking"}
-    plan = plan_of(Experiment(tables={"frame": curved_table(), "target": "y"}, **usual | settings))
-    return {one.label: one.key(plan.terms) for one in (*plan.filling.learners, *plan.panel.methods)}
+def newly_computed(out, **settings):
+    before = len(computed(out)) if (out / "run.log").exists() else 0
+    table = {"frame": curved_table(60), "target": "y"}
+    run_quietly(out, **{"tables": table, "folds": 1} | settings)
+    return {unit.split(", ")[1] for unit in computed(out)[before:]}
 
 
-def changed(before, after):
-    return {label for label in before if before[label] != after[label]}
+def test_a_method_is_keyed_on_the_libraries_that_it_uses_and_no_others(tmp_path):
+    run_quietly(tmp_path, predictions=planted_predictions(60), selectors="knn,stacking")
+    code = json.loads((tmp_path / "run.json").read_text())["code"]
+    heavy = {"torch", "lightgbm", "catboost"}
+    assert (heavy & {*code["knn"]}, heavy & {*code["stacking"]}) == (set(), {"lightgbm"})
 
 
-@pytest.mark.parametrize(
-    ("library", "users"),
-    [("torch", {"sas"}), ("lightgbm", {"lightgbm", "stacking"}), ("catboost", set())],
-)
-def test_an_upgrade_refits_only_what_uses_the_library(monkeypatch, library, users):
-    before, real = keys(), fingerprint._with_requirements
-    monkeypatch.setattr(
-        fingerprint,
-        "_with_requirements",
-        lambda name: {name: "99"} if name == library else real(name),
+def test_the_loss_refits_only_the_learners_that_depend_on_it(tmp_path):
+    settings = {"portfolio": "lasso,splines", "selectors": "oracle"}
+    assert newly_computed(tmp_path, **settings) == {"lasso", "splines"}
+    assert newly_computed(tmp_path, loss="squared", **settings) == {"splines"}
+    assert "lasso" in newly_computed(tmp_path, tuning={"budget": 2}, **settings)
+    assert "lasso" in newly_computed(tmp_path, tuning={"budget": 2}, loss="squared", **settings)
+
+
+@pytest.mark.fresh_workers
+def test_an_edit_during_the_run_is_caught(project):
+    edit = "import pathlib\ndef tilt():\n    pathlib.Path(__file__).write_text('')\n    return 1"
+    (project / "helpers/deep.py").write_text(edit)
+    assert command("run", project / "e.yaml") == 1
+    assert (
+        "deep.py was edited during the run"
+        in Results.load(project / "run").failures["error"].item()
     )
-    assert changed(before, keys()) == users
-
-
-def test_the_loss_refits_only_what_depends_on_it():
-    assert changed(keys(), keys(loss="squared")) == {"sas", "stacking"}
-    tuning = {"selectors": False}
-    assert "lasso" in changed(keys(tuning=tuning), keys(tuning=tuning, loss="squared"))
-
-
-def test_a_search_range_counts_only_for_a_search(monkeypatch):
-    from sas_openml._portfolio import catalogue
-
-    plain, tuned, real = keys(), keys(tuning={}), catalogue.load_space
-    monkeypatch.setattr(
-        catalogue, "load_space", lambda name: real("ransac" if name == "lasso" else name)
-    )
-    assert (changed(plain, keys()), changed(tuned, keys(tuning={}))) == (set(), {"lasso"})
-
-
-def test_our_own_helpers_count_and_the_report_does_not():
-    reached = plan_of(Experiment(predictions="p.csv", selectors="knn")).panel.methods[0].code
-    assert {"sas_openml.selectors._parts.scaling", "sas_openml._core.splits"} <= reached.keys()
-    assert not [name for name in reached if "_report" in name or "_portfolio" in name]
-
-
-def test_a_comment_changes_no_key_and_an_edit_during_the_run_is_caught(project):
-    def method():
-        with importing_from([project]):
-            return plan_of(Experiment(predictions="p.csv", selectors="mine:Mine")).panel.methods[0]
-
-    before = method()
-    (project / "helpers/deep.py").write_text("def tilt():\n    return -1  # why")
-    assert method().code == before.code
-    before.check_unchanged()
-    (project / "helpers/deep.py").write_text("def tilt(): return 2")
-    with pytest.raises(RuntimeError, match=r"deep\.py was edited during the run"):
-        before.check_unchanged()
 
 
 def constant(choice):
@@ -158,27 +128,26 @@ def constant(choice):
     return Constant
 
 
-def test_two_classes_from_one_function_share_neither_a_fit_nor_a_key():
-    methods = [("a", constant(0)), ("b", constant(1)()), ("c", constant(0)())]
-    plan = plan_of(Experiment(predictions="p.csv", selectors=methods))
-    assert [[method.label for method in fit] for fit in plan.panel._fits()] == [["a", "c"], ["b"]]
-    a, b, c = (method.key(plan.terms) for method in plan.panel.methods)
-    assert a == c != b
+def test_two_classes_from_one_function_share_neither_a_fit_nor_a_key(tmp_path):
+    def costs(**methods):
+        table = run_quietly(
+            tmp_path, predictions=planted_predictions(60), selectors=[*methods.items()]
+        ).table
+        return table.set_index("method")["cost"]
+
+    first = costs(a=constant(0), b=constant(1)(), c=constant(0)())
+    assert first[["a", "b", "c"]].tolist() == first[["left", "right", "left"]].tolist()
+    assert costs(a=constant(2))["a"] == first["fair"]
 
 
-def test_a_scripts_class_counts_with_the_variables_that_it_reads():
-    def hashed(k, comment=""):
-        script = {"__name__": "__main__", "K": k}
-        exec(f"{comment}\nclass Mine:\n    def fit(self): return [K for _ in 'x']", script)
-        return value_hash(script["Mine"])
-
-    assert hashed(3) == hashed(3, "# one\n# two") != hashed(5)
-
-
-def test_a_name_that_comes_to_stand_for_another_class_changes_the_key(tmp_path):
-    def key(name):
+def test_a_name_that_comes_to_stand_for_another_class_is_refitted(tmp_path):
+    def refitted(name):
         (tmp_path / "alias.py").write_text(f"from sklearn.linear_model import {name} as Model")
-        with importing_from([tmp_path]):
-            return keys(portfolio="alias:Model", selectors="oracle")
+        settings = {"portfolio": "alias:Model", "selectors": "oracle", "module_folders": tmp_path}
+        return newly_computed(tmp_path / "run", **settings)
 
-    assert key("Ridge") == key("Ridge") != key("HuberRegressor")
+    assert [refitted(name) for name in ("Ridge", "Ridge", "HuberRegressor")] == [
+        {"alias:Model"},
+        set(),
+        {"alias:Model"},
+    ]

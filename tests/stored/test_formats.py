@@ -5,17 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from support.running import command
 
 from sas_openml import Experiment, Matrix, Results
-from sas_openml._cli import main
-from sas_openml._store.manifest import FORMAT
 
 HERE = Path(__file__).parent
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=sorted(HERE.glob("format-*.zip")), ids=lambda path: path.stem)
 def folder(request, tmp_path):
-    shutil.unpack_archive(HERE / f"format-{request.param}.zip", tmp_path / "run")
+    shutil.unpack_archive(request.param, tmp_path / "run")
     return tmp_path / "run"
 
 
@@ -36,11 +35,11 @@ def test_the_experiment_file_means_the_same(folder):
 
 
 def test_every_reading_command_works(folder, capsys):
-    assert main(["status", str(folder)]) == 0
+    assert command("status", folder) == 0
     assert "Finished" in capsys.readouterr().out
     for kind in ("aslib", "amlb"):
-        assert main(["export", str(folder), "--format", kind]) == 0
-    assert main(["report", str(folder)]) == 0
+        assert command("export", folder, "--format", kind) == 0
+    assert command("report", folder) == 0
     figures = {path.stem for path in folder.glob("report/figures/concrete/*.pdf")}
     assert {"training", "embedding", "learning_curve"} <= figures
 
@@ -59,7 +58,7 @@ def test_it_freezes_to_the_stored_matrix_and_resumes(folder, tmp_path):
         assert ours.learners["sgd"].fit_seconds > 0
 
     quick = ["--selectors", "rf_regression,average"]
-    assert main(["run", str(folder / "experiment.yaml"), *quick]) == 0
+    assert command("run", str(folder / "experiment.yaml"), *quick) == 0
     old, new = (
         r.table.set_index(["method", "fold"])["cost"] for r in (before, Results.load(folder))
     )

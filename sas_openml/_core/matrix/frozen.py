@@ -1,6 +1,5 @@
 """A matrix's folder. `docs/matrices.md` describes the files."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import pyarrow.parquet as pq
 
 from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError
-from sas_openml._core.files import replacing
+from sas_openml._core.files import replacing, sha256
 from sas_openml._core.loss import usual_loss
 from sas_openml._core.matrix.description import (
     FILE,
@@ -42,9 +41,13 @@ _LABEL_SCHEMA = pa.schema(
 def freeze(
     directory: Path, name: str, origin: Origin, folds: Sequence[Fold], provenance: Provenance
 ) -> None:
-    for file in (ROWS, _LABELS):
-        if (directory / file).exists() and not (directory / FILE).exists():
-            raise InputError(f"{directory} holds another {file}. Save the matrix elsewhere.")
+    for file in (file for file in (FILE, ROWS, _LABELS) if (directory / file).exists()):
+        try:
+            read_description(directory)
+        except InputError:
+            raise InputError(
+                f"{directory} holds another {file}. Save the matrix elsewhere."
+            ) from None
     first = folds[0].scenario
     with (
         replacing(directory / FILE) as description,
@@ -63,7 +66,7 @@ def freeze(
             classes=first.classes,
             features=first.feature_names,
             folds=list(map(_entry, folds)),
-            files={ROWS: _sha256(rows), _LABELS: _sha256(labels)},
+            files={ROWS: sha256(rows), _LABELS: sha256(labels)},
         )
         description.write_text(about.text(), encoding="utf-8")
 
@@ -71,7 +74,7 @@ def freeze(
 def thaw(directory: Path) -> tuple[Description, tuple[Fold, ...]]:
     about = read_description(directory)
     for file in (ROWS, _LABELS):
-        if not (directory / file).is_file() or _sha256(directory / file) != about.files.get(file):
+        if not (directory / file).is_file() or sha256(directory / file) != about.files.get(file):
             raise damaged(directory / file)
     try:
         labels: dict[tuple[int, int, str], list[str]] = {}
@@ -178,8 +181,3 @@ def _fold(
     )
     refit = Refit(*entry.refit, whole("refit")[test]) if entry.refit else None
     return Fold(scenario, entry.learners, refit)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

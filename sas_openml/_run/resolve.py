@@ -19,85 +19,86 @@ from sas_openml._core.errors import InputError, describe
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE, SINGLE_BEST, SINGLE_BEST_ALL_ROWS
 from sas_openml._core.seeds import digest
-from sas_openml._portfolio import learner_of, resolve_learner
-from sas_openml._run.filling.units import LearnerUnit
-from sas_openml._run.judging.units import MethodUnit
-from sas_openml._run.tuning.search import Search, free_parameters
-from sas_openml._run.units import Entrant
+from sas_openml._core.task import Task
+from sas_openml._portfolio import resolve_learner
+from sas_openml._run.jobs import ResolvedSpec
+from sas_openml._run.tuning import Search, free_parameters
 from sas_openml.selectors._registry import method_of, resolve_method
 
 log = logging.getLogger("sas_openml")
-COMPUTED_BY_THE_RUN = (SINGLE_BEST, ORACLE, SINGLE_BEST_ALL_ROWS)
+REFERENCES = (SINGLE_BEST, ORACLE, SINGLE_BEST_ALL_ROWS)
+"""The methods that the run itself computes."""
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*", re.IGNORECASE | re.ASCII)
 _OPTIMIZERS = {
-    "random": "sas_openml._run.tuning.optimizers:RandomSearch",
-    "grid": "sas_openml._run.tuning.optimizers:GridSearch",
     "smac": "amltk.optimization.optimizers.smac:SMACOptimizer",
     "optuna": "amltk.optimization.optimizers.optuna:OptunaOptimizer",
 }
 
 
-def learner_entrant(entry: Entry, search: Search | None, has_classes: bool = False) -> Entrant:
-    by_name = partial(resolve_learner, has_classes=has_classes)
-    spec = _spec(entry, by_name, partial(learner_of, has_classes=has_classes))
-    if entry.instance is not None and entry.scale_target is not None:
-        spec = spec.with_params({"scale_target": entry.scale_target})
-    return _entrant(spec, search, LearnerUnit.__module__)
+def learner(entry: Entry, task: Task, search: Search | None) -> ResolvedSpec:
+    return _resolved(entry, partial(resolve_learner, task=task), search, "learner_jobs")
 
 
-def method_entrant(entry: Entry, search: Search | None, presolve: bool | None = None) -> Entrant:
+def method(entry: Entry, search: Search | None, presolve: bool | None = None) -> ResolvedSpec:
+    def spec_of(entry: Entry) -> Spec:
+        is_named = entry.instance is None
+        return resolve_method(entry) if is_named else method_of(entry.instance, entry.label)
+
     if entry.scale_target is not None:
         raise InputError(f"{entry.label!r}: 'scale_target' is for learners, not for methods.")
-    entrant = _entrant(_spec(entry, resolve_method, method_of), search, MethodUnit.__module__)
-    return replace(entrant, presolve=presolve if entry.presolve is None else entry.presolve)
+    resolved = _resolved(entry, spec_of, search, "method_jobs")
+    return replace(resolved, presolve=presolve if entry.presolve is None else entry.presolve)
 
 
-def control_entrant(name: str) -> Entrant:
-    control = method_entrant(Entry(name=name, label=f"{name} (shuffled)"), None)
-    if control.spec.kind is Kind.COMBINER:
+def control(name: str) -> ResolvedSpec:
+    resolved = method(Entry(name=name, label=f"{name} (shuffled)"), None)
+    if resolved.spec.kind is Kind.COMBINER:
         raise InputError(f"control: {name!r} is a combiner. Name a selector.")
-    return control
+    return resolved
 
 
 def check_reserved(entry: Entry) -> None:
-    is_reserved = entry.name in COMPUTED_BY_THE_RUN or entry.label in COMPUTED_BY_THE_RUN
-    if is_reserved and (entry.label != entry.name or entry.params):
+    if {entry.name, entry.label} & {*REFERENCES} and (entry.label != entry.name or entry.params):
         raise InputError(
-            f"{entry.label!r}: {', '.join(COMPUTED_BY_THE_RUN)} are fixed references. "
+            f"{entry.label!r}: {', '.join(REFERENCES)} are fixed references. "
             "They take no parameters and no other label, and no method may use their names."
         )
 
 
-def search_of(tuning: Tuning) -> Search:
+def search(tuning: Tuning) -> Search:
+    found: Any = tuning.search
+    if found in ("random", "grid"):
+        return Search(found, tuning.budget, digest(found, version("ConfigSpace"), tuning.budget))
     from amltk.optimization import Optimizer
 
-    found: Any = tuning.search
-    if isinstance(found, str):
-        try:
-            found = pkgutil.resolve_name(_OPTIMIZERS.get(found, found))
-        except Exception as error:
-            advice = f" Install it with: pip install 'amltk[{found}]'" * (found in _OPTIMIZERS)
-            raise InputError(
-                f"cannot import the search {found!r} ({describe(error)}).{advice}"
-            ) from None
+    try:
+        found = pkgutil.resolve_name(_OPTIMIZERS.get(found, found)) if type(found) is str else found
+    except Exception as error:
+        advice = f" Install it with: pip install 'amltk[{found}]'" if found in _OPTIMIZERS else ""
+        raise InputError(
+            f"cannot import the search {found!r} ({describe(error)}).{advice}"
+        ) from None
     if not (inspect.isclass(found) and issubclass(found, Optimizer)):
         raise InputError(f"the search {tuning.search!r} is no subclass of amltk's Optimizer.")
-    libraries = {"smac", "optuna"} & {*found.__module__.split(".")} | {"ConfigSpace"}
+    libraries = _OPTIMIZERS.keys() & found.__module__.split(".") | {"ConfigSpace"}
     code = code_fingerprint(found.__module__), {name: version(name) for name in libraries}
     return Search(found, tuning.budget, digest(import_path(found), code, tuning.budget))
 
 
-def _spec(entry: Entry, by_name: Callable[[Entry], Spec], of: Callable[[Any, str], Spec]) -> Spec:
-    if entry.instance is not None:
-        if entry.missing:
-            log.warning("%s: the run folder cannot record %s.", entry.label, entry.missing)
-        return of(entry.instance, entry.label)
-    if entry.missing:
+def _resolved(
+    entry: Entry, spec_of: Callable[[Entry], Spec], search: Search | None, job_module: str
+) -> ResolvedSpec:
+    if entry.missing and entry.instance is None:
         raise InputError(
             f"{entry.label!r} was given as an object, and its record lacks {entry.missing}. "
             "Run it from the script that made it."
         )
-    return by_name(_unquoted(entry, by_name))
+    if entry.missing:
+        log.warning("%s: the run folder cannot record %s.", entry.label, entry.missing)
+    spec = spec_of(_unquoted(entry, spec_of) if entry.instance is None else entry)
+    code = code_parts(f"{__package__}.{job_module}", *spec.modules)
+    search = search if search and free_parameters(spec) else None
+    return ResolvedSpec(spec, search, code, users_files(code))
 
 
 def _unquoted(entry: Entry, by_name: Callable[[Entry], Spec]) -> Entry:
@@ -124,10 +125,3 @@ def _unquoted(entry: Entry, by_name: Callable[[Entry], Spec]) -> Entry:
         or (default is None and not is_taken_as_text)
     }
     return entry.model_copy(update={"params": entry.params | numbers})
-
-
-def _entrant(spec: Spec, search: Search | None, unit_module: str) -> Entrant:
-    code = code_parts(unit_module, *spec.modules)
-    return Entrant(
-        spec, search if search and free_parameters(spec) else None, code, users_files(code)
-    )

@@ -1,1 +1,0 @@
-"""Read an experiment once, and put its data in the store."""

@@ -1,1 +1,0 @@
-"""Search a config space with an amltk Optimizer."""

@@ -1,0 +1,67 @@
+"""A user's own methods and optimizer, whose answers are known."""
+
+import numpy as np
+from amltk import Trial
+from amltk.optimization import Optimizer
+from ConfigSpace import ConfigurationSpace, Float
+
+from sas_openml.selectors import Combiner, Selector
+
+
+class LowGetsB(Selector):
+    def fit(self, X, costs):
+        return self
+
+    def predict_scores(self, X):
+        return np.column_stack([np.zeros(len(X)), X[:, 0] - 25])
+
+
+class Exact(Combiner):
+    def fit(self, X, costs):
+        return self
+
+    def combine(self, X, predictions):
+        return X[:, 0]
+
+
+class Shifted(Combiner):
+    """Its cost is how far `x` lies from 2."""
+
+    def __init__(self, x=7.0, rate=0.5):
+        self.x, self.rate = x, rate
+
+    @classmethod
+    def config_space(cls):
+        rate = Float("rate", (0.01, 10), default=0.5, log=True)
+        return ConfigurationSpace({"x": Float("x", (0, 8), default=7), "rate": rate})
+
+    def fit(self, X, costs):
+        if self.rate > 9.99:
+            raise ValueError("too quick")
+        return self
+
+    def combine(self, X, predictions):
+        return X[:, 0] + self.x - 2
+
+
+class Bisection(Optimizer):
+    """A user's own, which learns from what it is told."""
+
+    @classmethod
+    def preferred_parser(cls):
+        return "configspace"
+
+    @classmethod
+    def create(cls, *, space, metrics, bucket=None, seed=None):
+        made = cls([metrics], bucket)
+        ((made.name, entry),) = space.search_space(parser="configspace").items()
+        made.ends = {entry.lower: None, entry.upper: None}
+        return made
+
+    def ask(self, n=None):
+        untried = [x for x, cost in self.ends.items() if cost is None]
+        x = untried[0] if untried else np.mean(sorted(self.ends, key=self.ends.get)[:2])
+        return Trial.create(str(x), {self.name: x}, metrics=self.metrics, bucket=self.bucket)
+
+    def tell(self, report):
+        self.ends[report.config[self.name]] = report.values["validation_cost"]
