@@ -1,14 +1,13 @@
-"""How to compute: run tasks in isolation, here or on a cluster."""
+"""How to compute: run jobs in isolation, here or on a cluster."""
 
-from sas_openml._engine.backends import check_backend
 from sas_openml._engine.batch import run_all
-from sas_openml._engine.driver import execute
-from sas_openml._engine.sandbox import head_start
-from sas_openml._engine.tasks import Agenda, Job, Outcome, Resources
+from sas_openml._engine.execution import check_backend, execute
+from sas_openml._engine.isolation import head_start
+from sas_openml._engine.jobs import Job, JobQueue, Outcome, Resources
 
 __all__ = [
-    "Agenda",
     "Job",
+    "JobQueue",
     "Outcome",
     "Resources",
     "check_backend",

@@ -1,9 +1,5 @@
-"""The process that computes each task that arrives.
+"""The process that computes jobs. Arguments: its pipe's descriptor, and modules to load at once."""
 
-Arguments: the descriptor of its pipe, and modules to import at once.
-"""
-
-import contextlib
 import ctypes
 import faulthandler
 import gc
@@ -13,65 +9,60 @@ import pickle
 import signal
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Sequence
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 import cloudpickle
 
-from sas_openml._config.versions import library_versions
+from sas_openml._config.fingerprint import library_versions
 from sas_openml._core.errors import describe
 from sas_openml._core.kinds import Status
-from sas_openml._engine.sandbox import Conditions
-from sas_openml._engine.tasks import Outcome
+from sas_openml._engine.isolation import JobContext
+from sas_openml._engine.jobs import Outcome
 
 _PR_SET_PDEATHSIG = 1
 
 
-def serve(pipe: Connection) -> None:
-    while True:
-        request = pipe.recv()
-        try:
-            outcome = _work(pipe, *request)
-        except BaseException as error:  # a learner may even call sys.exit
-            outcome = Outcome(Status.FAILED, describe(error), traceback.format_exc())
-        pipe.send(outcome)
-
-
-def _work(pipe: Connection, pickled: bytes, conditions: Conditions, folders: list[str]) -> Outcome:
-    if differing := dict(library_versions().items() - conditions.versions.items()):
+def _work(pipe: Connection, pickled: bytes, context: JobContext, folders: list[str]) -> Outcome:
+    if differing := dict(library_versions().items() - context.versions.items()):
         return Outcome(Status.FAILED, f"this worker's libraries are not the command's: {differing}")
     sys.path[:], os.environ["PYTHONPATH"] = folders, os.pathsep.join(folders)
-    with conditions.log.open("ab") as log:
+    with context.log.open("ab") as log:
         for descriptor in (1, 2):
             os.dup2(log.fileno(), descriptor)
-    with _not_collecting():
-        task = pickle.loads(pickled)
-        for module in task.imports:
-            importlib.import_module(module)
+    job = pickle.loads(pickled)
+    _load(job.imports)
     pipe.send(Outcome(Status.OK))
-    return Outcome(Status.OK, value=cloudpickle.dumps(task()))
+    return Outcome(Status.OK, value=cloudpickle.dumps(job()))
 
 
-@contextlib.contextmanager
-def _not_collecting() -> Iterator[None]:
-    """Imports make many objects and little garbage."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
+def _load(modules: Sequence[str]) -> None:
+    """Imports make many objects and little garbage, so the collector is spared them for good."""
+    if missing := [module for module in modules if module not in sys.modules]:
+        gc.collect()
+        gc.disable()
+        try:
+            for module in missing:
+                importlib.import_module(module)
+            gc.freeze()
+        finally:
+            gc.enable()
 
 
 if __name__ == "__main__":
     faulthandler.enable()
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # should the warden be killed
-        with contextlib.suppress(OSError):  # when memory runs out, take us before the command
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # if the supervisor is killed
+        with suppress(OSError):  # when memory runs out, take us before the command
             Path("/proc/self/oom_score_adj").write_text("1000")
-    with _not_collecting():
-        for name in sys.argv[2:]:
-            with contextlib.suppress(ImportError):
-                importlib.import_module(name)
-    with contextlib.suppress(EOFError, BrokenPipeError):
-        serve(Connection(int(sys.argv[1])))
+    with suppress(Exception):  # the first job meets it again, and reports it
+        _load(sys.argv[2:])
+    with Connection(int(sys.argv[1])) as pipe, suppress(EOFError, BrokenPipeError):
+        while request := pipe.recv():
+            try:
+                outcome = _work(pipe, *request)
+            except BaseException as error:  # a learner may even call sys.exit
+                outcome = Outcome(Status.FAILED, describe(error), traceback.format_exc())
+            pipe.send(outcome)

@@ -75,7 +75,7 @@ def test_a_bad_experiment_file_is_refused_with_its_cause(refusal, tmp_path, line
 
 def test_an_absent_dask_scheduler_is_named(refusal, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("sas_openml._engine.backends._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("sas_openml._engine.clusters._CONNECT_SECONDS", 0.5)
     address = "tcp://" + closed_address().split("/")[2]
     assert f"no Dask scheduler answers at {address}" in refusal(
         f"run {TABLE} --scheduler {address}"

@@ -39,9 +39,9 @@ def test_a_users_module_reaches_the_workers_and_outlives_one(address, tmp_path, 
             psutil.Process().parent().parent().kill()
         return answer()
 
-    agenda = Listed(answer, kills_its_first_dask_worker, answer)
-    execute(agenda, Resources(scheduler=address), tmp_path)
-    assert [outcome.value for outcome in agenda.outcomes] == [42] * 3
+    queue = Listed(answer, kills_its_first_dask_worker, answer)
+    execute(queue, Resources(scheduler=address), tmp_path)
+    assert [outcome.value for outcome in queue.outcomes] == [42] * 3
 
 
 def test_a_killed_command_leaves_nothing_on_the_cluster(address, tmp_path):

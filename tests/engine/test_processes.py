@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from functools import partial
+from pathlib import Path
 
 import psutil
 import pytest
@@ -19,9 +20,9 @@ from sas_openml._engine import Resources, execute, head_start
 @pytest.fixture
 def outcomes(tmp_path):
     def outcomes(*functions, **resources):
-        agenda = Listed(*functions)
-        execute(agenda, Resources(jobs=1, **resources), tmp_path)
-        return agenda.outcomes
+        queue = Listed(*functions)
+        execute(queue, Resources(jobs=1, **resources), tmp_path)
+        return queue.outcomes
 
     return outcomes
 
@@ -63,7 +64,7 @@ def test_a_task_is_not_charged_for_what_earlier_ones_leaked(outcomes):
     assert [outcome.status for outcome in found] == ["ok", "ok", "failed"]
 
 
-def test_a_task_starts_again_if_its_sandbox_is_ended_from_outside(outcomes, tmp_path):
+def test_a_task_starts_again_if_its_worker_is_ended_from_outside(outcomes, tmp_path):
     def first_time_cancelled():
         if not (tmp_path / "cancelled").exists():
             (tmp_path / "cancelled").touch()
@@ -80,7 +81,7 @@ def test_a_worker_with_a_head_start_serves_the_run_or_ends_unused(outcomes, tmp_
         return "wave" in sys.modules
 
     before = psutil.Process().children()
-    with head_start(1, "wave"):
+    with head_start(1, "wave"), head_start(1):
         assert outcomes(has_imported)[0].value
     assert (tmp_path / "workers.log").read_text() == "in the log\n"
     with head_start(2, "wave"):
@@ -100,14 +101,18 @@ def test_workers_get_the_commands_modules_and_classes_from_main(tmp_path):
     (folder / "mine.py").write_text("FACTOR = 7")
     script = f"""
 import sys
-from sas_openml._engine import Resources, run_all
+from pathlib import Path
+sys.path.append({str(Path(__file__).parents[1])!r})
+from support.tasks import Listed, Resources, execute
 sys.path.append({str(folder)!r})
 class Typed:
     def __call__(self):
         import mine
         self.value = 6 * mine.FACTOR
         return self
-(back,) = run_all([Typed()], Resources(timeout=60))
+queue = Listed(Typed())
+execute(queue, Resources(), Path({str(tmp_path)!r}))
+back = queue.outcomes[0].value
 print(isinstance(back, Typed), back.value)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True 42\n"

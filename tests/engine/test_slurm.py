@@ -27,9 +27,9 @@ def slurm(tmp_path, monkeypatch):
 
 
 def powers(folder, slurm=(), **resources):
-    agenda = Listed(partial(pow, 2, 3), partial(pow, 2, 4))
-    execute(agenda, Resources(scheduler="slurm", slurm=LOOPBACK | dict(slurm), **resources), folder)
-    return [outcome.value for outcome in agenda.outcomes]
+    queue = Listed(partial(pow, 2, 3), partial(pow, 2, 4))
+    execute(queue, Resources(scheduler="slurm", slurm=LOOPBACK | dict(slurm), **resources), folder)
+    return [outcome.value for outcome in queue.outcomes]
 
 
 def test_a_job_that_dies_early_is_reported_and_replaced(slurm, tmp_path, caplog):

@@ -6,18 +6,18 @@ A test of how workers start or end, or of what a new process sees, is marked `fr
 import pytest
 
 from sas_openml._core.kinds import Status
-from sas_openml._engine import sandbox
+from sas_openml._engine import isolation
 
-_FRESH = sandbox.Sandbox
+_FRESH = isolation.Worker
 _idle = []
 
 
 class _Kept(_FRESH):
-    may_go_on = False
+    may_go_on = True
 
-    def run(self, parcel, conditions):
+    def run(self, job, context):
         self.may_go_on = False
-        outcome = super().run(parcel, conditions)
+        outcome = super().run(job, context)
         self.may_go_on = outcome.status is Status.OK
         return outcome
 
@@ -28,17 +28,17 @@ class _Kept(_FRESH):
             _idle.append(self)
 
 
-def _warm(conditions, *imports):
-    if conditions.resources.threads != 1:
-        return _FRESH(conditions, *imports)
-    return _idle.pop() if _idle else _Kept(conditions, *imports)
+def _warm(context, *imports):
+    if context.resources.threads != 1:
+        return _FRESH(context, *imports)
+    return _idle.pop() if _idle else _Kept(context, *imports)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     """Not a fixture, which would come after those of a module."""
     is_fresh = item.get_closest_marker("fresh_workers") or item.path.parent.name == "engine"
-    sandbox.Sandbox = _FRESH if is_fresh else _warm
+    isolation.Worker = _FRESH if is_fresh else _warm
 
 
 def pytest_sessionfinish():

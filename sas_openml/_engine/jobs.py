@@ -1,5 +1,7 @@
 """What the engine is given, and what it gives back."""
 
+from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -24,20 +26,20 @@ class Outcome:
     value: Any = None
 
 
-class Agenda(Protocol):
-    """Hands out tasks. Finishing one may make others ready."""
+class JobQueue(Protocol):
+    """Hands out jobs. Finishing one may make others ready."""
 
     @property
     def has_ready_tasks(self) -> bool: ...
 
     def take(self) -> Job: ...
 
-    def finish(self, task: Any, outcome: Outcome) -> None: ...
+    def finish(self, job: Any, outcome: Outcome, /) -> None: ...
 
 
 @dataclass(frozen=True)
 class Resources:
-    """Where tasks run, and what each may use."""
+    """Where jobs run, and what each may use."""
 
     jobs: int | None = None
     threads: int = 1
@@ -45,3 +47,11 @@ class Resources:
     memory_gb: float | None = None
     scheduler: str = "local"
     slurm: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Backend:
+    executor: Executor
+    workers: Callable[[], int]
+    check: Callable[[], object] = lambda: None
+    """Called every second or sooner. It raises if there will never be a worker."""
