@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from sas_openml._core.arrays import Ints
+from sas_openml._core.clock import PENALTY
 from sas_openml._core.dataset import Origin, Split
 from sas_openml._core.encoding import encode, learn_categories
 from sas_openml._core.errors import InputError
@@ -17,78 +16,66 @@ from sas_openml._core.matrix import Fold, Matrix
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
-from sas_openml._sources.matrices import aslib_files
-from sas_openml._sources.matrices.aslib_steps import read_overheads, read_steps
+from sas_openml._sources.matrices import aslib_files as files
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.rows import usable_rows
 
-DEFAULT_FOLDS = 10
-_OUR_EXPORT = re.compile(r"-repeat\d+-fold\d+$")
-
 
 def scenario_folders(folder: Path) -> list[Path]:
     """Return the folder if it is a scenario, and else the scenarios below it."""
-    if (folder / "description.txt").is_file():
-        return [folder]
-    found = sorted(path.parent for path in folder.glob("*/description.txt"))
-    if not found:
+    if not (found := [*folder.glob("description.txt")] or [*folder.glob("*/description.txt")]):
         raise InputError(f"{folder} is not an ASlib scenario: it has no description.txt.")
-    return found
+    return sorted(path.parent for path in found)
 
 
 def load_aslib(
-    folder: Path, about: aslib_files.Description, pays: bool, name: str, sampling: Sampling
+    folder: Path, about: files.ScenarioHeader, pays: bool, name: str, sampling: Sampling
 ) -> Matrix:
     """With `pays`, selectors see only the default steps' features, and pay for them."""
-    steps, notes = read_steps(folder) if pays else None, [_rules(about, pays)]
-    scores, measure = aslib_files.read_scores(folder, about)
-    sign = -1 if about.maximize else 1
-    costs, ids = sign * scores.to_numpy(np.float64), scores.index.to_numpy(dtype=str)
-    features = aslib_files.read_features(
-        folder, scores.index, notes, steps.features if steps else None
-    )
-    known = Rows(np.empty(len(ids)), costs, ids)
-    if steps and about.cutoff:
-        known = replace(known, **read_overheads(folder, steps, scores.index, notes))
+    with blaming(folder / "description.txt"):
+        steps = files.default_steps(about) if pays else {}
+        notes = [_rules(folder, about, pays, bool(steps))]
+    scores, sign = files.read_scores(folder, about), -1 if about.maximize else 1
+    costs, ids = sign * scores.to_numpy(np.float64), scores.index
+    features = files.read_features(folder, ids, [f for step in steps.values() for f in step], notes)
+    overheads = files.read_overheads(folder, ids, [*steps]) if steps and about.cutoff else {}
+    known = Rows(np.empty(len(ids)), costs, ids.to_numpy(dtype=str), **overheads)
     rows = usable_rows(costs[:, 0], name, sampling, notes)
 
     if (folder / "cv.arff").exists():
-        splits = _official(aslib_files.read_folds(folder, scores.index), rows)
-        if len(splits) == 2 and _OUR_EXPORT.search(about.name):
-            # The other way round would test on rows whose targets made the training rows' costs.
-            splits = splits[:1]
+        splits = [
+            Split(repeat, fold, rows[labels[rows] != label], rows[labels[rows] == label])
+            for repeat, labels in enumerate(files.read_folds(folder, ids).to_numpy().T)
+            for fold, label in enumerate(np.unique(labels))
+        ]
+        if len(splits) == 2 and re.search(r"-repeat\d+-fold\d+$", about.name):
+            del splits[1]  # it would test on rows whose targets made the training rows' costs
             notes.append("sas-openml exported this scenario, so only its fold 1 is a fair test.")
     else:
-        count = max(sampling.folds or DEFAULT_FOLDS, 2)
+        count = max(sampling.folds or 10, 2)
         notes.append(f"The scenario has no cv.arff, so {count} random folds were made.")
         with blaming(folder):
             pairs = Splitter(len(rows)).folds(count, derive_seed(sampling.seed, name, "folds"))
-        splits = [
-            Split(0, fold, rows[train], rows[test]) for fold, (train, test) in enumerate(pairs)
-        ]
-    used = splits[: sampling.folds]
-    if len(used) < len(splits):
+        splits = [Split(0, n, rows[train], rows[test]) for n, (train, test) in enumerate(pairs)]
+    if len(used := splits[: sampling.folds]) < len(splits):
         notes.append(f"The first {len(used)} of the scenario's {len(splits)} folds were used.")
 
-    def scenario(split: Split) -> Scenario:
+    measure = f"PAR{PENALTY}" if about.cutoff else about.measure
+    scale, folds = Measure(measure, about.maximize, cost_name=measure), []
+    for split in used:
         if not len(split.train) or not len(split.test):
             raise InputError(
-                f"{folder}: too few rows for the folds: fold {split.fold + 1} has "
-                f"{len(split.train):,} instances to train on and {len(split.test):,} to test."
+                f"{folder}: too few rows for the folds, as fold {split.fold + 1} shows."
             )
         categories = learn_categories(features.iloc[split.train])
-        train, test = (
-            replace(known.take(side), X=encode(features.iloc[side], categories))
-            for side in (split.train, split.test)
-        )
-        names = tuple(scores.columns), tuple(features.columns)
-        scale = Measure(measure, about.maximize, cost_name=measure)
-        return Scenario(
-            split.repeat, split.fold, *names, train, test, categories, scale, about.cutoff
-        )
+        both = replace(known, X=encode(features, categories))
+        parts = tuple(scores), tuple(features), both.take(split.train), both.take(split.test)
+        scenario = Scenario(split.repeat, split.fold, *parts, categories, scale, about.cutoff)
+        folds.append(Fold(scenario.ranked()))
 
     best = int(costs.mean(axis=0).argmin())
+    vbs, sbs = float(sign * costs.min(axis=1).mean()), float(sign * costs[:, best].mean())
     origin = Origin(
         kind=SourceKind.ASLIB,
         credit=f"The ASlib scenario {about.name}. Its readme.txt names its authors and licence.",
@@ -96,30 +83,18 @@ def load_aslib(
         all_folds=len(used) == len(splits),
         all_rows=len(rows) == len(ids),
         notes=tuple(notes),
-        facts={
-            "cutoff": about.cutoff,
-            "vbs": float(sign * costs.min(axis=1).mean()),
-            "sbs": float(sign * costs[:, best].mean()),
-            "sbs_algorithm": scores.columns[best],
-        },
+        facts={"cutoff": about.cutoff, "vbs": vbs, "sbs": sbs, "sbs_algorithm": [*scores][best]},
     )
-    return Matrix(name, origin, tuple(Fold(scenario(split)) for split in used))
+    return Matrix(name, origin, tuple(folds))
 
 
-def _rules(about: aslib_files.Description, pays: bool) -> str:
+def _rules(folder: Path, about: files.ScenarioHeader, pays: bool, has_steps: bool) -> str:
     if not pays:
         return "Feature costs and presolving are not counted, and every feature is used."
-    if not about.is_runtime:
-        return "Its measure is a quality, so features cost nothing. The default steps' are used."
-    if about.cutoff is None:
-        raise InputError(f"{about.name}: --feature-costs needs an 'algorithm_cutoff_time'.")
+    if not (about.is_runtime and (folder / "feature_costs.arff").exists()):
+        why = "it has no feature_costs.arff" if about.is_runtime else "its measure is a quality"
+        return f"Features cost nothing, since {why}. Any default steps say which are used."
+    if not (has_steps and about.cutoff):
+        key = "algorithm_cutoff_time" if has_steps else "default_steps"
+        raise InputError(f"feature costs need its {key!r}. Add that, or pass --no-feature-costs.")
     return "Selectors pay for the default steps' features, by ASlib's rules."
-
-
-def _official(folds: pd.DataFrame, rows: Ints) -> list[Split]:
-    """`folds` has a column for each repetition. ASlib counts from 1, and we from 0."""
-    return [
-        Split(repeat, fold, rows[labels[rows] != label], rows[labels[rows] == label])
-        for repeat, labels in enumerate(folds.to_numpy().T)
-        for fold, label in enumerate(np.unique(labels))
-    ]

@@ -26,7 +26,7 @@ def sampled(matrix: Matrix, name: str, sampling: Sampling) -> Matrix:
         note = f"The first {len(folds)} of the matrix's {len(matrix.folds)} folds were used."
         origin = origin.model_copy(update={"all_folds": False, "notes": (*origin.notes, note)})
     first = folds[0].scenario
-    if first.has_predictions and bool(first.classes) != sampling.has_classes:
+    if first.has_predictions and sampling.has_classes not in (None, bool(first.classes)):
         held, loss = ("classes", "log_loss") if first.classes else ("numbers", "absolute")
         raise InputError(f"the matrix {name!r} predicts {held}. Judge it with --loss {loss}.")
     if sampling.max_rows and sampling.max_rows < len(first.train.X) + len(first.test.X):

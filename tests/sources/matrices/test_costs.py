@@ -3,9 +3,7 @@ import pandas as pd
 import pytest
 from support.running import run_quietly
 
-from sas_openml import Experiment, InputError
-from sas_openml._sources import load
-from sas_openml._store import RunFolder
+from sas_openml import InputError
 
 TEXT = """\
 length,topic,fold,cost_strong,cost_weak,price_strong,price_weak
@@ -17,10 +15,10 @@ length,topic,fold,cost_strong,cost_weak,price_strong,price_weak
 
 
 @pytest.fixture
-def read(tmp_path):
+def read(tmp_path, judged):
     def read(text):
         (tmp_path / "models.csv").write_text(text)
-        return next(load(Experiment(costs=tmp_path / "models.csv")))
+        return judged(costs=tmp_path / "models.csv").matrix("models")
 
     return read
 
@@ -35,14 +33,14 @@ def read(tmp_path):
 )
 def test_each_fold_is_tested_in_turn(read, text):
     first, second = read(text).scenarios()
-    assert (first.algorithms, first.feature_names) == (("strong", "weak"), ("length", "topic"))
+    assert (first.algorithms, first.feature_names) == (("weak", "strong"), ("length", "topic"))
     assert (first.test.row_ids.tolist(), second.test.row_ids.tolist()) == ([0, 2], [1, 3])
-    assert first.train.costs.tolist() == [[0.5, 0], [0, 0]]
-    assert first.test.prices.tolist() == [[0.5, 0.1], [0.9, 0.2]]
+    assert first.train.costs.tolist() == [[0, 0.5], [0, 0]]
+    assert first.test.prices.tolist() == [[0.1, 0.5], [0.2, 0.9]]
 
 
 def test_a_feature_that_each_algorithm_has_is_doubted(read):
-    assert not read(TEXT.replace("length", "strong_words")).origin.notes
+    assert not read(TEXT.replace("length", "credit_score").replace("topic", "costume")).origin.notes
     (note,) = read(TEXT.replace("price_", "latency_")).origin.notes
     assert "'latency_strong' is a feature" in note and "--drop" in note
 
@@ -52,7 +50,15 @@ def test_a_feature_that_each_algorithm_has_is_doubted(read):
     [
         ("topic", "split", "has both"),
         ("fold", "part", "'split'.*'fold'"),
-        ("cost_", "c", "one 'cost_<learner>' column"),
+        ("cost_", "c", "one 'cost_<name>' column"),
+        ("length", "c_cost", "Rename 'c_cost'"),
+        ("length", "CostC", "Rename 'CostC'"),
+        ("length", "weak score", "'cost_weak' and 'weak score'"),
+        (
+            "cost_strong,cost_weak,price_strong,price_weak",
+            "score_strong,score_weak,cost_usd_strong,cost_usd_weak",
+            "'cost_usd_strong' and 'score_strong'",
+        ),
         ("price_weak", "rent", "no column 'price_weak'"),
         ("length", "price_usd", "'price_usd' is the price of no algorithm"),
         (",0.7", ",-0.7", "'price_strong' has a negative price"),
@@ -64,6 +70,15 @@ def test_a_feature_that_each_algorithm_has_is_doubted(read):
 def test_a_fault_is_named(read, old, new, said):
     with pytest.raises(InputError, match=rf"models\.csv.*{said}"):
         read(TEXT.replace(old, new))
+
+
+def test_no_tie_depends_on_the_order_of_the_columns(judged):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=60), "split": ["train", "test"] * 30})
+    costs = {f"cost_{name}": random.integers(2, size=60) for name in "abc"}
+    frames = [frame.assign(**costs), frame.assign(**dict(reversed(costs.items())))]
+    one, other = (judged(costs=table, selectors="knn,random").choices("table") for table in frames)
+    pd.testing.assert_frame_equal(one, other, check_categorical=False)
 
 
 def test_a_method_pays_the_price_of_what_it_chose(tmp_path):
@@ -80,17 +95,10 @@ def test_a_method_pays_the_price_of_what_it_chose(tmp_path):
         selectors=["rf_regression", thrifty, "stacking"],
     )
     table = results.table.set_index("method")
-    assert table.index.tolist() == [
-        "strong",
-        "weak",
-        "rf_regression",
-        "thrifty",
-        "single_best",
-        "oracle",
-    ]
+    assert {*table.index} == {"strong", "weak", "rf_regression", "thrifty", "single_best", "oracle"}
     assert table.loc["oracle", ["cost", "price"]].tolist() == pytest.approx([0.05, 5])
     assert table.loc[["single_best", "thrifty"], "price"].tolist() == [9, 1]
     assert table["serve_seconds"].isna().all()
-    curve = RunFolder(tmp_path).price_curves().query("method == 'rf_regression'")
+    curve = pd.read_parquet(tmp_path / "price_curves.parquet").query("method == 'rf_regression'")
     assert curve["price"].is_monotonic_decreasing
     assert curve["price"].iloc[[0, -1]].tolist() == [table.loc["rf_regression", "price"], 1]

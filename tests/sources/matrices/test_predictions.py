@@ -2,9 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sas_openml._config.experiment import Experiment
-from sas_openml._core.errors import InputError
-from sas_openml._sources import Unusable, load
+from sas_openml import InputError
 
 TABLE = pd.DataFrame(
     {
@@ -18,9 +16,13 @@ TABLE = pd.DataFrame(
 )
 
 
-def read(source):
-    (matrices,) = load(Experiment(predictions=source))
-    return matrices.scenarios()[0]
+@pytest.fixture
+def read(judged):
+    def read(source, **settings):
+        results = judged(predictions=source, **settings)
+        return results.matrix(results.table["dataset"].iloc[0]).scenarios()[0]
+
+    return read
 
 
 def assert_right(scenario):
@@ -31,18 +33,18 @@ def assert_right(scenario):
     np.testing.assert_array_equal(scenario.test.X, [[4, np.nan], [5, 1]])
 
 
-def test_costs_are_absolute_errors_and_labels_come_from_training_rows():
+def test_costs_are_absolute_errors_and_labels_come_from_training_rows(read):
     assert_right(read(TABLE))
 
 
-def test_it_takes_the_options_of_any_table(tmp_path):
+def test_it_takes_the_options_of_any_table(tmp_path, read):
     path = tmp_path / "p.csv"
     table = TABLE.rename(columns={"target": "Größe"}).assign(id=range(5))
     table.to_csv(path, sep=";", decimal=",", encoding="cp1252", index=False)
     assert_right(read({"path": path, "target": "größe", "encoding": "cp1252", "drop": "id"}))
 
 
-def test_groups_and_times_reach_the_training_rows():
+def test_groups_and_times_reach_the_training_rows(read):
     assert read({"frame": TABLE.assign(g=list("vuuww")), "group": "g"}).train.groups.tolist() == [
         1,
         0,
@@ -55,28 +57,48 @@ def test_groups_and_times_reach_the_training_rows():
     [
         (TABLE.drop(columns="split"), {}, "'split' is missing"),
         (TABLE.drop(columns="target"), {}, "'target' is missing"),
-        (TABLE.iloc[:, :4], {}, "'prediction_<learner>' column"),
+        (TABLE.iloc[:, :4], {}, "'prediction_<name>' column"),
         (TABLE.replace("TEST", "valid"), {}, "data row 4 has 'valid'"),
         (TABLE.assign(split="train"), {}, "has 'test' as its 'split'"),
         (TABLE.replace(37, np.inf), {}, "'Prediction_Two' is empty or infinite .* data row 4"),
-        (TABLE.assign(Prediction_one=1), {}, "a learner's name of its own"),
+        (TABLE.assign(Prediction_one=1), {}, "an algorithm's name of its own"),
+        (TABLE.assign(c_prediction=1), {}, "Rename 'c_prediction'"),
+        (TABLE.assign(target=[10, 20] * 2 + [10]).fillna(1), {}, "no probability.*--loss absolute"),
         (TABLE, {"group": "kind"}, "the same 'kind' on both sides"),
         (TABLE.assign(x=-TABLE["x"]), {"time": "x"}, "not all its test rows are later"),
     ],
 )
-def test_a_fault_is_named(frame, options, message):
+def test_a_fault_is_named(read, frame, options, message):
     with pytest.raises(InputError, match=message):
         read({"frame": frame, **options})
 
 
-def test_a_folder_goes_on_past_a_bad_table(tmp_path):
+def test_a_folder_goes_on_past_a_bad_table(tmp_path, judged):
     TABLE.drop(columns="split").to_csv(tmp_path / "a.csv", index=False)
     TABLE.to_parquet(tmp_path / "b.parquet")
-    bad, good = load(Experiment(predictions=tmp_path))
-    assert isinstance(bad, Unusable) and (bad.name, good.name) == ("a", "b")
-    assert_right(good.scenarios()[0])
+    results = judged(predictions=tmp_path)
+    assert set(results.failures["dataset"]) == {"a"}
+    assert_right(results.matrix("b").scenarios()[0])
 
 
 @pytest.mark.parametrize("column", ["Prediction Two", "prediction-Two", "prediction: Two"])
-def test_a_loosely_named_prediction_is_no_feature(column):
+def test_a_loosely_named_prediction_is_no_feature(read, column):
     assert_right(read(TABLE.rename(columns={"Prediction_Two": column})))
+
+
+@pytest.mark.parametrize(
+    "labels", [["1.1", "1.10", "1.2"], ["01", "02", "10"], ["0", "1", "2"], ["AS", "EU", "us"]]
+)
+def test_classes_need_no_flag_and_keep_their_labels(read, tmp_path, labels):
+    table = pd.DataFrame({"x": np.sin(range(12)), "split": ["train", "test"] * 6})
+    chances = dict(zip((f"prediction_m_{label}" for label in labels), (0.5, 0.2, 0.3), strict=True))
+    table.assign(target=labels * 4, **chances).to_csv(tmp_path / "p.csv", index=False)
+    scenario = read(tmp_path / "p.csv")
+    assert (scenario.classes, scenario.algorithms) == (tuple(labels), ("m",))
+    assert scenario.test.costs[:, 0] == pytest.approx(-np.log([0.2, 0.5, 0.3] * 2))
+
+
+def test_small_predictions_of_a_count_stay_numbers(read):
+    table = TABLE.iloc[:, :4].assign(target=[0, 1, 0, 2, 0])
+    scenario = read(table.assign(**{f"prediction_m_{n}": np.arange(5) / 9 for n in range(3)}))
+    assert (scenario.classes, scenario.algorithms) == ((), ("m_0", "m_1", "m_2"))

@@ -1,0 +1,98 @@
+"""What tables share that have a column for each algorithm, and their own splits."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from sas_openml._config.table_source import TableSource
+from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.encoding import encode, learn_categories
+from sas_openml._core.errors import InputError
+from sas_openml._core.identical import identical_rows, note_shared, splittable
+from sas_openml._core.scenario import Rows, Scenario
+from sas_openml._sources.tables.cells import as_text
+from sas_openml._sources.tables.roles import Roles
+from sas_openml._sources.tables.rows import take
+
+Splits = list[tuple[Ints, Ints]]
+"""Each fold's training and test rows, as positions among the rows in use."""
+
+
+def role_columns(table: Roles, role: str, *, required: bool = True) -> dict[str, str]:
+    """Return each algorithm's column of a role. Missed, one would show selectors the answer."""
+    found: dict[str, str] = {}
+    for column in table.unused:
+        if match := re.fullmatch(rf"{role}[-_ .:]\s*(.*)", column.strip(), re.I | re.DOTALL):
+            if not match[1] or match[1] in found:
+                raise InputError(f"the column {column!r} needs an algorithm's name of its own.")
+            found[match[1]] = column
+    alike = re.compile(rf"(?i:(^|[\W_]){role}s?$)|^(?i:{role}s?)[\W_A-Z0-9]").search
+    unclear = [name for name in table.unused if alike(name.strip()) and name not in found.values()]
+    if required and (unclear or not found):
+        raise InputError(
+            f"it needs one '{role}_<name>' column for each algorithm, and has {len(found)}."
+            + "".join(f" Rename {name!r}, or leave it out with --drop." for name in unclear[:5])
+        )
+    return found
+
+
+def read_values(table: Roles, columns: dict[str, str], rows: Ints) -> Floats:
+    taken = (table.take(column, "algorithm's") for column in columns.values())
+    values = np.column_stack([table.numbers(column, "column")[rows] for column in taken])
+    for column, is_gap in zip(columns.values(), ~np.isfinite(values.T), strict=True):
+        if len(gaps := rows[is_gap]):
+            raise InputError(
+                f"the column {column!r} is empty or infinite in {len(gaps):,} rows, first in "
+                f"data row {gaps[0] + 1}. Every algorithm needs a number for every row."
+            )
+    return values
+
+
+def read_split(table: Roles, rows: Ints) -> Splits:
+    labels = as_text(table.take("split", "split").iloc[rows]).fillna("").str.lower()
+    if (odd := ~labels.isin(["train", "test"])).any():
+        raise InputError(
+            f"the 'split' column must say train or test, but its data row {odd.idxmax() + 1} "
+            f"has {labels[odd].iloc[0][:60]!r}."
+        )
+    for side in {"train", "test"} - {*labels.unique()}:
+        raise InputError(f"none of the {len(rows):,} rows in use has {side!r} as its 'split'.")
+    return [(np.flatnonzero(labels == "train"), np.flatnonzero(labels == "test"))]
+
+
+def scenarios(
+    table: Roles, source: TableSource, algorithms: tuple[str, ...], known: Rows, splits: Splits
+) -> list[Scenario]:
+    """Give `known` its features, which are all the columns that are left."""
+    groups, times = table.groups(known.row_ids), table.times(known.row_ids)
+    features = take(table.features(), known.row_ids)
+    _note_outcomes(list(features), algorithms, table.notes)
+    outcomes = known.costs if known.target is None else known.target
+    twins = identical_rows(features, outcomes)
+    note_shared(twins, splits, table.notes)
+    together = splittable(twins, features, outcomes) if groups is None else groups
+    known, made = replace(known, groups=together, times=times), []
+    for fold, (train, test) in enumerate(splits):
+        if groups is not None and np.isin(groups[test], groups[train]).any():
+            raise InputError(f"its 'split' puts rows with the same {source.group!r} on both sides.")
+        if times is not None and times[test].min() <= times[train].max():
+            raise InputError(f"not all its test rows are later in {source.time!r} than the rest.")
+        categories = learn_categories(features.iloc[train])
+        both = replace(known, X=encode(features, categories))
+        sides = both.take(train), both.take(test)
+        made.append(Scenario(0, fold, algorithms, tuple(features), *sides, categories))
+    return made
+
+
+def _note_outcomes(features: list[str], algorithms: tuple[str, ...], notes: list[str]) -> None:
+    patterns = [
+        {re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "*", one): one for one in features}
+        for name in algorithms
+    ]
+    notes += [
+        f"{column!r} is a feature, and each algorithm has one like it. If they are known only "
+        "once it has run, they show selectors the answer: leave them out with --drop."
+        for pattern, column in patterns[0].items()
+        if len({found.get(pattern, column) for found in patterns}) == len(algorithms) > 1
+    ]
