@@ -47,6 +47,10 @@ def replacing_folder(path: Path) -> Iterator[Path]:
             shutil.rmtree(left, ignore_errors=True)
 
 
+def has_output(folder: Path, kind: str) -> bool:
+    return (folder / f".{kind}.sha256").exists()
+
+
 @contextmanager
 def replacing_output(folder: Path, kind: str, ours: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield an empty folder whose files then replace all earlier output of `kind` in `folder`.
@@ -57,7 +61,7 @@ def replacing_output(folder: Path, kind: str, ours: Iterable[Path] = ()) -> Iter
     listing = folder / f".{kind}.sha256"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        text = listing.read_text("utf-8", "replace") if listing.exists() else ""
+        text = listing.read_text("utf-8", "replace") if has_output(folder, kind) else ""
         lines = {(line[66:], line[:64]) for line in text.splitlines()}
         lines |= {_line(path, folder) for path in ours if path.is_file()}
         with TemporaryDirectory(prefix=f".{kind}-", dir=folder) as temporary:

@@ -1,6 +1,5 @@
 """Hand a finished run to others: upload it to OpenML, or export it in their formats."""
 
 from sas_openml._publish.exporting import export
-from sas_openml._publish.uploading import upload
 
-__all__ = ["export", "upload"]
+__all__ = ["export"]

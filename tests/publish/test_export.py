@@ -5,12 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import mean_pinball_loss, root_mean_squared_error
-from support.running import run_quietly
+from support.openml_server import regression_frame
+from support.running import command, run_quietly
 
-from sas_openml import Experiment, Results
-from sas_openml._cli import main
-from sas_openml._sources import load
-from sas_openml._store import RunFolder
+from sas_openml import Results
 
 AMLB_COLUMNS = (
     "id,task,framework,constraint,fold,type,result,metric,mode,version,params,app_version,utc,"
@@ -18,9 +16,18 @@ AMLB_COLUMNS = (
 )
 
 
-def export(folder, format):
-    assert main(["export", str(folder), "--format", format]) == 0
-    return folder / "export" / format
+def export(folder, format, to=None, status=0):
+    assert command("export", folder, "--format", format, *["--to", to] * bool(to)) == status
+    return to or folder / "export" / format
+
+
+def scenarios_in(folder):
+    return sorted(path.parent for path in folder.glob("*/description.txt"))
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
 def assert_asf_reads(path, scenario):
@@ -36,31 +43,30 @@ def assert_asf_reads(path, scenario):
 
 
 def test_asf_reads_every_folds_matrix_with_the_same_values(folder):
-    run, paths = RunFolder(folder), sorted(export(folder, "aslib").iterdir())
-    folds = [
-        fold for name in sorted(run.manifest.datasets) for fold in run.manifest.datasets[name].folds
-    ]
+    results, paths = Results.load(folder), scenarios_in(export(folder, "aslib"))
+    names = sorted(results.table["dataset"].unique())
+    scenarios = [one for name in names for one in results.matrix(name).scenarios()]
     assert len(paths) == 6
-    for path, fold in zip(paths, folds, strict=True):
-        assert_asf_reads(path, run.scenario(fold))
+    for path, scenario in zip(paths, scenarios, strict=True):
+        assert_asf_reads(path, scenario)
 
 
 @pytest.fixture
 def awkward(tmp_path):
     """A run on a predictions table whose names and gaps need care in ARFF."""
-    names = ["size [m]", "a,b", 'it\'s "50%"', "instance_id", "two\nlines", "{ö}"]
+    names = ["size [m]", "a,b", 'it\'s "50%"', "instance_id", "two\nlines", "?"]
     frame = pd.DataFrame(np.arange(36.0).reshape(6, 6) / 7, columns=names).mask(np.eye(6) > 0)
     frame = frame.assign(target=np.arange(6), split=["train", "test"] * 3)
     for number, learner in enumerate(["?", "a b,c", "it's", "10", "%x", "{0}", "a\\b"]):
         frame[f"prediction_{learner}"] = 1e-9 * number + np.arange(6)[::-1] * number
-    return run_quietly(tmp_path / "run", predictions=frame, selectors="single_best").directory
+    return run_quietly(tmp_path / "awkward", predictions=frame, selectors="single_best").directory
 
 
-def test_awkward_names_and_gaps_survive_the_way_out_and_back_in(awkward):
-    run, (path,) = RunFolder(awkward), export(awkward, "aslib").iterdir()
-    ours = run.scenario(run.manifest.datasets["table"].folds[0])
-    (source,) = load(Experiment(aslib=path))
-    (back,) = source.scenarios()  # never the reverse, which would train on the test rows
+def test_awkward_names_and_gaps_survive_the_way_out_and_back_in(awkward, tmp_path):
+    (path,) = scenarios_in(export(awkward, "aslib"))
+    (ours,) = Results.load(awkward).matrix("table").scenarios()
+    again = run_quietly(tmp_path / "again", aslib=path, selectors="single_best")
+    (back,) = again.matrix(path.name).scenarios()  # the reverse would train on the test rows
     order = [back.algorithms.index(name) for name in ours.algorithms]
     np.testing.assert_array_equal(back.test.costs[:, order], ours.test.costs)
     np.testing.assert_array_equal(back.train.X, ours.train.X)
@@ -68,15 +74,15 @@ def test_awkward_names_and_gaps_survive_the_way_out_and_back_in(awkward):
 
 
 def test_a_measure_to_maximise_keeps_its_direction_and_is_no_regression(awkward, tmp_path, capsys):
-    (path,) = export(awkward, "aslib").iterdir()
+    (path,) = scenarios_in(export(awkward, "aslib"))
     description = path / "description.txt"
     description.write_text(description.read_text().replace("maximize:\n- false", "maximize: true"))
     again = run_quietly(tmp_path / "again", aslib=path, folds=1, selectors="oracle").directory
-    (second,) = export(again, "aslib").iterdir()
-    (source,) = load(Experiment(aslib=path, folds=1))
+    (second,) = scenarios_in(export(again, "aslib"))
+    source = Results.load(again).matrix(path.name)
     assert source.scenarios()[0].measure.maximize
     assert_asf_reads(second, source.scenarios()[0])
-    assert main(["export", str(again), "--format", "amlb"]) == 2
+    export(again, "amlb", status=2)
     assert "needs predictions" in capsys.readouterr().err
 
 
@@ -102,8 +108,8 @@ def test_amlb_results_follow_from_its_predictions_files(folder, server):
     assert knn["mae"].tolist() == pytest.approx(ours["data1"]["knn"].tolist(), rel=1e-5)
 
     rows = pd.read_csv(to / "knn.seed0" / "predictions" / "data1" / "3" / "predictions.csv")
-    (dataset,) = load(Experiment(tasks=1, server=server.url))
-    assert rows["truth"].tolist() == pytest.approx(dataset.target[server.test_rows[1][1, 1]])
+    truth = regression_frame(30)["y"][server.test_rows[1][1, 1]]
+    assert rows["truth"].tolist() == pytest.approx(truth.tolist())
 
 
 def test_amlbs_keys_are_unique_whatever_the_seeds_and_the_case(folder, settings):
@@ -143,5 +149,44 @@ def test_a_failed_method_has_an_empty_result_and_its_message(folder):
 
 @pytest.mark.parametrize(("to", "said"), [(".", "is a run folder"), ("run.log", "cannot write")])
 def test_an_export_replaces_no_file_of_a_run(folder, capsys, to, said):
-    assert main(["export", str(folder), "--format", "amlb", "--to", str(folder / to)]) == 2
+    export(folder, "amlb", folder / to, status=2)
     assert said in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("is_listed", [True, False], ids=["listed", "from before the list"])
+@pytest.mark.parametrize("format", ["aslib", "amlb", "matrix"])
+def test_a_second_export_replaces_the_first_whole(folder, awkward, tmp_path, format, is_listed):
+    to = export(folder, format, awkward / "export" / format)
+    if not is_listed:
+        (listing,) = to.glob(".*")
+        listing.unlink()
+    (to / "notes.txt").write_text("mine")
+    fresh = export(awkward, format, tmp_path / "fresh")
+    (fresh / "notes.txt").write_text("mine")
+    assert contents(export(awkward, format)) == contents(fresh)
+    assert len([*to.rglob("*")]) == len([*fresh.rglob("*")])
+
+
+@pytest.mark.parametrize("after_an_export", [False, True])
+@pytest.mark.parametrize(
+    ("format", "file"),
+    [
+        ("amlb", "results.csv"),
+        ("aslib", "data1-repeat0-fold0/readme.txt"),
+        ("matrix", "data1/matrix.json"),
+    ],
+)
+def test_a_users_own_file_stops_an_export(folder, tmp_path, capsys, format, file, after_an_export):
+    to = export(folder, format, tmp_path / "mine") if after_an_export else tmp_path / "mine"
+    (to / file).parent.mkdir(parents=True, exist_ok=True)
+    with (to / file).open("a") as stream:
+        stream.write("id,task,framework,app_version\n1,cars,mine,dev\n")
+    before = contents(to)
+    export(folder, format, to, status=2)
+    assert str(to / file) in capsys.readouterr().err and contents(to) == before
+
+
+def test_a_matrix_that_was_saved_by_hand_outlasts_an_export(folder, awkward, tmp_path):
+    before = contents(saved := Results.load(awkward).matrix("table").save(tmp_path / "all/table"))
+    export(folder, "matrix", saved.parent)
+    assert contents(saved) == before

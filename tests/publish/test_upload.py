@@ -1,6 +1,7 @@
 import io
 import json
 import logging
+import shlex
 import shutil
 from math import inf
 
@@ -11,10 +12,9 @@ import pytest
 from lxml import etree
 from support import running
 from support.openml_server import KEY, Refusal, closed_address, regression_frame
-from support.running import run_quietly, started, wait_until
+from support.running import command, run_quietly, started, wait_until
 
 from sas_openml import Results
-from sas_openml._cli import main
 from sas_openml._sources.openml import client as openml_client
 
 N_RUNS = 8
@@ -30,7 +30,7 @@ def with_key(monkeypatch):
 def upload(folder, server, capsys):
     def upload(flags="--yes", status=0):
         capsys.readouterr()
-        found = main(["upload", str(folder), *flags.split()])
+        found = command("upload", folder, *flags.split())
         said = "".join(capsys.readouterr())
         assert found == status, said
         return said
@@ -102,6 +102,53 @@ def test_a_dry_run_needs_no_key_and_sends_nothing(upload, server, folder, monkey
     assert server.url in said and "8 runs with 336 predictions" in said
     assert len(list(folder.glob("upload/dry-run/**/predictions.arff"))) == N_RUNS
     assert server.requests == []
+
+
+@pytest.mark.parametrize("is_listed", [True, False], ids=["listed", "from before the list"])
+def test_a_dry_run_replaces_the_last_one_whole_and_nothing_else(upload, folder, is_listed):
+    upload("--dry-run")
+    if not is_listed:
+        (listing,) = folder.glob("upload/dry-run/.*")
+        listing.unlink()
+    (notes := folder / "upload/dry-run/notes.txt").write_text("mine")
+    edit_manifest(folder, lambda manifest: manifest["datasets"]["data1"].update(error="no rows"))
+    upload("--dry-run", status=1)
+    assert len([*folder.glob("upload/dry-run/runs/*")]) == 1 and notes.read_text() == "mine"
+
+
+LABELS = ["it's", 'a "b"', "{c}", "d, e", "f\\g", "?", "5%", "ö' x"]
+
+
+def test_each_task_goes_with_its_own_loss_and_its_labels_as_written(
+    upload, server, folder, settings
+):
+    cells = ["'" + label.replace("\\", "\\\\").replace("'", "\\'") + "'" for label in LABELS]
+    header = f"@relation r\n@attribute x numeric\n@attribute y {{{','.join(cells)}}}\n@data\n"
+    rows = "".join(f"{row % 8 + row % 5 / 9},{cells[row % 8]}\n" for row in range(64))
+    server.add_task(4, header + rows, rows=64, folds=2, classification=True)
+    small = {"tasks": [1, 4], "portfolio": "lasso", "selectors": "single_best"}
+    run_quietly(folder, **settings | small)
+    upload()
+    numbers, classes = server.runs.values()
+    assert (settings_of(numbers).get("loss"), settings_of(classes)["loss"]) == (None, "log_loss")
+    sent = classes["predictions"]
+    assert sent["correct"].tolist() == [LABELS[int(row) % 8] for row in sent["row_id"]]
+
+    upload("--dry-run")
+    (path,) = folder.glob("upload/dry-run/runs/data4/**/predictions.arff")
+    words = shlex.shlex(path.read_text("utf-8"), posix=True)  # as Weka reads, unlike liac-arff
+    words.whitespace, words.whitespace_split, words.escapedquotes = " ,{}\n", True, "'"
+    names = [word.removeprefix("confidence.") for word in words if word.startswith("confidence.")]
+    assert sorted(names) == sorted(LABELS)
+    assert sent["prediction"].tolist() == [names[n] for n in sent.iloc[:, -8:].to_numpy().argmax(1)]
+
+    assert command("export", folder, "--format", "amlb") == 0
+    table = pd.read_csv(folder / "export/amlb/results.csv")
+    assert {*zip(table["task"], table["metric"], strict=True)} == {
+        ("data1", "neg_mae"),
+        ("data4", "neg_logloss"),
+    }
+    assert [*table][-7:] == ["info", "acc", "auc", "logloss", "mae", "r2", "rmse"]
 
 
 @pytest.mark.parametrize(("answer", "sent"), [("y\n", N_RUNS), ("\n", 0), ("no\n", 0), ("", 0)])
@@ -178,8 +225,8 @@ def test_runs_that_the_server_could_not_score_are_named_and_not_sent_again(uploa
 @pytest.mark.parametrize(("n_learners", "n_params"), [(50, 1), (70, 1), (0, 70)])
 def test_a_setup_stays_within_the_servers_limit(upload, server, folder, n_learners, n_params):
     def widen(manifest):
-        lasso = manifest["learners"]["lasso"]
-        manifest["learners"] |= {f"lasso{number}": lasso for number in range(n_learners)}
+        for learners in (data["provenance"]["learners"] for data in manifest["datasets"].values()):
+            learners |= {f"lasso{number}": learners["lasso"] for number in range(n_learners)}
         manifest["methods"]["knn"]["params"] |= {f"p{n}": n for n in range(n_params)}
 
     edit_manifest(folder, widen)
