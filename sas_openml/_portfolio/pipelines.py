@@ -73,7 +73,8 @@ class PipelineLearner(Learner):
         if _is_catboost(self.estimator):  # it lists only what was set
             own.setdefault("thread_count", None)
         unset = {key: key.rpartition("__")[2] for key in own if own[key] is None}
-        return {key: offered[name] for key, name in unset.items() if name in offered}
+        nested = offered | {"n_jobs": 1, "thread_count": 1}  # or the threads would multiply
+        return {key: offered.get(key, nested[end]) for key, end in unset.items() if end in nested}
 
     def unfitted(self, adapted: dict[str, Any]) -> Any:
         params = self.defaults | adapted | self.chosen
