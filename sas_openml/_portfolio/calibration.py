@@ -35,16 +35,16 @@ class Calibration:
         counts = np.bincount(y.astype(int), minlength=n_classes) + 0.5
         return cls(counts / counts.sum(), 1 / (len(y) + 1))
 
-    def improved(self, probabilities: Floats, unseen: Sample) -> Self:
+    def improved(self, probabilities: Floats, unseen: Sample) -> "Calibration":
         """Fit it to the `unseen` rows, if parts of them gain by what the others teach."""
 
-        def cost(calibration: Self, rows: Ints) -> float:
+        def cost(calibration: Calibration, rows: Ints) -> float:
             return float(LOG_LOSS.costs(unseen.y[rows], calibration(probabilities[rows])).mean())
 
-        def made(logs: Floats) -> Self:
-            return type(self)(self.frequencies, *np.exp(logs).tolist())
+        def made(logs: Floats) -> Calibration:
+            return Calibration(self.frequencies, *np.exp(logs).tolist())
 
-        def fitted(rows: Ints) -> Self:
+        def fitted(rows: Ints) -> Calibration:
             start, bounds = [np.log(max(self.share, 0.01)), 0], [(np.log(self.share), 0), (-3, 7)]
             return made(minimize(lambda logs: cost(made(logs), rows), start, bounds=bounds).x)
 

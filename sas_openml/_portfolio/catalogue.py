@@ -3,6 +3,7 @@
 import inspect
 import math
 import pkgutil
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -93,7 +94,7 @@ def _imported(name: str) -> Any:
         ) from None
 
 
-def _build(learner: partial[Learner], /, **chosen: Any) -> Learner:
+def _build(learner: Callable[..., Learner], /, **chosen: Any) -> Learner:
     return learner(chosen)
 
 

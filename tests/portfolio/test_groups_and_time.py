@@ -10,6 +10,7 @@ from sas_openml._core.task import task_of
 from sas_openml._portfolio import Training, resolve_learner
 
 SEEN = 500
+IDS = np.arange(2000) // 10
 
 
 @pytest.mark.parametrize("unit", ["groups", "times"])
@@ -23,15 +24,17 @@ SEEN = 500
     ],
 )
 def test_a_learner_that_is_told_the_units_does_better_on_new_ones(name, params, loss, unit):
-    rng, ids = np.random.default_rng(0), np.arange(2000) // 10
-    X = rng.normal(size=(200, 8))[ids] + rng.normal(0, 0.02, (2000, 8))
-    y = X[:, 0] + rng.normal(size=200)[ids] + rng.normal(0, 0.1, 2000)
-    y, task = (1.0 * (y > 0), task_of("ab")) if loss.is_for_classes else (y, task_of(""))
+    task = task_of("ab" if loss.is_for_classes else "")
     spec = resolve_learner(Entry(name=name, params=params), task)
 
-    def cost(splitter):
-        training = Training(X[:SEEN], y[:SEEN], [], splitter, loss, task=task)
-        bag = training.fit(spec, np.arange(SEEN), seed=0)
+    def cost(seed, **known):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(200, 8))[IDS] + rng.normal(0, 0.02, (2000, 8))
+        y = X[:, 0] + rng.normal(size=200)[IDS] + rng.normal(0, 0.1, 2000)
+        y = 1.0 * (y > 0) if task.classes else y
+        training = Training(X[:SEEN], y[:SEEN], [], Splitter(SEEN, **known), loss, task=task)
+        bag = training.fit(spec, np.arange(SEEN), seed)
         return loss.costs(y[SEEN:], bag.predict(X[SEEN:])).mean()
 
-    assert cost(Splitter(SEEN, **{unit: ids[:SEEN]})) < 0.9 * cost(Splitter(SEEN))
+    told = sum(cost(seed, **{unit: IDS[:SEEN]}) for seed in range(2))
+    assert told < 0.9 * sum(cost(seed) for seed in range(2))

@@ -28,6 +28,7 @@ _MOVES: dict[str, Any] = {
     "strong.target:Scale": "strong.base:TargetScale",
     "strong.inputs:Inputs": "strong.linear:NumericInputs",
     "strong.ridge": "strong.linear",
+    "strong.network:_Network": "strong.network:_NumberNetwork",
     "strong.neighbours:_Vote": _vote,
     "strong.lightgbm_trees:_Trees": "strong.boosting:_LightGbmTrees",
     "strong.catboost_trees:_Trees": "strong.boosting:_CatBoostTrees",

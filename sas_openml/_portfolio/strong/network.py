@@ -54,7 +54,7 @@ class _Views:
 
 
 @dataclass(frozen=True, eq=False)
-class _Network:
+class _NumberNetwork:
     views: _Views
     weights: list[Floats]
 
@@ -92,10 +92,10 @@ def _for_numbers(sample: Sample, settings: dict[str, Any]) -> Predictor:
     views, (train, check) = _Views.learn(sample), sample.stopping_split(0.1)
     rng, viewed = np.random.default_rng(sample.seed), views(train.X)
     weights = _untrained(views, viewed.shape[1], [settings["width"]] * settings["layers"], rng)
-    kept = _Network(views, weights)
+    kept = _NumberNetwork(views, weights)
     least, waited = np.inf, 0
     for averaged in _training(weights, viewed, train, settings, rng):
-        network = _Network(views, averaged)
+        network = _NumberNetwork(views, averaged)
         misfit = check.misfit(network.predict(check.X))
         least, waited = min(least, misfit), waited + 1
         if misfit <= least * _TOLERANCE:
