@@ -10,8 +10,10 @@ def run(arguments: Namespace) -> int:
     from sas_openml._engine import head_start
 
     experiment = experiment_from(arguments)
-    is_local = experiment.scheduler == "local"
-    with head_start(experiment.threads, "sas_openml._run.jobs") if is_local else nullcontext():
+    jobs = ("sas_openml._run.learner_jobs", "sas_openml._run.method_jobs")
+    with (
+        head_start(experiment.threads, *jobs) if experiment.scheduler == "local" else nullcontext()
+    ):
         from sas_openml._api.running import run
         from sas_openml._cli.summary import print_summary
         from sas_openml._run.progress import Progress
@@ -35,7 +37,8 @@ def status(arguments: Namespace) -> int:
 def report(arguments: Namespace) -> int:
     from sas_openml._report import write_report
 
-    options = {key: getattr(arguments, key) for key in ("focus", "baseline", "methods", "jobs")}
+    keys = ("focus", "baseline", "methods", "jobs", "all_figures")
+    options = {key: getattr(arguments, key) for key in keys}
     print(write_report(arguments.directories, arguments.to, **options))
     return 0
 

@@ -1,8 +1,7 @@
 import pytest
 from support.openml_server import closed_address
 from support.problems import curved_table
-
-from sas_openml._cli import main
+from support.running import command
 
 TABLE = "--table t.csv --target y"
 
@@ -12,8 +11,8 @@ def refusal(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     curved_table().to_csv("t.csv", index=False)
 
-    def message(command):
-        assert main(command.split()) == 2
+    def message(line):
+        assert command(*line.split()) == 2
         assert not list(tmp_path.rglob("workers.log")), "training had begun"
         return capsys.readouterr().err
 
@@ -21,7 +20,7 @@ def refusal(tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    ("command", "said"),
+    ("line", "said"),
     [
         ("run", "has no data"),
         ("run dmeo", "Did you mean 'demo'?"),
@@ -51,8 +50,8 @@ def refusal(tmp_path, monkeypatch, capsys):
         ("report .", "not a run folder"),
     ],
 )
-def test_a_bad_command_is_refused_with_its_cause(refusal, command, said):
-    assert said in refusal(command)
+def test_a_bad_command_is_refused_with_its_cause(refusal, line, said):
+    assert said in refusal(line)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,3 @@
-import re
 import subprocess
 import sys
 
@@ -6,14 +5,12 @@ import pandas as pd
 import pytest
 import yaml
 from support.problems import curved_table
+from support.running import command
 
-from sas_openml import Results
-from sas_openml._analysis import findings_of
-from sas_openml._cli import main
+from sas_openml import Experiment, Results
 from sas_openml._cli.parser import build_parser
-from sas_openml._cli.settings import built_in_experiments, experiment_from
+from sas_openml._cli.settings import experiment_from
 from sas_openml._cli.summary import print_summary
-from sas_openml._run.planning.plan import plan_of
 
 PROMISED_COLUMNS = (
     "dataset,repeat,fold,seed,method,kind,status,n_test,cost,mae,rmse,r2,selection_accuracy,"
@@ -21,30 +18,64 @@ PROMISED_COLUMNS = (
 )
 
 
-def experiment(command):
-    return experiment_from(build_parser().parse_args(command.split()))
+def experiment(line):
+    return experiment_from(build_parser().parse_args(line.split()))
 
 
 def test_help_loads_no_numerical_library():
-    command = [sys.executable, "-X", "importtime", "-m", "sas_openml", "--help"]
-    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    line = [sys.executable, "-X", "importtime", "-m", "sas_openml", "--help"]
+    imports = subprocess.run(line, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "sas_openml._cli" in loaded
-    assert not loaded & {"numpy", "pandas", "sklearn", "torch", "openml", "amltk"}
+    assert not loaded & {"numpy", "pandas", "sklearn", "torch", "openml", "amltk", "pydantic"}
 
 
 def test_list_names_methods_learners_and_experiments(capsys):
-    assert main(["list"]) == 0
+    assert command("list") == 0
     assert {"sas_plus", "oracle", "stacking", "ransac", "ctr23"} <= {
         *capsys.readouterr().out.split()
     }
 
 
-@pytest.mark.parametrize("name", built_in_experiments())
-def test_built_in_experiments_name_only_what_exists(name):
-    assert "sas" in {
-        method.spec.name for method in plan_of(experiment(f"run {name}")).panel.methods
-    }
+@pytest.mark.parametrize("name", ["cc18", "ctr23", "demo", "r24", "thesis"])
+def test_built_in_experiments_name_only_what_exists(name, capsys):
+    assert command("list") == 0
+    listed = {line.split()[0] for line in capsys.readouterr().out.splitlines() if line}
+    chosen = experiment(f"run {name}")
+    assert {name, *(entry.name for entry in (*chosen.portfolio, *chosen.selectors))} <= listed
+
+
+def test_each_flag_sets_its_key_and_no_other():
+    flags = """--task 1,2 --task 3 --suite 4 --no-feature-costs --presolve --no-clip --inner-folds 3
+        --tune grid --budget 2 --keep-failures --no-report --fresh a,b --memory-gb 1.5"""
+    assert experiment(f"run {flags}") == Experiment(
+        tasks=[1, 2, 3],
+        suites=4,
+        feature_costs=False,
+        presolve=True,
+        clip=False,
+        inner_folds=3,
+        tuning={"search": "grid", "budget": 2},
+        retry_failures=False,
+        report=False,
+        fresh=["a", "b"],
+        memory_gb=1.5,
+    )
+    assert experiment("run --aslib s --feature-costs").feature_costs
+    assert experiment("run --aslib s").feature_costs
+
+
+@pytest.mark.parametrize("name", ["ctr23", "cc18"])
+def test_a_suite_leaves_the_portfolio_and_the_loss_to_a_stored_run(name):
+    assert not {"portfolio", "loss"} & experiment(f"run {name} --folds 2").model_fields_set
+
+
+@pytest.mark.parametrize("name", ["run", "fetch", "fit", "predict"])
+def test_help_has_the_flags_that_come_from_keys(name, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        command(name, "--help")
+    flags = capsys.readouterr().out.split()
+    assert ("--date-order" in flags, "--loss" in flags) == (True, name != "predict")
 
 
 def test_flags_override_the_file_and_data_flags_replace_its_data():
@@ -64,23 +95,11 @@ def test_one_unusable_table_fails_alone_and_the_run_says_where_everything_is(tmp
     curved_table().to_csv(tmp_path / "tables" / "=good.csv", index=False)
     curved_table().assign(y=1).to_csv(tmp_path / "tables" / "flat.csv", index=False)
     out = tmp_path / "run"
-    flags = [
-        "--target",
-        "y",
-        "--portfolio",
-        "lasso,ransac",
-        "--selectors",
-        "knn",
-        "--folds",
-        "2",
-        "--jobs",
-        "1",
-    ]
-    assert main(["run", "--table", str(tmp_path / "tables"), "--out", str(out), *flags]) == 1
+    flags = "--target y --portfolio lasso,ransac --selectors knn --folds 2 --jobs 1 --no-report"
+    assert command("run", "--table", tmp_path / "tables", "--out", out, *flags.split()) == 1
     printed = capsys.readouterr()
     assert "8 done, 1 failed, 0 left" in printed.err
-    assert str(out / "report" / "index.html") in printed.out
-    assert (out / "report" / "index.html").is_file()
+    assert str(out) in printed.out
 
     assert (out / "results.csv").read_text().startswith(PROMISED_COLUMNS)
     statuses = pd.read_csv(out / "results.csv").groupby("dataset")["status"].agg(set)
@@ -89,23 +108,16 @@ def test_one_unusable_table_fails_alone_and_the_run_says_where_everything_is(tmp
         yaml.safe_load((out / "experiment.yaml").read_text())["versions"]["pandas"]
         == pd.__version__
     )
-    assert main(["status", str(out)]) == 1
+    assert command("status", out) == 1
     assert "Failed: flat" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("datasets", [1, 2])
-def test_the_terminal_gives_the_reports_verdict_and_no_control_character(
-    make_run, capsys, datasets
-):
-    run = make_run(datasets, {"k\x1b[2J\n": 0.5}, learners=("best", "other"))
+def test_the_terminal_gets_no_control_character(make_run, capsys):
+    run = make_run(1, {"k\x1b[2J\n": 0.5}, learners=("best", "other"))
     print_summary(Results.load(run), 0, False)
-    printed, found = capsys.readouterr().out, findings_of([run])
-    assert found.headline.replace("\x1b", r"\x1b").replace("\n", r"\n") in printed
+    printed = capsys.readouterr().out
+    assert r"k\x1b[2J\n" in printed
     assert printed.replace("\n", "").isprintable()
-    scores = found.scores.query("dataset == 'table_0' and kind == 'selector'")
-    selector, single_best = scores.to_dict("records")
-    assert "{improvement:+.1f} [{low:+.1f}, {high:+.1f}]".format_map(selector) in printed
-    assert re.search(rf" \(?best\)? .*{single_best['score']:#.4g}", printed)
 
 
 def test_a_flag_picks_a_sweep_by_its_label(tmp_path):

@@ -1,20 +1,37 @@
+import json
+from importlib.metadata import entry_points
+
 import pytest
+import yaml
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVR
+from support.problems import curved_table, planted_predictions
+from support.running import computed, run_quietly
 
-from sas_openml import Experiment, InputError
-from sas_openml._config.portfolios import PORTFOLIOS
-from sas_openml._run.planning.plan import plan_of
-from sas_openml.selectors import Selector, SiameseSelector
+from sas_openml import Experiment, InputError, run
+from sas_openml.selectors import Selector
 
 
 def labels(entries):
     return [entry.label for entry in entries]
 
 
+PAPER = "lasso sgd mlp catboost random_forest adaboost ransac gradient_boosting lightgbm"
+STRONG = "strong_lightgbm strong_catboost tabular_network extra_trees neighbours gaussian_process splines"
+
+
 def test_a_preset_stands_for_its_learners():
     portfolio = Experiment(portfolio=["Paper", "lasso", SVR()]).portfolio
-    assert sorted(labels(portfolio)) == sorted([*PORTFOLIOS["paper"], "SVR"])
+    assert sorted(labels(portfolio)) == sorted([*PAPER.split(), "SVR"])
+    assert labels(Experiment().portfolio) == STRONG.split()
+
+
+@pytest.mark.parametrize("source", ["matrix", "costs"])
+def test_an_algorithm_of_a_ready_matrix_goes_before_a_preset_of_its_name(source):
+    experiment = Experiment(portfolio="strong,weak", **{source: "ready"})
+    assert experiment.subset(["strong", "weak", "other"]) == ("strong", "weak")
+    assert experiment.subset([*STRONG.split(), "weak"]) == (*STRONG.split(), "weak")
+    assert Experiment(**{source: "ready"}).subset(["strong", "weak"]) is None
 
 
 def test_a_sweep_labels_each_setting_and_leaves_a_list_a_list():
@@ -30,17 +47,17 @@ def test_a_bad_sweep_is_refused(sweep):
         Experiment(selectors=[{"name": "sas", "sweep": sweep}])
 
 
-def test_an_object_is_recorded_as_the_entry_that_gives_the_same_results():
-    def keys(selectors):
-        plan = plan_of(Experiment(predictions="p.csv", selectors=selectors))
-        return plan.settings["selectors"], [m.key(plan.terms) for m in plan.panel.methods]
-
-    written, from_objects = keys(
-        [SiameseSelector(k=3), {"name": SiameseSelector(k=3), "label": "v", "sweep": {"k": [4]}}]
-    )
-    assert written[0] == {"name": "sas", "label": "SiameseSelector", "params": {"k": 3}}
-    assert (written[1]["label"], written[1]["params"]) == ("v k=4", {"k": 4})
-    assert keys(written)[1] == from_objects
+def test_an_object_is_recorded_as_the_entry_that_gives_the_same_results(tmp_path):
+    knn = entry_points(group="sas_openml.selectors")["knn"].load()
+    planted_predictions().to_csv(tmp_path / "p.csv", index=False)
+    selectors = [("mine", knn(k=3)), {"name": knn(k=3), "label": "v", "sweep": {"k": [4]}}]
+    run_quietly(tmp_path / "run", predictions=tmp_path / "p.csv", selectors=selectors)
+    file, before = tmp_path / "run/experiment.yaml", computed(tmp_path / "run")
+    first, second = yaml.safe_load(file.read_text())["selectors"]
+    assert first == {"name": "knn", "label": "mine", "params": {"k": 3}}
+    assert (second["label"], second["params"]) == ("v k=4", {"k": 4})
+    run(Experiment.from_yaml(file), progress=False)
+    assert computed(tmp_path / "run") == before != []
 
 
 def test_objects_of_one_class_get_labels_of_their_own():
@@ -51,11 +68,10 @@ def test_objects_of_one_class_get_labels_of_their_own():
     ]
 
 
-def test_a_record_that_lacks_something_says_so_and_never_runs_in_its_place():
-    table = {"path": "t.csv", "target": "y"}
-    written = plan_of(Experiment(tables=table, portfolio=[make_pipeline(SVR())])).settings
+def test_a_record_that_lacks_something_says_so_and_never_runs_in_its_place(tmp_path):
+    (written,) = Experiment(portfolio=[make_pipeline(SVR())]).model_dump(mode="json")["portfolio"]
     with pytest.raises(InputError, match="lacks the parameter 'steps'"):
-        plan_of(Experiment(**written))
+        run_quietly(tmp_path, tables={"frame": curved_table(), "target": "y"}, portfolio=written)
 
 
 def test_an_object_that_hides_its_parameters_is_refused():
@@ -67,16 +83,17 @@ def test_an_object_that_hides_its_parameters_is_refused():
         Experiment(selectors=[Forgetful()])
 
 
-def test_a_quoted_number_is_a_number_unless_text_is_meant():
-    plan = plan_of(
-        Experiment(
-            tables={"path": "t.csv", "target": "y"},
-            portfolio=[
-                {"name": "catboost", "params": {"depth": "4", "random_strength": " 1e-1"}},
-                {"name": "support.misbehaving.Witness", "params": {"folder": "007"}},
-            ],
-            selectors=[{"name": "knn", "params": {"k": "7"}}],
-        )
+def test_a_quoted_number_is_a_number_unless_text_is_meant(tmp_path):
+    run_quietly(
+        tmp_path,
+        tables={"frame": curved_table(), "target": "y"},
+        portfolio=[
+            {"name": "lasso", "params": {"alpha": " 1e-1"}},
+            {"name": "support.misbehaving.Learner", "label": "own", "params": {"unless": "007"}},
+        ],
+        selectors=[{"name": "knn", "params": {"k": "7"}}],
     )
-    chosen = [one.spec.chosen for one in (*plan.filling.learners, *plan.panel.methods)]
-    assert chosen == [{"depth": 4, "random_strength": 0.1}, {"folder": "007"}, {"k": 7}]
+    record = json.loads((tmp_path / "run.json").read_text())
+    assert record["learners"]["lasso"]["params"]["alpha"] == 0.1
+    assert record["learners"]["own"]["params"]["unless"] == "007"
+    assert record["methods"]["knn"]["params"]["k"] == 7

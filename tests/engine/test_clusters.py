@@ -4,10 +4,9 @@ from contextlib import ExitStack
 
 import psutil
 import pytest
-from support.running import has_ended, numbers, started, wait_until
+from support.running import command, has_ended, numbers, started, wait_until
 from support.tasks import Listed, offspring
 
-from sas_openml._cli import main
 from sas_openml._engine import Resources, execute
 
 pytest.importorskip("distributed")
@@ -51,5 +50,5 @@ def test_a_killed_command_leaves_nothing_on_the_cluster(address, tmp_path):
 
 
 def test_a_local_dask_cluster_gives_the_same_numbers(job, unbroken_numbers):
-    assert main([*job.arguments, "--scheduler", "dask"]) == 0
+    assert command(*job.arguments, "--scheduler", "dask") == 0
     assert numbers(job.out) == unbroken_numbers

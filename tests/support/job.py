@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from sas_openml._cli import main
 from support.problems import QUICK_TREE, curved_table
-from support.running import numbers
+from support.running import command, numbers
 
 
 @dataclass
@@ -44,5 +43,5 @@ def job(tmp_path):
 @pytest.fixture(scope="session")
 def unbroken_numbers(tmp_path_factory):
     job = Job(tmp_path_factory.mktemp("unbroken"))
-    assert main(job.arguments) == 0
+    assert command(*job.arguments) == 0
     return numbers(job.out)
