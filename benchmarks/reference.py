@@ -15,6 +15,8 @@ from sas_openml._config.experiment import Experiment, Tuning
 from sas_openml._config.table_source import TableSource
 
 INTERNAL = {(Entry, "missing"), (Entry, "instance")}
+# No field, since it is replaced by its entries before they are validated.
+SWEEP = "`sweep`", "", "", "Parameters with lists of values. Each combination becomes an entry."
 
 
 def commands() -> dict[str, argparse.ArgumentParser]:
@@ -46,7 +48,7 @@ def keys() -> str:
     sections = {
         "The experiment": key_rows(Experiment, flags),
         "A table": key_rows(TableSource, flags),
-        "A learner or a method": key_rows(Entry, {}),
+        "A learner or a method": [*key_rows(Entry, {}), SWEEP],
         "Tuning": key_rows(Tuning, {key: flags[key] for key in ("search", "budget")}),
     }
     columns = ("Key", "Flag", "Default", "Meaning")
@@ -61,7 +63,9 @@ def other_flags() -> str:
         actions = [action for action in parser._actions if action.dest != "help"]
         shared = [action for action in actions if (action.dest, action.help) in of_run]
         rows.append((f"`{name}`", "", f"{parser.description[0].upper()}{parser.description[1:]}."))
-        rows += [("", spelling(a), a.help or "") for a in actions if a not in shared]
+        rows += [
+            ("", spelling(a), a.help or ", ".join(a.choices)) for a in actions if a not in shared
+        ]
         if shared and name not in ("run", "fetch"):
             rows.append(("", ", ".join(map(spelling, shared)), "As for `run`."))
     return table("Commands", ("Command", "Argument", "Meaning"), rows)

@@ -46,30 +46,30 @@ def build_parser(chosen: Container[str] = ("run", "fetch", "fit", "predict")) ->
     add("--jobs", metavar="N", help=_JOBS)
 
     add = command("commands:status", "show what a run has done, what failed and what is left")
-    add("directory", type=Path, metavar="DIR")
+    add("directory", type=Path, metavar="DIR", help="A run folder.")
 
     add = command("commands:report", "write the page, tables and figures of one or several runs")
-    add("directories", type=Path, nargs="+", metavar="DIR")
+    add("directories", type=Path, nargs="+", metavar="DIR", help="Run folders.")
     add("--to", type=Path, metavar="DIR", help="By default report/ in the first run.")
     add("--focus", metavar="LABEL", help="The method that the report is about.")
     add("--baseline", metavar="LABEL", help="A method or a learner. By default single_best.")
     add("--methods", metavar="A,B", help="Compare only these.")
-    add("--all-figures", action="store_true", help="Draw each dataset's own, even of over three.")
+    add("--all-figures", action="store_true", help="Draw each dataset, even of more than three.")
     add("--jobs", type=int, metavar="N", help=_JOBS)
 
     add = command("commands:upload", "publish a finished run on OpenML")
-    add("directory", type=Path, metavar="DIR")
+    add("directory", type=Path, metavar="DIR", help="A run folder.")
     add("--server", metavar="URL", help="By default the server that the tasks came from.")
     add("--dry-run", action="store_true", help="Write the files and send nothing.")
     add("--yes", action="store_true", help="Send without asking.")
 
     add = command("commands:export", "freeze a run's matrices, or write another tool's format")
-    add("directory", type=Path, metavar="DIR")
+    add("directory", type=Path, metavar="DIR", help="A run folder.")
     add("--format", required=True, type=str.lower, choices=["matrix", "aslib", "amlb"])
     add("--to", type=Path, metavar="DIR", help="By default a folder in the run's.")
 
     add = command("commands:verify", "compute every method again from a run folder, and compare")
-    add("directory", type=Path, metavar="DIR")
+    add("directory", type=Path, metavar="DIR", help="A run folder.")
     add("--jobs", metavar="N", help=_JOBS)
 
     add = command("deploying:fit", "make a model from a table, or from one of a run's methods")
@@ -81,10 +81,10 @@ def build_parser(chosen: Container[str] = ("run", "fetch", "fit", "predict")) ->
 
     add = command("deploying:predict", "answer a file of new rows with a model")
     add("model", type=Path, metavar="MODEL", help="It is code, so trust its source.")
-    add("path", type=Path, metavar="FILE")
+    add("path", type=Path, metavar="FILE", help="The new rows.")
     add("--to", type=Path, required=True, metavar="OUT.csv", help="The file to write.")
     add("--explain", action="store_true", help="Add the reasons for each choice.")
-    add("--keep", action="append", metavar="COLUMN", help="Copy it to the output, as an id is.")
+    add("--keep", action="append", metavar="COLUMN", help="Copy this column to the output too.")
     odd = "Predict even if a feature is wholly empty, unknown or far outside its training range."
     add("--allow-odd-columns", dest="allow_odd", action="store_true", help=odd)
 

@@ -85,11 +85,11 @@ class Entry(
 def spelled_out(members: Sequence[Any], presets: Mapping[str, Sequence[str]]) -> list[Any]:
     """Replace each preset and each sweep by its members, and tell objects of one class apart."""
     entries: list[Any] = []
+    labels = [member.label if isinstance(member, Entry) else member for member in members]
     for member in members:
         name = member.name if isinstance(member, Entry) else member
         if isinstance(name, str) and name.lower() in presets:
-            names = presets[name.lower()]
-            entries += [name for name in names if name not in (*members, *entries)]
+            entries += [one for one in presets[name.lower()] if one not in (*labels, *entries)]
         elif isinstance(member, dict) and "sweep" in member:
             entries += _swept(member)
         else:

@@ -124,3 +124,8 @@ def test_a_flag_picks_a_sweep_by_its_label(tmp_path):
     (tmp_path / "e.yaml").write_text("selectors: [random, {name: knn, sweep: {k: [1, 2]}}]")
     chosen = experiment(f"run {tmp_path / 'e.yaml'} --selectors knn").selectors
     assert [entry.label for entry in chosen] == ["knn k=1", "knn k=2"]
+
+
+def test_a_learner_may_be_named_beside_its_preset():
+    chosen = experiment("run --portfolio strong,splines,lasso").portfolio
+    assert [entry.label for entry in chosen][-3:] == ["gaussian_process", "splines", "lasso"]

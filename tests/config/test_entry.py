@@ -17,7 +17,8 @@ def labels(entries):
 
 
 PAPER = "lasso sgd mlp catboost random_forest adaboost ransac gradient_boosting lightgbm"
-STRONG = "strong_lightgbm strong_catboost tabular_network extra_trees neighbours gaussian_process splines"
+STRONG = """strong_lightgbm strong_catboost tabular_network extra_trees neighbours gaussian_process
+splines"""
 
 
 def test_a_preset_stands_for_its_learners():
