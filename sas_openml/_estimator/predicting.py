@@ -87,9 +87,15 @@ def read_new_rows(
             # The file's own cells decide. Its form does so only if training's mark agrees.
             expected = chunk.mark if chunk.mark in marks else None
             mark = mark or decimal_mark(frame.iloc[:, named.positions(frame)], expected)
+            is_sheet = (frame.dtypes == "object").all()
             kept = tuple(
-                replace(c, mark=mark, order=source.date_order or c.order).with_gaps(source.missing)
-                for c in types.kept
+                replace(
+                    column.with_gaps(source.missing),
+                    mark=mark,
+                    order=source.date_order or column.order,
+                    has_shares=column.has_shares and is_sheet,
+                )
+                for column in types.kept
             )
             ids = [at for at, name in enumerate(frame) if loosely(name) in map(loosely, types.ids)]
             wanted = [*ids, *(find_column(list(frame), name, "kept") for name in keep)]

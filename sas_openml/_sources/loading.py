@@ -1,8 +1,7 @@
 """Go through an experiment's sources, one dataset at a time."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,11 +10,12 @@ from sas_openml._config.losses import resolve_loss
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
-from sas_openml._core.matrix import Matrix, description
+from sas_openml._core.matrix import Matrix
 from sas_openml._sources.matrices.aslib import load_aslib, scenario_folders
 from sas_openml._sources.matrices.aslib_files import read_description
+from sas_openml._sources.matrices.costs import load_costs
 from sas_openml._sources.matrices.frozen import matrix_folders, sampled
-from sas_openml._sources.matrices.tabular import load_costs, load_predictions
+from sas_openml._sources.matrices.predictions import load_predictions
 from sas_openml._sources.names import DatasetNames
 from sas_openml._sources.openml.servers import server_url
 from sas_openml._sources.openml.tasks import build_task, fetch_task, suite_tasks
@@ -97,27 +97,6 @@ def sampling_of(experiment: Experiment) -> Sampling:
     return Sampling(e.seed, e.max_rows, e.folds, e.test_share, has_classes)
 
 
-def with_default_loss(experiment: Experiment) -> Experiment:
-    """Unless a loss is given, tasks and frozen matrices that all have classes get log loss."""
-    if "loss" in experiment.model_fields_set or experiment.tables or experiment.predictions:
-        return experiment
-    kinds = _have_classes(experiment)
-    is_for_classes = next(kinds, False) and all(kinds)
-    return experiment.model_copy(update={"loss": "log_loss"}) if is_for_classes else experiment
-
-
-def _have_classes(experiment: Experiment) -> Iterator[bool]:
-    for path in experiment.matrix:
-        for about in map(description.read_description, matrix_folders(existing(path))):
-            yield from [] if about.measure else [bool(about.classes)]
-    if experiment.tasks or experiment.suites:
-        server = server_url(experiment.server)
-        yield from (fetch_task(server, task).description.has_classes for task in experiment.tasks)
-        for task in (task for suite in experiment.suites for task in suite_tasks(server, suite)):
-            with suppress(InputError):
-                yield fetch_task(server, task).description.has_classes
-
-
 def sources_of(experiment: Experiment) -> Iterator[Source]:
     if experiment.tasks or experiment.suites:
         server = server_url(experiment.server)
@@ -131,9 +110,11 @@ def sources_of(experiment: Experiment) -> Iterator[Source]:
         for table in getattr(experiment, key):
             options = table.model_dump_json(exclude={"path"}, exclude_defaults=True)
             yield Source(key, partial(_files, loader, table), table.path, options)
+    pays = experiment.feature_costs
     for path in experiment.aslib:
-        pays = experiment.feature_costs
-        yield Source("aslib", partial(_scenarios, path, pays), path, "feature costs" * pays)
+        yield Source(
+            "aslib", partial(_scenarios, path, pays), path, "feature costs" if pays else ""
+        )
     yield from (Source("matrix", partial(_frozen, path), path) for path in experiment.matrix)
 
 
@@ -145,13 +126,7 @@ def source_of_matrices(loaders: Mapping[str, Callable[[], Matrix]]) -> Source:
 def _matrix(name: str, load: Callable[[], Matrix]) -> _Member:
     def open_matrix() -> tuple[str, _Builder]:
         matrix = load()
-
-        def build(name: str, sampling: Sampling) -> Matrix:
-            if sampling.has_classes is None:
-                sampling = replace(sampling, has_classes=bool(matrix.task.classes))
-            return sampled(matrix, name, sampling)
-
-        return matrix.name, build
+        return matrix.name, partial(sampled, matrix)
 
     return _Member(name, name, None, open_matrix, False)
 

@@ -50,6 +50,12 @@ def test_a_loss_decides_where_the_values_allow_both(read):
         read(["cat", "dog"] * 9, loss="absolute")
 
 
+def test_a_slip_among_numbers_does_not_make_them_classes(read):
+    with pytest.raises(InputError, match="mixes numbers and text"):
+        read([*"12345" * 9, "4o"])
+    assert read(["1", "2", "3+"] * 9).classes == ("1", "2", "3+")
+
+
 def test_na_is_a_gap_only_where_a_file_has_no_other(read):
     labels = ["EU", "NA", "AS"] * 5
     assert read(labels, "parquet").classes == ("AS", "EU", "NA")

@@ -63,7 +63,7 @@ def read_classes(column: pd.Series, gaps: Sequence[str], notes: list[str]) -> Cl
 def declared_classes(column: pd.Series) -> Classes:
     """Keep the labels exactly as a file declares them, since an upload must repeat them."""
     labels = column.astype("category").cat
-    check_count(str(column.name), classes := tuple(map(str, labels.categories)))
+    check_classes(str(column.name), classes := tuple(map(str, labels.categories)))
     return np.where(labels.codes < 0, np.nan, labels.codes), classes
 
 
@@ -93,7 +93,3 @@ def check_count(name: str, classes: Sequence[object]) -> None:
 
 def _key(label: object) -> str:
     return re.sub(r"^\+?(-?\d+)(?:[.,]00?)?$", r"\1", loosely(label))
-
-
-def canonical(labels: list[str]) -> list[str]:
-    return list(map(_key, labels))

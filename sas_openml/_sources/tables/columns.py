@@ -30,7 +30,8 @@ class ColumnTypes:
 
     @classmethod
     def learn(cls, frame: pd.DataFrame) -> Self:
-        return cls.learn_and_apply(frame)[0]
+        """Type columns that are known to be features, even if they count the rows."""
+        return cls.learn_and_apply(frame, no_ids=unique_names(frame.columns))[0]
 
     @classmethod
     def learn_and_apply(
@@ -40,18 +41,19 @@ class ColumnTypes:
         *,
         categorical: Collection[str] = (),
         unnamed: Collection[str] = (),
-        time: str | None = None,
+        no_ids: Collection[str] = (),
     ) -> tuple[Self, pd.DataFrame]:
         """Type the columns of `frame`, and return its features too. `given` has the options."""
         given = given or Column("", decimal_mark(frame))
         names, kept, ids, findings = unique_names(frame.columns), {}, [], []
+        spared = {*categorical, *no_ids}
         for name, (label, raw) in zip(names, frame.items(), strict=True):
             known = Column(name, given.mark, given.order).with_gaps(given.missing)
             column: AnyColumn = known.as_kind(Labels)
             is_labels = name in categorical or raw.dtype == "category"
             column, values = (column, column.read(raw)) if is_labels else typed(raw, known)
             flaw = None if name in categorical else _flaw(values)
-            may_be_id = _is_named(frame) and len(names) > 1 and name not in (*categorical, time)
+            may_be_id = _is_named(frame) and len(names) > 1 and name not in spared
             if may_be_id and is_id(name, raw, values, is_unnamed=name in unnamed):
                 flaw = _IS_ID
             if flaw is None:

@@ -93,7 +93,7 @@ class Drift:
                 labels, rows = typed[name], np.isnan(values) & typed[name].notna().to_numpy()
                 values[rows] = self._codes_alike(name, labels[rows].astype("str"))
                 has_unknown |= (is_odd := rows & np.isnan(values))
-            elif isinstance(column, Numbers):
+            elif not isinstance(column, Labels | Dates):
                 is_odd = _is_far(values, *self._featurizer.ranges.get(name, (0, 0)))
                 counts["zero"] += ((values == 0) & ~is_odd).sum()  # which is 0 in any unit
             counts.update(odd=is_odd.sum(), empty=(np.isnan(values) & ~is_odd).sum())

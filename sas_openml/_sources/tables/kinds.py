@@ -35,6 +35,8 @@ class Column:
     order: DateOrder | None = None
     missing: tuple[str, ...] = ()
     remark: str | None = None
+    has_shares: bool = False
+    """Whether 20% is 0.2, as it is in a workbook for the models of format 1."""
     kind: str = ""
 
     def with_gaps(self, codes: tuple[str, ...]) -> Self:
@@ -78,8 +80,6 @@ class Column:
 class Numbers(Column):
     kind: Literal["numbers"] = "numbers"
     unit: str = ""
-    has_shares: bool = False
-    """Whether 20% is 0.2, as it is for models that learnt from a workbook's stored values."""
 
     def read_plain(self, column: pd.Series) -> Any:
         if column.dtype.kind in "biuf":

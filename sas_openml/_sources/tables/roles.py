@@ -117,7 +117,7 @@ class Roles:
             Column("", self._mark, source.date_order, source.missing),
             categorical=self._categorical,
             unnamed=list(takewhile(self._table.unnamed.__contains__, self._columns)),
-            time=time,
+            no_ids=[time or ""],
         )
         self.notes += self._types.notes
         check_usable(features, self.notes)
@@ -150,7 +150,7 @@ class Roles:
         if has_classes or (has_classes is None and name in self._categorical):
             return self._read_classes(column)
         found, values = typed(column, known)
-        if has_classes is None and isinstance(found, Labels | Truths):
+        if has_classes is None and isinstance(found, Labels | Truths) and not _has_slips(values):
             return self._read_classes(column)
         numbers = values if isinstance(found, Numbers) else self.numbers(column, "target")
         if has_classes is None and are_classes(column, numbers):
@@ -186,6 +186,14 @@ class Roles:
                 f"In {name!r}, {words} was taken for a gap. If it is a class, pass --categorical."
             )
         return target
+
+
+def _has_slips(labels: Any) -> bool:
+    """A rare word among numbers is more likely a slip, or a code for a gap, than a class."""
+    if not isinstance(labels, pd.Categorical):
+        return False
+    is_numeral = labels.categories.str.fullmatch(r"[-+\d.,]+")
+    return bool(is_numeral[labels.dropna().codes].mean() > 0.95)
 
 
 def _doubt(values: Floats) -> str | None:

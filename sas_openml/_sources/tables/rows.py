@@ -19,7 +19,8 @@ def read_numbers(column: pd.Series, role: str, known: Column | None = None) -> F
     if not isinstance(found, Numbers):
         examples = ", ".join(repr(cell[:30]) for cell in column.dropna().astype(str).unique()[:3])
         remark = f" It {found.remark}." if found.remark else ""
-        fix = " To predict classes, pass --loss log_loss." if role == "target" else ""
+        fix = " Name gaps with --missing or, for classes, pass --loss log_loss."
+        fix = fix if role == "target" else ""
         raise InputError(
             f"the {role} {found.name!r} holds {found.kind} ({examples}), and needs numbers."
             f"{remark}{fix}"
