@@ -16,7 +16,6 @@ from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.classes import declared_classes
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.files import blaming
-from sas_openml._sources.tables.kinds import Column
 from sas_openml._sources.tables.rows import (
     check_usable,
     check_varies,
@@ -74,7 +73,7 @@ def build_task(
         splits = _restrict(download.splits, rows, len(target), sampling.folds)
         check_varies(target[rows], about.target, classes)
         raw = download.data.drop(columns=[about.target, *about.ignored])
-        types, features = ColumnTypes.learn_and_apply(raw, Column(""))
+        types, features = ColumnTypes.learn_and_apply(raw, decimal=".")
         notes += types.notes
         check_usable(features, types.notes)
     n_folds = download.splits.groupby(["repeat", "fold"]).ngroups

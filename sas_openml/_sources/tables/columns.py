@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, TypeAdapter
 
+from sas_openml._config.table_source import DateOrder
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column
-from sas_openml._sources.tables.cells import decimal_mark
+from sas_openml._sources.tables.cells import Mark, decimal_mark
 from sas_openml._sources.tables.ids import is_id
 from sas_openml._sources.tables.kinds import FEW_LABELS, AnyColumn, Column, Dates, Labels, typed
 
@@ -37,18 +38,20 @@ class ColumnTypes:
     def learn_and_apply(
         cls,
         frame: pd.DataFrame,
-        given: Column | None = None,
         *,
+        decimal: Mark | Literal["infer"] | None = "infer",
+        date_order: DateOrder | None = None,
+        missing: tuple[str, ...] = (),
         categorical: Collection[str] = (),
         unnamed: Collection[str] = (),
         no_ids: Collection[str] = (),
     ) -> tuple[Self, pd.DataFrame]:
-        """Type the columns of `frame`, and return its features too. `given` has the options."""
-        given = given or Column("", decimal_mark(frame))
+        """Type the columns of `frame`, and return its features too."""
+        mark = decimal_mark(frame) if decimal == "infer" else decimal
         names, kept, ids, findings = unique_names(frame.columns), {}, [], []
         spared = {*categorical, *no_ids}
         for name, (label, raw) in zip(names, frame.items(), strict=True):
-            known = Column(name, given.mark, given.order).with_gaps(given.missing)
+            known = Column(name, mark, date_order).with_gaps(missing)
             column: AnyColumn = known.as_kind(Labels)
             is_labels = name in categorical or raw.dtype == "category"
             column, values = (column, column.read(raw)) if is_labels else typed(raw, known)

@@ -114,7 +114,9 @@ class Roles:
         time = source.time and self._name(source.time, "time")
         self._types, features = ColumnTypes.learn_and_apply(
             self._frame.iloc[:, list(self._left)],
-            Column("", self._mark, source.date_order, source.missing),
+            decimal=self._mark,
+            date_order=source.date_order,
+            missing=source.missing,
             categorical=self._categorical,
             unnamed=list(takewhile(self._table.unnamed.__contains__, self._columns)),
             no_ids=[time or ""],
@@ -192,7 +194,7 @@ def _has_slips(labels: Any) -> bool:
     """A rare word among numbers is more likely a slip, or a code for a gap, than a class."""
     if not isinstance(labels, pd.Categorical):
         return False
-    is_numeral = labels.categories.str.fullmatch(r"[-+\d.,]+")
+    is_numeral = labels.categories.str.fullmatch(r"[-+]?[\d.,]+")
     return bool(is_numeral[labels.dropna().codes].mean() > 0.95)
 
 
