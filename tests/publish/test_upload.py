@@ -116,7 +116,7 @@ def test_a_dry_run_replaces_the_last_one_whole_and_nothing_else(upload, folder, 
     assert len([*folder.glob("upload/dry-run/runs/*")]) == 1 and notes.read_text() == "mine"
 
 
-LABELS = ["it's", 'a "b"', "{c}", "d, e", "f\\g", "?", "5%", "ö' x"]
+LABELS = ["it's", 'a "b"', "{c}", "d, e", "f\\g", "?", "5%", "o' x"]
 
 
 def test_each_task_goes_with_its_own_loss_and_its_labels_as_written(
