@@ -5,22 +5,22 @@ import warnings
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from pydantic import ValidationError
 
 from sas_openml._cli.settings import experiment_from
+from sas_openml._config.experiment import explain
 from sas_openml._config.plugin_folders import importing_from
 from sas_openml._config.table_source import TableSource
-from sas_openml._config.validation import explain
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError, describe
 from sas_openml._core.text import printable
-from sas_openml._estimator import SelectorClassifier, SelectorRegressor
-from sas_openml._estimator.examples import Examples
-from sas_openml._estimator.folder import DESCRIPTION, ModelFolder, check_free
-from sas_openml._estimator.from_run import examples_of, recipe_of
-from sas_openml._estimator.predicting import predict_file
-from sas_openml._estimator.recipe import Recipe
+from sas_openml._estimator.fitting import fit_model
+from sas_openml._estimator.folder import DESCRIPTION, FILES, ModelFolder, check_free, write_model
+from sas_openml._estimator.from_run import dataset_in, recipe_of
+from sas_openml._estimator.predicting import write_predictions
+from sas_openml._estimator.recipe import DEFAULT, PROTOCOL_KEYS, Recipe
 from sas_openml._sources import load
 from sas_openml._store import RunFolder
 
@@ -31,17 +31,17 @@ def fit(arguments: Namespace) -> int:
     check_free(arguments.to)
     notes: list[str] = []
     if arguments.directory is None:
-        recipe, examples = _from_table(arguments, notes)
+        recipe, dataset = _from_table(arguments, notes)
     elif (arguments.directory / DESCRIPTION).exists():
-        recipe, examples = _from_model(arguments)
+        recipe, dataset = _from_model(arguments)
     else:
-        recipe, examples = _from_run(arguments, notes)
+        recipe, dataset = _from_run(arguments, notes)
     _tell(notes)
     with _as_plain_messages(), importing_from(recipe.plugin_folders):
-        model = _estimator(recipe)._following(recipe, examples)
-        model._save(arguments.to, examples if arguments.keep_rows else None, recipe.plugin_folders)
-    method, called = recipe.settings["selector"]["label"], ", ".join(model.called_)
-    rows = len(examples.target)
+        model = fit_model(dataset, recipe.settings, recipe.seed)
+        write_model(arguments.to, recipe, model, dataset if arguments.keep_rows else None)
+    method, called = recipe.settings["selector"]["label"], ", ".join(model.called)
+    rows = len(dataset.target)
     print(printable(f"{arguments.to}: {method}, fitted on {rows:,} rows, calls {called}."))
     return 0
 
@@ -52,46 +52,44 @@ def predict(arguments: Namespace) -> int:
         source = TableSource(**{key: given[key] for key in given.keys() & TableSource.model_fields})
     except ValidationError as error:
         raise InputError(explain(error, (TableSource,))) from None
-    to = arguments.to
-    for kept in (arguments.path, *arguments.model.glob("*")):
-        is_ours = kept == arguments.path or kept.suffix in (".json", ".parquet", ".pickle")
-        if is_ours and kept.exists() and to.exists() and to.samefile(kept):
+    to, folder = arguments.to, ModelFolder.open(arguments.model)
+    for kept in (arguments.path, *(arguments.model / name for name in FILES)):
+        if to.resolve() == kept.resolve() or (to.exists() and kept.exists() and to.samefile(kept)):
             raise InputError(f"--to would overwrite {kept}. Choose another name.")
     if to.is_dir():
         raise InputError(f"{to} is a folder. Name a file, such as {to / 'predictions.csv'}.")
-    with _as_plain_messages():
-        recipe = ModelFolder.open(arguments.model).recipe
-        with importing_from(recipe.plugin_folders):
-            model = _estimator(recipe).load(arguments.model)
-            drift = predict_file(model, source, to, explained=arguments.explain)
+    with _as_plain_messages(), importing_from(folder.about.recipe.plugin_folders):
+        model = folder.model()
+        drift = write_predictions(
+            model.router.featurizer,
+            lambda X: model.table(X, arguments.explain).drop(columns="neighbours", errors="ignore"),
+            source,
+            to,
+            keep=arguments.keep or (),
+            allow_odd=arguments.allow_odd,
+        )
     _tell(drift.notes())
     print(printable(f"{to}: {drift.n_rows:,} rows."))
     return 0
 
 
-def _estimator(recipe: Recipe) -> type[SelectorClassifier | SelectorRegressor]:
-    return SelectorClassifier if recipe.has_classes else SelectorRegressor
-
-
-def _from_table(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Examples]:
-    if len(arguments.tables or ()) != 1 or arguments.dataset or not arguments.method:
-        raise InputError(
-            "fit takes one --table with its --target and a --method, "
-            "or a run's folder with --dataset and --method."
-        )
+def _from_table(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset]:
+    if len(arguments.tables or ()) != 1 or arguments.dataset:
+        raise InputError("fit takes one --table with its --target, or a run's folder.")
     experiment = experiment_from(Namespace(**vars(arguments), folds=1))
-    keys = {"portfolio", "loss", "protocol", "inner_folds", "learner_rows"}
-    method = {"name": arguments.method, "label": arguments.method}
-    settings = experiment.model_dump(mode="json", include=keys) | {"selector": method}
     datasets = load(experiment)
     dataset = next(datasets, None)
     if not isinstance(dataset, Dataset) or next(datasets, None):
         raise InputError(f"{arguments.tables[0]} is a folder. Name one table in it.")
     notes += (note for note in dataset.origin.notes if "test rows" not in note.lower())
-    return Recipe(settings=settings, seed=experiment.seed), Examples.of_dataset(dataset)
+    params = {key: getattr(experiment, key) for key in ("portfolio", *PROTOCOL_KEYS)}
+    params["selector"] = arguments.method or DEFAULT["selector"]
+    params["loss"] = experiment.loss or ("log_loss" if dataset.classes else "absolute")
+    with importing_from([Path.cwd()]):
+        return Recipe.of(params, experiment.seed), dataset
 
 
-def _from_run(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Examples]:
+def _from_run(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset]:
     run = RunFolder(arguments.directory)
     _refuse_flags(arguments, "a run", "dataset", "method")
     datasets, methods = run.manifest.datasets, run.manifest.methods
@@ -100,14 +98,14 @@ def _from_run(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Examples]
     if arguments.method is None:
         raise InputError(f"say which --method to fit: {', '.join(methods)}.")
     dataset = arguments.dataset or next(iter(datasets))
-    return recipe_of(run, dataset, arguments.method, notes), examples_of(run, dataset, notes)
+    return recipe_of(run, dataset, arguments.method, notes), dataset_in(run, dataset, notes)
 
 
-def _from_model(arguments: Namespace) -> tuple[Recipe, Examples]:
+def _from_model(arguments: Namespace) -> tuple[Recipe, Dataset]:
     _refuse_flags(arguments, "a model")
     folder = ModelFolder.open(arguments.directory)
     try:
-        return folder.recipe, folder.examples()
+        return folder.about.recipe, folder.dataset()
     except InputError as error:
         raise InputError(f"{folder.directory} cannot be fitted again: {error}.") from None
 

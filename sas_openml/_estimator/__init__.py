@@ -1,6 +1,5 @@
-"""A portfolio and a method as one scikit-learn estimator."""
+"""Fit a portfolio and a method on all rows, save them, and answer new rows."""
 
-from sas_openml._estimator.classifier import SelectorClassifier
-from sas_openml._estimator.regressor import SelectorRegressor
+from sas_openml._estimator.estimators import SelectorClassifier, SelectorRegressor
 
 __all__ = ["SelectorClassifier", "SelectorRegressor"]

@@ -1,29 +1,39 @@
-"""A model's folder: its recipe, its training rows and its fitted state."""
+"""A model's folder: its recipe, its fitted state and perhaps its training rows."""
 
-import hashlib
+import io
 import json
 import pickle
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel
+from sklearn.exceptions import InconsistentVersionWarning
 
-from sas_openml._config.versions import library_versions
-from sas_openml._core.errors import InputError
-from sas_openml._core.files import replacing_folder
-from sas_openml._estimator.examples import Examples
+from sas_openml._config.fingerprint import library_versions
+from sas_openml._core.dataset import Dataset
+from sas_openml._core.errors import InputError, describe
+from sas_openml._core.files import replacing_folder, sha256
+from sas_openml._estimator.explanation import unpriced
+from sas_openml._estimator.fitting import fit_model
 from sas_openml._estimator.migration import Unpickler
-from sas_openml._estimator.recipe import Recipe
+from sas_openml._estimator.model import Model
+from sas_openml._estimator.recipe import Recipe, portfolio_entries
+from sas_openml._estimator.rows import read_rows, write_rows
+from sas_openml._portfolio import Bag, resolve_learner
 from sas_openml._sources.tables.columns import ColumnTypes
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION, _ROWS, _FITTED = "model.json", "rows.parquet", "fitted.pickle"
+FILES = (DESCRIPTION, _ROWS, _FITTED)
+_MODEL_LIBRARIES = {"scikit-learn": "sklearn"} | {n: n for n in ("catboost", "lightgbm", "torch")}
+"""By their packages. Unlike NumPy, they may misread what another version of theirs pickled."""
 
 
-class _Description(BaseModel):
+class _ModelJson(BaseModel):
     format: int = FORMAT
     recipe: Recipe
     column_types: dict[str, Any]
@@ -36,7 +46,7 @@ class _Description(BaseModel):
 @dataclass(frozen=True)
 class ModelFolder:
     directory: Path
-    about: _Description
+    about: _ModelJson
 
     @classmethod
     def open(cls, directory: Path) -> Self:
@@ -47,7 +57,7 @@ class ModelFolder:
             content = json.loads(path.read_bytes())
             if (found := content["format"]) <= FORMAT:
                 ColumnTypes.from_json(content["column_types"])
-                return cls(directory, _Description.model_validate(content))
+                return cls(directory, _ModelJson.model_validate(content))
         except (ValueError, LookupError, TypeError, RecursionError):
             raise InputError(f"{path} is damaged. Get a fresh copy, or fit again.") from None
         raise InputError(
@@ -55,32 +65,55 @@ class ModelFolder:
             "Upgrade sas-openml."
         )
 
-    @property
-    def recipe(self) -> Recipe:
-        return self.about.recipe
+    def model(self) -> Model:
+        """Return the stored fit if it still works, and else a new one, with a warning."""
+        try:
+            return self._stored()
+        except Exception as error:
+            fault = str(error) if isinstance(error, InputError) else describe(error)
+        then, now, changed = self.about.versions, _versions(), self._changed()
+        changes = "".join(f"; {name} was {then[name]} and is now {now[name]}" for name in changed)
+        problem = f"the fit in {self.directory} cannot be used ({fault}{changes})"
+        try:
+            dataset = self.dataset()
+        except InputError as error:
+            pins = " ".join(f"{name}=={then[name]}" for name in changed)
+            fix = f"Install {pins}" if pins else "Restore its files and plugins"
+            raise InputError(f"{problem}, and {error}. {fix}, or fit it from its table.") from None
+        warnings.warn(
+            f"Refitting from the stored rows, since {problem}. The answers may differ. "
+            f"To keep the new fit: sas-openml fit {self.directory} --to NEW_FOLDER",
+            stacklevel=3,
+        )
+        return fit_model(dataset, self.about.recipe.settings, self.about.recipe.seed)
 
-    def staleness(self) -> str:
-        """Say why the fitted state cannot be trusted here, or nothing if it can."""
-        about = self.about
-        if changes := ", ".join(_changes(about.versions)):
-            return changes
-        return "" if self._is_whole(_FITTED) else f"its {_FITTED} is missing or damaged"
-
-    def fitted(self) -> Any:
-        with (self.directory / _FITTED).open("rb") as file:
-            return Unpickler(file, self.about.format).load()
-
-    def examples(self) -> Examples:
+    def dataset(self) -> Dataset:
         if _ROWS not in self.about.files:
             raise InputError("it was saved without its training rows")
-        if not self._is_whole(_ROWS):
-            raise InputError(f"its {_ROWS} is missing or damaged")
-        rows = Examples.read(self.directory / _ROWS, ColumnTypes.from_json(self.about.column_types))
-        return replace(rows, classes=np.array(self.about.classes)) if self.about.classes else rows
+        return read_rows(self._whole(_ROWS), self.about.column_types, self.about.classes or ())
 
-    def _is_whole(self, name: str) -> bool:
+    def _stored(self) -> Model:
+        with self._whole(_FITTED).open("rb") as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore", InconsistentVersionWarning)
+            unpickler = Unpickler(file, self.about.format)
+            model, probed = unpickler.load_model()
+        if probed is None:
+            if unpickler.packages & set(map(_MODEL_LIBRARIES.get, self._changed())):
+                raise InputError("it has no probe rows to check it by")
+            model.probe()  # it must at least answer
+        elif not model.repeats(probed):
+            raise InputError("it no longer answers its probe rows as it did")
+        return model
+
+    def _changed(self) -> list[str]:
+        then = self.about.versions
+        return [name for name, now in _versions().items() if then.get(name, now) != now]
+
+    def _whole(self, name: str) -> Path:
         path = self.directory / name
-        return path.is_file() and _sha256(path) == self.about.files.get(name)
+        if not path.is_file() or sha256(path) != self.about.files.get(name):
+            raise InputError(f"its {name} is missing or damaged")
+        return path
 
 
 def check_free(directory: Path) -> None:
@@ -88,58 +121,75 @@ def check_free(directory: Path) -> None:
     if directory.exists() and not directory.is_dir():
         raise InputError(f"{directory} is a file, and a model is a folder. Choose another name.")
     names = {path.name for path in directory.glob("*")} - {".DS_Store"}
-    if others := names - ({DESCRIPTION, _ROWS, _FITTED} if _is_model(directory) else set()):
+    with suppress(InputError):
+        ModelFolder.open(directory)
+        names -= set(FILES)
+    if names:
         raise InputError(
-            f"{directory} holds {min(others)!r}, which is no part of a model. "
+            f"{directory} holds {min(names)!r}, which is no part of a model. "
             "Choose a new or an empty folder."
         )
 
 
-def write_model(
-    directory: Path,
-    recipe: Recipe,
-    fitted: Any,
-    types: ColumnTypes,
-    classes: Any,
-    examples: Examples | None,
-) -> None:
+def write_model(directory: Path, recipe: Recipe, model: Model, dataset: Dataset | None) -> None:
     check_free(directory)
+    probed = model.probe()
+    try:
+        # A plugin that answers at random cannot be held to its answers.
+        fitted = pickle.dumps((model, probed if model.repeats(probed) else None), protocol=5)
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise InputError(f"the fitted model cannot be pickled ({error}).") from None
+    if dataset is None:
+        _check_no_rows(recipe, model)
     with replacing_folder(directory) as scratch:
-        with (scratch / _FITTED).open("wb") as file:
-            try:
-                pickle.dump(fitted, file, protocol=5)
-            except (pickle.PicklingError, TypeError, AttributeError) as error:
-                raise InputError(f"the fitted model cannot be pickled ({error}).") from None
-        if examples is not None:
-            examples.write(scratch / _ROWS)
-        about = _Description(
-            recipe=recipe,
-            column_types=types.to_json(),
-            classes=None if classes is None else classes.tolist(),
+        (scratch / _FITTED).write_bytes(fitted)
+        if dataset is not None:
+            write_rows(dataset, scratch / _ROWS)
+        about = _ModelJson(
+            recipe=recipe.model_copy(update={"module_folders": recipe.plugin_folders}),
+            column_types=model.router.featurizer.types.to_json(),
+            classes=list(model.classes),
             versions=_versions(),
-            files={path.name: _sha256(path) for path in sorted(scratch.iterdir())},
+            files={path.name: sha256(path) for path in sorted(scratch.iterdir())},
         )
         (scratch / DESCRIPTION).write_text(about.model_dump_json(indent=1), encoding="utf-8")
 
 
-def _is_model(directory: Path) -> bool:
-    try:
-        return bool(ModelFolder.open(directory))
-    except InputError:
-        return False
+def _check_no_rows(recipe: Recipe, model: Model) -> None:
+    entries = {entry.label: entry for entry in portfolio_entries(recipe.settings["portfolio"])}
+    names = []
+    for label, bag in zip(model.called, model.bags.values(), strict=True):
+        spec = resolve_learner(entries[label], model.task)
+        declared = spec.build(**spec.chosen).keeps_rows
+        if declared or (declared is None and _has_room_for_rows(bag, model)):
+            names.append(label)
+    if unpriced(model.router.method).keeps_rows:
+        names.append(recipe.settings["selector"]["label"])
+    if names:
+        raise InputError(
+            f"training rows would remain in {', '.join(names)}. Save the model with its rows, or "
+            "use a method such as stacking or pairwise, and a portfolio such as "
+            "strong_lightgbm,strong_catboost,tabular_network,splines. "
+            "A class of your own that holds no rows can say so with `keeps_rows = False`."
+        )
+
+
+def _has_room_for_rows(bag: Bag, model: Model) -> bool:
+    """Whether a user's learner holds more than a linear model would."""
+    featurizer, found = model.router.featurizer, []
+    inputs = 2 * len(featurizer.names) + sum(map(len, featurizer.categories.values()))
+
+    class Search(pickle.Pickler):
+        def persistent_id(self, part: Any) -> None:
+            if isinstance(part, np.ndarray) and part.ndim > 1:
+                found.append(len(part) > max(1, len(model.classes)))
+            elif isinstance(part, list) or (isinstance(part, np.ndarray) and part.ndim):
+                found.append(len(part) > max(8, inputs, len(model.classes)))
+
+    Search(io.BytesIO()).dump(bag)
+    return any(found)
 
 
 def _versions() -> dict[str, str]:
     versions = {name: found for name, found in library_versions().items() if name != "openml"}
     return versions | {"python": versions["python"].rpartition(".")[0]}
-
-
-def _changes(then: dict[str, str]) -> Iterator[str]:
-    for name, now in _versions().items():
-        if then.get(name, now) != now:
-            yield f"{name} was {then[name]} and is now {now}"
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

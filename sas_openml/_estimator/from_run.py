@@ -11,7 +11,7 @@ from sas_openml._config.entry import Entry
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.matrix import Matrix
-from sas_openml._estimator.examples import Examples
+from sas_openml._core.task import Task, task_of
 from sas_openml._estimator.recipe import PROTOCOL_KEYS, Recipe
 from sas_openml._portfolio import resolve_learner
 from sas_openml._store import RunFolder
@@ -41,7 +41,7 @@ def recipe_of(run: RunFolder, dataset: str, label: str, notes: list[str]) -> Rec
                 "Fit a SelectorRegressor in the script that made it."
             )
         if label in provenance.learners and record.is_frozen:
-            own = {"params": _set_by_hand(label, name, params, bool(record.classes))}
+            own = {"params": _set_by_hand(label, name, params, task_of(record.classes))}
         # The run's record has quoted numbers as numbers.
         given = {key: params.get(key, value) for key, value in own.get("params", {}).items()}
         if tuned := _usual_choice(trials.get(label, [])):
@@ -56,13 +56,13 @@ def recipe_of(run: RunFolder, dataset: str, label: str, notes: list[str]) -> Rec
     settings = {key: provenance.protocol[key] for key in PROTOCOL_KEYS} | {
         "selector": entry(label, manifest.methods[label].name, manifest.methods[label].params),
         "portfolio": [entry(key, one["name"], one["params"]) for key, one in learners],
-        "loss": experiment.get("loss", "absolute"),
+        "loss": record.loss,
     }
     folders = [*experiment.get("module_folders", ()), run.directory.resolve()]
     return Recipe(settings=settings, seed=experiment["seed"], module_folders=folders)
 
 
-def examples_of(run: RunFolder, dataset: str, notes: list[str]) -> Examples:
+def dataset_in(run: RunFolder, dataset: str, notes: list[str]) -> Dataset:
     record = run.dataset(dataset)
     assert record.origin is not None
     if record.rows and (stored := run.store.find(record.rows)):
@@ -71,14 +71,12 @@ def examples_of(run: RunFolder, dataset: str, notes: list[str]) -> Examples:
         data = _rows_in(run.matrix(dataset))
         if len(data.target) < record.n_rows:
             notes.append(f"The run folder holds {len(data.target):,} of {record.n_rows:,} rows.")
-    return Examples.of_dataset(replace(data, origin=record.origin))
+    return replace(data, origin=record.origin)
 
 
-def _set_by_hand(
-    label: str, name: str, params: dict[str, Any], has_classes: bool
-) -> dict[str, Any]:
+def _set_by_hand(label: str, name: str, params: dict[str, Any], task: Task) -> dict[str, Any]:
     """A matrix lists defaults too, which are adapted to the data only if they are left unset."""
-    defaults = resolve_learner(Entry(name=name, label=label), has_classes).defaults
+    defaults = resolve_learner(Entry(name=name, label=label), task).defaults
     return {key: value for key, value in params.items() if defaults.get(key, ...) != value}
 
 

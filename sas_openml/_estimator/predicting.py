@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,20 +56,6 @@ def write_predictions(
     with replacing(to) as scratch:
         _write(tables(), scratch, to.suffix.lower())
     return drift
-
-
-def predict_file(model: Any, source: TableSource, to: Path, *, explained: bool = False) -> Drift:
-    def answers(X: Floats) -> pd.DataFrame:
-        if explained:
-            table = model._explainer(X).drop(columns="neighbours", errors="ignore")
-            return table[["prediction", *table.columns.drop("prediction")]]
-        deployed = model._deployed
-        predictions, choices = deployed.answers(X)
-        chosen = {} if choices is None else {"learner": np.array(deployed.labels)[choices]}
-        columns = deployed.columns(predictions)
-        return pd.DataFrame({"prediction": columns["prediction"], **chosen, **columns})
-
-    return write_predictions(model._features, answers, source, to)
 
 
 def read_new_rows(

@@ -1,19 +1,24 @@
-"""All that it takes, beside the training rows, to fit a model again."""
+"""All that it takes, beside the training rows, to fit a model."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel
+from sklearn.base import clone
 
-from sas_openml._config.experiment import Experiment
+from sas_openml._config.entry import Entry
+from sas_openml._config.experiment import DEFAULT_PORTFOLIO, Experiment
 from sas_openml._config.losses import loss_name, resolve_loss
 from sas_openml._config.plugin_folders import folders_in_use
+from sas_openml._config.spaces import space_defaults
 from sas_openml._core.errors import InputError
-from sas_openml._estimator.members import (
-    method_entry,
-    portfolio_entries,
-)
+from sas_openml._core.scores import ORACLE, SINGLE_BEST, SINGLE_BEST_ALL_ROWS
+from sas_openml.selectors import get_selector
+from sas_openml.selectors._base import Method
 
+SPACE = "selector_regressor"
+DEFAULT = space_defaults(SPACE)
 PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip")
 
 
@@ -24,7 +29,7 @@ class Recipe(BaseModel, frozen=True):
     module_folders: list[Path] = []
 
     @classmethod
-    def of(cls, params: dict[str, Any], seed: int, module_folders: list[Path]) -> Self:
+    def of(cls, params: Mapping[str, Any], seed: int) -> Self:
         entries = method_entry(params["selector"]), *portfolio_entries(params["portfolio"])
         for entry in (entry for entry in entries if entry.missing):
             raise InputError(
@@ -36,12 +41,41 @@ class Recipe(BaseModel, frozen=True):
         checked = Experiment(**{key: params[key] for key in PROTOCOL_KEYS})
         settings = {"selector": method, "portfolio": learners, "loss": loss}
         settings |= {key: getattr(checked, key) for key in PROTOCOL_KEYS}
-        return cls(settings=settings, seed=seed, module_folders=module_folders)
-
-    @property
-    def has_classes(self) -> bool:
-        return resolve_loss(self.settings["loss"]).is_for_classes
+        if isinstance(params.get("random_state"), int):
+            settings["random_state"] = params["random_state"]
+        return cls(settings=settings, seed=seed)
 
     @property
     def plugin_folders(self) -> list[Path]:
         return folders_in_use([*self.module_folders, Path.cwd()], {"portfolio": self.settings})
+
+
+def portfolio_entries(portfolio: Any) -> tuple[Entry, ...]:
+    if portfolio is None:
+        portfolio = DEFAULT_PORTFOLIO
+    if not (members := portfolio if isinstance(portfolio, str) else list(portfolio)):
+        raise InputError("portfolio is empty. Name at least one learner.")
+    return Experiment(portfolio=members, selectors=[ORACLE]).portfolio
+
+
+def method_entry(selector: Any) -> Entry:
+    if not isinstance(selector, str | dict | Entry | Method):
+        raise InputError(
+            f"selector={selector!r} is no selector or combiner. "
+            "Give a name, as `sas-openml list` shows them, a Selector or a Combiner."
+        )
+    return Experiment(selectors=[selector]).selectors[0]
+
+
+def unfitted(entry: Entry, seed: int) -> Method:
+    """Return a copy of the method that has `seed` wherever its owner set none."""
+    name = SINGLE_BEST if entry.name == SINGLE_BEST_ALL_ROWS else entry.name
+    method = get_selector(name, **entry.params) if entry.instance is None else entry.instance
+    method._check_settings()
+    unset = [
+        key
+        for key, value in method.get_params().items()
+        if key.rpartition("__")[2] == "random_state" and value is None
+    ]
+    seeded: Method = clone(method).set_params(**dict.fromkeys(unset, seed))
+    return seeded

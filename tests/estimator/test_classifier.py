@@ -1,12 +1,10 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
+from support.running import command
 
 from sas_openml import InputError, SelectorClassifier, SelectorRegressor
-from sas_openml._cli import main
 
 
 def test_passes_scikit_learns_checks():
@@ -21,8 +19,8 @@ def test_fit_and_predict_give_classes_and_probabilities(tmp_path, monkeypatch, m
     pd.DataFrame({"x": x, "y": np.where(x > 0, "=up", "down")}).to_csv("t.csv", index=False)
     pd.DataFrame({"x": [-0.9, 0.9]}).to_csv("new.csv", index=False)
     flags = "--table t.csv --target y --loss brier --portfolio splines,neighbours --inner-folds 2"
-    assert main(["fit", *flags.split(), "--method", method, "--to", "m"]) == 0
-    assert main(["predict", "m", "new.csv", "--to", "out.csv", "--explain"]) == 0
+    assert command("fit", *flags.split(), "--method", method, "--to", "m") == 0
+    assert command("predict", "m", "new.csv", "--to", "out.csv", "--explain") == 0
     out = pd.read_csv("out.csv")
     assert out["prediction"].tolist() == ["down", "'=up"]
     assert out["probability_down"].tolist() == pytest.approx([1, 0], abs=0.1)
@@ -34,8 +32,7 @@ def test_a_saved_classifier_is_refitted_with_its_own_labels(tmp_path):
     X, y = np.linspace(-1, 1, 40)[:, None], np.repeat([7, 3], 20)
     model = SelectorClassifier("single_best", ["splines"], inner_folds=2, random_state=0).fit(X, y)
     model.save(tmp_path, X, y)
-    about = json.loads((tmp_path / "model.json").read_text())
-    (tmp_path / "model.json").write_text(json.dumps(about | {"versions": {"numpy": "0"}}))
+    (tmp_path / "fitted.pickle").unlink()
     with pytest.warns(UserWarning, match="Refitting"):
         again = SelectorClassifier.load(tmp_path)
     assert again.predict(X).tolist() == y.tolist()

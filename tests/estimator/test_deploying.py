@@ -8,13 +8,9 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
+from support import running
 
-from sas_openml import InputError, SelectorRegressor
-from sas_openml._cli import main
-from sas_openml._estimator import folder, predicting
-from sas_openml._estimator.deployed import Deployed
-from sas_openml._estimator.from_run import _usual_choice, examples_of
-from sas_openml._store import RunFolder
+from sas_openml import InputError, Results, SelectorRegressor
 
 STORED = Path(__file__).parents[1] / "stored"
 FIT = "fit --table houses.csv --target price --portfolio splines,neighbours --inner-folds 2"
@@ -34,7 +30,7 @@ def houses(rows=120):
 
 
 def command(line, status=0):
-    assert main(line.split()) == status
+    assert running.command(*line.split()) == status
 
 
 def predictions(table, model="model", flags=""):
@@ -43,10 +39,10 @@ def predictions(table, model="model", flags=""):
     return pd.read_csv("out.csv")
 
 
-def edit(change):
-    about = json.loads(Path("model/model.json").read_text())
+def edit(change, model="model"):
+    about = json.loads(Path(model, "model.json").read_text())
     change(about)
-    Path("model/model.json").write_text(json.dumps(about))
+    Path(model, "model.json").write_text(json.dumps(about))
 
 
 def contents():
@@ -67,8 +63,7 @@ def here(fitted, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(fitted, tmp_path / "here"))
 
 
-def test_rows_are_answered_in_order_by_column_name_and_alone_as_in_a_batch(monkeypatch, capsys):
-    monkeypatch.setattr(predicting, "_BATCH_ROWS", 50)
+def test_rows_are_answered_in_order_by_column_name_and_alone_as_in_a_batch(capsys):
     table = houses()
     found = predictions(table[table.columns[::-1]].assign(extra="a"))
     assert list(found) == ["prediction", "learner"]
@@ -83,13 +78,12 @@ def test_rows_are_answered_in_order_by_column_name_and_alone_as_in_a_batch(monke
     assert loaded.predict(table) == pytest.approx(found["prediction"].to_numpy())
 
 
-def test_what_differs_is_told_by_column(capsys):
-    table = houses()
-    predictions(table.assign(town=table["town"].str.lower(), size=np.nan))
-    told = capsys.readouterr().err
-    assert "'size' is empty" in told
-    assert "'town' has unknown labels in 120 of 120 rows" in told
-    assert "Training had 'Ulm'" in told or "Training had 'Jena'" in told
+def test_an_empty_feature_stops_it_unless_it_is_meant(capsys):
+    houses().assign(size=np.nan).to_csv("empty.csv", index=False)
+    command("predict model empty.csv --to out.csv", status=2)
+    assert "'size'" in capsys.readouterr().err
+    command("predict model empty.csv --to out.parquet --allow-odd-columns --keep town")
+    assert pd.read_parquet("out.parquet")["town"].tolist() == houses()["town"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -103,7 +97,7 @@ def test_what_differs_is_told_by_column(capsys):
         (f"{FIT} --method oracle --to model", "needs the test rows"),
         (f"{FIT} --method knn --to .", "no part of a model"),
         (f"{FIT} --method knn --to houses.csv", "is a file"),
-        (f"{FIT} --to model", "--method"),
+        (f"{FIT} --method knn --to model --no-rows", "neighbours, knn"),
         ("fit model --loss squared --to other", "--loss does not go with a model"),
     ],
 )
@@ -119,12 +113,12 @@ def test_bad_input_is_named_and_changes_nothing(line, message, capsys):
 
 
 def test_an_interruption_leaves_nothing_and_replaces_nothing(monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     Path("out.csv").write_text("earlier")
-    before, answers, rename = contents(), Deployed.answers, Path.rename
-    monkeypatch.setattr(Deployed, "answers", lambda *a: (interrupt if len(a[1]) else answers)(*a))
+    before, rename = contents(), Path.rename
+    monkeypatch.setattr(pd.DataFrame, "to_csv", interrupt)
     command("predict model houses.csv --to out.csv", status=130)
     monkeypatch.setattr(
         Path, "rename", lambda *a: (interrupt if a[0].suffix == ".part" else rename)(*a)
@@ -133,11 +127,17 @@ def test_an_interruption_leaves_nothing_and_replaces_nothing(monkeypatch):
     assert contents() == before
 
 
-def test_under_other_versions_it_refits_and_says_so(capsys):
+def test_other_versions_that_change_no_answer_need_no_refit(capsys):
     before = predictions(houses())
-    edit(lambda about: about["versions"].update(numpy="1.0"))
-    Path("model/fitted.pickle").write_bytes(b"what another version wrote")
-    with pytest.warns(UserWarning, match="numpy was 1.0"):
+    edit(lambda about: about["versions"].update({"numpy": "1.0", "scikit-learn": "1.0"}))
+    pd.testing.assert_frame_equal(predictions(houses()), before)
+    assert capsys.readouterr().err == ""
+
+
+def test_a_damaged_fit_is_made_again_from_the_rows(capsys):
+    before = predictions(houses())
+    Path("model/fitted.pickle").write_bytes(b"cut short")
+    with pytest.warns(UserWarning, match="Refitting.*fitted.pickle is missing or damaged"):
         again = SelectorRegressor.load("model").predict(houses())
     assert again == pytest.approx(before["prediction"].to_numpy())
     command("fit model --to model")
@@ -145,17 +145,33 @@ def test_under_other_versions_it_refits_and_says_so(capsys):
     assert capsys.readouterr().err == ""
 
 
+def test_a_library_that_misreads_the_fit_leads_to_a_refit_or_to_its_version(monkeypatch, capsys):
+    fit = f"{FIT} --portfolio sklearn.linear_model.Ridge --method single_best"
+    command(f"{fit} --to bare --no-rows")
+    command(f"{fit} --to model")
+    before = predictions(houses())
+    for name in ("model", "bare"):
+        edit(lambda about: about["versions"].update({"scikit-learn": "1.0"}), name)
+
+    def misread(self, state):
+        vars(self).update(state, intercept_=state["intercept_"] + 0.01)
+
+    monkeypatch.setattr(Ridge, "__setstate__", misread)
+    pd.testing.assert_frame_equal(predictions(houses()), before)
+    assert re.search("Refitting.*scikit-learn was 1.0", capsys.readouterr().err)
+    with pytest.raises(InputError, match=r"Install scikit-learn==1\.0"):
+        SelectorRegressor.load("bare")
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda about: about["files"].update({"fitted.pickle": ""}), "damaged"),
-        (lambda about: about.update(format=folder.FORMAT + 1), "Upgrade"),
+        (lambda about: about.update(files={}), "damaged.*without its training rows"),
+        (lambda about: about.update(format=about["format"] + 1), "Upgrade"),
         (lambda about: about.pop("recipe"), "model.json is damaged"),
     ],
 )
-def test_without_its_rows_a_stale_model_is_refused(change, message):
-    SelectorRegressor.load("model").save("model")
-    assert not Path("model/rows.parquet").exists()
+def test_a_folder_that_cannot_be_used_is_refused(change, message):
     edit(change)
     with pytest.raises(InputError, match=message):
         SelectorRegressor.load("model")
@@ -174,12 +190,13 @@ def test_a_model_saved_from_python_keeps_formulas_as_text():
         SelectorRegressor("single_best", [make_pipeline(Ridge())]).fit(X, y).save("other")
 
 
-@pytest.mark.xfail(reason="needs probe rows")
-def test_a_plugin_in_the_current_folder_is_found_and_an_edit_of_it_is_seen():
+def test_a_plugin_in_the_current_folder_is_found_and_judged_by_its_answers():
     code = "class Flat:\n def fit(s, X, y): return s\n def predict(s, X): return X[:, 0] * 0 + "
     Path("flat_plugin.py").write_text(code + "0")
     command(f"{FIT} --portfolio flat_plugin:Flat --method average --to model --no-rows")
     assert predictions(houses())["prediction"][0] == pytest.approx(houses()["price"].mean(), 0.01)
+    Path("flat_plugin.py").write_text(code + "0  # a comment")
+    command("predict model houses.csv --to out.csv")
     Path("flat_plugin.py").write_text(code + "1.0")
     command("predict model houses.csv --to out.csv", status=2)
 
@@ -200,39 +217,69 @@ def test_a_runs_method_gets_its_tuned_settings_its_loss_and_every_row():
     assert (model.loss, model.protocol) == ("squared", "holdout")
     assert len(pd.read_parquet("model/rows.parquet")) == 120
 
-
-def test_of_the_folds_choices_the_commonest_wins_and_then_the_cheapest():
-    trials = [{"config:k": k, "metric:cost": cost} for k, cost in [(1, 3), (2, 1), (1, 4), (3, 2)]]
-    assert _usual_choice(trials) == {"k": 1}
-    assert _usual_choice(trials[:2]) == {"k": 2}
+    trials = json.loads(Path("run/trials.json").read_text())
+    chosen = next(one for one in trials if one["summary:chosen"] and "config:max_k" in one)
+    metric = next(key for key in chosen if key.startswith("metric:"))
+    folds = [chosen | {"config:max_k": k, metric: cost} for k, cost in [(16, 3), (32, 1), (16, 4)]]
+    for some, usual in ((folds, 16), (folds[:2], 32)):  # the commonest, and then the cheapest
+        Path("run/trials.json").write_text(json.dumps(some))
+        command("fit run --method knn --to model")
+        assert SelectorRegressor.load("model").selector_.max_k == usual
 
 
 def test_an_older_run_gives_its_rows_from_its_matrices():
     shutil.unpack_archive(STORED / "format-1.zip", "run")
-    run = RunFolder("run")
-    examples, test = examples_of(run, "concrete", []), run.matrix("concrete").folds[0].scenario.test
-    assert len(examples.target) == run.dataset("concrete").n_rows
-    rows = examples.row_ids.searchsorted(test.row_ids)
-    np.testing.assert_array_equal(examples.features.iloc[rows], test.X)
-    np.testing.assert_array_equal(examples.target[rows], test.target)
     command("fit run --method k5 --to model")
     assert SelectorRegressor.load("model").selector_.k == 5
+    test = Results.load("run").matrix("concrete").folds[0].scenario.test
+    rows = pd.read_parquet("model/rows.parquet").set_index("row_id").loc[test.row_ids]
+    np.testing.assert_array_equal(rows.filter(like="feature_"), test.X)
+    np.testing.assert_array_equal(rows["target"], test.target)
 
 
-def test_the_manuals_walk_through():
-    page = (STORED.parents[1] / "docs" / "estimator.md").read_text(encoding="utf-8")
-    run, fit, predict = re.findall(r"^sas-openml (.*)", page, re.M)[:3]
-    houses(20).drop(columns="price").to_csv("new.csv", index=False)
-    quickly = "--portfolio splines,neighbours --folds 1 --inner-folds 2 --jobs 1 --no-report"
-    for line in (f"{run} {quickly} --selectors sas_fast", fit, predict):
-        command(line)
-    found = pd.read_csv("prices.csv")
+def test_the_target_decides_the_task_and_stacking_is_the_default():
+    command(f"{FIT} --to numbers")
+    command(f"{FIT.replace('price', 'town')} --to classes")
+    assert SelectorRegressor.load("numbers").selector["name"] == "stacking"
+    found = predictions(houses(), "classes")
+    assert list(found) == ["prediction", "probability_Jena", "probability_Ulm"]
+    assert (found["prediction"] == houses()["town"]).mean() > 0.95
+
+
+def test_groups_and_time_reach_the_method_also_in_a_refit():
+    Path("spy_plugin.py").write_text(
+        "from sas_openml.selectors import Selector\n"
+        "class Spy(Selector):\n"
+        "    def fit(self, X, costs, groups=None, time=None):\n"
+        "        self.seen_ = groups, time\n"
+        "    def predict_scores(self, X):\n"
+        "        return X[:, :2] * 0\n"
+    )
+    houses().assign(street=np.arange(120) // 4).to_csv("houses.csv", index=False)
+    for flag, position in (("--group", 0), ("--time", 1)):
+        command(f"{FIT} {flag} street --method spy_plugin:Spy --to model")
+        command("fit model --to again")
+        for name in ("model", "again"):
+            seen = SelectorRegressor.load(name).selector_.seen_[position]
+            assert set(np.unique(seen, return_counts=True)[1]) == {4}
+    pd.concat([houses()] * 2).to_csv("houses.csv", index=False)
+    command(f"{FIT} --method spy_plugin:Spy --to model")
+    copies = SelectorRegressor.load("model").selector_.seen_[0]
+    assert copies[:120].tolist() == copies[120:].tolist() and len(set(copies)) > 100
+
+
+def test_from_a_run_to_explained_predictions():
+    command(
+        "run --table houses.csv --target price --portfolio splines,neighbours --selectors sas_fast "
+        "--folds 1 --inner-folds 2 --jobs 1 --no-report --out run"
+    )
+    command("fit run --dataset houses --method sas_fast --to model")
+    found = predictions(houses(20).drop(columns="price"), flags="--explain")
     assert (found["prediction"] - houses(20)["price"]).abs().median() < 1
     assert found["persona"].str.match(r"persona \d+, .*% of rows: ").all()
 
 
-@pytest.mark.parametrize("number", range(1, folder.FORMAT + 1))
-def test_a_stored_model_of_each_format_still_answers(number):
-    shutil.unpack_archive(STORED / f"model-{number}.zip", "stored")
+def test_the_earliest_stored_model_still_answers():
+    shutil.unpack_archive(STORED / "model-1.zip", "stored")
     found = predictions(houses(), "stored")
     assert (found["prediction"] - houses()["price"]).abs().median() < 1

@@ -49,7 +49,7 @@ def test_passes_scikit_learns_checks():
 
 @pytest.mark.parametrize("protocol", ["crossfit", "holdout"])
 def test_each_row_gets_its_own_best_learner_also_after_pickling(protocol):
-    model = SelectorRegressor(portfolio=CONSTANTS, protocol=protocol, random_state=0).fit(*step())
+    model = SelectorRegressor("knn", CONSTANTS, protocol=protocol, random_state=0).fit(*step())
     model = pickle.loads(pickle.dumps(model))
     X, y = step(seed=1)
     assert list(model.predict(X)) == list(y)
@@ -117,13 +117,11 @@ def test_columns_go_by_name_and_a_few_rows_are_read_as_many_are():
     np.testing.assert_allclose(together[1:-9], y[1:-9])
     alone = [model.predict(shuffled[n : n + 1])[0] for n in rows]
     np.testing.assert_allclose(alone, together, atol=1e-9)
-    with pytest.raises(InputError, match="lack the column 'town'"):
+    with pytest.raises(InputError, match="'town' is missing"):
         model.predict(X.drop(columns="town"))
     for changed, told in [
         ({"n": np.nan}, "'n' is empty"),
-        ({"n": True}, "'n' holds true and false"),
-        ({"town": 3}, "They are numbers, and training had text"),
-        ({"town": "ulm"}, "Training had 'Ulm'"),
+        ({"town": 3}, "'town' has unknown labels"),
     ]:
         with pytest.warns(UserWarning, match=told):
             model.predict(X[1:2].assign(**changed))

@@ -1,5 +1,6 @@
 """Model folders that earlier releases wrote. An archive is never rewritten: a format adds one."""
 
+import json
 import shutil
 import tarfile
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from support.running import command
+
+from sas_openml import InputError, SelectorRegressor
 
 HERE = Path(__file__).parent
 
@@ -23,6 +26,9 @@ def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
     for path in HERE.glob("models-*.tar.xz"):
         shutil.unpack_archive(path, folder / path.name.removesuffix(".tar.xz"), filter="data")
+    for path in folder.glob("models-1/*/model.json"):  # so that newer libraries are tried too
+        about = json.loads(path.read_text("utf-8"))
+        path.write_text(json.dumps(about | {"versions": {}}), "utf-8")
     return folder
 
 
@@ -33,3 +39,26 @@ def test_a_stored_model_answers_as_it_did_without_a_refit(name, unpacked, tmp_pa
     assert "Refitting" not in capsys.readouterr().err
     then = pd.read_csv(f"{model}.csv")
     pd.testing.assert_frame_equal(pd.read_csv(to)[then.columns], then, rtol=1e-5, atol=1e-6)
+
+
+def test_without_probes_only_a_library_that_a_model_holds_must_be_the_same(unpacked, tmp_path):
+    def under(name, library):
+        folder = shutil.copytree(unpacked / "models-1" / name, tmp_path / library / name)
+        about = json.loads((folder / "model.json").read_text("utf-8"))
+        about["versions"] = {library: "1.0"}
+        (folder / "model.json").write_text(json.dumps(about), "utf-8")
+        return folder
+
+    assert SelectorRegressor.load(under("price-imported", "torch")).learners_
+    with pytest.raises(InputError, match=r"Install scikit-learn==1\.0"):
+        SelectorRegressor.load(under("price-imported", "scikit-learn"))
+    with pytest.warns(UserWarning, match="Refitting.*scikit-learn was 1.0"):
+        SelectorRegressor.load(under("price-command", "scikit-learn"))
+
+
+def test_an_old_model_is_saved_in_the_present_format_without_a_refit(unpacked, tmp_path):
+    old = unpacked / "models-1"
+    SelectorRegressor.load(old / "price-stacking").save(tmp_path / "model")
+    assert command("predict", tmp_path / "model", old / "new.csv", "--to", tmp_path / "a.csv") == 0
+    then = pd.read_csv(old / "price-stacking.csv")["prediction"].to_numpy()
+    assert pd.read_csv(tmp_path / "a.csv")["prediction"].to_numpy() == pytest.approx(then)

@@ -8,19 +8,42 @@ import pickle
 from collections.abc import Callable
 from typing import IO, Any
 
-from sas_openml._estimator.migration import features, learners, selectors
+import numpy as np
 
+from sas_openml._core.arrays import Floats
+from sas_openml._estimator.explanation import Explainer
+from sas_openml._estimator.fitting import made_up_rows
+from sas_openml._estimator.migration import features, learners, selectors
+from sas_openml._estimator.model import Model, Router
+
+_FORMAT_1 = dict.fromkeys(
+    (
+        "sas_openml._estimator.regressor:SelectorRegressor",
+        "sas_openml._estimator.classifier:SelectorClassifier",
+        "sas_openml._estimator.deployed:Deployed",
+        "sas_openml._estimator.explanation:Explainer",
+    ),
+    "types:SimpleNamespace",
+)
 _TABLES: dict[int, dict[str, Any]] = {
-    1: features.FORMAT_1 | learners.FORMAT_1 | selectors.FORMAT_1,
+    1: _FORMAT_1 | features.FORMAT_1 | learners.FORMAT_1 | selectors.FORMAT_1,
+    2: {},
 }
 
 
 class Unpickler(pickle.Unpickler):
     def __init__(self, file: IO[bytes], format: int) -> None:
         super().__init__(file)
-        self._table = _TABLES.get(format, {})
+        self._format, self._table = format, _TABLES[format]
+        self.packages: set[str] = set()
+
+    def load_model(self) -> tuple[Model, Floats | None]:
+        """Return the model, and its answers to its probes if they are known."""
+        stored = self.load()
+        return (_model_of(stored), None) if self._format == 1 else stored
 
     def find_class(self, module: str, name: str) -> Any:
+        self.packages.add(module.partition(".")[0])
         now = self._table.get(f"{module}:{name}", f"{self._table.get(module, module)}:{name}")
         return _converted_by(now) if callable(now) else super().find_class(*now.split(":"))
 
@@ -34,3 +57,18 @@ def _converted_by(convert: Callable[[Any], object]) -> type:
             self.__class__ = type(new)  # type: ignore[assignment]
 
     return Old
+
+
+def _model_of(estimator: Any) -> Model:
+    """Format 1 holds a whole estimator."""
+    fitted, old, featurizer = estimator._deployed, estimator._explainer, estimator._features
+    classes = getattr(fitted, "classes", None)
+    zeros_and_ones = np.outer([0.0, 1], np.ones(len(featurizer.names) or 1))
+    return Model(
+        Router(featurizer, fitted.method, tuple(fitted.labels)),
+        fitted.bags,
+        () if classes is None else tuple(classes.tolist()),
+        Explainer(old._selector, old._regions, old._unit, old._scale, old._personas, old._known),
+        made_up_rows(zeros_and_ones, featurizer.categorical),
+        estimator._examples_id,
+    )

@@ -55,8 +55,6 @@ class Featurizer:
             return self._read(frame)
         return np.array(cells, dtype=np.float64).reshape(len(frame), len(self.names)), []
 
-    __call__ = transform
-
     def _read(self, frame: pd.DataFrame) -> tuple[Floats, list[str]]:
         drift = Drift(self)
         return drift.encode(self.types.apply(frame)), drift.notes()

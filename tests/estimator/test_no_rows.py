@@ -1,0 +1,113 @@
+"""A folder saved without rows is searched for the values that its model was fitted on."""
+
+import io
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.neighbors import KNeighborsRegressor
+
+from sas_openml import InputError, SelectorClassifier, SelectorRegressor
+
+SMALL = {
+    "catboost": {"iterations": 5},
+    "strong_catboost": {"most_rounds": 5},
+    "strong_lightgbm": {"most_rounds": 5},
+    "tabular_network": {"width": 8, "epochs": 1, "most_steps": 5},
+    "lightgbm": {"n_estimators": 5},
+    "gradient_boosting": {"n_estimators": 5},
+    "adaboost": {"n_estimators": 5},
+    "mlp": {"hidden_layer_sizes": 4},
+}
+FREE_LEARNERS = [{"name": name, "params": params} for name, params in SMALL.items()]
+FREE_LEARNERS += ["lasso", "sgd", "ransac", "splines"]
+ROWS = 211
+X = pd.DataFrame(np.random.default_rng(0).normal(size=(ROWS, 3)), columns=[*"abc"])
+Y = X["a"] + X["b"] * X["c"]
+
+
+class Remembering:
+    def fit(self, X, y):
+        self.rows = X.tolist()
+
+    def predict(self, X):
+        return X[:, 0]
+
+
+def found_in(folder):
+    """Count the values in it, of which a few are the columns' medians and bounds."""
+    content = b"".join(path.read_bytes() for path in folder.iterdir())
+    values = np.append(X, Y)
+    spellings = [values.astype(kind) for kind in ("<f8", ">f8", "<f4")]
+    found = [[one[at : at + 1].tobytes() in content for one in spellings] for at in range(4 * ROWS)]
+    return np.any(found, axis=1).sum()
+
+
+def arrays_by_row(fitted):
+    """The arrays with an entry for each row, which would show rows that were rescaled too."""
+    found = []
+
+    class Search(pickle.Pickler):
+        def persistent_id(self, part):
+            if isinstance(part, np.ndarray) and part.dtype != bool:
+                found.extend({ROWS, ROWS // 2, ROWS // 2 + 1} & set(part.shape))
+
+    Search(io.BytesIO()).dump(fitted)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("estimator", "y"), [(SelectorRegressor, Y), (SelectorClassifier, Y > 0)], ids=["y", "classes"]
+)
+@pytest.mark.parametrize(
+    "method",
+    ["average", "stacking", "greedy_ensemble", "gbm_regression", "pairwise", "single_best"],
+)
+def test_no_row_is_left(estimator, y, method, tmp_path):
+    portfolio = FREE_LEARNERS if method == "average" else ["lasso", "sgd"]
+    model = estimator(method, portfolio, inner_folds=2, random_state=0).fit(X, y)
+    model.save(tmp_path)
+    loaded = estimator.load(tmp_path)
+    assert found_in(tmp_path) < 0.1 * ROWS
+    assert arrays_by_row(loaded) == []
+    assert loaded.predict(X).tolist() == model.predict(X).tolist()
+
+
+def test_the_search_finds_rows_that_are_there(tmp_path):
+    learner = {"name": KNeighborsRegressor(), "scale_target": False}
+    model = SelectorRegressor("average", [learner], inner_folds=2).fit(X, Y)
+    model.save(tmp_path, X, Y)
+    (tmp_path / "rows.parquet").unlink()
+    assert found_in(tmp_path) >= ROWS and arrays_by_row(model)
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        *("neighbours", "gaussian_process", "extra_trees", "random_forest", "sklearn.svm.SVR"),
+        *("sklearn.neighbors.KNeighborsRegressor", "sklearn.tree.DecisionTreeRegressor"),
+        f"{__name__}:Remembering",
+    ],
+)
+def test_a_learner_that_holds_rows_is_named(learner, tmp_path):
+    portfolio = ["sklearn.linear_model.Ridge", learner]
+    model = SelectorRegressor("average", portfolio, inner_folds=2).fit(X[:40], Y[:40])
+    with pytest.raises(InputError, match=f"would remain in {learner}\\. "):
+        model.save(tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        *("knn", "ola", "knora_u", "meta_des", "rf_regression", "rf_tuned", "multiclass"),
+        *({"name": name, "params": {"steps": 2}} for name in ("sas", "sas_plus", "sas_fast")),
+        {"name": "knn", "params": {"price_weight": 1}},
+    ],
+)
+def test_a_method_that_holds_rows_is_named(method, tmp_path):
+    model = SelectorRegressor(method, ["lasso", "sgd"], inner_folds=2).fit(X[:60], Y[:60])
+    name = method if isinstance(method, str) else method["name"]
+    with pytest.raises(InputError, match=f"would remain in {name}\\. "):
+        model.save(tmp_path)
