@@ -1,19 +1,30 @@
-"""From results to findings: gains, tests, ranks, the price front and the verdict."""
+"""From results to findings: gains, tests, ranks, prices and the verdict."""
 
+from sas_openml._analysis.comparison import Comparison, compare
 from sas_openml._analysis.findings import Findings, findings_of
-from sas_openml._analysis.statistics.comparison import MIN_DATASETS, Comparison, compare
-from sas_openml._analysis.statistics.gain import concentration_note, gains_of, paired_gain
-from sas_openml._analysis.statistics.holm import ALPHA, holm
+from sas_openml._analysis.gain import concentration_note, gains_of
+from sas_openml._analysis.price import Currency, Frontier
+from sas_openml._analysis.question import CONSTANT, VARIANT, Question
+from sas_openml._analysis.ranking import Ranking
+from sas_openml._analysis.significance import ALPHA, MIN_DATASETS, holm
+from sas_openml._analysis.study import DatasetRuns, Study
 
 __all__ = [
     "ALPHA",
+    "CONSTANT",
     "MIN_DATASETS",
+    "VARIANT",
     "Comparison",
+    "Currency",
+    "DatasetRuns",
     "Findings",
+    "Frontier",
+    "Question",
+    "Ranking",
+    "Study",
     "compare",
     "concentration_note",
     "findings_of",
     "gains_of",
     "holm",
-    "paired_gain",
 ]

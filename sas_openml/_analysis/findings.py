@@ -7,13 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from sas_openml._analysis.standings.board import Standings, rank_methods
-from sas_openml._analysis.standings.duels import with_row_tests
-from sas_openml._analysis.standings.price import Currency, Prices, prices_of
-from sas_openml._analysis.standings.scores import score_table
-from sas_openml._analysis.study.merging import Study, read_study
-from sas_openml._analysis.verdict.answer import headline, paragraphs
-from sas_openml._analysis.verdict.caveats import caveats
+from sas_openml._analysis.notes import notes_on
+from sas_openml._analysis.ranking import Ranking, rankings_of
+from sas_openml._analysis.scores import score_table
+from sas_openml._analysis.study import Study, read_study
+from sas_openml._analysis.verdict import verdict
 from sas_openml._core.text import printable
 
 
@@ -21,12 +19,15 @@ from sas_openml._core.text import printable
 class Findings:
     """What one or several runs show.
 
+    Datasets with different measures are ranked apart. `leaderboard`, `duels` and `ablation` then
+    have the measure as the outer level of their index.
+
     Attributes
     ----------
     headline : str
-        The answer, in a sentence or two.
+        The answer, in one sentence.
     verdict : list of str
-        The paragraphs that support it.
+        Up to four more sentences: what to use, and how sure that is.
     notes : list of str
         What a reader must know before trusting the numbers.
     scores : DataFrame
@@ -38,27 +39,31 @@ class Findings:
     notes: list[str]
     scores: pd.DataFrame
     study: Study
-    standings: Standings | None
-    """None until some dataset has a score."""
-    prices: list[Prices]
+    rankings: list[Ranking]
 
     @property
     def leaderboard(self) -> pd.DataFrame:
         """One row per method, against the baseline. `mean` and `median` are improvements."""
-        return self.standings.board if self.standings else pd.DataFrame()
+        return self._of_all("leaderboard")
 
     @property
     def duels(self) -> pd.DataFrame:
         """The focus against each rival, with one row per rival."""
-        return self.standings.duels if self.standings else pd.DataFrame()
+        return self._of_all("duels")
 
     @property
     def ablation(self) -> pd.DataFrame:
         """One row per variant, against its full method."""
-        return self.standings.ablation if self.standings else pd.DataFrame()
+        return self._of_all("ablation")
+
+    def _of_all(self, name: str) -> pd.DataFrame:
+        tables = {ranking.title: getattr(ranking, name) for ranking in self.rankings}
+        if len(tables) > 1:
+            return pd.concat(tables, names=["measure"])
+        return next(iter(tables.values()), pd.DataFrame())
 
     def __repr__(self) -> str:
-        return "\n\n".join(map(printable, [self.headline, *self.verdict, *self.notes]))
+        return "\n".join(map(printable, [self.headline, *self.verdict, *self.notes]))
 
     def _repr_html_(self) -> str:
         texts = map(html.escape, [self.headline, *self.verdict, *self.notes])
@@ -86,13 +91,8 @@ def findings_of(
     """
     study = read_study(folders, focus, baseline, methods)
     scores = score_table(study)
-    standings = rank_methods(study, scores)
-    tested = with_row_tests(study, scores)
-    notes = list(caveats(study, standings))
-    if standings is None:
-        needed = filter(None, [focus, study.question.baseline_name])
-        waiting = f"There is no answer yet: no dataset has a score for {' and '.join(needed)}."
-        return Findings(waiting, [], notes, tested, study, None, [])
-    prices = [p for currency in Currency if (p := prices_of(study, scores, currency))]
-    verdict = paragraphs(standings, prices)
-    return Findings(headline(study, standings), verdict, notes, tested, study, standings, prices)
+    rankings = rankings_of(study, scores)
+    needed = " and ".join(filter(None, [focus, study.question.baseline_name]))
+    waiting = f"There is no answer yet: no dataset has a score for {needed}."
+    headline, *rest = verdict(rankings) if rankings else [waiting]
+    return Findings(headline, rest, list(notes_on(study, rankings)), scores, study, rankings)

@@ -2,38 +2,24 @@
 
 from argparse import Namespace
 
-import pandas as pd
-
-from sas_openml._analysis.verdict.wording import fixed, signed, with_interval
+from sas_openml._analysis.wording import fixed, signed
 from sas_openml._api import entering
-from sas_openml._cli.terminal import new_table, one_line, say, show
+from sas_openml._cli.terminal import gain_cells, say, show
 
 
 def enter(arguments: Namespace) -> int:
     options = {key: getattr(arguments, key) for key in ("loss", "out", "jobs")}
     placing = entering.enter(arguments.matrices, arguments.selectors, **options)
-    numbers = ["Mean gain, % [95%]", "Median", "Wins", "Price, %", "Rerun"]
-    table = new_table("Method", numbers=numbers)
-    for _, rows in placing.table.groupby("kind", sort=False):
-        for method, row in rows.iterrows():
-            cells = (
-                f"{method}{'*' * row['is_entry']}",
-                with_interval(row["mean"], row["mean_low"], row["mean_high"]),
-                signed(row["median"]),
-                fixed(row["wins"], 0),
-                fixed(row["price"], 0),
-                signed(row["rerun"]) if pd.notna(row["rerun"]) else "",
-            )
-            table.add_row(*map(one_line, cells))
-        table.add_section()
-    show(table)
-    say(
-        "* is yours. Gain is over the single best learner. Price is the time to serve a row, in\n"
-        "percent of all learners' together. Rerun is a published method's gain on your matrices.\n"
-    )
-    for paragraph in placing.verdict:
-        say(one_line(paragraph) + "\n")
-    if has_failed := placing.table["failed"].any():
+    table = placing.table.rename({m: f"{m}*" for m in placing.table.query("is_entry").index})
+    cells = gain_cells(table, "%")
+    cells[["Wins", "Price, %"]] = table[["wins", "price"]].map(fixed, digits=0)
+    cells[["Rerun", "Median"]] = table[["rerun", "median"]].map(signed)
+    show(cells, table["kind"])
+    say("* is yours. Gain is over the single best learner, and Rerun is that on your matrices.")
+    say("Price is the time to serve a row, in percent of all learners' together.")
+    for line in ("", *placing.verdict, ""):
+        say(line)
+    if has_failed := table["failed"].any():
         say(f"`sas-openml status {placing.directory}` says why units failed.")
     say(f"Table: {placing.directory / 'placing.csv'}")
     return int(has_failed or not placing.agrees)

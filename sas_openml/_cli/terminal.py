@@ -1,30 +1,43 @@
 """Tables and lines for a terminal."""
 
+import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from sas_openml._analysis.wording import MISSING, with_interval
 from sas_openml._core.text import printable
+
+_WIDTH = 80
 
 
 def say(text: str) -> None:
-    print(printable(text))
+    print(_plain(text))
 
 
-def one_line(text: str) -> str:
-    """Names are users' text. Numbers get the signs that every terminal and search knows."""
-    plain = text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
-    return printable(plain).replace("\n", "\\n")
+def show(cells: pd.DataFrame, groups: "pd.Series | None" = None) -> None:
+    """Print a table whose index holds names. To fit, it loses columns from the right."""
+    console = Console(markup=False, emoji=False, highlight=False, width=10_000)
+    for kept in range(len(cells.columns), 0, -1):
+        table = Table(cells.index.name.capitalize(), box=box.SIMPLE_HEAD, show_edge=False)
+        table.pad_edge, table.collapse_padding = False, True
+        for title in cells.columns[:kept]:
+            table.add_column(_plain(title), justify="right")
+        for _, rows in [(None, cells)] if groups is None else cells.groupby(groups, sort=False):
+            for row in rows.iloc[:, :kept].itertuples():
+                table.add_row(*("" if cell == MISSING else _plain(str(cell)) for cell in row))
+            table.add_section()
+        if console.measure(table).maximum <= _WIDTH:
+            break
+    console.print(table, "")
 
 
-def show(table: Table) -> None:
-    Console(markup=False, emoji=False, highlight=False).print(table)
+def gain_cells(board: pd.DataFrame, unit: str) -> pd.DataFrame:
+    """The first column of any leaderboard."""
+    gains = (with_interval(*row, unit) for row in board[["mean", "mean_low", "mean_high"]].values)
+    return pd.DataFrame({f"Gain, {unit} [95%]": list(gains)}, board.index)
 
 
-def new_table(*texts: str, numbers: list[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for title in texts:
-        table.add_column(title, overflow="fold")
-    for title in numbers:
-        table.add_column(one_line(title), justify="right", no_wrap=True)
-    return table
+def _plain(text: str) -> str:
+    """Names are users' text. Numbers get the sign that every terminal and search knows."""
+    return printable(text.replace("\N{MINUS SIGN}", "-")).replace("\n", "\\n")

@@ -50,7 +50,7 @@ def figures_of(
     """
     findings = findings_of(folders, focus=focus, baseline=baseline, methods=methods)
     looks = method_looks(findings.study.question.methods, focus)
-    charts = {chart.path: chart for chart in overview_charts(findings, looks)}
+    charts = {c.path: c for ranking in findings.rankings for c in overview_charts(ranking, looks)}
     for section in sections_of(findings, looks):
         for chart in (part for part in section.parts() if isinstance(part, Chart)):
             charts[f"{section.dataset.name}/{chart.path.rpartition('/')[2]}"] = chart

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
-from sas_openml._analysis.study.dataset import DatasetResults
-from sas_openml._analysis.verdict.wording import significant
+from sas_openml._analysis import DatasetRuns
+from sas_openml._analysis.wording import significant
 from sas_openml._core.scenario import Scenario
 
 _SLIGHT, _STRONG = 0.2, 0.8  # Cohen's small and large effects, in standard deviations
@@ -46,9 +46,7 @@ class Diagnostics(BaseModel):
     shares_by_k: dict[int, list[float]]
 
 
-def read_networks(
-    dataset: DatasetResults, position: int, focus: str | None
-) -> dict[str, Diagnostics]:
+def read_networks(dataset: DatasetRuns, position: int, focus: str | None) -> dict[str, Diagnostics]:
     """Each network trained on one fold, under the first of the labels that share it."""
     networks: dict[str, Diagnostics] = {}
     for run, folds, labels in dataset.sources:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from sas_openml._analysis.study.dataset import DatasetResults
-from sas_openml._core.arrays import Floats, Ints
+from sas_openml._analysis import DatasetRuns
+from sas_openml._core.arrays import Floats
 from sas_openml._core.scores import ORACLE, SINGLE_BEST_ALL_ROWS
 from sas_openml._report.networks import Diagnostics
 
@@ -23,9 +23,7 @@ def rank_counts(costs: Floats) -> Floats:
     return counts
 
 
-def learner_shares(
-    dataset: DatasetResults, selectors: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def learner_shares(dataset: DatasetRuns, selectors: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Ranks x learners and methods x learners, over the test rows of all folds. Rows sum to 1."""
     run, folds, _ = dataset.sources[0]
     ranks = [
@@ -34,10 +32,15 @@ def learner_shares(
         if f.scenario
     ]
     by_rank = pd.concat(ranks).groupby(level=0).sum()
-    shown = [name for name in selectors if name != SINGLE_BEST_ALL_ROWS]
-    by_method = _choice_counts(dataset, shown)
     # The oracle breaks a tie by the order of the learners, which would flatter the first.
-    by_method = pd.concat([by_rank.iloc[:1].set_axis([ORACLE]), by_method])
+    counts = [by_rank.iloc[:1].set_axis([ORACLE])]
+    shown = [name for name in selectors if name != SINGLE_BEST_ALL_ROWS]
+    for run, folds, labels in dataset.sources:
+        own = [label for label in labels if label in shown]
+        for fold in filter(lambda fold: fold.scenario, folds):
+            chosen = run.choices(dataset.name, fold, ["method", "choice"]).value_counts().unstack()
+            counts.append(chosen.rename(index=str, columns=str).filter(own, axis=0))
+    by_method = pd.concat(counts).groupby(level=0).sum().reindex([ORACLE, *shown])
     by_rank = by_rank.rename(lambda rank: f"rank {rank + 1}")
     return _as_shares(by_rank, by_rank.columns), _as_shares(by_method, by_rank.columns)
 
@@ -52,25 +55,6 @@ def shares_by_k(
         table = pd.DataFrame.from_dict(rows, orient="index", columns=list(algorithms))
         found[f"{label}: choices by k"] = _as_shares(table, learners)
     return found
-
-
-def _choice_counts(dataset: DatasetResults, selectors: list[str]) -> pd.DataFrame:
-    learners = dataset.algorithms
-    counts = np.zeros((len(selectors) + 1, len(learners) + 1))  # the last are for all others
-    for run, folds, labels in dataset.sources:
-        own = [label if label in labels else "" for label in selectors]
-        for fold in filter(lambda fold: fold.scenario, folds):
-            chosen = run.choices(dataset.name, fold, ["method", "choice"])
-            np.add.at(
-                counts, (_places(chosen["method"], own), _places(chosen["choice"], learners)), 1
-            )
-    return pd.DataFrame(counts[:-1, :-1], selectors, learners)
-
-
-def _places(names: pd.Series, among: list[str]) -> Ints:
-    """Each name's position, or -1."""
-    places = [among.index(name) if name in among else -1 for name in names.array.categories]
-    return np.asarray(np.take([*places, -1], names.array.codes))
 
 
 def _as_shares(counts: pd.DataFrame, learners: pd.Index) -> pd.DataFrame:

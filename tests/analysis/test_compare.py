@@ -1,16 +1,14 @@
 import subprocess
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
-from sas_openml._analysis import compare, holm
-from sas_openml._analysis.statistics.pairs import wilcoxon
-from sas_openml._core.errors import InputError
+from sas_openml import InputError, compare
+from sas_openml._analysis import holm
 
 
 def random_table(datasets=12, methods="abcd"):
@@ -39,9 +37,27 @@ def test_agrees_with_scipy():
     assert list(found.pairs["p_holm"]) == pytest.approx(holm(expected))
 
 
-@given(st.lists(st.integers(-3, 3), min_size=2, max_size=6).filter(any))
-def test_small_wilcoxon_with_ties_agrees_with_scipy(margins):
-    assert wilcoxon(np.array(margins)) == pytest.approx(stats.wilcoxon(margins).pvalue)
+def wilcoxon(margins):
+    return compare(pd.DataFrame({"a": 0.0, "b": margins})).pairs.loc[0, "p_value"]
+
+
+@pytest.mark.parametrize("wins", [[1, 2, 3, 4, 5], [1] * 5])
+@pytest.mark.parametrize("ties", [1, 9, 90])
+def test_five_wins_are_never_significant(wins, ties):
+    assert wilcoxon(wins + [0] * ties) == 0.0625
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_wilcoxon_with_ties_counts_every_pattern_of_signs(seed):
+    margins = np.random.default_rng(seed).integers(-2, 4, 15)
+    ranks = stats.rankdata(np.abs(decided := margins[margins != 0]))
+    sums = np.array(list(product([1, -1], repeat=len(ranks)))) @ ranks
+    assert wilcoxon(margins) == pytest.approx(np.mean(abs(sums) >= abs(np.sign(decided) @ ranks)))
+
+
+def test_wilcoxon_on_many_datasets_agrees_with_scipy():
+    margins = np.random.default_rng(0).integers(-4, 6, 200)
+    assert wilcoxon(margins) == pytest.approx(stats.wilcoxon(margins).pvalue)
 
 
 def test_a_failure_ranks_last_and_loses():

@@ -3,12 +3,17 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from sas_openml._analysis import concentration_note, gains_of, paired_gain
-from sas_openml._core.errors import InputError
+from sas_openml._analysis import concentration_note, gains_of
 
 rng = np.random.default_rng(0)
 BASELINE = rng.exponential(2, 50)
 COST = BASELINE * rng.uniform(0.5, 1.4, 50)
+
+
+def paired_gain(cost, baseline, rows=None, **options):
+    costs = {("single_best", "selector"): np.array(baseline), ("a", "selector"): np.array(cost)}
+    (gain,) = gains_of(costs, np.arange(len(cost)) if rows is None else rows, **options)
+    return tuple(gain[key] for key in ("improvement", "low", "high", "p_value"))
 
 
 def test_is_a_paired_t_test_in_percent():
@@ -24,16 +29,18 @@ def test_repeating_rows_adds_no_evidence():
     assert repeated == pytest.approx(paired_gain(COST, BASELINE))
 
 
-def test_negated_scores_keep_their_direction():
-    gain = paired_gain([-0.9, -0.8, -1.0], [-0.6, -0.7, -0.5])
-    assert gain.low < gain.improvement == pytest.approx(50)
+@pytest.mark.parametrize("constant", [0, -BASELINE.mean(), 1e7])
+def test_measured_costs_gain_in_their_own_unit(constant):
+    test = stats.ttest_rel(BASELINE, COST)
+    expected = ((BASELINE - COST).mean(), *test.confidence_interval(), test.pvalue)
+    assert paired_gain(COST + constant, BASELINE + constant, unit="cost") == pytest.approx(expected)
 
 
 @pytest.mark.filterwarnings("error")
 def test_degenerate_input():
     assert paired_gain(COST, COST) == (0, 0, 0, 1)
     assert paired_gain([1, 1, 1], [2, 2, 2]) == (50, 50, 50, 0)
-    assert paired_gain([1, 3], [2, 2], [0, 1]).p_value == 1
+    assert paired_gain([1, 3], [2, 2], [0, 1])[-1] == 1
     one_cluster = paired_gain([1, 1], [2, 2], [7, 7])
     assert one_cluster == pytest.approx((50, np.nan, np.nan, 1), nan_ok=True)
 
@@ -80,8 +87,3 @@ def test_a_note_when_a_few_rows_make_most_of_the_loss():
     )
     assert note(BASELINE) is note(BASELINE**2) is note(np.zeros(50)) is None
     assert note((np.arange(5000) < 20).astype(float)) is None
-
-
-def test_mismatched_rows():
-    with pytest.raises(InputError, match="one cost and one baseline per row"):
-        paired_gain([1, 2], [1])

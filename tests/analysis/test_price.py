@@ -1,79 +1,63 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from sas_openml import Results
-from sas_openml._analysis import findings_of
-from sas_openml._analysis.statistics.frontier import best_mix, hull_corners, mean_hull, on_front
-
-POINTS = st.lists(st.tuples(st.integers(0, 9), st.integers(-9, 9)), min_size=1, max_size=6)
 
 
-def test_the_front_holds_what_the_hull_passes_over():
-    price, gain = np.array([(1, 0), (2, 1), (4, 9), (4, 9), (4, 8), (7, 9)], float).T
-    assert on_front(price, gain).tolist() == [True, True, True, True, False, False]
-    assert hull_corners(price, gain).tolist() == [0, 2]
-    assert best_mix(price[[0, 2]], 2) == pytest.approx([2 / 3, 1 / 3])
+@pytest.mark.parametrize("datasets", [1, 3])
+def test_the_margin_is_above_the_best_mix_within_the_same_budget(make_run, datasets):
+    folder = make_run(datasets, {"knn": 0.5, "sas": 0.1}, learners=tuple("abcde"), has_prices=True)
+    found = Results.load(folder).findings()
+    learners = found.scores.query("kind == 'learner'")
+    members = [learners["dataset"] == name for name in learners["dataset"].unique()]
+    money = found.rankings[0].prices[1]
+    for price, gain, margin in money.points[["price", "improvement", "margin"]].to_numpy():
+        shares = learners["price"] / datasets
+        best = linprog(
+            -learners["improvement"] / datasets, [shares], [price], members, [1] * datasets
+        )
+        assert gain - margin == pytest.approx(-best.fun, abs=1e-6)
+        assert np.interp(price, *money.hull.T) == pytest.approx(-best.fun, abs=1e-6)
 
 
-@given(st.lists(POINTS, min_size=1, max_size=3), st.integers(0, 9))
-def test_the_hull_is_the_best_mix_within_a_budget(datasets, spare):
-    datasets = [np.array(points, float) for points in datasets]
-    hull = mean_hull([points[hull_corners(*points.T)] for points in datasets])
-    price, gain = np.vstack(datasets).T / len(datasets)
-    members = np.eye(len(datasets)).repeat([*map(len, datasets)], axis=1)
-    budget = hull[0, 0] + spare
-    best = linprog(-gain, [price], [budget], members, np.ones(len(datasets)))
-    assert np.interp(budget, *hull.T) == pytest.approx(-best.fun)
-
-
-def test_price_and_margin_come_from_the_results(make_run):
-    run = make_run(1, {"knn": 0.5}, learners=("good", "quick"), folds=2, has_prices=True)
-    rows = Results.load(run).table.groupby("method")[["cost", "price", "serve_seconds"]].mean()
-    time, money = (prices.overall for prices in findings_of([run]).prices)
-    assert time.points.loc["knn", "price"] == pytest.approx(
-        1e6 * rows.loc["knn", "serve_seconds"] / 60
-    )
-    mix = np.interp(
-        rows.loc["knn", "price"], *rows.loc[["quick", "good"], ["price", "cost"]].T.to_numpy()
-    )
-    margin = 100 * (mix - rows.loc["knn", "cost"]) / rows.loc["single_best", "cost"]
-    assert money.points.loc["knn", "margin"] == pytest.approx(margin)
+def test_a_method_has_one_price_and_one_gain(make_run):
+    results = Results.load(make_run(3, {"knn": 0.5}, folds=2, has_prices=True))
+    found, knn = results.findings(), results.table.query("method == 'knn'")
+    time, money = found.rankings[0].prices
+    board, serving = found.leaderboard.loc["knn"], 1e6 * knn["serve_seconds"].mean() / 60
+    assert board["serve_microseconds"] == time.points.loc["knn", "price"] == pytest.approx(serving)
+    assert board["price"] == money.points.loc["knn", "price"] == pytest.approx(knn["price"].mean())
+    assert board["mean"] == pytest.approx(money.points.loc["knn", "improvement"])
     ends = money.curves.iloc[[0, -1]][["price", "improvement"]].to_numpy()
-    assert ends == pytest.approx(
-        money.points.loc[["knn", "quick"], ["price", "improvement"]].to_numpy()
-    )
+    expected = money.points.loc[["knn", "catboost"], ["price", "improvement"]].to_numpy()
+    assert ends == pytest.approx(expected)
+
+
+def test_the_pareto_front(make_run):
+    folder = make_run(1, {"knn": 0.5, "slow": 0.2}, overheads={"knn": 1, "slow": 99})
+    points = Results.load(folder).findings().rankings[0].prices[0].points
+    assert points.loc[["catboost", "knn", "slow"], "on_front"].tolist() == [True, True, False]
 
 
 @pytest.mark.parametrize(
-    ("datasets", "skill", "overhead", "hull", "combiner"),
+    ("datasets", "skill", "side", "is_unsure"),
     [
-        (1, 0.5, 1, "knn lies beyond the hull", "cheaper but no better than"),
-        (6, 0.9, 1, "learners by more than chance", "both cheaper and better than"),
-        (2, 0.9, 99, "on average, though the datasets are too few", "better but no cheaper than"),
-        (1, 0.03, 99, "no selector lies beyond the hull", "neither cheaper nor better than"),
-        (2, -0.2, 1, "a mix that ignores the row does as well", "cheaper but no better than"),
+        (1, 0.5, "better", False),
+        (6, 0.9, "better", False),
+        (2, 0.9, "better", True),
+        (2, -0.2, "worse", False),
     ],
 )
-def test_the_verdict_on_price(make_run, datasets, skill, overhead, hull, combiner):
-    run = make_run(datasets, {"knn": skill, "stacking": 0.7}, overheads={"knn": overhead})
-    (said,) = (text for text in findings_of([run]).verdict if "hull" in text)
-    assert said.startswith("In time to serve") and hull in said
-    assert f"knn is {combiner} the best combiner, stacking" in said
+def test_the_verdict_on_price(make_run, datasets, skill, side, is_unsure):
+    found = Results.load(make_run(datasets, {"knn": skill})).findings()
+    margin = found.rankings[0].prices[0].points.loc["knn", "margin"]
+    assert f"{abs(margin):.1f} points {side}" in found.verdict[-1]
+    assert ("chance" in found.verdict[-1]) == is_unsure
 
 
-def test_a_learner_without_a_time_gives_no_verdict_on_price(make_run):
-    table = Results.load(run := make_run(1, {"knn": 0.5}, folds=2, has_prices=True)).table
+def test_a_learner_without_a_time_leaves_only_the_price_in_money(make_run):
+    table = Results.load(folder := make_run(1, {"knn": 0.5}, folds=2, has_prices=True)).table
     table.loc[table.index[table["method"] == "mlp"][0], "serve_seconds"] = np.nan
-    table.to_parquet(run / "results.parquet")
-    (said,) = (text for text in findings_of([run]).verdict if "hull" in text)
-    assert said.startswith("In money")
-
-
-def test_a_selector_beyond_the_hull_can_still_lose_to_one_learner_with_all_rows(make_run):
-    run = make_run(1, {"knn": 0.5, "single_best_all_rows": 0.9}, overheads={"knn": 99})
-    assert "But single_best_all_rows is both cheaper and better than knn." in repr(
-        findings_of([run])
-    )
+    table.to_parquet(folder / "results.parquet")
+    assert [p.currency for p in Results.load(folder).findings().rankings[0].prices] == ["price"]

@@ -1,136 +1,144 @@
-"""The opening sentences, against runs whose outcome is planned."""
+"""What the verdict claims and advises, on runs whose outcome is planned."""
 
+import re
+
+import numpy as np
 import pandas as pd
 import pytest
 
-from sas_openml import Results
-from sas_openml._analysis import findings_of
+from sas_openml import Experiment, Results, run
 from sas_openml._core.loss import SQUARED
 
-
-def opening(*runs, **options):
-    found = findings_of(runs, **options)
-    return found.headline, " ".join([*found.verdict, *found.notes])
+SURE, UNSURE = "more than chance can explain", "could be chance"
 
 
-def mean_gain(run, method):
-    """Worked out apart from the report, for a run with one fold."""
-    costs = Results.load(run).table.pivot(index="dataset", columns="method", values="cost")
-    return (100 * (1 - costs[method] / costs["single_best"])).mean()
+def findings(folder, **options):
+    return Results.load(folder).findings(**options)
+
+
+def advice(found):
+    return found.verdict[0].removeprefix("Use ")
 
 
 def test_a_clear_winner(make_run):
-    run = make_run(9, {"knn": 0.5, "sas": -0.5, "stacking": 0.95})
-    headline, text = opening(run)
-    assert headline == "Yes: knn beat the single best learner by more than chance can explain."
-    assert f"knn, was {mean_gain(run, 'knn'):.1f}% better than the single best learner" in text
-    assert "It won on 9 of 9 datasets." in text
-    assert "Significantly worse than the single best learner: sas." in text
-    assert "Of the top two, knn is significantly better than sas" in text
-    assert "The best combiner, stacking," in text and "beat knn on 9 of 9 datasets" in text
-    assert f"SAS as published (sas) was {-mean_gain(run, 'sas'):.1f}% worse" in text
-    assert f"it gains {mean_gain(run, 'oracle'):.1f}% over the single best on average" in text
-    assert "On 9 of 9 datasets, the selector that did best there" in text
+    folder = make_run(9, {"knn": 0.5, "sas": -0.5, "stacking": 0.95})
+    costs = Results.load(folder).table.pivot(index="dataset", columns="method", values="cost")
+    gain = (100 * (1 - costs["knn"] / costs["single_best"])).mean()
+    found = findings(folder)
+    for part in (f"knn, is {gain:.1f}% better", "9 of 9", SURE, f"p = {2 * 2 / 2**9:.3f}"):
+        assert part in found.headline
+    assert re.fullmatch("stacking .* otherwise knn.", advice(found))
+    assert len(found.verdict) <= 4
 
 
-def test_losing_significantly_is_no_yes(make_run):
-    headline, text = opening(make_run(8, {"knn": -0.3, "stacking": 0.9}))
-    assert headline.startswith("No selector beat the single best")
-    assert "It won on 0 of 8 datasets and lost on 8; its worst score was on table_" in text
-    assert "On none of 8 datasets" in text
+@pytest.mark.parametrize(
+    ("datasets", "skills", "failures", "used"),
+    [
+        (8, {"knn": -0.3}, set(), "the single best"),
+        (1, {"knn": 0.03}, set(), "the single best learner (lasso)"),
+        (1, {"knn": 0.6, "random": 0.03}, set(), "knn"),
+        (3, {"knn": 0.8}, set(), "knn"),
+        (3, {"knn": 0.03}, set(), "the single best"),
+        (7, {"knn": 0.3, "single_best_all_rows": 0.9}, set(), "one learner fitted on all"),
+        (12, {"knn": 0.5, "sas": 0.9}, {("table_2", "sas")}, "knn"),
+    ],
+)
+def test_only_a_sure_gain_is_advised(make_run, datasets, skills, failures, used):
+    assert advice(findings(make_run(datasets, skills, failures=failures))).startswith(used)
 
 
-@pytest.mark.parametrize(("datasets", "has_verdict"), [(5, False), (6, False), (7, True)])
-def test_a_verdict_needs_enough_datasets_to_pass_holm(make_run, datasets, has_verdict):
+@pytest.mark.parametrize(("datasets", "is_enough"), [(5, False), (6, False), (7, True)])
+def test_a_verdict_needs_enough_datasets_to_pass_holm(make_run, datasets, is_enough):
     # Two tests need p < 0.025, and winning everywhere gives p = 2 / 2 ** datasets.
-    headline, text = opening(make_run(datasets, {"knn": 0.6, "pairwise": 0.3}))
-    assert headline.startswith("Yes: 2 of 2 selectors") == has_verdict
-    assert ("too few datasets" in headline) == ("at least 7 datasets" in text) != has_verdict
-    assert ("Significantly" in text) == has_verdict
+    found = findings(make_run(datasets, {"knn": 0.6, "pairwise": 0.3}))
+    assert (SURE in found.headline) == is_enough != ("about 7 datasets" in repr(found))
 
 
-def test_one_dataset_gives_its_own_result(make_run):
-    run = make_run(1, {"knn": 0.5}, rows=300)
-    headline, _ = opening(run)
-    assert headline == (
-        f"The best selector, knn, was {mean_gain(run, 'knn'):.1f}% better than the single best "
-        "learner (lasso), which is more than chance can explain (p < 0.001). One dataset is too "
-        "few for a general verdict."
-    )
-    assert "no more than chance can explain" in opening(make_run(1, {"knn": 0.03}))[0]
+def test_the_rows_that_it_asks_for_settle_an_unsure_gain(make_run):
+    found = findings(make_run(1, {"knn": 0.03}, rows=100))
+    assert UNSURE in found.headline
+    (asked,) = re.findall(r"about ([\d,]+) rows, not 200", repr(found))
+    enough = int(asked.replace(",", "")) // 2  # half of them are test rows
+    assert enough > 100 and SURE in findings(make_run(1, {"knn": 0.03}, rows=enough)).headline
 
 
-def test_the_headline_says_when_more_rows_beat_selection(make_run):
-    headline, text = opening(make_run(7, {"knn": 0.3, "single_best_all_rows": 0.9}))
-    assert headline.startswith("Yes: knn beat") and "(single_best_all_rows) did better" in headline
-    assert "(single_best_all_rows) was" in text and "beat knn on 7 of 7" in text
+def test_a_users_own_method_leads(make_run):
+    found = findings(make_run(2, {"knn": 0.9, "m": 0.1}, records={"m": {"name": "my:Selector"}}))
+    assert found.headline.startswith("Your method m is")
+    assert advice(found).startswith("knn")
 
 
 def test_a_failure_is_counted_and_loses(make_run):
-    _, text = opening(make_run(7, {"knn": 0.5}, failures={("table_2", "knn")}))
-    assert "over the 6 datasets where it has a score" in text
-    assert "won on 6 of 7 datasets and lost on 1 (1 by failing)" in text
-    assert "1 of 42 units failed" in text
+    found = findings(make_run(7, {"knn": 0.5}, failures={("table_2", "knn")}))
+    assert "6 of 7 datasets" in found.headline and "1 of 42 fits failed" in repr(found)
 
 
 def test_a_partial_run_says_so(make_run):
-    run = make_run(3, {"knn": 0.5}, folds=2, finished={"table_1": 1, "table_2": 0})
-    _, text = opening(run)
-    assert "3 of 6 folds have finished" in text
-    assert "Left out for lack of a score: 1 of 3 datasets" in text
+    folder = make_run(3, {"knn": 0.5}, folds=2, finished={"table_1": 1, "table_2": 0})
+    said = repr(findings(folder))
+    assert "3 of 6 folds" in said and "1 of 3 datasets" in said
 
 
 def test_nothing_to_gain(make_run):
-    run = make_run(2, {"knn": 0.5}, learners=("lasso",))
-    headline, text = opening(run)
-    assert "was level with the single best" in headline
-    assert "the single best equals the oracle" in text
-    assert list(findings_of([run]).leaderboard["gap_closed"]) == [0, 0, 0]
+    found = findings(make_run(2, {"knn": 0.5}, learners=("lasso",)))
+    assert "level with" in found.headline and "No selector can gain" in repr(found)
+    assert list(found.leaderboard["gap_closed"]) == [0, 0, 0]
 
 
 def test_a_single_best_without_error(make_run):
-    path = (run := make_run(2, {"knn": -0.5})) / "results.parquet"
+    path = (folder := make_run(2, {"knn": -0.5})) / "results.parquet"
     table = pd.read_parquet(path)
     table.loc[(table["dataset"] == "table_0") & (table["method"] != "knn"), "cost"] = 0.0
     table.to_parquet(path)
-    _, text = opening(run)
-    assert "lost on 2" in text and "cost is zero on 1 dataset" in text
+    found = findings(folder)
+    assert list(found.leaderboard.loc["knn", ["losses", "datasets"]]) == [2, 2]
+    assert "zero on table_0" in repr(found)
 
 
-def test_no_selector(make_run):
-    headline, text = opening(make_run(2, {"average": 0.5}))
-    assert headline.startswith("No selector has a score")
-    assert "The best combiner, average," in text
+def test_a_run_without_selectors_still_advises(make_run):
+    assert advice(findings(make_run(2, {"average": 0.9}))).startswith("average")
 
 
-def test_the_words_follow_the_loss(make_run):
-    run = make_run(1, {"knn": 0.5}, loss=SQUARED, folds=2)
-    found = findings_of([run])
-    assert "Scores are the RMSE, and improvements are in the mean squared error." in found.notes
-    rows = Results.load(run).choices("table_0").query("method == 'knn'")
+def test_a_squared_loss_is_scored_as_its_root(make_run):
+    results = Results.load(make_run(1, {"knn": 0.5}, loss=SQUARED, folds=2))
+    rows = results.choices("table_0").query("method == 'knn'")
     rmse = ((rows["prediction"] - rows["truth"]) ** 2).mean() ** 0.5
-    assert found.scores.set_index("method").loc["knn", "score"] == pytest.approx(rmse)
-
-
-def test_all_rows_is_named_even_where_it_failed(make_run):
-    name = "single_best_all_rows"
-    _, text = opening(make_run(1, {"knn": 0.3, name: 0.1}, failures={("table_0", name)}))
-    assert "(single_best_all_rows) has no score" in text
+    assert results.findings().leaderboard.loc["knn", "score"] == pytest.approx(rmse)
 
 
 def test_the_verdict_is_about_the_focus(make_run):
-    skills = {"knn": 0.9, "mine": 0.5, "mine k=1": 0.1, "random": -0.5}
-    run = make_run(8, skills, records={"mine k=1": {"variant_of": "mine"}})
-    headline, text = opening(run, focus="mine")
-    assert headline == "Yes: mine beat the single best learner by more than chance can explain."
-    assert "mine is significantly better than random (+" in text
-    assert "mine is significantly worse than knn (" in text
-    assert "Variants that are significantly worse than mine: mine k=1 (" in text
-    headline, text = opening(run, focus="mine", baseline="knn", methods=[])
-    assert headline == "mine did not beat knn by more than chance can explain."
-    assert "left out of this comparison and of its corrections: mine k=1 and random" in text
+    folder = make_run(8, {"knn": 0.9, "mine": 0.5, "random": -0.5})
+    assert re.search(
+        f"mine is .* better than the .*{SURE}", findings(folder, focus="mine").headline
+    )
+    found = findings(folder, focus="mine", baseline="knn", methods=[])
+    assert "worse than knn" in found.headline and advice(found).startswith("knn")
+    assert found.notes[0].endswith(": random.")
 
 
-def test_a_users_selector_is_named_without_a_focus(make_run):
-    _, text = opening(make_run(2, {"knn": 0.9, "m": 0.1}, records={"m": {"name": "my:Selector"}}))
-    assert "The added selector (m) was" in text and "lost to knn on 2 of 2" in text
+def test_adding_a_constant_to_measured_costs_changes_nothing(tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=240)
+    is_right = rng.random((2, 240)) < np.where([x > 0, x < 0], 0.9, 0.4)
+
+    def judged(constant):
+        table = pd.DataFrame({"x": x, "split": ["train", "test"] * 120})
+        table[["cost_a", "cost_b"]] = constant - is_right.T.astype(float)
+        table[["price_a", "price_b"]] = 1.0, 2.0
+        table.to_csv(tmp_path / "log.csv", index=False)
+        settings = {"selectors": "knn", "jobs": 1, "report": False, "out": tmp_path / str(constant)}
+        return run(Experiment(costs=tmp_path / "log.csv", **settings), progress=False)
+
+    first = judged(0)
+    costs, found = first.table.set_index("method")["cost"], first.findings()
+    gain = costs["single_best"] - costs["knn"]
+    assert found.leaderboard.loc["knn", "mean"] == pytest.approx(gain)
+    assert f"{gain:.3f} better in cost" in found.headline and SURE in found.headline
+    for constant in (1, -costs["single_best"], 1e6):
+        other = judged(constant)
+        assert repr(other.findings()) == repr(found)
+        assert list(other.table["improvement"]) == pytest.approx(list(first.table["improvement"]))
+        columns = ["mean", "mean_low", "mean_high", "p_holm", "gap_closed"]
+        pd.testing.assert_frame_equal(
+            other.findings().leaderboard[columns], found.leaderboard[columns]
+        )

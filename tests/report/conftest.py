@@ -1,7 +1,7 @@
 import pytest
 from support.synthetic_run import SyntheticRun
 
-from sas_openml._report import write_report
+from sas_openml import Results
 
 
 @pytest.fixture(scope="session")
@@ -26,4 +26,4 @@ def hostile_report(tmp_path_factory, hostile_names):
         records={"sas": {"latex": r"SAS$_{\alpha}^{2}$"}, "<b>m</b>": {"variant_of": "sas"}},
     )
     folder = run.write(tmp_path_factory.mktemp("hostile") / "Jane Doe" / "my run")
-    return write_report([folder], focus="sas").parent
+    return Results.load(folder).report(focus="sas").parent

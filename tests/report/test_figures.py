@@ -87,7 +87,7 @@ def test_the_heat_map_puts_each_number_at_its_dataset_and_method(make_run):
 
 def test_the_price_figure_draws_each_method_at_its_margin_above_the_hull(make_run):
     results = Results.load(make_run(1, {"knn": 0.3, "sas": -0.1, "stacking": 0.5}))
-    points = results.findings().prices[0].overall.points
+    points = results.findings().rankings[0].prices[0].points
     drawn = lines(results.figures(focus="sas")["price"])
     for name in ("knn", "sas", "stacking", "single_best"):
         ((price, gain),) = drawn[name].get_xydata()

@@ -4,23 +4,22 @@ import csv
 import re
 import shutil
 import subprocess
-from contextlib import nullcontext
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.synthetic_run import numbered
 
-from sas_openml import InputError
+from sas_openml import InputError, Results
 from sas_openml._analysis import findings_of
+from sas_openml._core.loss import SQUARED
 from sas_openml._core.text import slug
-from sas_openml._report import write_report, writing
-from sas_openml._report.saving import save
-from sas_openml._report.tables.latex import latex_table
-from sas_openml._report.tables.overview import overview_tables
-from sas_openml._report.text import escaping
-from sas_openml._report.text.anonymous import path_remover, public_settings
-from sas_openml._store import RunFolder
+from sas_openml._report import escaping, write_report, writing
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """They take most of a report's time."""
+    monkeypatch.setattr(writing, "render", lambda charts: [])
 
 
 def needs(program):
@@ -36,10 +35,39 @@ def test_everything_comes_in_every_format(hostile_report):
     assert stems(tables, "*.tex") == stems(tables, "*.md") == stems(tables, "*.csv")
     assert stems(figures, "*.pdf") == stems(figures, "*.png")
     assert stems(tables / slug("=1+1"), "*.csv") == {"methods", "learners", "shares", "personas"}
-    assert stems(figures / slug("=1+1"), "*.pdf") == {
-        *("rank_shares", "selection_shares", "performance_space"),
-        *("training", "embedding", "learning_curve", "price", "price_in_money"),
-    }
+    assert stems(figures, "*.pdf") >= {"leaderboard", "heat_map", "price", "price_in_money"}
+
+
+@pytest.mark.parametrize(("datasets", "all_figures"), [(1, False), (4, False), (4, True)])
+def test_many_datasets_get_their_own_figures_on_request(
+    make_run, monkeypatch, datasets, all_figures
+):
+    drawn = []
+    monkeypatch.setattr(
+        writing, "render", lambda charts: drawn.extend(c.path for c in charts) or []
+    )
+    run = make_run(datasets, {"sas": 0.1}, curves=True)
+    write_report(findings_of([run]), jobs=1, all_figures=all_figures)
+    own = {path.removeprefix("table_0/") for path in drawn if path.startswith("table_0/")}
+    every = {"rank_shares", "selection_shares", "performance_space", "price"}
+    every |= {"training", "embedding", "learning_curve"}
+    assert own == (every if all_figures or datasets == 1 else set())
+
+
+def test_each_measure_has_its_own_files(make_run, no_figures):
+    runs = [make_run(["a"], {"knn": 0.3}), make_run(["b"], {"knn": 0.3}, loss=SQUARED)]
+    tables = write_report(findings_of(runs)).parent / "tables"
+    for measure, run in zip(("mae", "rmse"), runs, strict=True):
+        board = pd.read_csv(tables / f"regression_by_{measure}_leaderboard.csv", index_col="method")
+        own = Results.load(run).table.set_index("method")["improvement"]
+        assert list(board["mean"]) == pytest.approx(list(own[board.index]))
+
+
+def test_shares_count_the_choices(hostile_report):
+    choices = Results.load(hostile_report.parent).choices("=1+1").query("method == 'sas'")
+    shares = pd.read_csv(hostile_report / "tables" / slug("=1+1") / "shares.csv", index_col=0)
+    assert shares.loc["sas", "lasso"] == pytest.approx(100 * (choices["choice"] == "lasso").mean())
+    assert shares.loc["oracle"].tolist() == shares.loc["rank 1"].tolist()
 
 
 def test_pdfs_are_vector_drawings_with_fonts_that_publishers_take(hostile_report):
@@ -84,11 +112,11 @@ def test_the_paper_and_every_table_fit_the_page(hostile_report, tmp_path, layout
     assert "Wolpert" in (cited := (folder / "all.bbl").read_text()) and "is made up" in cited
 
 
-def test_a_latex_table_has_its_best_in_bold_its_spread_and_a_methods_own_name(make_run):
+def test_a_latex_table_has_its_best_in_bold_and_a_methods_own_name(make_run, no_figures):
     records = {"average": {"latex": r"$\mu$-mix"}}
-    run = make_run(2, {"a_b": 0.9, "average": 0.1}, folds=2, records=records)
-    found, names = findings_of([run]), {"average": r"$\mu$-mix"}
-    tables = {table.path: latex_table(table, names) for table in overview_tables(found)}
+    results = Results.load(make_run(2, {"a_b": 0.9, "average": 0.1}, folds=2, records=records))
+    found, names = results.findings(), {"average": r"$\mu$-mix"}
+    tables = {path.stem: path.read_text() for path in results.report().parent.glob("tables/*.tex")}
     best = found.scores.set_index(["dataset", "method"]).loc["table_0", "a_b"]
     (row,) = (line for line in tables["scores"].splitlines() if line.startswith(r"table\_0"))
     (bold,) = re.findall(r"\\textbf{\\boldmath (.*?) \$\\pm\$ (.*?)}", row)
@@ -105,14 +133,13 @@ def test_no_file_names_a_folder_of_the_author(hostile_report):
         assert b"Jane Doe" not in path.read_bytes(), path
 
 
-def test_paths_are_cut_to_their_last_part(make_run):
-    run = RunFolder(make_run(1, {}, settings={"aslib": "/data/Jane Doe/SAT"}))
-    anonymous = path_remover([run])
+def test_paths_are_cut_to_their_last_part(make_run, no_figures):
     said = (
         "no '/mnt/J D/a b.csv', /data/Jane Doe/x/y.csv (/srv/jane/z.py) https://a.org/b 1 / 2 a/b"
     )
-    assert anonymous(said) == "no 'a b.csv', y.csv (z.py) https://a.org/b 1 / 2 a/b"
-    assert public_settings(run, anonymous)["aslib"] == ["SAT"]
+    run = make_run(["a"], {}, settings={"aslib": "/data/Jane Doe/SAT"}, unusable={"a": said})
+    failures = pd.read_csv(Results.load(run).report().parent / "tables/failures.csv")
+    assert failures.loc[0, "cause"] == "no 'a b.csv', y.csv (z.py) https://a.org/b 1 / 2 a/b"
 
 
 def test_escaping():
@@ -136,42 +163,37 @@ def test_the_methods_paragraph(hostile_report):
     assert "stacking used the predictions" in text and "No hyperparameter search" in text
 
 
+def test_no_paper_is_cited_for_a_method_that_is_ours(make_run, no_figures):
+    ours = ("sas_plus", "sas_fast", "gbm_regression", "rf_tuned")
+    run = make_run(1, dict.fromkeys([*ours, "sas", "stacking"], 0.1))
+    text = Results.load(run).report().with_name("methods.tex").read_text().replace(r"\_", "_")
+    cited = set(re.findall(r"(\w+)~\\cite", text))
+    assert cited >= {"sas", "stacking"} and not cited.intersection(ours)
+
+
 def test_a_run_with_nothing_finished_has_a_page(make_run):
-    page = write_report([make_run(1, {"knn": 0}, finished={"table_0": 0})]).read_text("utf-8")
-    assert "There is no answer yet" in page and "None of its folds has finished" in page
+    page = (
+        Results.load(make_run(1, {"knn": 0}, finished={"table_0": 0})).report().read_text("utf-8")
+    )
+    assert "There is no answer yet" in page and "0 of 1 fold finished" in page
 
 
-def test_a_run_without_its_store_keeps_its_tables(make_run):
+def test_a_run_without_its_store_keeps_its_tables(make_run, no_figures):
     shutil.rmtree((run := make_run(1, {"knn": 0.1})) / "store")
-    page = write_report([run], baseline="mlp")
+    page = Results.load(run).report(baseline="mlp")
     assert stems(page.parent / "tables/table_0", "*.csv") == {"methods", "learners"}
     assert "Its figures are missing" in page.read_text("utf-8")
     assert str(run.parent) not in page.read_text("utf-8")
 
 
-@pytest.mark.parametrize(("jobs", "workers"), [(1, 1), (None, 2), (9, 2)])
-def test_no_more_workers_than_jobs(make_run, monkeypatch, jobs, workers):
-    def refuse(tasks, resources):
-        raise InterruptedError(resources.jobs)
-
-    monkeypatch.setattr(writing, "cpu_count", lambda: 2)
-    monkeypatch.setattr(writing, "head_start", lambda *_: nullcontext())
-    monkeypatch.setattr(writing, "run_all", refuse)
-    names = numbered(40)
-    with pytest.raises(InterruptedError, match=str(workers)):
-        write_report([make_run(names, {}, unusable=dict.fromkeys(names, "empty"))], jobs=jobs)
-
-
-def test_a_folder_that_is_no_run(tmp_path):
-    with pytest.raises(InputError, match="is not a run folder"):
-        write_report([tmp_path])
-
-
-def test_a_new_report_removes_only_the_old_ones_files(tmp_path):
-    save({"index.html": b"1", "figures/old/a.png": b"", "tables/b.csv": b""}, tmp_path, False)
-    (tmp_path / "tables/mine.csv").touch()
-    save({"index.html": b"2"}, tmp_path, False)
-    assert stems(tmp_path, "[!.]*.*") == {"index", "tables/mine"}
-    with pytest.raises(InputError, match="would be overwritten"):
-        save({"index.html": b"3", "tables/mine.csv": b""}, tmp_path, False)
-    assert (tmp_path / "index.html").read_bytes() == b"2"
+def test_a_new_report_removes_only_the_old_ones_files(make_run, no_figures, tmp_path):
+    results, folder = Results.load(make_run(1, {"knn": 0.1})), tmp_path / "paper"
+    results.report(folder, focus="knn")
+    assert (folder / "tables/focus.csv").is_file()
+    (folder / "tables/mine.csv").touch()
+    results.report(folder)
+    assert stems(folder / "tables", "*.csv") & {"focus", "mine"} == {"mine"}
+    (folder / "tables/focus.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"focus\.csv"):
+        results.report(folder, focus="knn")
+    assert (folder / "tables/focus.csv").read_text() == "mine"

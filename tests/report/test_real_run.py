@@ -46,7 +46,7 @@ def test_the_command_reports_the_runs_numbers_without_torch(results):
     room = pd.read_csv(tables / "room_to_gain.csv").iloc[0]
     control = pd.read_csv(results.directory / "gains.csv", index_col="kind").loc["control"]
     assert room["control"] == pytest.approx(control["improvement"])
-    assert room["distinguishable"] == "yes"
+    assert room["p_holm"] < 0.05 < room["improvement"]
     personas = (
         pd.read_csv(tables / "planted/personas.csv").drop_duplicates("best").set_index("best")
     )

@@ -19,8 +19,13 @@ from sas_openml._core.scores import gap_closed, improvement, unit_of
 from sas_openml._core.seeds import digest
 from sas_openml._store import Artefact, Store, layout
 from sas_openml._store.codecs import pack_scenario
-from sas_openml._store.manifest import DatasetRecord, FoldRecord, Manifest, MethodRecord
-from sas_openml._store.migration import PROTOCOL_KEYS
+from sas_openml._store.manifest import (
+    PROTOCOL_KEYS,
+    DatasetRecord,
+    FoldRecord,
+    Manifest,
+    MethodRecord,
+)
 
 COMBINERS = ("average", "greedy_ensemble", "stacking")
 FEATURES = ("size", "colour", "is_new")
@@ -83,7 +88,10 @@ class SyntheticRun:
             learners={name: MethodRecord(name=name, kind="learner") for name in self.learners},
             methods=self._methods,
             datasets={name: self._dataset(name) for name in self.datasets},
-            used={label: ["target", "predictions"] * (label in COMBINERS) for label in self.skills},
+            used={
+                label: ["target", "predictions"] if label in COMBINERS else []
+                for label in self.skills
+            },
         )
         directory.mkdir(parents=True, exist_ok=True)
         (directory / "run.json").write_text(manifest.model_dump_json(), encoding="utf-8")
@@ -111,7 +119,7 @@ class SyntheticRun:
             notes = list(filter(None, [concentration_note(costs)]))
         if self.curves:
             self._tables["learning_curves"] += [
-                (name, learner, rows, *[place + 1 - 9 / rows, place + 1 + 30 / rows] * 2)
+                (name, learner, rows, place + 1 - 9 / rows, place + 1 + 30 / rows)
                 for place, learner in enumerate(self.learners)
                 for rows in (30, 100, 300, 1000)
             ]

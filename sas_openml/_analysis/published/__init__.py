@@ -1,1 +1,1 @@
-"""Set a run beside the published benchmark."""
+"""Former homes of `benchmark` and `placing`."""

@@ -6,7 +6,7 @@ from matplotlib import colormaps
 from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.figure import Figure
 
-from sas_openml._analysis.study.question import CONSTANT, Question
+from sas_openml._analysis import CONSTANT, Question
 from sas_openml._report.figures.looks import INK, PALE
 from sas_openml._report.figures.style import ROW, label, name_ticks, new_figure, widest
 

@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sas_openml._analysis import MIN_DATASETS, Comparison, Findings
-from sas_openml._analysis.verdict.wording import count
+from sas_openml._analysis import MIN_DATASETS, Comparison, Ranking
+from sas_openml._analysis.wording import count
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE
 from sas_openml._report.figures.heat_map import heat_map
@@ -20,11 +20,13 @@ from sas_openml._report.figures.price import price_chart, time_figure
 from sas_openml._report.figures.style import ROW, gain_axis, label, name_ticks, new_figure, widest
 
 
-def overview_charts(findings: Findings, looks: Looks) -> Iterator[Chart]:
-    if (standings := findings.standings) is None:
-        return
-    question, unit = standings.question, "%"
-    board = standings.board.drop(question.baseline)
+def overview_charts(ranking: Ranking, looks: Looks) -> Iterator[Chart]:
+    return (chart._replace(path=ranking.prefix + chart.path) for chart in _charts(ranking, looks))
+
+
+def _charts(standings: Ranking, looks: Looks) -> Iterator[Chart]:
+    question, unit = standings.question, standings.unit
+    board = standings.leaderboard.drop(question.baseline)
     board = board[board["group"].isin([Kind.SELECTOR, Kind.COMBINER])]
     gains, failed = (standings.by_dataset(key)[board.index] for key in ("improvement", "failed"))
     selectors = board.index[board["group"] == Kind.SELECTOR]
@@ -52,18 +54,17 @@ def overview_charts(findings: Findings, looks: Looks) -> Iterator[Chart]:
         )
         yield Chart(
             "time",
-            "Mean improvement against the median time to fit a method on one fold, not counting "
+            "Mean improvement against the mean time to fit a method on one fold, not counting "
             "the learners, which all methods share.",
             partial(time_figure, scored, looks, unit),
         )
-    for prices in findings.prices:
-        means = f" Both are means over {n} datasets." if (n := len(prices.datasets)) > 1 else ""
-        yield price_chart("", prices.overall, prices.currency, looks, means)
+    for frontier in standings.prices:
+        yield price_chart("", frontier, looks)
     yield Chart(
         "room_to_gain",
         "Improvement over the single best of the oracle, of the control, and of each dataset's "
         "best selector with its 95% interval.",
-        partial(_room, standings.room, looks, unit),
+        partial(_room, standings.room_to_gain, looks, unit),
     )
 
 

@@ -9,14 +9,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sas_openml._analysis.standings.price import Currency, Frontier
+from sas_openml._analysis import Currency, Frontier
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import SINGLE_BEST
 from sas_openml._report.figures.looks import GREY, INK, Look, Looks
 from sas_openml._report.figures.picture import Chart
 from sas_openml._report.figures.style import gain_axis, label, log_x, new_figure
 
-PRICE_NAMES = {Currency.TIME: "price", Currency.MONEY: "price_in_money"}
 _TITLES = {Currency.TIME: "CPU microseconds to serve a row", Currency.MONEY: "Price of a row"}
 _LEARNER, _OTHER = Look(INK, "."), Look(GREY, "x", True)
 _HULL, _FRONT = Look(GREY, "", line="-"), Look(INK, "", line=":")
@@ -24,9 +23,9 @@ _POINT = ["price", "improvement"]
 _MOST_NAMED = 7
 
 
-def price_chart(
-    folder: str, frontier: Frontier, currency: Currency, looks: Looks, remark: str = ""
-) -> Chart:
+def price_chart(folder: str, frontier: Frontier, looks: Looks) -> Chart:
+    currency, n = frontier.currency, frontier.n_datasets
+    remark = f" Both are means over {n} datasets." if n > 1 else ""
     caption = (
         f"Improvement against the price of answering a row, without fitting.{remark} A selector "
         "earns its price only above the hull, which mixes single learners at random. Nothing is "
@@ -34,9 +33,7 @@ def price_chart(
     )
     if len(frontier.curves):
         caption += " A dashed line follows a leading selector as it gives price more weight."
-    return Chart(
-        folder + PRICE_NAMES[currency], caption, partial(_price, frontier, currency, looks)
-    )
+    return Chart(folder + currency.file_name, caption, partial(_price, frontier, currency, looks))
 
 
 def _price(frontier: Frontier, currency: Currency, looks: Looks) -> Figure:
@@ -44,7 +41,7 @@ def _price(frontier: Frontier, currency: Currency, looks: Looks) -> Figure:
     leader = points.loc[points["group"] == Kind.SELECTOR, "margin"].nlargest(1).index
     named = _compared(points, looks, [*leader, SINGLE_BEST])
     curves = frontier.curves[frontier.curves["method"].isin([*leader, *named[:1]])]
-    axes = _scatter(points, named, looks, "%", {"hull": _HULL})
+    axes = _scatter(points, named, looks, frontier.unit, {"hull": _HULL})
     # The straight line between two corners bends on a logarithmic axis.
     corners = np.append(hull[:, 0], max(hull[-1, 0], points["price"].max()))
     along = np.unique(np.linspace(corners[:-1], corners[1:], 60))

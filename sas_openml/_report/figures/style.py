@@ -14,8 +14,8 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import Locator, LogLocator, NullLocator, SymmetricalLogLocator
 from numpy.typing import ArrayLike
 
+from sas_openml._report.escaping import code_point, one_line
 from sas_openml._report.figures.looks import INK, Look
-from sas_openml._report.text.escaping import code_point, one_line
 
 COLUMN, ROW = 3.3, 0.14
 _FONT = FontProperties(family=["DejaVu Sans"], size=6.5)

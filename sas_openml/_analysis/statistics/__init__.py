@@ -1,1 +1,0 @@
-"""Tests and intervals on plain arrays. Nothing here knows a run folder."""

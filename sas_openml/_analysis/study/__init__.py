@@ -1,1 +1,0 @@
-"""Run folders, read as one study of one question."""

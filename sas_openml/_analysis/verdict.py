@@ -1,0 +1,153 @@
+"""The answer in at most five sentences, each derived from the numbers."""
+
+import math
+from collections.abc import Iterator
+from statistics import NormalDist
+
+import pandas as pd
+
+from sas_openml._analysis.price import Currency
+from sas_openml._analysis.question import CONSTANT
+from sas_openml._analysis.ranking import RANKED, Ranking
+from sas_openml._analysis.significance import ALPHA, datasets_needed
+from sas_openml._analysis.wording import count, fixed, p_equals, significant
+from sas_openml._core.kinds import Kind
+from sas_openml._core.scores import ORACLE, PERCENT, SINGLE_BEST, SINGLE_BEST_ALL_ROWS
+
+_SENTENCES = 5
+_POWER = 0.8
+_HOPELESS = 100  # times the present rows or datasets
+
+
+def verdict(rankings: list[Ranking]) -> Iterator[str]:
+    """Several rankings share the five sentences, and each keeps its most important ones."""
+    each, spare = divmod(_SENTENCES, len(rankings))
+    for place, ranking in enumerate(rankings):
+        said = [say(ranking) for say in (_result, _advice, _doubt, _rival, _price)]
+        for text in list(filter(None, said))[: max(1, each + (place < spare))]:
+            yield (
+                f"For {ranking.title}, {text}." if rankings[1:] else f"{text[0].upper()}{text[1:]}."
+            )
+
+
+def _result(ranking: Ranking) -> str:
+    name, question, n = ranking.subject, ranking.question, ranking.n_datasets
+    if name is None:
+        return f"no selector has a score to set against {question.baseline_name}"
+    row = ranking.leaderboard.loc[name]
+    who = f"the method {name}" if question.focus else f"the best selector, {name},"
+    who = f"your method {name}" if name in question.own else who
+    if not row["datasets"]:
+        return f"{who} has no score, because it failed"
+    text = f"{who} is {_compared(row['mean'], ranking.unit)} {_baseline(ranking)}"
+    if n > 1:
+        met = row["wins"] + row["ties"] + row["losses"]
+        text += f" on average and wins on {row['wins']:.0f} of {count(met, 'dataset')}"
+    if _is_too_few(ranking, name) and row["wins"] and pd.notna(row["clear_wins"]):
+        return f"{text}, on {row['clear_wins']:.0f} of them by more than chance"
+    if _is_too_few(ranking, name) or pd.isna(row["p_holm"]) or row["ties"] == n:
+        return text
+    p = p_equals(row["p_holm"])
+    if row["p_holm"] >= ALPHA:
+        return f"{text}, which could be chance ({p})"
+    if row["effect"] * row["mean"] < 0:
+        return f"{text}, yet as a rule it {'wins' if row['effect'] > 0 else 'loses'} ({p})"
+    return f"{text}, which is more than chance can explain ({p})"
+
+
+def _advice(ranking: Ranking) -> str:
+    """The method with the largest sure gain, and the best such that runs only one learner."""
+    board = ranking.leaderboard
+    board = board[board["group"].isin(RANKED) & (board["mean"] > 0) & (board["failed"] == 0)]
+    # More rows for the same learner cost nothing in service, so they need no proof.
+    sure = [name for name in board.index if name == SINGLE_BEST_ALL_ROWS or _is_sure(ranking, name)]
+    board = board.loc[sure].sort_values("mean", ascending=False, kind="stable")
+    if board.empty:
+        return f"use {_baseline(ranking)}, since no method has shown a sure gain over it"
+    best, selectors = board.index[0], board.index[board["kind"] == Kind.SELECTOR]
+    if board.at[best, "kind"] == Kind.COMBINER:
+        single = selectors[0] if len(selectors) else _baseline(ranking)
+        return f"use {best} if you can run several learners for each row, and otherwise {single}"
+    if best == SINGLE_BEST_ALL_ROWS:
+        return f"use one learner fitted on all training rows ({best}), as no sure gain is larger"
+    return f"use {best}, which has the largest sure gain"
+
+
+def _doubt(ranking: Ranking) -> str | None:
+    """How much data would settle an unsure gain, if it is as large as it looks."""
+    name, board, n = ranking.subject, ranking.leaderboard, ranking.n_datasets
+    if (ranking.room_to_gain[ORACLE] == 0).all():
+        return "no selector can gain here, since the single best learner is best on every row"
+    if name is None or not (row := board.loc[name])["mean"] > 0 or row["p_holm"] < ALPHA:
+        return None
+    normal, tests = NormalDist(), ranking.n_tests(name)
+    needed = normal.inv_cdf(1 - ALPHA / 2 / tests) + normal.inv_cdf(_POWER)
+    if n == 1:
+        now, noun, least = ranking.datasets[0].record.n_rows, "row", 0
+        seen = normal.inv_cdf(1 - row["p_value"] / 2) if row["p_value"] > 0 else math.nan
+    else:
+        now, noun, least = int(row["datasets"]), "dataset", datasets_needed(tests)
+        seen = row["mean"] / row["sd"] * math.sqrt(now) if row["sd"] else math.inf
+    if math.isnan(seen):
+        return None
+    if seen * math.sqrt(_HOPELESS) < needed:
+        return f"the gain of {name} is too small to settle with even {_HOPELESS} times the {noun}s"
+    enough = max(least, now + 1, math.ceil(now * (needed / seen) ** 2))
+    rounded = float(f"{enough:.2g}") if enough > 2 * now else enough
+    doubt = f"whether {name} gains{' in general' if n > 1 else ''}"
+    return f"it would take about {count(rounded, noun)}, not {now:,}, to settle {doubt}"
+
+
+def _rival(ranking: Ranking) -> str | None:
+    board = ranking.leaderboard.drop([ranking.subject, ranking.question.baseline], errors="ignore")
+    board = board[board["group"].isin(RANKED) & (board["datasets"] == ranking.n_datasets)]
+    if (gains := board["mean"].drop(SINGLE_BEST, errors="ignore").dropna()).empty:
+        return None
+    compared = _compared(gains.max(), ranking.unit)
+    return (
+        f"the best other method, {gains.idxmax()}, is {compared} {ranking.question.baseline_name}"
+    )
+
+
+def _price(ranking: Ranking) -> str | None:
+    """In money where that is known, and else in time."""
+    name, frontier = ranking.subject, ranking.prices[-1] if ranking.prices else None
+    if frontier is None or name in CONSTANT or name not in frontier.points.index:
+        return None
+    point, unit = frontier.points.loc[name], ranking.unit
+    price = significant(point["price"], 3)
+    price = f"{price} microseconds" if frontier.currency is Currency.TIME else f"a price of {price}"
+    compared = _compared(point["margin"], unit).replace("%", " points")
+    text = f"at {price} a row, {name} is {compared} the best random mix of learners at that price"
+    is_sure = point["p_holm"] < ALPHA and point["effect"] > 0
+    return f"{text}, which could be chance" if point["margin"] > 0 and not is_sure else text
+
+
+def _is_too_few(ranking: Ranking, name: str) -> bool:
+    return 1 < ranking.n_datasets < datasets_needed(ranking.n_tests(name)) and not (
+        ranking.leaderboard.at[name, "p_holm"] < ALPHA
+    )
+
+
+def _is_sure(ranking: Ranking, name: str) -> bool:
+    """Too few datasets for a test across them must mostly show it on their own rows."""
+    row = ranking.leaderboard.loc[name]
+    if _is_too_few(ranking, name):
+        return bool(row["clear_wins"] > ranking.n_datasets / 2 and not row["clear_losses"])
+    return bool(row["p_holm"] < ALPHA and row["effect"] > 0)
+
+
+def _baseline(ranking: Ranking) -> str:
+    question, (first, *others) = ranking.question, ranking.datasets
+    if others or question.baseline != SINGLE_BEST or not first.single_best:
+        return question.baseline_name
+    return f"{question.baseline_name} ({' or '.join(first.single_best)})"
+
+
+def _compared(gain: float, unit: str) -> str:
+    if not gain or math.isnan(gain):  # any loss against a baseline of zero has no percentage
+        return "worse than" if gain else "level with"
+    side = "better" if gain > 0 else "worse"
+    if unit != PERCENT:
+        return f"{significant(abs(gain), 3)} {side} in {unit} than"
+    return f"{fixed(abs(gain), 1) if abs(gain) >= 0.05 else 'under 0.1'}% {side} than"

@@ -1,1 +1,0 @@
-"""The findings in words. Each sentence is derived from the numbers."""

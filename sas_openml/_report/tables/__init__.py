@@ -1,1 +1,0 @@
-"""Each table, for the page, LaTeX, Markdown and CSV."""

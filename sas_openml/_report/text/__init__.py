@@ -1,1 +1,0 @@
-"""The page, the paper and the sentences that describe how a study was made."""

@@ -1,0 +1,180 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from sas_openml import InputError, Results
+from sas_openml._analysis import findings_of
+from sas_openml._core.loss import SQUARED
+
+
+def board(*runs, **options):
+    return findings_of(runs, **options).leaderboard
+
+
+def test_the_oracle_is_not_ranked_and_combiners_rank_apart(make_run):
+    ranks = board(make_run(3, {"stacking": 0.95, "knn": 0.5, "random": -0.5}))["mean_rank"]
+    assert ranks.drop("oracle").to_dict() == {
+        "knn": 1,
+        "single_best": 2,
+        "random": 3,
+        "stacking": 1,
+    }
+    assert np.isnan(ranks["oracle"])
+
+
+def test_a_datasets_unit_changes_nothing(make_run):
+    run = make_run(7, {"knn": 0.1, "sas": 0.05, "random": -0.03})
+    before, table = board(run), Results.load(run).table
+    table.loc[table["dataset"] == "table_3", "cost"] *= 2.0**30
+    table.to_parquet(run / "results.parquet")
+    pd.testing.assert_frame_equal(board(run), before)
+
+
+def test_one_failed_fold_ranks_last_on_that_dataset(make_run):
+    found = board(make_run(4, {"knn": 0.5}, folds=2, failures={("table_0", "knn")}))
+    expected = {"mean_rank": 1.25, "datasets": 3, "wins": 3, "losses": 1, "failed": 1}
+    assert found.loc["knn", list(expected)].to_dict() == expected
+
+
+def test_higher_is_better(make_run):
+    found = findings_of([make_run(1, {"knn": 0.5}, maximize=True)])
+    score = found.scores.set_index("method")["score"]
+    assert 1 > score["oracle"] > score["knn"] > score["single_best"] > 0
+    gain = score["knn"] - score["single_best"]
+    assert found.leaderboard.loc["knn", "mean"] == pytest.approx(gain)
+
+
+def test_runs_that_split_the_datasets_or_the_methods_merge_into_the_whole(make_run):
+    skills = {"knn": 0.2, "sas": 0.1}
+    whole = board(make_run(["a", "b"], skills))
+    by_dataset = [make_run([name], skills) for name in "ab"]
+    by_method = [make_run(["a", "b"], {name: skill}) for name, skill in skills.items()]
+    for runs in (by_dataset, by_method, by_dataset + by_method):
+        pd.testing.assert_frame_equal(board(*runs), whole)
+
+
+def test_merged_methods_are_compared_on_the_folds_that_all_finished(make_run):
+    runs = [
+        make_run(["a"], {"knn": 0.2}, folds=3),
+        make_run(["a"], {"sas": 0.1}, folds=3, finished={"a": 1}),
+    ]
+    found = findings_of(runs)
+    assert set(found.study.results["fold"]) == {0}
+    assert found.leaderboard["p_holm"].isna().all()
+
+
+def test_a_method_missing_from_a_dataset_is_not_ranked(make_run):
+    found = board(make_run(["a"], {"knn": 0.2, "sas": 0.9}), make_run(["b"], {"knn": 0.2}))
+    assert np.isnan(found.loc["sas", "mean_rank"])
+    assert list(found.loc["sas", ["wins", "losses", "failed"]]) == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("difference", "message"),
+    [
+        ({"learners": ("lasso", "mlp")}, "they differ in portfolio"),
+        ({"settings": {"protocol": "holdout"}}, "they differ in protocol"),
+        ({"folds": 2}, "'table_0' has different matrices"),
+        ({"matrix": "another"}, "'table_0' has different matrices"),
+        ({"loss": SQUARED}, "'table_0' is judged by MAE in one and RMSE in the other"),
+    ],
+)
+def test_runs_that_cannot_be_compared_are_refused(make_run, difference, message):
+    with pytest.raises(InputError, match=message):
+        findings_of([make_run(1, {"knn": 0.2}), make_run(1, {"sas": 0.2}, **difference)])
+
+
+def test_unfinished_runs_are_refused_by_their_folds_ids(make_run):
+    options = {"folds": 2, "finished": {"table_0": 1}}
+    with pytest.raises(InputError, match="'table_0' has different error matrices"):
+        findings_of([make_run(1, {"knn": 0.2}, matrix=name, **options) for name in "ab"])
+
+
+@pytest.mark.parametrize("datasets", [1, 8])
+def test_variants_do_not_weaken_the_main_test(make_run, datasets):
+    skills = {"mine": 0.2, "knn": 0.1}
+    records = {"a": {"variant_of": "mine"}, "b": {"name": "mine"}}
+    plain, ablated = (
+        findings_of([make_run(datasets, methods, records=records)], focus="mine")
+        for methods in (skills, skills | {"a": 0.3, "b": -0.3})
+    )
+    pd.testing.assert_frame_equal(plain.leaderboard, ablated.leaderboard.drop(["a", "b"]))
+    pd.testing.assert_frame_equal(plain.duels, ablated.duels)
+    pd.testing.assert_frame_equal(*(f.rankings[0].room_to_gain for f in (plain, ablated)))
+    assert ablated.ablation["against"].to_dict() == {"a": "mine", "b": "mine"}
+
+
+@pytest.mark.parametrize("baseline", ["sas", "mlp"])
+def test_another_baseline_is_tested_on_the_rows(make_run, baseline):
+    run = make_run(1, {"knn": 0.2, "sas": 0.1}, folds=2, settings={"n_seeds": 2})
+    found = findings_of([run], baseline=baseline, methods="knn")
+    costs = Results.load(run).choices("table_0").pivot_table("cost", "row_id", "method")
+    folder, folds, _ = found.study.datasets["table_0"].sources[0]
+    costs["mlp"] = np.hstack([folder.test_costs(fold)[:, 1] for fold in folds])
+    knn = found.leaderboard.loc["knn"]
+    assert knn["mean"] == pytest.approx(100 * (1 - costs["knn"].sum() / costs[baseline].sum()))
+    t = stats.ttest_rel(costs["knn"], costs[baseline]).statistic / 1.5**0.5  # two folds
+    assert knn["p_value"] == pytest.approx(2 * stats.t.sf(abs(t), len(costs) - 1))
+
+
+def test_each_measure_is_ranked_apart(make_run):
+    skills = {"knn": 0.3, "sas": -0.1}
+    runs = {
+        "regression by MAE": make_run(7, skills),
+        "regression by RMSE": make_run(["a", "b"], skills, loss=SQUARED),
+        "accuracy": make_run(["c"], skills, maximize=True),
+    }
+    found = findings_of(list(runs.values()))
+    for title, run in runs.items():
+        pd.testing.assert_frame_equal(found.leaderboard.loc[title], board(run))
+        assert f"For {title}, " in repr(found)
+    assert len(found.verdict) == 4
+
+
+@pytest.mark.parametrize("datasets", [1, 8])
+def test_a_pair_has_one_corrected_p_value(make_run, datasets):
+    run = make_run(datasets, {"mine": 0.2, "knn": 0.1, "sas": 0.05, "random": 0.02})
+    (ranking,) = (found := findings_of([run], focus="mine")).rankings
+    pairs = ranking.pairs.set_index("second", append=True)["p_holm"]
+    assert len(pairs) == 10
+    assert pairs["mine", "single_best"] == found.leaderboard.loc["mine", "p_holm"]
+    assert pairs["mine"].to_dict() == found.duels["p_holm"].to_dict()
+    scores = found.scores.set_index(["dataset", "method"])["p_holm"]
+    stored = pd.read_parquet(run / "gains.parquet").set_index(["dataset", "method"])["p_holm"]
+    assert scores[stored.index].tolist() == stored.tolist()
+    for dataset, row in ranking.room_to_gain.iterrows():
+        assert row["p_holm"] == scores[dataset, row["best_selector"]]
+
+
+def test_a_label_may_hold_commas(make_run):
+    run = make_run(1, dict.fromkeys(["Mine(k=3, a=1)", "Mine", "knn"], 0.1))
+    shown = board(run, methods="knn, Mine(k=3, a=1),").index
+    assert set(shown) == {"knn", "Mine(k=3, a=1)", "single_best", "oracle"}
+
+
+def test_spread_over_four_datasets_and_over_seeds(make_run):
+    run = make_run(4, {"knn": 0.3}, settings={"n_seeds": 3})
+    found, table = findings_of([run]), Results.load(run).table.query("method == 'knn'")
+    gains = table.pivot_table("improvement", "dataset", "seed")
+    knn, interval = (
+        found.leaderboard.loc["knn"],
+        stats.ttest_1samp(gains.mean(axis=1), 0).confidence_interval(),
+    )
+    assert (knn["mean_low"], knn["mean_high"]) == pytest.approx(interval)
+    spread = found.scores.query("method == 'knn'")["spread"]
+    assert list(spread) == pytest.approx(list(table.groupby("dataset")["score"].std()))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"focus": "KNN"}, "--focus cannot be 'KNN' in this run. Did you mean 'knn'"),
+        ({"baseline": "oracle"}, "--baseline cannot be 'oracle'"),
+        ({"methods": "knn, lasso"}, "--methods cannot be 'lasso'"),
+        ({"focus": "knn", "baseline": "knn"}, "both focus and baseline"),
+    ],
+)
+def test_a_bad_question(make_run, options, message):
+    with pytest.raises(InputError, match=message):
+        board(make_run(1, {"knn": 0.2}), **options)
