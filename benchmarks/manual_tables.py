@@ -14,9 +14,9 @@ import pandas as pd
 from scipy.stats import spearmanr
 
 from sas_openml._analysis import holm
-from sas_openml._analysis.published.table import duels_of, relative_scores, standings
-from sas_openml._analysis.standings.scores import by_dataset
-from sas_openml._analysis.verdict.wording import fixed, probability, signed, with_interval
+from sas_openml._analysis.benchmark import duels_of, relative_scores, standings
+from sas_openml._analysis.scores import by_dataset
+from sas_openml._analysis.wording import fixed, probability, signed, with_interval
 from sas_openml._core.scores import improvement
 
 HERE = Path(__file__).parent

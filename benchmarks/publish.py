@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from sas_openml import Matrix, Results
-from sas_openml._analysis.published.benchmark import identity
+from sas_openml._analysis.benchmark import identity
 from sas_openml._store import RunFolder
 
 HERE = Path(__file__).parent

@@ -20,7 +20,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from sas_openml._analysis import compare
-    from sas_openml._analysis.published.placing import Placing
+    from sas_openml._analysis.placing import Placing
     from sas_openml._api.entering import enter
     from sas_openml._api.results import Results
     from sas_openml._api.running import run
@@ -36,7 +36,7 @@ _HOMES = {
     "InputError": "_core.errors",
     "Loss": "_core.loss",
     "Matrix": "_core.matrix",
-    "Placing": "_analysis.published.placing",
+    "Placing": "_analysis.placing",
     "Results": "_api.results",
     "SelectorClassifier": "_estimator",
     "SelectorRegressor": "_estimator",

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sas_openml._analysis.published.benchmark import RERUN, SUITE, Benchmark
-from sas_openml._analysis.published.placing import Placing, placing_of
+from sas_openml._analysis.benchmark import RERUN, SUITE, Benchmark
+from sas_openml._analysis.placing import Placing, placing_of
 from sas_openml._api.running import run
 from sas_openml._config.entry import Entry
 from sas_openml._config.experiment import Experiment

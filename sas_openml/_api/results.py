@@ -133,15 +133,8 @@ class Results:
         """
         from sas_openml._report import write_report
 
-        return write_report(
-            [self.directory],
-            to,
-            focus=focus,
-            baseline=baseline,
-            methods=methods,
-            jobs=jobs,
-            all_figures=all_figures,
-        )
+        findings = self.findings(focus=focus, baseline=baseline, methods=methods)
+        return write_report(findings, to, jobs=jobs, all_figures=all_figures)
 
     def history(self) -> "History":
         """Every configuration that tuning tried, as an amltk History."""

@@ -9,11 +9,14 @@ from sas_openml._config.experiment import Experiment
 from sas_openml._config.plugin_folders import importing_from
 from sas_openml._core.errors import InputError
 from sas_openml._core.files import replacing_output, sha256
+from sas_openml._engine import head_start
 from sas_openml._run.display import progress_display
 from sas_openml._run.execute import execute
 from sas_openml._run.folder import claimed
 from sas_openml._run.plan import completed, plan_of, plugin_folders
 from sas_openml._store.layout import TABLES
+
+_NUMBERS = [f"{name}.csv" for name in TABLES]
 
 
 def run(experiment: Experiment, *, progress: bool = True) -> Results:
@@ -37,30 +40,27 @@ def run(experiment: Experiment, *, progress: bool = True) -> Results:
     """
     experiment.require_sources()
     with ExitStack() as stack:
+        if experiment.scheduler == "local":
+            stack.enter_context(head_start(experiment.threads, "sas_openml._run.method_jobs"))
         with progress_display(visible=progress) as watcher:
             experiment = completed(experiment)
             directory = cast(Path, experiment.out)
             stack.enter_context(importing_from(plugin_folders(experiment)))
             plan = plan_of(experiment)
             stack.enter_context(claimed(directory))
-            before = _state(directory)
+            earlier = _hashes(directory, _NUMBERS)
             execute(plan, directory.resolve(), watcher)
-        results, stamp = Results.load(directory), directory / ".reported"
-        if experiment.report and not (stamp.is_file() and stamp.read_bytes() == _state(directory)):
+        results, report = Results.load(directory), directory / "report"
+        stamp, shown = directory / ".reported", [*_NUMBERS, "run.json", "report/index.html"]
+        is_current = stamp.is_file() and stamp.read_text() == _hashes(directory, shown)
+        if experiment.report and not is_current:
             results.report(jobs=experiment.jobs)
-            stamp.write_bytes(_state(directory))
-        elif (
-            not experiment.report
-            and (directory / "report").is_dir()
-            and before != _state(directory)
-        ):
-            with suppress(InputError), replacing_output(directory / "report", "report"):
+            stamp.write_text(_hashes(directory, shown))
+        elif report.is_dir() and earlier != _hashes(directory, _NUMBERS):
+            with suppress(InputError), replacing_output(report, "report"):
                 pass  # it would show other numbers than the tables
         return results
 
 
-def _state(directory: Path) -> bytes:
-    """Hash the report's page and what it is made from."""
-    paths = [directory / name for name in ("run.json", "report/index.html")]
-    paths += [directory / f"{name}.csv" for name in TABLES]
-    return "".join(sha256(path) for path in paths if path.is_file()).encode()
+def _hashes(directory: Path, names: list[str]) -> str:
+    return " ".join(sha256(directory / name) for name in names if (directory / name).is_file())

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from sas_openml._config.fingerprint import file_hash
+from sas_openml._config.fingerprint import file_hash, value_hash
 from sas_openml._config.spec import Need, Spec
-from sas_openml._config.values import value_hash
 from sas_openml._core.loss import Loss
 from sas_openml._core.seeds import digest
 from sas_openml._run.tuning import Search

@@ -146,7 +146,7 @@ def _stage(found: Dataset | Matrix | Unusable, plan: Plan, store: Store) -> Stag
 def _stage_fold(fold: Fold, store: Store) -> StagedFold:
     scenario, refitted = fold.scenario, None
     if refit := fold.refit:
-        answer = Artefact(refit.effort.model_dump(mode="json"), {"predictions": refit.predictions})
+        answer = Artefact(refit.record.model_dump(mode="json"), {"predictions": refit.predictions})
         refitted = refit.learner, keep(store, answer)
     data = StoredMatrix(
         scenario=keep(store, pack_scenario(scenario)),

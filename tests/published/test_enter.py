@@ -9,7 +9,7 @@ from support.problems import curved_table
 from support.running import command, computed, run_quietly
 
 from sas_openml import InputError, Results, enter
-from sas_openml._analysis.published import benchmark
+from sas_openml._analysis import benchmark
 from sas_openml._api import entering
 from sas_openml.selectors import get_selector
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from sas_openml import Experiment, enter, run
-from sas_openml._analysis.published.benchmark import LOSSES, Benchmark
+from sas_openml._analysis.benchmark import LOSSES, Benchmark
 from sas_openml._api import entering
 
 ROOT = Path(__file__).parents[2]

@@ -32,7 +32,7 @@ class Refit:
     """The single best learner, fitted again on all training rows."""
 
     learner: str
-    effort: FitRecord
+    record: FitRecord
     predictions: Floats
     """For the test rows. NaN if it failed."""
 

@@ -142,7 +142,7 @@ def _entry(fold: Fold) -> FoldEntry:
         algorithms=fold.scenario.algorithms,
         learners=fold.learners,
         categorical=tuple(fold.scenario.categories),
-        refit=(fold.refit.learner, fold.refit.effort) if fold.refit else None,
+        refit=(fold.refit.learner, fold.refit.record) if fold.refit else None,
     )
 
 
