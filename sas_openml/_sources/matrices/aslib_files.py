@@ -91,7 +91,7 @@ def read_features(folder: Path, ids: pd.Index, only: list[str], notes: list[str]
     """Return `only` those, or else all: the mean of repetitions, or their first label."""
     with _opened(folder / "feature_values.arff", *only) as frame:
         raw = frame.loc[:, frame.columns.isin(only)] if only else frame.drop(columns="repetition")
-        types, features = ColumnTypes.learn_and_apply(raw.reset_index(drop=True))
+        types, features = ColumnTypes.learn_and_apply(raw.reset_index(drop=True), no_ids=[*raw])
         notes += types.notes
         if features.empty:
             raise InputError("it has no usable feature.")

@@ -102,3 +102,8 @@ def test_small_predictions_of_a_count_stay_numbers(read):
     table = TABLE.iloc[:, :4].assign(target=[0, 1, 0, 2, 0])
     scenario = read(table.assign(**{f"prediction_m_{n}": np.arange(5) / 9 for n in range(3)}))
     assert (scenario.classes, scenario.algorithms) == ((), ("m_0", "m_1", "m_2"))
+
+
+def test_an_id_or_a_row_counter_is_no_feature(read):
+    table = pd.concat([TABLE] * 10, ignore_index=True).reset_index()
+    assert read(table.assign(customer_id=1000 + 7 * table.index)).feature_names == ("x", "kind")
