@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Mapping
 from contextlib import nullcontext
 
 
@@ -89,13 +90,14 @@ def list_names(_: Namespace) -> int:
     selectors["single_best_all_rows"] = "The single best, refitted on all training rows."
     selectors["oracle"] = "Knows the test labels: a bound, not a method."
     files = built_in_experiments()
-    for title, entries in {
+    sections: dict[str, Mapping[str, str | None]] = {
         "Selectors (choose one learner for each row)": selectors,
         "Combiners (run every learner on each row)": combiners,
         "Learners": LEARNERS,
         "Portfolios": {name: ", ".join(members) for name, members in PORTFOLIOS.items()},
         "Experiments": {name: path.read_text(encoding="utf-8") for name, path in files.items()},
-    }.items():
+    }
+    for title, entries in sections.items():
         print(title)
         for name, text in entries.items():
             print(f"  {name:<21}", (text or "").strip("# \n").partition("\n")[0])

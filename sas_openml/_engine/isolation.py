@@ -151,7 +151,8 @@ def run_isolated(job: bytes, is_apart: bool, context: JobContext) -> Outcome:
             if context.command_id in _ended_commands:
                 return Outcome(Status.FAILED, "the command has ended")
             if slot not in _workers or not _workers[slot].is_alive:
-                _workers[slot] = _spares.pop(context.resources.threads, None) or Worker(context)
+                spare = _spares.pop(context.resources.threads, None)
+                _workers[slot] = spare or Worker(context)
             worker = _workers[slot]
         outcome = worker.run(job, context)
         if not worker.should_retry:
