@@ -36,11 +36,12 @@ def status(arguments: Namespace) -> int:
 
 
 def report(arguments: Namespace) -> int:
+    from sas_openml._analysis import findings_of
     from sas_openml._report import write_report
 
-    keys = ("focus", "baseline", "methods", "jobs", "all_figures")
-    options = {key: getattr(arguments, key) for key in keys}
-    print(write_report(arguments.directories, arguments.to, **options))
+    question = {key: getattr(arguments, key) for key in ("focus", "baseline", "methods")}
+    found = findings_of(arguments.directories, **question)
+    print(write_report(found, arguments.to, jobs=arguments.jobs, all_figures=arguments.all_figures))
     return 0
 
 

@@ -75,9 +75,14 @@ def build_parser(chosen: Container[str] = ("run", "fetch", "fit", "predict")) ->
     add = command("deploying:fit", "make a model from a table, or from one of a run's methods")
     add("directory", nargs="?", type=Path, metavar="DIR", help="A run, or a model to fit again.")
     add("--dataset", metavar="NAME", help="Which of the run's datasets, if it has several.")
-    add("--method", metavar="NAME", help="A selector or a combiner; for a run, its label there.")
+    add("--method", metavar="NAME", help="By default stacking. For a run, a label there.")
     add("--to", type=Path, required=True, metavar="MODEL", help="The model's folder.")
-    add("--no-rows", dest="keep_rows", action="store_false", help="Keep no training rows in it.")
+    add(
+        "--no-rows",
+        dest="keep_rows",
+        action="store_false",
+        help="Keep no training rows, or refuse.",
+    )
 
     add = command("deploying:predict", "answer a file of new rows with a model")
     add("model", type=Path, metavar="MODEL", help="It is code, so trust its source.")

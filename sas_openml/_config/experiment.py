@@ -98,8 +98,9 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     """Methods, by name or import path."""
     control: str | None = "knn"
     """The selector that is also fitted on shuffled features, or null for none."""
-    loss: AnyLoss = "absolute"
-    """absolute, squared, pinball:Q, log_loss, brier, zero_one or module:object."""
+    loss: AnyLoss | None = None
+    """absolute (the default for numbers), squared, pinball:Q, log_loss (the default for classes),
+    brier, zero_one or module:object."""
     feature_costs: bool = True
     """Charge for the features of an ASlib scenario, as its rules say."""
     presolve: bool | None = None

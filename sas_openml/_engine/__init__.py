@@ -1,17 +1,7 @@
 """How to compute: run jobs in isolation, here or on a cluster."""
 
-from sas_openml._engine.batch import run_all
 from sas_openml._engine.execution import check_backend, execute
 from sas_openml._engine.isolation import head_start
 from sas_openml._engine.jobs import Job, JobQueue, Outcome, Resources
 
-__all__ = [
-    "Job",
-    "JobQueue",
-    "Outcome",
-    "Resources",
-    "check_backend",
-    "execute",
-    "head_start",
-    "run_all",
-]
+__all__ = ["Job", "JobQueue", "Outcome", "Resources", "check_backend", "execute", "head_start"]

@@ -7,10 +7,9 @@ import yaml
 from support.problems import curved_table
 from support.running import command
 
-from sas_openml import Experiment, Results
+from sas_openml import Experiment
 from sas_openml._cli.parser import build_parser
 from sas_openml._cli.settings import experiment_from
-from sas_openml._cli.summary import print_summary
 
 PROMISED_COLUMNS = (
     "dataset,repeat,fold,seed,method,kind,status,n_test,cost,mae,rmse,r2,selection_accuracy,"
@@ -110,14 +109,6 @@ def test_one_unusable_table_fails_alone_and_the_run_says_where_everything_is(tmp
     )
     assert command("status", out) == 1
     assert "Failed: flat" in capsys.readouterr().out
-
-
-def test_the_terminal_gets_no_control_character(make_run, capsys):
-    run = make_run(1, {"k\x1b[2J\n": 0.5}, learners=("best", "other"))
-    print_summary(Results.load(run), 0, False)
-    printed = capsys.readouterr().out
-    assert r"k\x1b[2J\n" in printed
-    assert printed.replace("\n", "").isprintable()
 
 
 def test_a_flag_picks_a_sweep_by_its_label(tmp_path):

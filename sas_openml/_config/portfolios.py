@@ -1,1 +1,0 @@
-from sas_openml._config.entry import PORTFOLIOS as PORTFOLIOS

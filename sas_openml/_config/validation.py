@@ -1,1 +1,0 @@
-from sas_openml._config.experiment import explain as explain

@@ -1,1 +1,0 @@
-from sas_openml._config.fingerprint import library_versions as library_versions
