@@ -27,8 +27,8 @@ def side_by_side(*calls: Callable[[], object], turns: int) -> np.ndarray:
 
 
 def times(model: SelectorRegressor, rows: pd.DataFrame, turns: int) -> np.ndarray:
-    X, deployed = model._matrix(rows), model._deployed
-    choices = deployed.choices(X)
+    X, deployed = model._matrix(rows), model._model
+    choices = deployed.router.choices(X)
     shares = [(deployed.bags[index], X[choices == index]) for index in set(choices.tolist())]
 
     def learners() -> object:
