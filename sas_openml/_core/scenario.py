@@ -13,7 +13,7 @@ from sas_openml._core.loss import ABSOLUTE, Loss, Measure, usual_loss
 from sas_openml._core.seeds import hash_array
 from sas_openml._core.task import Task, task_of
 
-_PER_ALGORITHM = ("costs", "predictions", "prices")
+_PER_ALGORITHM = ("costs", "predictions", "prices", "observed")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class Rows:
     """What a selector pays for each row's features, where ASlib's rules apply."""
     presolved: NDArray[np.bool_] | None = None
     """Whether computing the features has solved the row."""
+    observed: NDArray[np.bool_] | None = None
+    """Rows x algorithms: the cells that were measured, if not all. The others are estimates."""
+    segments: Ints | None = None
+    """A known kind of row, which is no feature. -1 is one that no training row has."""
 
     def __post_init__(self) -> None:
         # Sums depend on the layout and hashes on the type, and neither may depend on the source.

@@ -30,6 +30,7 @@ class FoldState:
     def of(cls, fold: Fold, store: Store) -> Self:
         scenario, key = fold.scenario, keep(store, pack_scenario(fold.scenario))
         record = FoldRecord(repeat=scenario.repeat, fold=scenario.fold, learners=fold.learners)
+        record.encode_seconds = fold.encode_seconds
         if not scenario.algorithms:
             return cls(record, key)
         record.scenario, record.id, record.algorithms = key, fold.id, list(scenario.algorithms)
@@ -63,4 +64,4 @@ class FoldState:
             else:
                 decision = Decision(**arrays, schedule=stored.meta.get("schedule", ()))
             answers.append(Answer(label, kind, seed, record, decision, meta=stored.meta))
-        return Fold(scenario, self.record.learners), answers
+        return Fold(scenario, self.record.learners, None, self.record.encode_seconds), answers

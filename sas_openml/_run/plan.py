@@ -59,7 +59,7 @@ class Plan:
     def settings(self) -> dict[str, Any]:
         """Return the experiment as `experiment.yaml` holds it, to run the same from any folder."""
         e, names = self.experiment, {method.label: method.spec.name for method in self.methods}
-        settings = e.model_dump(mode="json", exclude={"fresh"} if e.loss else {"fresh", "loss"})
+        settings = e.model_dump(mode="json", exclude={"fresh"})
         for key in ("aslib", "matrix"):
             settings[key] = [_absolute(path) for path in settings[key]]
         for key in ("tables", "predictions", "costs"):
@@ -118,8 +118,6 @@ def completed(e: Experiment) -> Experiment:
                 update |= {"portfolio": portfolio, "module_folders": (*e.module_folders, *folders)}
                 names = ", ".join(entry.label for entry in portfolio)
                 log.warning("%s keeps its learners unless you give --portfolio: %s.", out, names)
-    if "loss" not in e.model_fields_set:
-        update["loss"] = None
     return e.model_copy(update=update)
 
 

@@ -38,13 +38,15 @@ class StoredMatrix(BaseModel):
     refitted: tuple[str, str] | None
     """A learner that was fitted on all rows, and the key of its predictions."""
     has_predictions: bool
+    encode_seconds: float = 0.0
 
     @property
     def refit_key(self) -> str | None:
         return self.refitted[1] if self.refitted else None
 
     def fold(self, store: Store) -> Fold:
-        return Fold(unpack_scenario(store.get(self.scenario)).only(self.learners), self.learners)
+        scenario = unpack_scenario(store.get(self.scenario)).only(self.learners)
+        return Fold(scenario, self.learners, None, self.encode_seconds)
 
 
 class StagedFold(BaseModel):
@@ -153,6 +155,7 @@ def _stage_fold(fold: Fold, store: Store) -> StagedFold:
         learners=fold.learners,
         refitted=refitted,
         has_predictions=scenario.has_predictions,
+        encode_seconds=fold.encode_seconds,
     )
     sizes = {"n_train": len(scenario.train.X), "n_test": len(scenario.test.X)}
     return StagedFold(repeat=scenario.repeat, fold=scenario.fold, data=data, **sizes)

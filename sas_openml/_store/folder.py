@@ -101,7 +101,7 @@ class RunFolder:
             refit = Refit(
                 learner, FitRecord(**stored.meta), stored.arrays.get("predictions", failed)
             )
-        return Fold(scenario, record.learners, refit)
+        return Fold(scenario, record.learners, refit, record.encode_seconds)
 
     def _artefact(self, key: str, only: list[str] | None = None) -> Artefact:
         try:

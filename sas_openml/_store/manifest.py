@@ -39,6 +39,7 @@ class FoldRecord(BaseModel):
     learners: dict[str, FitRecord] = {}
     methods: dict[str, list[str]] = {}
     """For each method's label, its store key under each seed."""
+    encode_seconds: float = 0.0
     columns: dict[str, str] = {}
     curves: dict[str, str] = {}
     """For each learner, the store key of its predictions and of its learning curve."""

@@ -14,7 +14,7 @@ from sas_openml._core.loss import Measure
 from sas_openml._core.matrix.fold import FitRecord
 from sas_openml._core.seeds import digest
 
-FORMAT = 1
+FORMAT = 2
 FILE = "matrix.json"
 _FOLDERS = re.compile(r"""(?<![^\s"'(=\[])/(?:[^/\n"']+/)+""")
 
@@ -44,6 +44,7 @@ class FoldEntry(BaseModel):
     learners: dict[str, FitRecord]
     categorical: tuple[str, ...]
     refit: tuple[str, FitRecord] | None
+    encode_seconds: float = 0.0
 
 
 class Description(BaseModel):

@@ -43,6 +43,8 @@ class Fold:
     learners: dict[str, FitRecord] = field(default_factory=dict)
     """Failed ones too, which the scenario lacks. By default its algorithms, untimed."""
     refit: Refit | None = None
+    encode_seconds: float = 0.0
+    """CPU time to turn the test rows into features, which a method that reads them pays."""
 
     def __post_init__(self) -> None:
         if not self.learners:

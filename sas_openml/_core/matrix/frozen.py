@@ -31,8 +31,15 @@ _ONE_COLUMN = {
     "times": "time",
     "feature_seconds": "overhead",
     "presolved": "presolved",
+    "segments": "segment",
 }
-_PREFIXES = {"X": "feature_", "predictions": "prediction_", "costs": "cost_", "prices": "price_"}
+_PREFIXES = {
+    "X": "feature_",
+    "predictions": "prediction_",
+    "costs": "cost_",
+    "prices": "price_",
+    "observed": "observed_",
+}
 _LABEL_SCHEMA = pa.schema(
     dict(repeat=pa.int64(), fold=pa.int64(), feature=pa.utf8(), code=pa.int64(), label=pa.utf8())  # noqa: C408
 )
@@ -143,6 +150,7 @@ def _entry(fold: Fold) -> FoldEntry:
         learners=fold.learners,
         categorical=tuple(fold.scenario.categories),
         refit=(fold.refit.learner, fold.refit.record) if fold.refit else None,
+        encode_seconds=fold.encode_seconds,
     )
 
 
@@ -180,4 +188,4 @@ def _fold(
         about.classes,
     )
     refit = Refit(*entry.refit, whole("refit")[test]) if entry.refit else None
-    return Fold(scenario, entry.learners, refit)
+    return Fold(scenario, entry.learners, refit, entry.encode_seconds)
