@@ -1,11 +1,12 @@
 """The report's figures as Matplotlib objects."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
-from sas_openml._analysis import findings_of
+from sas_openml._analysis import Findings, findings_of
 from sas_openml._core.errors import did_you_mean
 from sas_openml._report.figures.looks import method_looks
 from sas_openml._report.figures.overview import overview_charts
@@ -37,19 +38,11 @@ class Gallery(Mapping[str, Figure]):
         return f"Figures: {list(self)}"
 
 
-def figures_of(
-    folders: Sequence[str | Path],
-    *,
-    focus: str | None = None,
-    baseline: str | None = None,
-    methods: str | Iterable[str] | None = None,
-) -> Mapping[str, Figure]:
-    """Return each figure of a report by its name, such as `leaderboard` or `DATASET/embedding`.
-
-    The parameters are those of `findings_of`. No file is written.
-    """
-    findings = findings_of(folders, focus=focus, baseline=baseline, methods=methods)
-    looks = method_looks(findings.study.question.methods, focus)
+def figures_of(findings: Findings | list[Path], **question: Any) -> Mapping[str, Figure]:
+    """Return each figure of a report by its name, such as `leaderboard` or `DATASET/embedding`."""
+    if not isinstance(findings, Findings):
+        findings = findings_of(findings, **question)
+    looks = method_looks(findings.study.question.methods, findings.study.question.focus)
     charts = {c.path: c for ranking in findings.rankings for c in overview_charts(ranking, looks)}
     for section in sections_of(findings, looks):
         for chart in (part for part in section.parts() if isinstance(part, Chart)):

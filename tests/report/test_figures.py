@@ -153,3 +153,17 @@ def test_a_dataset_of_many_has_its_figures_on_request(make_run):
             *("performance_space", "training", "embedding", "learning_curve"),
         )
     }
+
+
+def test_measured_costs_gain_in_their_own_unit(make_run):
+    results = Results.load(make_run(1, {"knn": 0.5}, maximize=True))
+    scores = results.table.set_index("method")["score"]
+    figures = results.figures()
+    gain = lines(figures["price"])["knn"].get_ydata()[0]
+    assert gain == pytest.approx(scores["knn"] - scores["single_best"])
+    for name in ("price", "time", "leaderboard", "heat_map", "room_to_gain"):
+        (title,) = (word for word in words(figures[name]) if word.startswith("Improvement"))
+        assert "accuracy" in title and "%" not in title, name
+    heat_map = figures["heat_map"]
+    scale = float(heat_map.get_supxlabel().split()[-1])
+    assert float(heat_map.axes[0].texts[0].get_text()) * scale == pytest.approx(gain, rel=0.05)

@@ -21,58 +21,49 @@ from sas_openml._report.figures.style import ROW, gain_axis, label, name_ticks, 
 
 
 def overview_charts(ranking: Ranking, looks: Looks) -> Iterator[Chart]:
-    return (chart._replace(path=ranking.prefix + chart.path) for chart in _charts(ranking, looks))
-
-
-def _charts(standings: Ranking, looks: Looks) -> Iterator[Chart]:
-    question, unit = standings.question, standings.unit
-    board = standings.leaderboard.drop(question.baseline)
+    question, unit, prefix = ranking.question, ranking.unit, ranking.prefix
+    board = ranking.leaderboard.drop(question.baseline)
     board = board[board["group"].isin([Kind.SELECTOR, Kind.COMBINER])]
-    gains, failed = (standings.by_dataset(key)[board.index] for key in ("improvement", "failed"))
+    gains, failed = (ranking.by_dataset(key)[board.index] for key in ("improvement", "failed"))
     selectors = board.index[board["group"] == Kind.SELECTOR]
-    if ranking := standings.comparisons.get(Kind.SELECTOR):
-        caption = f"The selectors' mean ranks over {count(ranking.n_datasets, 'dataset')}. " + (
+    if ranks := ranking.comparisons.get(Kind.SELECTOR):
+        caption = f"The selectors' mean ranks over {count(ranks.n_datasets, 'dataset')}. " + (
             "A bar joins methods that lie within Nemenyi's critical difference (CD)."
-            if ranking.enough_datasets
+            if ranks.enough_datasets
             else f"With fewer than {MIN_DATASETS}, no difference in rank is tested."
         )
-        yield Chart("critical_difference", caption, partial(_ranks, ranking, looks))
+        yield Chart(f"{prefix}critical_difference", caption, partial(_ranks, ranks, looks))
     if len(board):
         yield Chart(
-            "heat_map",
-            f"Improvement over {question.baseline_name}: blue is better and red is worse. The "
-            f"datasets on which {question.focus or 'a selector'} gains most come first. Bold marks "
-            "a dataset's best selector, and a cross a failure.",
+            f"{prefix}heat_map",
+            f"Improvement over {question.baseline_name}: blue is better and red is worse. Bold "
+            "marks a dataset's best selector, and a cross a failure. Any combiners come last.",
             partial(heat_map, gains, failed > 0, selectors, question, unit),
         )
     if len(scored := board[board["mean"].notna()]):
         yield Chart(
-            "leaderboard",
+            f"{prefix}leaderboard",
             f"Mean improvement over {question.baseline_name}, with its 95% interval. A grey dot is "
             "one dataset. Any combiners stand below the selectors, under a line.",
             partial(_leaderboard, scored, gains, looks, question.focus, unit),
         )
-        yield Chart(
-            "time",
-            "Mean improvement against the mean time to fit a method on one fold, not counting "
-            "the learners, which all methods share.",
-            partial(time_figure, scored, looks, unit),
-        )
-    for frontier in standings.prices:
-        yield price_chart("", frontier, looks)
+        caption = "Mean improvement against the mean time to fit a method, without the learners."
+        yield Chart(f"{prefix}time", caption, partial(time_figure, scored, looks, unit))
+    for frontier in ranking.prices:
+        yield price_chart(prefix, frontier, looks, question.baseline)
     yield Chart(
-        "room_to_gain",
+        f"{prefix}room_to_gain",
         "Improvement over the single best of the oracle, of the control, and of each dataset's "
         "best selector with its 95% interval.",
-        partial(_room, standings.room_to_gain, looks, unit),
+        partial(_room, ranking.room_to_gain, looks, unit),
     )
 
 
-def _ranks(ranking: Comparison, looks: Looks) -> Figure:
+def _ranks(found: Comparison, looks: Looks) -> Figure:
     """The critical-difference diagram of Demsar (2006)."""
     from scikit_posthocs import critical_difference_diagram
 
-    ranks, reach = ranking.ranks, ranking.critical_difference if ranking.enough_datasets else 0
+    ranks, reach = found.ranks, found.critical_difference if found.enough_datasets else 0
     is_joined = np.abs(np.subtract.outer(*[ranks.to_numpy()] * 2)) < reach
     figure = new_figure(1, width=2 * widest(map(label, ranks.index)) + 1.75)
     axes, margin = figure.subplots(), max(0.5, 0.04 * len(ranks))

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sas_openml._analysis import Currency, Frontier
+from sas_openml._analysis import CONSTANT, Currency, Frontier
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import SINGLE_BEST
 from sas_openml._report.figures.looks import GREY, INK, Look, Looks
@@ -23,9 +23,10 @@ _POINT = ["price", "improvement"]
 _MOST_NAMED = 7
 
 
-def price_chart(folder: str, frontier: Frontier, looks: Looks) -> Chart:
-    currency, n = frontier.currency, frontier.n_datasets
-    remark = f" Both are means over {n} datasets." if n > 1 else ""
+def price_chart(
+    prefix: str, frontier: Frontier, looks: Looks, baseline: str = SINGLE_BEST
+) -> Chart:
+    remark = f" Both are means over {n} datasets." if (n := frontier.n_datasets) > 1 else ""
     caption = (
         f"Improvement against the price of answering a row, without fitting.{remark} A selector "
         "earns its price only above the hull, which mixes single learners at random. Nothing is "
@@ -33,13 +34,15 @@ def price_chart(folder: str, frontier: Frontier, looks: Looks) -> Chart:
     )
     if len(frontier.curves):
         caption += " A dashed line follows a leading selector as it gives price more weight."
-    return Chart(folder + currency.file_name, caption, partial(_price, frontier, currency, looks))
+    draw = partial(_price, frontier, looks, baseline)
+    return Chart(prefix + frontier.currency.file_name, caption, draw)
 
 
-def _price(frontier: Frontier, currency: Currency, looks: Looks) -> Figure:
+def _price(frontier: Frontier, looks: Looks, baseline: str) -> Figure:
     points, hull = frontier.points.sort_values("improvement", ascending=False), frontier.hull
-    leader = points.loc[points["group"] == Kind.SELECTOR, "margin"].nlargest(1).index
-    named = _compared(points, looks, [*leader, SINGLE_BEST])
+    margins = points.loc[points["group"] == Kind.SELECTOR, "margin"]
+    leader = margins.drop(CONSTANT, errors="ignore").nlargest(1).index
+    named = _compared(points, looks, [*leader, baseline])
     curves = frontier.curves[frontier.curves["method"].isin([*leader, *named[:1]])]
     axes = _scatter(points, named, looks, frontier.unit, {"hull": _HULL})
     # The straight line between two corners bends on a logarithmic axis.
@@ -48,13 +51,13 @@ def _price(frontier: Frontier, currency: Currency, looks: Looks) -> Figure:
     axes.plot(along, np.interp(along, *hull.T), label="hull", zorder=1, **_HULL.style)
     for name, curve in curves.groupby("method"):
         axes.plot(curve["price"], curve["improvement"], "--", color=looks[name].colour, lw=0.6)
-    return _finish(axes, points[points.index.isin(named)], looks, _TITLES[currency])
+    return _finish(axes, points[points.index.isin(named)], looks, _TITLES[frontier.currency])
 
 
 def time_figure(board: pd.DataFrame, looks: Looks, unit: str) -> Figure:
     points = board.sort_values("mean", ascending=False).rename(columns={"mean": "improvement"})
     points["price"] = points["fit_seconds"].fillna(0).clip(lower=1e-3)
-    points["on_front"] = points["price"] == points["price"].cummin()
+    points["on_front"] = ~points["price"].cummin().duplicated()
     named = _compared(points, looks, points.index[:4])
     axes = _scatter(points, named, looks, unit, {})
     axes.axhline(0, color=GREY, lw=0.5, zorder=1)
@@ -64,7 +67,8 @@ def time_figure(board: pd.DataFrame, looks: Looks, unit: str) -> Figure:
 def _compared(points: pd.DataFrame, looks: Looks, more: Iterable[str]) -> list[str]:
     """The focus, the best selector, the best combiner, `more`, and the Pareto front."""
     focus = [name for name, look in looks.items() if look.is_focus]
-    best = points[points["group"].isin([Kind.SELECTOR, Kind.COMBINER])].groupby("group").head(1)
+    rivals = points.drop(CONSTANT, errors="ignore")
+    best = rivals[rivals["group"].isin([Kind.SELECTOR, Kind.COMBINER])].groupby("group").head(1)
     names = dict.fromkeys([*focus, *best.index, *more, *points.index[points["on_front"]]])
     return [name for name in names if name in points.index][:_MOST_NAMED]
 
@@ -96,7 +100,7 @@ def _finish(axes: Axes, points: pd.DataFrame, looks: Looks, title: str) -> Figur
     heights = np.maximum(np.minimum.accumulate(heights + lines) - lines, lines[::-1])
     for name, point, height in zip(points.index, points[_POINT].to_numpy(), heights, strict=True):
         look = looks.get(name, Look(GREY))
-        line = {"arrowstyle": "-", "color": look.colour, "lw": 0.3, "relpos": (0, 0.5)}
+        line = {"arrowstyle": "-", "color": look.colour, "lw": 0.25, "relpos": (0, 0.5)}
         text = axes.annotate(label(name, 1), point, (1.08, height), "data", "axes fraction", line)
         text.set(va="center", weight="bold" if look.is_focus else "normal")
     return cast(Figure, axes.figure)

@@ -33,7 +33,8 @@ SETTINGS: dict[str, Any] = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.formatter.limits": (-4, 5),
-    "legend.columnspacing": 0.5,
+    "legend.columnspacing": 0.9,
+    "legend.handlelength": 1.4,
     "legend.handletextpad": 0.4,
     "grid.color": "#ECECEC",
     "lines.linewidth": 1,
@@ -95,7 +96,7 @@ def log_x(axes: Axes, values: ArrayLike) -> None:
 def gain_axis(axes: Axes, side: Literal["x", "y"], gains: ArrayLike, unit: str) -> None:
     """A method far below the rest would squeeze them onto a line, so the axis turns logarithmic."""
     known = np.ma.masked_invalid(np.asarray(gains, dtype=float)).compressed()
-    title, axis = f"Improvement, {label(unit, 0.8)}", axes.xaxis if side == "x" else axes.yaxis
+    title, axis = f"Improvement in {label(unit, 0.8)}", axes.xaxis if side == "x" else axes.yaxis
     usual = max(known.max(), np.quantile(np.abs(known[known != 0]), 0.25)) if known.any() else 0
     if known.min(initial=0) < -5 * usual:
         linear = 10 ** np.floor(np.log10(usual))
@@ -104,6 +105,8 @@ def gain_axis(axes: Axes, side: Literal["x", "y"], gains: ArrayLike, unit: str) 
         steps = [1, 3] if known.min() > -20 * linear else [1]
         _plain_ticks(axis, SymmetricalLogLocator(axis.get_transform(), steps))
         axes.locator_params(side, numticks=4 if side == "x" else 8)
+    elif side == "x":
+        axes.locator_params("x", nbins=4)
     axis.set_label_text(title)
     axes.grid()
 
