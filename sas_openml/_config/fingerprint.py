@@ -70,8 +70,9 @@ def summarised(parts: dict[str, str]) -> dict[str, str]:
 
 
 def users_files(parts: Iterable[str]) -> dict[str, str]:
-    """Return the hash of each file behind `parts` that is neither ours nor a library's."""
-    modules = (name for name in parts if _package(name) not in (_US, "python", "__main__"))
+    """Return the hash of each file behind `parts` that a user may edit: theirs, and selectors."""
+    others = (_US, "python", "__main__")
+    modules = (n for n in parts if _package(n) not in others or n.startswith(f"{_US}.selectors."))
     paths = (_source_file(name) for name in modules if not _libraries(_package(name)))
     return {str(path): file_hash(path) for path in paths if path}
 

@@ -1,8 +1,12 @@
 """What counts as a change of code. tests/run/test_staleness.py follows it through a run."""
 
+import inspect
+from pathlib import Path
+
 import pytest
 
-from sas_openml._config.fingerprint import file_hash, value_hash
+from sas_openml._config.fingerprint import code_parts, file_hash, users_files, value_hash
+from sas_openml.selectors import Selector
 
 CODE = """\
 class Mine:
@@ -53,3 +57,13 @@ def test_an_edit_that_cannot_change_a_number_does_not_count(hashed, edit):
 @pytest.mark.parametrize("edit", OTHER)
 def test_any_other_edit_counts(hashed, edit):
     assert hashed(OTHER[edit]) != hashed(CODE)
+
+
+@pytest.mark.parametrize(("added", "counts"), [(b"K = 4", True), (b'"""About."""  # why', False)])
+def test_an_edit_of_our_own_selectors_counts_before_a_run_and_during_it(monkeypatch, added, counts):
+    edited, read = Path(inspect.getfile(Selector)), Path.read_bytes
+    before = code_parts(Selector.__module__)
+    known = users_files(before)[str(edited)]
+    monkeypatch.setattr(Path, "read_bytes", lambda p: read(p) + added if p == edited else read(p))
+    assert (code_parts(Selector.__module__) != before) == counts
+    assert (file_hash(edited) != known) == counts
