@@ -85,6 +85,9 @@ def read_settings(path: Path) -> dict[str, Any]:
     document = load_yaml(path)
     if not isinstance(document, dict):
         raise InputError(f"{path} must hold 'key: value' lines, such as 'tasks: [361234]'.")
+    if {"versions", "inner_folds"} <= document.keys() and "presolve" not in document:
+        # A run of format 1 wrote it, and had no choice of these.
+        document = {"loss": "absolute", "feature_costs": False} | document
     return {
         key: _anchor(value, path.absolute().parent) if key in _PATHS else value
         for key, value in _tidy_keys(document, path).items()

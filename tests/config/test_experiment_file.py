@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from sas_openml import Experiment, InputError
@@ -55,6 +58,14 @@ def test_paths_start_at_the_file(read, tmp_path):
     paths = [*(source.path for source in experiment.predictions), *experiment.aslib, experiment.out]
     assert paths == [tmp_path / name for name in ("p.csv", "q.csv", "s", "o")]
     assert str(experiment.tables[0].path) == "demo:credit"
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_a_stored_runs_file_keeps_the_defaults_of_its_day(tmp_path, name):
+    shutil.unpack_archive(Path(__file__).parents[1] / "stored" / f"{name}.zip", tmp_path)
+    (file,) = tmp_path.rglob("experiment.yaml")
+    experiment = Experiment.from_yaml(file)
+    assert (experiment.loss, experiment.feature_costs) == ("absolute", False)
 
 
 ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(
