@@ -17,8 +17,8 @@ from matrices import fitted, gain, read
 from threadpoolctl import threadpool_limits
 
 from sas_openml._core.scenario import Scenario
-from sas_openml.selectors._plus import SiamesePlusSelector
-from sas_openml.selectors._plus.mixing import mixing_weights
+from sas_openml.selectors._plus.selector import SiamesePlusSelector
+from sas_openml.selectors._plus.voting import mixing_weights
 
 Variants = Iterator[tuple[str, np.ndarray]]
 

@@ -18,7 +18,7 @@ from sklearn.utils.validation import validate_data
 
 from sas_openml._core.loss import ZERO_ONE
 from sas_openml.selectors import get_selector
-from sas_openml.selectors._parts.scaling import FeatureScaler
+from sas_openml.selectors._scaling import FeatureScaler
 
 TESTS = Path(__file__).parents[1] / "tests"
 sys.path.append(str(TESTS))

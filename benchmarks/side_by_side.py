@@ -22,8 +22,8 @@ from threadpoolctl import threadpool_limits
 
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml.selectors import Combiner
-from sas_openml.selectors._calls import answer
-from sas_openml.selectors._plus import SiamesePlusSelector
+from sas_openml.selectors._calls import decide
+from sas_openml.selectors._plus.selector import SiamesePlusSelector
 
 TIMED_ROWS, SHORTEST_TIMING = 1000, 0.2
 
@@ -31,7 +31,7 @@ TIMED_ROWS, SHORTEST_TIMING = 1000, 0.2
 def seconds_to_answer(method: object, rows: Rows) -> float:
     start, calls = time.process_time(), 0
     while (spent := time.process_time() - start) < SHORTEST_TIMING:
-        answer(method, rows)
+        decide(method, rows.X, rows.predictions)
         calls += 1
     return spent / calls
 

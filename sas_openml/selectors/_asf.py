@@ -1,6 +1,7 @@
 """Runs the selectors of the asf library, which an experiment names as `asf:Name`."""
 
 import inspect
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -8,25 +9,23 @@ import numpy as np
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml.selectors._base import Selector, checked
-from sas_openml.selectors._parts.scaling import FeatureScaler
-from sas_openml.selectors._parts.settings import Seed, check_parameter_names
+from sas_openml.selectors._checks import Seed, check_parameter_names
+from sas_openml.selectors._scaling import FeatureScaler
 
 # The adapter sets these: costs are always minimised, and choices come back as an array.
 _RESERVED = {"self", "maximize", "prediction_mode", "random_state"}
 
 
+@dataclass(eq=False, repr=False)
 class AsfSelector(Selector):
     """asf's selector `name`, built with `params`, on imputed and standardised features.
 
     asf returns a choice and no ranking, so the scores are 0 for that choice and 1 for the rest.
     """
 
-    def __init__(
-        self, name: str, params: dict[str, Any] | None = None, *, random_state: Seed = None
-    ) -> None:
-        self.name = name
-        self.params = params
-        self.random_state = random_state
+    name: str
+    params: dict[str, Any] | None = None
+    random_state: Seed = field(default=None, kw_only=True)
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -39,11 +38,9 @@ class AsfSelector(Selector):
             fix = did_you_mean(label, [f"asf:{name}" for name in known])
             raise InputError(f"Unknown selector {label!r}. {fix}")
         # asf's constructors swallow any keyword, so a misspelt one would pass unnoticed.
-        check_parameter_names(label, params, _parameter_names(known[self.name]))
+        check_parameter_names(label, params, _parameter_names(cls := known[self.name]))
         try:
-            return known[self.name](
-                **params, random_state=self.random_state, prediction_mode="numpy"
-            )
+            return cls(**params, random_state=self.random_state, prediction_mode="numpy")
         except Exception as error:
             raise InputError(f"Selector {label!r} cannot be created: {describe(error)}") from error
 

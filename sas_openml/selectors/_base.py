@@ -2,22 +2,25 @@
 
 import inspect
 from collections.abc import Callable
-from functools import wraps
-from typing import Any, ClassVar, Concatenate, Self, TypeVar
+from dataclasses import dataclass
+from functools import partial, wraps
+from typing import Any, ClassVar, Concatenate, Self, TypeVar, dataclass_transform, get_type_hints
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
-from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, Loss
-from sas_openml.selectors._parts.inputs import feature_matrix, finite_array, row_codes
-from sas_openml.selectors._parts.settings import check_annotations
+from sas_openml._core.loss import ABSOLUTE, LOG_LOSS
+from sas_openml.selectors._checks import check_annotations, feature_matrix, finite_array, row_codes
 
 M = TypeVar("M", bound="Method")
 R = TypeVar("R")
+FROM_SPACE: Any = object()
+OPTIONAL_INPUTS = ("target", "predictions", "loss", "prices", "groups", "time")
 
 
 class Method(BaseEstimator):
@@ -83,33 +86,12 @@ class Selector(Method):
     for_runtimes: ClassVar[bool] = False
 
     def predict_scores(self, X: ArrayLike) -> Floats:
-        """Score every algorithm.
-
-        Parameters
-        ----------
-        X : array of shape (rows, features)
-
-        Returns
-        -------
-        array of shape (rows, algorithms)
-            Lower is better.
-        """
+        """Return rows x algorithms scores for rows x features `X`. Lower is better."""
         raise NotImplementedError(f"{type(self).__name__} must define predict_scores")
 
     def predict(self, X: ArrayLike) -> Ints:
-        """Choose the algorithm with the lowest score, and the first among equals.
-
-        Parameters
-        ----------
-        X : array of shape (rows, features)
-
-        Returns
-        -------
-        array of shape (rows,)
-            Indices of algorithms.
-        """
-        choices: Ints = self._valid_scores(X).argmin(axis=1)
-        return choices
+        """Return the index of each row's lowest score, and the first among equals."""
+        return np.asarray(self._valid_scores(X).argmin(axis=1))
 
     def _valid_scores(self, X: ArrayLike) -> Floats:
         scores = np.asarray(self.predict_scores(X), dtype=np.float64)
@@ -139,18 +121,24 @@ class Combiner(Method):
     """
 
     def combine(self, X: ArrayLike, predictions: ArrayLike) -> Floats:
-        """Blend the learners' predictions.
-
-        Parameters
-        ----------
-        X : array of shape (rows, features)
-        predictions : array of shape (rows, algorithms) or (rows, algorithms, classes)
-
-        Returns
-        -------
-        array of shape (rows,) or (rows, classes)
-        """
+        """Blend rows x algorithms (x classes) `predictions` into shape rows (x classes)."""
         raise NotImplementedError(f"{type(self).__name__} must define combine")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def parameters(space: str | None = None) -> Callable[[type[M]], type[M]]:
+    """Make a built-in's fields its parameters, with the defaults and ranges of a config space."""
+
+    def declare(cls: Any) -> Any:
+        if space:
+            cls.config_space = staticmethod(partial(load_space, space))
+            hints = get_type_hints(cls, include_extras=True)
+            for name, default in space_defaults(space).items():
+                cls.__annotations__[name] = hints[name]
+                setattr(cls, name, default)
+        return dataclass(kw_only=True, eq=False, repr=False)(cls)
+
+    return declare
 
 
 def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[M, ...], R]:
@@ -162,32 +150,21 @@ def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[
     """
     named = inspect.signature(function).parameters
 
-    def fit(
-        self: M,
-        X: ArrayLike,
-        costs: ArrayLike,
-        *,
-        target: ArrayLike | None = None,
-        predictions: ArrayLike | None = None,
-        loss: Loss | None = None,
-        prices: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-        time: ArrayLike | None = None,
-    ) -> R:
+    def fit(self: M, X: ArrayLike, costs: Any, **given: Any) -> R:
         self._check_settings()
+        if unknown := given.keys() - OPTIONAL_INPUTS:
+            raise TypeError(f"fit got an unexpected keyword argument {min(unknown)!r}")
         features = feature_matrix(X)
         costs = finite_array("costs", costs, (len(features), None))
-        if target is not None:
-            target = finite_array("target", target, (len(features),))
-        if predictions is not None:
-            classes = (None,) * (np.ndim(predictions) == 3)
-            predictions = finite_array("predictions", predictions, (*costs.shape, *classes))
-        self._classes = np.shape(predictions)[2:]  # type: ignore[arg-type]
-        loss = loss or (LOG_LOSS if self._classes else ABSOLUTE)
-        offered = {"target": target, "predictions": predictions, "loss": loss, "prices": prices}
-        offered["groups"] = row_codes("groups", groups, len(features))
-        offered["time"] = row_codes("time", time, len(features))
-        result = function(self, features, costs, **{k: offered[k] for k in offered if k in named})
+        self._classes = np.shape(given.get("predictions", ()))[2:3]
+        shapes = {"target": costs.shape[:1], "predictions": (*costs.shape, *self._classes)}
+        given = {name: value for name, value in given.items() if value is not None}
+        given |= {k: finite_array(k, given[k], shapes[k]) for k in shapes if k in given}
+        given |= {k: row_codes(k, given[k], len(costs)) for k in ("groups", "time") if k in given}
+        given.setdefault("loss", LOG_LOSS if self._classes else ABSOLUTE)
+        result = function(
+            self, features, costs, **{k: given.get(k) for k in OPTIONAL_INPUTS if k in named}
+        )
         self.n_features_in_, self.n_algorithms_ = features.shape[1], costs.shape[1]
         self._columns = list(getattr(X, "columns", ()))
         return result

@@ -12,7 +12,7 @@ from sas_openml._core.clock import Schedule
 from sas_openml._core.loss import Loss
 from sas_openml._core.scenario import Rows
 from sas_openml._core.splits import Splitter
-from sas_openml.selectors._base import Combiner, Method, Selector
+from sas_openml.selectors._base import OPTIONAL_INPUTS, Combiner, Method, Selector
 
 _ANSWERS = ("target", "predictions")
 
@@ -101,11 +101,9 @@ def keywords_for(method: Method, data: TrainingData) -> dict[str, Any]:
     """The target and predictions are passed even as None, and to any `**kwargs`."""
     named = named_by_fit(type(method))
     takes_any = inspect.getfullargspec(inspect.unwrap(method.fit)).varkw
-    keywords = {name: getattr(data, name) for name in _ANSWERS if takes_any or name in named}
-    for name in named.intersection(("loss", "prices", "groups", "time")):
-        if (value := getattr(data, name)) is not None:
-            keywords[name] = value
-    return keywords
+    known = {name for name in OPTIONAL_INPUTS if getattr(data, name) is not None}
+    passed = named & known | {name for name in _ANSWERS if takes_any or name in named}
+    return {name: getattr(data, name) for name in passed}
 
 
 def named_by_fit(cls: type) -> set[str]:

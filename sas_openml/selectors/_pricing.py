@@ -1,6 +1,7 @@
 """Trade quality for price: choose the lowest expected cost plus weight x price."""
 
 from copy import deepcopy
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -12,8 +13,8 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Loss
 from sas_openml.selectors._base import Selector
 from sas_openml.selectors._calls import TrainingData, inputs_used, train
-from sas_openml.selectors._parts.inputs import finite_array
-from sas_openml.selectors._parts.settings import Seed, Weight
+from sas_openml.selectors._checks import Seed, Weight, finite_array
+from sas_openml.selectors._scaling import thinned
 
 _SCALE_ROWS = 2000
 _CALLED_ROWS = 10_000
@@ -23,15 +24,8 @@ class CostScale:
     """Reads a fitted selector's scores as expected costs, without changing its own choices.
 
     Only the differences within a row are estimates: a row's lowest is set to the single best's
-    mean training cost.
-
-    Parameters
-    ----------
-    selector : Selector
-        Without a `score_unit_`, its unit is fitted by least squares on some training rows.
-    X : array of shape (rows, features)
-    costs : array of shape (rows, algorithms)
-        The rows that it was fitted on.
+    mean cost. `X` and `costs` are the training rows, on which the unit is fitted by least squares
+    if the selector has no `score_unit_`.
     """
 
     def __init__(self, selector: Selector, X: Floats, costs: Floats) -> None:
@@ -51,9 +45,9 @@ def _above_lowest(scores: ArrayLike) -> Floats:
 
 
 def _fitted_unit(selector: Selector, X: Floats, costs: Floats) -> float:
-    rows = slice(None, None, -(-len(X) // _SCALE_ROWS))
-    gaps = _above_lowest(selector.predict_scores(X[rows]))
-    extra = costs[rows] - np.take_along_axis(costs[rows], gaps.argmin(axis=1)[:, None], axis=1)
+    X, costs = thinned(X, _SCALE_ROWS), thinned(costs, _SCALE_ROWS)
+    gaps = _above_lowest(selector.predict_scores(X))
+    extra = costs - np.take_along_axis(costs, gaps.argmin(axis=1)[:, None], axis=1)
     extra, gaps = extra[np.isfinite(gaps)], gaps[np.isfinite(gaps)]
     if not (gaps.any() and extra.any()):
         return 1.0
@@ -62,14 +56,7 @@ def _fitted_unit(selector: Selector, X: Floats, costs: Floats) -> float:
 
 
 def price_weights(costs: Floats, prices: Floats, n: int = 12) -> Floats:
-    """Return up to `n` rising weights, from 0 to one at which the cheapest is nearly always chosen.
-
-    Parameters
-    ----------
-    costs : array of shape (rows, algorithms)
-        Of the training rows.
-    prices : array of shape (algorithms,)
-    """
+    """Return up to `n` weights, from 0 to one at which the cheapest is nearly always chosen."""
     dearer = prices - prices.min()
     regrets = _above_lowest(costs).mean(axis=0)
     if not (dearer.any() and regrets.any()):
@@ -82,6 +69,7 @@ def price_weights(costs: Floats, prices: Floats, n: int = 12) -> Floats:
     return np.append(0.0, np.geomspace(least / dearer.max(), most / gap, n - 1))
 
 
+@dataclass(eq=False, repr=False)
 class PricedSelector(Selector):
     """Chooses the lowest of another selector's expected costs plus `price_weight` x price.
 
@@ -103,18 +91,13 @@ class PricedSelector(Selector):
         Those that it chose on up to 10,000 training rows. It never chooses another.
     """
 
-    def __init__(
-        self, selector: Selector, price_weight: Weight = 0.0, *, random_state: Seed = None
-    ) -> None:
-        self.selector = selector
-        self.price_weight = price_weight
-        self.random_state = random_state
+    selector: Selector
+    price_weight: Weight = 0.0
+    random_state: Seed = field(default=None, kw_only=True)
 
     def _check_settings(self) -> None:
         if not isinstance(self.selector, Selector):
-            raise InputError(
-                f"price_weight needs a selector, and {type(self.selector).__name__} is none."
-            )
+            raise InputError(f"price_weight needs a selector, not {type(self.selector).__name__}.")
         super()._check_settings()
         self.selector._check_settings()
 
@@ -141,7 +124,7 @@ class PricedSelector(Selector):
         train(inner, TrainingData(X, costs, target, predictions, loss, None, groups, time))
         self.inputs_used_ = inputs_used(inner)
         self.scale_ = CostScale(inner, X, costs)
-        chosen = self.predict(X[:: -(-len(X) // _CALLED_ROWS)])
+        chosen = self.predict(thinned(X, _CALLED_ROWS))
         self.called_ = np.bincount(chosen, minlength=self.n_algorithms_) > 0
         self.surcharges_[~self.called_] = np.inf
         return self
@@ -157,7 +140,7 @@ class PricedSelector(Selector):
             return np.zeros(self.n_algorithms_)
         if np.shape(prices) != (self.n_algorithms_,):
             raise InputError(
-                f"prices must hold one number for each of {self.n_algorithms_} algorithms."
+                f"prices needs one number for each of {self.n_algorithms_} algorithms."
             )
         return self.price_weight * finite_array("prices", prices, (None,))
 

@@ -1,17 +1,41 @@
-"""A method's own validation, where rows are not independent: in groups, or ordered by time."""
+"""How a method holds out training rows, also where they come in groups or in order of time."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import stdtrit
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml.selectors._parts.neighbours import NeighbourIndex
+from sas_openml.selectors._neighbours import NeighbourIndex
 
 _TIME_BLOCKS = 24
 _NEIGHBOUR_FOLDS = 6
 _CONFIDENCE = 0.975
+FEWEST_ROWS = 12
+
+
+class Split(NamedTuple):
+    """The rows that one model learns from, and those it never sees; both in random order."""
+
+    kept: Ints
+    held_out: Ints
+
+
+def cross_folds(
+    n_rows: int, count: int, rng: np.random.Generator, sets: Ints | None = None
+) -> list[Split]:
+    """Return folds of one size that hold out different rows, or none if the rows are too few.
+
+    Rows with one number in `sets` are held out together, unless they straddle a fold's end.
+    """
+    order = rng.permutation(n_rows)
+    if sets is not None:  # Each set takes the place of its first row.
+        firsts = np.unique(sets, return_index=True)[1]
+        order = order[np.argsort(order.argsort()[firsts][sets][order], kind="stable")]
+    size = n_rows // count if n_rows >= FEWEST_ROWS else 0
+    spans = [slice(at * size, (at + 1) * size) for at in range(count)]
+    return [Split(rng.permutation(np.delete(order, span)), order[span]) for span in spans]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +69,11 @@ class Blocks:
         if not self.is_ordered:
             blocks = rng.permutation(blocks.max() + 1)[blocks]
         return _runs(blocks, count)
+
+    def splits(self, count: int, rng: np.random.Generator) -> list[Split]:
+        order = rng.permutation(len(self.of_row))
+        folds = self.folds(count, rng)[order]
+        return [Split(order[folds != at], order[folds == at]) for at in range(folds.max() + 1)]
 
     def neighbours(self, points: Floats, n_rows: int, k: int, rng: np.random.Generator) -> Ints:
         """Return the `k` nearest points of other folds, for each of the first `n_rows` points."""

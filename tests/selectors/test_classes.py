@@ -10,9 +10,9 @@ from support.problems import classified
 from sas_openml._core.loss import LOG_LOSS, ZERO_ONE
 from sas_openml._core.scenario import Rows
 from sas_openml.selectors import get_selector
-from sas_openml.selectors._calls import answer, fit_method
-from sas_openml.selectors._parts.blend import mixture_weights
-from sas_openml.selectors._plus.folds import cross_folds
+from sas_openml.selectors._blending import mixture_weights
+from sas_openml.selectors._calls import TrainingData, decide, train
+from sas_openml.selectors._validation import cross_folds
 
 DESLIB = json.loads(Path(__file__).with_name("deslib_answers.json").read_text())
 SMALL = {"steps": 60, "n_encoders": 2, "width": 32, "n_trees": 10}
@@ -22,13 +22,11 @@ def answered(name, loss, **params):
     """Return the test rows, and a method's probabilities for them."""
     X, y, probabilities = classified(500)
     rows = Rows.from_predictions(X, y.astype(float), probabilities, np.arange(500)).under(loss)
-    train, test = rows.take(np.arange(300)), rows.take(np.arange(300, 500))
+    known, test = rows.take(np.arange(300)), rows.take(np.arange(300, 500))
     method = get_selector(name, random_state=0, **params)
-    fit_method(method, train, loss)
-    found = answer(method, test)
-    if "choices" in found:
-        return test, test.predictions[np.arange(200), found["choices"]]
-    return test, found["predictions"]
+    train(method, TrainingData.of(known, loss))
+    found = decide(method, test.X, test.predictions)
+    return test, found.predictions if found.choices is None else test.predictions[found.ran]
 
 
 @pytest.mark.parametrize(("name", "least"), [("ola", 1), ("knora_u", 1), ("meta_des", 0.95)])

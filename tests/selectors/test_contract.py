@@ -11,7 +11,6 @@ from sklearn.exceptions import NotFittedError
 from sas_openml import InputError
 from sas_openml._config.spaces import has_space, load_space, plain, space_defaults
 from sas_openml.selectors import Selector, checked, get_selector
-from sas_openml.selectors._registry import check_settings
 from sas_openml.testing import check_selector
 
 QUICK = {
@@ -183,7 +182,7 @@ def test_the_config_space_gives_the_defaults_and_only_valid_settings(name):
     space = load_space(name)
     space.seed(0)
     for configuration in space.sample_configuration(30):
-        check_settings(get_selector(name, **plain(configuration)))
+        get_selector(name, **plain(configuration))._check_settings()
 
 
 def test_importing_the_methods_loads_neither_torch_nor_lightgbm():

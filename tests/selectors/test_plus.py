@@ -5,23 +5,22 @@ import pytest
 import torch
 from scipy.sparse import csr_array
 from scipy.special import softmax
+from sklearn.ensemble import ExtraTreesRegressor
 
 from sas_openml._core.loss import ABSOLUTE
 from sas_openml.selectors import get_selector
-from sas_openml.selectors._parts.blend import blend_weights
+from sas_openml.selectors._blending import blend_weights
 from sas_openml.selectors._plus import selector as selector_module
-from sas_openml.selectors._plus.folds import cross_folds
-from sas_openml.selectors._plus.inputs import Inputs
-from sas_openml.selectors._plus.mixing import mixing_weights
-from sas_openml.selectors._plus.neighbourhoods import Leaves, Nearest
-from sas_openml.selectors._plus.optimiser import RotatedAdam
+from sas_openml.selectors._plus.inputs import NetworkInputs
 from sas_openml.selectors._plus.outcomes import (
-    Costs,
+    CostOutcomes,
     SignedErrors,
     describe_outcomes,
 )
 from sas_openml.selectors._plus.training import vote_regret
-from sas_openml.selectors._plus.vote import vote
+from sas_openml.selectors._plus.voting import NearestRows, SharedLeaves, mixing_weights, vote
+from sas_openml.selectors._training import RotatedAdam
+from sas_openml.selectors._validation import cross_folds
 
 
 @pytest.fixture
@@ -35,22 +34,25 @@ def regression(rng, rows, scales):
     return np.abs(predictions - target[:, None]), {"target": target, "predictions": predictions}
 
 
-def test_the_loss_is_the_expected_regret_of_the_other_rows_vote(rng):
+@pytest.mark.parametrize("blocks", [[0, 1, 2, 3, 4], [0, 1, 1, 0, 2]])
+def test_the_loss_is_the_expected_regret_of_the_other_blocks_vote(rng, blocks):
     embedding, regrets = rng.normal(size=(5, 2)), rng.uniform(size=(5, 3))
     expected = []
     for row in range(5):
-        others = [other for other in range(5) if other != row]
+        others = [other for other in range(5) if blocks[other] != blocks[row]]
         nearness = softmax([-np.sum((embedding[row] - embedding[o]) ** 2) for o in others])
         expected.append(softmax(-4 * nearness @ regrets[others]) @ regrets[row])
     tensors = (torch.tensor(array[None], dtype=torch.float32) for array in (embedding, regrets))
-    assert float(vote_regret(*tensors)) == pytest.approx(np.mean(expected), rel=1e-5)
+    assert float(vote_regret(*tensors, torch.tensor([blocks]))) == pytest.approx(
+        np.mean(expected), rel=1e-5
+    )
 
 
 def test_the_optimiser_solves_least_squares_on_nearly_equal_columns(rng):
     common = rng.normal(size=(200, 1))
     X = torch.tensor(common + 0.02 * rng.normal(size=(200, 2)), dtype=torch.float32)
     weights = torch.zeros(1, 2, 1, requires_grad=True)
-    optimiser = RotatedAdam([weights], lr=0.1, weight_decay=0)
+    optimiser = RotatedAdam([weights], weight_decay=0)
     for rate in np.linspace(0.1, 0, 200):
         loss = (X @ weights[0] - X @ torch.tensor([[3.0], [-2.0]])).square().mean()
         optimiser.zero_grad()
@@ -73,7 +75,7 @@ def test_each_ballot_on_worked_values():
 
 
 def test_a_vote_is_the_weighted_mean_of_each_ballot(rng):
-    outcomes = Costs(rng.uniform(size=(6, 3)))
+    outcomes = CostOutcomes(rng.uniform(size=(6, 3)))
     at_training, at_queries = rng.normal(size=(6, 3)), rng.normal(size=(70, 3))
     weights = rng.dirichlet(np.ones(6), 70)
     observed, adjusted = vote(csr_array(weights), outcomes, at_training, at_queries)
@@ -84,8 +86,8 @@ def test_a_vote_is_the_weighted_mean_of_each_ballot(rng):
 def test_signs_are_used_only_if_the_costs_are_absolute_errors(rng):
     costs, given = regression(rng, 50, [1, 2])
     assert isinstance(describe_outcomes(costs, **given), SignedErrors)
-    assert isinstance(describe_outcomes(costs**2, **given), Costs)
-    assert isinstance(describe_outcomes(costs, None, None), Costs)
+    assert isinstance(describe_outcomes(costs**2, **given), CostOutcomes)
+    assert isinstance(describe_outcomes(costs, None, None), CostOutcomes)
 
 
 def test_the_blend_cancels_opposite_errors(rng):
@@ -124,8 +126,8 @@ def test_a_held_out_row_never_votes_for_itself(rng):
     folds = cross_folds(103, 4, rng)
     assert len({row for fold in folds for row in fold.held_out}) == 100
     for kept, held_out in folds:
-        leaves = Leaves(points, points, kept, trees=3, leaf_size=3, max_features=1.0, rng=rng)
-        for neighbourhood in (leaves, Nearest(points, kept, 5)):
+        leaves = SharedLeaves(ExtraTreesRegressor(3, min_samples_leaf=3), points, points, kept)
+        for neighbourhood in (leaves, NearestRows(points, kept, 5)):
             weights = neighbourhood(points[held_out]).toarray()
             assert weights.sum(axis=1) == pytest.approx(1)
             assert not weights[:, held_out].any()
@@ -133,7 +135,7 @@ def test_a_held_out_row_never_votes_for_itself(rng):
 
 def test_the_inputs_of_a_wide_table_are_bounded(rng):
     wide = rng.normal(size=(30, 900)).astype(np.float32)
-    assert Inputs(wide, waves=12)(wide).shape[1] <= 256
+    assert NetworkInputs(wide, waves=12)(wide).shape[1] <= 256
 
 
 def test_on_pure_noise_it_stays_with_the_single_best(rng):

@@ -8,7 +8,7 @@ from sas_openml._config.entry import Entry
 from sas_openml._config.spec import Need
 from sas_openml._core.scenario import Rows
 from sas_openml.selectors import PricedSelector, Selector, get_selector
-from sas_openml.selectors._calls import fit_method, inputs_used
+from sas_openml.selectors._calls import TrainingData, inputs_used, train
 from sas_openml.selectors._pricing import CostScale, price_weights
 from sas_openml.selectors._registry import method_of, resolve_method
 from sas_openml.testing import check_selector
@@ -73,7 +73,7 @@ def test_an_experiment_gives_any_selector_a_weight():
     assert named.params == own.params
     assert Need.PRICES in named.needs
     selector = named.build(**named.chosen, random_state=0)
-    fit_method(selector, Rows(X, COSTS, np.arange(200), X[:, 0], COSTS), None, PRICES)
+    train(selector, TrainingData.of(Rows(X, COSTS, np.arange(200), X[:, 0], COSTS), None, PRICES))
     assert selector.predict(X[:2]).tolist() == [0, 1]
     assert inputs_used(selector) == []
 

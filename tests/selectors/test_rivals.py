@@ -3,7 +3,7 @@ import pytest
 
 from sas_openml import InputError
 from sas_openml.selectors import get_selector
-from sas_openml.selectors._parts.scaling import FeatureScaler
+from sas_openml.selectors._scaling import FeatureScaler
 
 
 def test_single_best_has_the_lowest_mean_and_not_the_most_wins():

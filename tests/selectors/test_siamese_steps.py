@@ -10,15 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sas_openml import InputError
-from sas_openml.selectors import riip_mpre
-from sas_openml.selectors._parts.devices import resolve_device
-from sas_openml.selectors._parts.neighbours import EXACT_UP_TO, NeighbourIndex
-from sas_openml.selectors._parts.network import Network, whitening
-from sas_openml.selectors._siamese import losses, pairs
-from sas_openml.selectors._siamese.performance import best_algorithms, performance_space
-from sas_openml.selectors._siamese.personas import cluster_by_best, find_personas
-from sas_openml.selectors._siamese.training import Trainer
+from sas_openml.selectors import SiameseSelector, riip_mpre
+from sas_openml.selectors._neighbours import EXACT_UP_TO, NeighbourIndex
+from sas_openml.selectors._network import Network, whitening
+from sas_openml.selectors._personas import cluster_by_best, find_personas
+from sas_openml.selectors._siamese import pairs
+from sas_openml.selectors._siamese import training as losses
+from sas_openml.selectors._siamese.performance import best_algorithms
+from sas_openml.selectors._siamese.training import PairTrainer
 from sas_openml.selectors._siamese.vote import Ballots, neighbour_weights
+from sas_openml.selectors._training import resolve_device
 
 
 @pytest.fixture
@@ -74,13 +75,15 @@ def test_riip_mpre_refuses_bad_input(arguments, message):
 
 def test_other_spaces():
     costs = np.array([[3.0, 4, 0], [1, 1, 9]])
-    assert performance_space(costs, None, "rank", "euclidean").tolist() == [
+    assert SiameseSelector(space="rank", metric="euclidean")._points(costs, None).tolist() == [
         [2, 3, 1],
         [1.5, 1.5, 3],
     ]
-    assert performance_space(costs, None, "error", "euclidean") == pytest.approx(costs / 3)
+    assert SiameseSelector(space="error", metric="euclidean")._points(costs, None) == pytest.approx(
+        costs / 3
+    )
     cosine = 7 / (5 * math.sqrt(83))
-    distance = math.dist(*performance_space(costs, None, "error", "cosine"))
+    distance = math.dist(*SiameseSelector(space="error", metric="cosine")._points(costs, None))
     assert distance**2 / 2 == pytest.approx(1 - cosine)
 
 
@@ -88,28 +91,32 @@ def test_a_tied_row_goes_to_the_algorithm_that_is_better_overall():
     assert best_algorithms(np.array([[1, 1], [9, 2], [0, 1]])).tolist() == [1, 1, 0]
 
 
+POINTS, FEATURES = np.random.default_rng(0).random((2, 40, 2))
+BEST = POINTS.argmax(axis=1)
+
+
 @pytest.fixture
 def rule(rng):
-    performance, features = rng.random((2, 40, 2))
-    best = performance.argmax(axis=1)
-    return pairs.DistanceRule.from_sample(performance, features, best, (0.1, 0.7, 0.5), rng)
+    return pairs.distance_rule(POINTS, FEATURES, BEST, [0.1, 0.7, 0.5], rng)
 
 
 def test_distance_pairs_match_a_loop(rule):
+    every = list(permutations(range(40), 2))
+    close, far = np.quantile([math.dist(POINTS[a], POINTS[b]) for a, b in every], [0.1, 0.7])
+    median = np.median([math.dist(FEATURES[a], FEATURES[b]) for a, b in every])
+
     def kind(a, b):
-        distance = math.dist(rule.performance[a], rule.performance[b])
-        near = math.dist(rule.features[a], rule.features[b]) <= rule.close_in_features
-        if distance <= rule.close and rule.best[a] == rule.best[b]:
+        distance = math.dist(POINTS[a], POINTS[b])
+        near = math.dist(FEATURES[a], FEATURES[b]) <= median
+        if distance <= close and BEST[a] == BEST[b]:
             return pairs.EASY_POSITIVE if near else pairs.HARD_POSITIVE
-        if distance >= rule.far:
+        if distance >= far:
             return pairs.HARD_NEGATIVE if near else pairs.EASY_NEGATIVE
         return pairs.NO_PAIR
 
-    every = list(permutations(range(40), 2))
-    kinds = rule(*np.transpose(every)).tolist()
-    assert kinds == pytest.approx([kind(a, b) for a, b in every]) and len(set(kinds)) == 5
-    distances = [math.dist(rule.performance[a], rule.performance[b]) for a, b in every]
-    assert [rule.close, rule.far] == pytest.approx(np.quantile(distances, [0.1, 0.7]), abs=0.01)
+    # The rule takes its quantiles from a sample of pairs.
+    kinds = rule(*np.transpose(every))
+    assert np.mean(kinds == [kind(a, b) for a, b in every]) > 0.99 and len(set(kinds)) == 5
 
 
 def test_pairs_come_in_the_asked_mix(rule, rng):
@@ -121,7 +128,7 @@ def test_pairs_come_in_the_asked_mix(rule, rng):
 
 
 def test_the_search_ends_when_no_positive_pair_exists(rng):
-    rule = pairs.ClusterRule(np.arange(3), np.arange(3), "same_cluster", "different_cluster")
+    rule = pairs.label_rule(np.arange(3), np.arange(3))
     drawn = pairs.draw_pairs(rule, 3, [0.5, 0, 0.5, 0], 100, rng)
     assert drawn.positive.tolist() == [False] * 50
     assert pairs.as_triplets(drawn, rng).rows.shape == (3, 0)
@@ -137,7 +144,8 @@ def test_the_search_ends_when_no_positive_pair_exists(rng):
     ],
 )
 def test_cluster_pairs(positive, negative, same_best_only):
-    rule = pairs.ClusterRule(np.array([0, 0, 1, 2]), np.array([0, 0, 0, 1]), positive, negative)
+    labels = {"cluster": np.array([0, 0, 1, 2]), "best": np.array([0, 0, 0, 1])}
+    rule = pairs.label_rule(*(labels[name.split("_")[1]] for name in (positive, negative)))
     kinds = rule(np.array([0, 0, 0]), np.array([1, 2, 3]))
     assert kinds.tolist() == [pairs.EASY_POSITIVE, same_best_only, pairs.EASY_NEGATIVE]
 
@@ -184,9 +192,9 @@ def test_the_encoder_is_a_relu_network_and_training_sees_the_same_one(rng):
     features = np.float32([[2], [-1]])
     assert encoder(features).tolist() == [[-5], [-3]]
     assert encoder.after(np.float32([[-2]]))(features).tolist() == [[6], [-5]]
-    examples = pairs.Examples(np.array([[0], [1]]), np.array([True]))
-    trainer = Trainer(encoder, features, examples, loss="contrastive", margin=1, device="cpu")
-    assert trainer.measure() == (4, 0)
+    examples = pairs.Pairs(np.array([[0], [1]]), np.array([True]))
+    trainer = PairTrainer(SiameseSelector(margin=1, device="cpu"), encoder, features, examples)
+    assert trainer.measure(slice(None)) == (4, 0)
 
 
 def test_whitening_decorrelates(rng):

@@ -16,7 +16,7 @@ from sas_openml._core.kinds import Kind
 from sas_openml._core.loss import ABSOLUTE, SQUARED, pinball
 from sas_openml._core.scenario import Rows
 from sas_openml.selectors import Selector, get_selector
-from sas_openml.selectors._calls import fit_method, inputs_used
+from sas_openml.selectors._calls import TrainingData, inputs_used, train
 from sas_openml.selectors._registry import method_of, resolve_method
 
 
@@ -121,13 +121,13 @@ def test_a_broken_plugin_is_refused():
     ],
 )
 def test_an_input_counts_as_used_if_fit_names_it_or_the_method_says_so(method, used):
-    fit_method(method, rows(), ABSOLUTE)
+    train(method, TrainingData.of(rows(), ABSOLUTE))
     assert inputs_used(method) == used
 
 
 def test_measured_costs_offer_neither_target_nor_loss():
-    train, method = rows(), Reads()
-    fit_method(method, Rows(train.X, train.costs, train.row_ids), None)
+    known, method = rows(), Reads()
+    train(method, TrainingData.of(Rows(known.X, known.costs, known.row_ids), None))
     assert (method.seen_, inputs_used(method)) == ((None, ABSOLUTE), [])
 
 
@@ -136,29 +136,29 @@ def test_measured_costs_offer_neither_target_nor_loss():
     ("loss", "best"), [(ABSOLUTE, np.log(2)), (SQUARED, 1), (pinball(0.9), np.log(10))]
 )
 def test_a_combiner_fits_the_loss(name, loss, best):
-    train, method = rows(loss, 3000), get_selector(name, random_state=0)
-    fit_method(method, train, loss)
-    assert method.combine(train.X, train.predictions).mean() == pytest.approx(best, abs=0.08)
+    known, method = rows(loss, 3000), get_selector(name, random_state=0)
+    train(method, TrainingData.of(known, loss))
+    assert method.combine(known.X, known.predictions).mean() == pytest.approx(best, abs=0.08)
 
 
 def test_a_combiner_pays_only_for_the_learners_that_it_needs():
-    train = rows()
-    predictions = np.column_stack([train.target, train.target + 1])
+    known = rows()
+    predictions = np.column_stack([known.target, known.target + 1])
     for name in ("greedy_ensemble", "stacking"):
         method = get_selector(name).fit(
-            train.X, train.costs, target=train.target, predictions=predictions
+            known.X, known.costs, target=known.target, predictions=predictions
         )
         assert method.called_.tolist() == [True, False]
 
 
 @pytest.mark.parametrize("loss", [SQUARED, pinball(0.9)])
 def test_sas_plus_reads_signed_errors_under_any_built_in_loss(loss):
-    train, method = rows(loss), get_selector("sas_plus", steps=5, n_trees=2, random_state=0)
-    fit_method(method, train, loss)
+    known, method = rows(loss), get_selector("sas_plus", steps=5, n_trees=2, random_state=0)
+    train(method, TrainingData.of(known, loss))
     assert inputs_used(method) == ["target", "predictions"]
     head = method.head_[:9]
     observed = method.outcomes_.read(np.arange(9), head, head)[0]
-    assert observed == pytest.approx(train.costs[:9] / train.costs.mean(axis=0).min(), rel=1e-4)
+    assert observed == pytest.approx(known.costs[:9] / known.costs.mean(axis=0).min(), rel=1e-4)
 
 
 def test_a_subclass_that_hands_its_keywords_on_gets_the_loss_that_its_parent_takes():
@@ -171,5 +171,7 @@ def test_a_subclass_that_hands_its_keywords_on_gets_the_loss_that_its_parent_tak
             super().fit(X[:, :1], costs, **kwargs)
 
     child, ones = Child(), np.ones((3, 2))
-    fit_method(child, Rows.from_predictions(ones, ones[:, 0], ones, np.arange(3)), SQUARED)
+    train(
+        child, TrainingData.of(Rows.from_predictions(ones, ones[:, 0], ones, np.arange(3)), SQUARED)
+    )
     assert child.loss_ is SQUARED and Need.LOSS in method_of(Child, "child").needs

@@ -1,1 +1,1 @@
-"""`sas_fast`: lessons from `sas_plus`, and the encoder and personas that learn from them."""
+"""`sas_fast`: a small encoder and its personas, which learn from `sas_plus`."""

@@ -1,19 +1,16 @@
 """Siamese Algorithm Selection that is cheap to deploy: one small encoder and its personas."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from ConfigSpace import ConfigurationSpace
 
-from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.loss import ABSOLUTE, Loss
-from sas_openml.selectors._base import checked
-from sas_openml.selectors._fast.lessons import draw_lessons
-from sas_openml.selectors._fast.student import first_student
-from sas_openml.selectors._parts.settings import (
+from sas_openml.selectors._base import FROM_SPACE, checked, parameters
+from sas_openml.selectors._calls import TrainingData, train
+from sas_openml.selectors._checks import (
     Count,
     Device,
     Positive,
@@ -21,18 +18,19 @@ from sas_openml.selectors._parts.settings import (
     Weight,
     check_parameter_names,
 )
-from sas_openml.selectors._plus import SiamesePlusSelector
-from sas_openml.selectors._siamese.inspection import EmbeddingSelector, Snapshots, snapshot_rows
+from sas_openml.selectors._embedding import EmbeddingSelector, Snapshots, snapshot_rows
+from sas_openml.selectors._fast.student import distillation_data, first_student
+from sas_openml.selectors._personas import describe_personas
+from sas_openml.selectors._plus.selector import SiamesePlusSelector
+from sas_openml.selectors._scaling import chunks
 from sas_openml.selectors._siamese.performance import best_algorithms, relative_performance
-from sas_openml.selectors._siamese.personas import describe_personas
 
-_DEFAULT = space_defaults("sas_fast")
 _FEWEST_STEPS, _MOST_STEPS = 60, 5000
 _CHUNK_ROWS = 256  # Small enough to stay in the processor's cache.
 _DESCRIBED_ROWS, _KEPT_MEMBERS = 50_000, 20
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@parameters("sas_fast")
 class SiameseFastSelector(EmbeddingSelector):
     """Gives a row the algorithm of the personas that it lies near, as taught by `sas_plus`.
 
@@ -62,20 +60,16 @@ class SiameseFastSelector(EmbeddingSelector):
     for_runtimes = True
     shown_personas = 12
 
-    n_personas: Count = _DEFAULT["n_personas"]
-    embedding_size: Count = _DEFAULT["embedding_size"]
+    n_personas: Count = FROM_SPACE
+    embedding_size: Count = FROM_SPACE
     teacher: dict[str, Any] | None = None
-    temperature: Positive = _DEFAULT["temperature"]
-    head_weight: Weight = _DEFAULT["head_weight"]
+    temperature: Positive = FROM_SPACE
+    head_weight: Weight = FROM_SPACE
     steps: Count | None = None
-    batch_size: Count = _DEFAULT["batch_size"]
-    learning_rate: Positive = _DEFAULT["learning_rate"]
+    batch_size: Count = FROM_SPACE
+    learning_rate: Positive = FROM_SPACE
     device: Device = "auto"
     random_state: Seed = None
-
-    @classmethod
-    def config_space(cls) -> ConfigurationSpace:
-        return load_space("sas_fast")
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -98,34 +92,22 @@ class SiameseFastSelector(EmbeddingSelector):
         groups: Ints | None,
         time: Ints | None,
     ) -> Self:
-        teacher = self._teacher().fit(
-            X, costs, target=target, predictions=predictions, loss=loss, groups=groups, time=time
-        )
-        return self._learn(teacher, X, costs, target if loss == ABSOLUTE else None)
+        from sas_openml.selectors._fast.training import StudentTrainer
 
-    def _learn(
-        self, teacher: SiamesePlusSelector, X: Floats, costs: Floats, target: Floats | None
-    ) -> Self:
-        from sas_openml.selectors._fast.training import Course, teach
-
+        teacher = self._teacher()
+        train(teacher, TrainingData(X, costs, target, predictions, loss, None, groups, time))
         rng = np.random.default_rng(self.random_state)
         self.scaler_, self.inputs_ = teacher.scaler_, teacher.inputs_
         self.inputs_used_, self.score_unit_ = teacher.inputs_used_, teacher.score_unit_
-        lessons, network = draw_lessons(teacher, X, rng), teacher.networks_[0]
-        start = first_student(network, lessons, self.n_personas, self.embedding_size, rng)
-        course = Course(
-            steps=self.steps
-            or int(np.clip(0.75 * teacher.history_["step"][-1], _FEWEST_STEPS, _MOST_STEPS)),
-            batch_size=self.batch_size,
-            learning_rate=self.learning_rate,
-            temperature=self.temperature,
-            head_weight=self.head_weight,
-            device=self.device,
-        )
-        student, self.history_ = teach(start, network, lessons, course, rng)
-        favoured = np.unique(lessons.regrets.argmin(axis=1))
+        data = distillation_data(teacher, X, rng)
+        start = first_student(teacher.networks_[0], data, self.n_personas, self.embedding_size, rng)
+        steps = int(np.clip(0.75 * teacher.history_["step"][-1], _FEWEST_STEPS, _MOST_STEPS))
+        trainer = StudentTrainer(self, start, data)
+        student = trainer.train(self.steps or steps, rng)
+        self._keep_history(trainer.history)
+        favoured = np.unique(data.regrets.argmin(axis=1))
         self.student_ = student.always(favoured[0]) if len(favoured) == 1 else student
-        self._describe(X, relative_performance(costs, target), rng)
+        self._describe(X, relative_performance(costs, target if loss == ABSOLUTE else None), rng)
         rows = snapshot_rows(len(X), rng)
         inputs = self.inputs_(self.scaler_(X[rows]))
         embeddings = start.encoder(inputs), self.student_.encoder(inputs)
@@ -143,21 +125,17 @@ class SiameseFastSelector(EmbeddingSelector):
         self.personas_ = [replace(p, members=p.members[:_KEPT_MEMBERS].copy()) for p in found]
 
     def _by_chunk(self, X: Floats, answer: Callable[[Floats], Any]) -> Any:
-        chunks = (X[start : start + _CHUNK_ROWS] for start in range(0, len(X), _CHUNK_ROWS))
-        return np.concatenate(
-            [answer(self.student_.closeness(self.inputs_(self.scaler_(x)))) for x in chunks]
-        )
+        inputs = (self.inputs_(self.scaler_(part)) for part in chunks(X, _CHUNK_ROWS))
+        return np.concatenate([answer(self.student_.closeness(part)) for part in inputs])
 
     @checked
     def predict_scores(self, X: Floats) -> Floats:
-        scores: Floats = self._by_chunk(X, self.student_.vote)
-        return scores
+        return np.asarray(self._by_chunk(X, self.student_.vote))
 
     @checked
     def nearest_persona(self, X: Floats) -> Ints:
         """Return each row's index in `personas_`, in shape (rows,)."""
-        nearest: Ints = self._by_chunk(X, lambda closeness: closeness.argmax(axis=1))
-        return nearest
+        return np.asarray(self._by_chunk(X, lambda closeness: closeness.argmax(axis=1)))
 
     def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:
         def choose(closeness: Floats) -> Ints:

@@ -1,4 +1,4 @@
-"""All that `sas_fast` needs to choose: an encoder, and each persona's place and regrets."""
+"""What `sas_fast` learns from, and all that it needs to choose: an encoder and its personas."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,13 +7,45 @@ import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml.selectors._fast.lessons import Lessons
-from sas_openml.selectors._parts.network import Network, silu
+from sas_openml.selectors._network import Network, silu
 from sas_openml.selectors._plus.outcomes import EMBEDDING_SIZE
+from sas_openml.selectors._plus.selector import SiamesePlusSelector
 
+_MOST_ROWS = 100_000
+_SWAPPED = 0.3
 _START_ROWS = 4000
 _PERSONA_RADIUS = 0.6
 _LOG_FLOOR = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class DistillationData:
+    inputs: Floats
+    regrets: Floats
+    head: Floats
+    head_weights: Floats
+    head_layer: list[Floats]
+
+
+def distillation_data(
+    teacher: SiamesePlusSelector, X: Floats, rng: np.random.Generator
+) -> DistillationData:
+    """Ask about each training row, and half as many with some features of a row that is like it.
+
+    The voters who leave that row out answer for both, so that its luck is not learnt.
+    """
+    rows = rng.permutation(len(X))[:_MOST_ROWS]
+    real = teacher.scaler_(X[rows])
+    order = np.argsort(teacher.voters_[0].by_features.trees[0].apply(real), stable=True)
+    real, askers = real[order], teacher.blind_encoder_[rows[order]]
+    mixed = np.where(rng.random(real.shape) < _SWAPPED, np.roll(real, 1, axis=0), real)
+    asked = np.r_[: len(real), len(real) + rng.permutation(len(real))[::2]][:_MOST_ROWS]
+    features = np.vstack([real, mixed])[asked]
+    scores, head = teacher.ask(features, np.tile(askers, 2)[asked])
+    regrets = scores - scores.min(axis=1, keepdims=True)
+    layer = [array[..., EMBEDDING_SIZE:] for array in teacher.networks_[0].parameters[-2:]]
+    weights = teacher.outcomes_.label_weights
+    return DistillationData(teacher.inputs_(features), regrets, head, weights, layer)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +80,15 @@ class Student:
 
 
 def first_student(
-    teacher: Network, lessons: Lessons, personas: int, size: int, rng: np.random.Generator
+    teacher: Network, data: DistillationData, personas: int, size: int, rng: np.random.Generator
 ) -> Student:
     """Keep the hidden layers of a teacher's encoder, and find personas in what they know."""
-    rows = rng.permutation(len(lessons.inputs))[:_START_ROWS]
-    *layers, last, _ = teacher.parameters
-    hidden = silu(Network(layers, silu)(lessons.inputs[rows])).astype(np.float64)
-    centre, regrets = hidden.mean(axis=0), lessons.regrets[rows]
+    rows = rng.permutation(len(data.inputs))[:_START_ROWS]
+    layers = teacher.parameters[:-2]
+    hidden = silu(Network(layers, silu)(data.inputs[rows])).astype(np.float64)
+    centre, regrets = hidden.mean(axis=0), data.regrets[rows]
     hidden -= centre
-    axes = _telling_axes(hidden, regrets, last[:, EMBEDDING_SIZE:], size)
+    axes = _telling_axes(hidden, regrets, data.head_layer[0], size)
     count = min(personas, len(rows))
     found = MiniBatchKMeans(
         count, init="random", n_init=1, max_iter=5, random_state=rng.integers(2**31)

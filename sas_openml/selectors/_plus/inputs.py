@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from sas_openml._core.arrays import Floats
+from sas_openml.selectors._scaling import thinned
 
 _SAMPLE_ROWS = 50_000
 _CHUNK_ROWS = 8192
@@ -13,7 +14,7 @@ _MOST_COLUMNS = 256
 _STRETCH = 32.0  # A scaled feature is never farther than 11 from 0.
 
 
-class Inputs:
+class NetworkInputs:
     """Adds cos(k pi quantile) / k for k up to `waves` to each standardised feature.
 
     Wide tables get fewer waves, and very wide ones are reduced to their principal components,
@@ -21,7 +22,7 @@ class Inputs:
     """
 
     def __init__(self, features: Floats, waves: int) -> None:
-        sample = features[:: -(-len(features) // _SAMPLE_ROWS)]
+        sample = thinned(features, _SAMPLE_ROWS)
         waves = min(waves, _MOST_WAVES // sample.shape[1])
         self.axes = _principal_axes(sample) if sample.shape[1] > _MOST_COLUMNS else None
         self.waves = _Waves(sample, waves)
@@ -84,5 +85,4 @@ def _knots(column: Floats, waves: int) -> tuple[Floats, Floats]:
 
 def _principal_axes(sample: Floats) -> Floats:
     _, sizes, axes = randomized_svd(sample.astype(np.float64), _MOST_COLUMNS, random_state=0)
-    scaled: Floats = axes.T * np.sqrt(len(sample)) / (np.sqrt(np.mean(sizes**2)) or 1.0)
-    return scaled
+    return np.asarray(axes.T * np.sqrt(len(sample)) / (np.sqrt(np.mean(sizes**2)) or 1.0))

@@ -14,15 +14,15 @@ import numpy as np
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.loss import ABSOLUTE, Loss, Objective
-from sas_openml.selectors._parts.blend import blend, blend_weights, mixture_weights, true_chances
-from sas_openml.selectors._parts.scaling import regret_unit, regrets
+from sas_openml.selectors._blending import blend, blend_weights, mixture_weights, true_chances
+from sas_openml.selectors._scaling import regret_unit, regrets, thinned
 
 EMBEDDING_SIZE = 8  # A network's first outputs; the rest are its head.
 _BLEND_ROWS = 20_000
 _ADJUSTMENT = 0.8
 
 
-class Costs:
+class CostOutcomes:
     """Any costs. The head predicts each algorithm's regret."""
 
     ballots: ClassVar[tuple[str, ...]] = ("observed", "adjusted")
@@ -39,7 +39,7 @@ class Costs:
         return [observed, observed + _ADJUSTMENT * (at_queries - at_voters)]
 
 
-class Chances(Costs):
+class ClassOutcomes(CostOutcomes):
     """The costs of classifiers. Which class a doubtful row turns out to have is mostly luck.
 
     So half of each cost is what it would be on average, were a blend of all the classifiers right.
@@ -72,7 +72,7 @@ class SignedErrors:
         costs /= self.cost_unit
         self.unit = float(_error_costs(errors, self.objective, self.quantile).mean(axis=0).min())
         self.regrets = costs - costs.min(axis=1, keepdims=True)
-        sample = self.errors[:: -(-len(errors) // _BLEND_ROWS)].astype(np.float64)
+        sample = thinned(self.errors, _BLEND_ROWS).astype(np.float64)
         weights = blend_weights(-sample, loss, rounds=8, floor=0.1)
         self.residual = -(self.errors @ weights).astype(np.float32)
         offsets = self.errors + self.residual[:, None]
@@ -103,7 +103,7 @@ class SignedErrors:
         return [observed, moved, (moved + mirrored) / 2]
 
 
-class Widened:
+class ExtendedOutcomes:
     """Outcomes with further algorithms, of which the head knows nothing.
 
     Each is read as the known algorithm that is most like it, plus their observed difference.
@@ -125,25 +125,24 @@ class Widened:
         return np.hstack([costs, costs[:, self.likes] + differences])
 
 
-Outcomes = Costs | SignedErrors | Widened
+Outcomes = CostOutcomes | SignedErrors | ExtendedOutcomes
 
 
 def describe_outcomes(
     costs: Floats, target: Floats | None, predictions: Floats | None, loss: Loss = ABSOLUTE
-) -> Costs | SignedErrors:
+) -> CostOutcomes | SignedErrors:
     """Use the errors' signs only if the costs follow from them: costs alone say what is best."""
     if target is None or predictions is None or costs.mean(axis=0).min() <= 0:
-        return Costs(costs)
+        return CostOutcomes(costs)
     if loss.is_for_classes:
-        return Chances(costs, target, predictions, loss)
+        return ClassOutcomes(costs, target, predictions, loss)
     implied = _error_costs(predictions - target[:, None], loss.objective, loss.quantile)
     if (np.abs(implied - costs).mean(axis=0) > 1e-3 * costs.mean(axis=0)).any():
-        return Costs(costs)
+        return CostOutcomes(costs)
     return SignedErrors(target, predictions, loss)
 
 
 def _error_costs(errors: Floats, objective: Objective, quantile: float) -> Floats:
     if objective is Objective.PINBALL:
-        costs: Floats = np.maximum(-quantile * errors, (1 - quantile) * errors)
-        return costs
+        return np.asarray(np.maximum(-quantile * errors, (1 - quantile) * errors))
     return np.square(errors) if objective is Objective.SQUARED else np.abs(errors)

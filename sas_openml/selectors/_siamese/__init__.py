@@ -1,5 +1,1 @@
-"""Siamese Algorithm Selection, one step of the method to a file."""
-
-from sas_openml.selectors._siamese.selector import SiameseSelector
-
-__all__ = ["SiameseSelector"]
+"""`sas`, as published: performance space, pairs, network and vote."""

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sas_openml._core.arrays import Floats, Ints
-
-ClusterPositive = Literal["same_cluster", "same_best"]
-ClusterNegative = Literal["different_cluster", "different_best"]
+from sas_openml._core.errors import InputError, describe
 
 NO_PAIR, EASY_POSITIVE, HARD_POSITIVE, EASY_NEGATIVE, HARD_NEGATIVE = range(-1, 4)
 #: Maps two arrays of rows to the kind of each pair.
@@ -21,48 +19,30 @@ _TRIES_PER_PAIR = 15
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class Pairs:
     """Training examples, one a column: pairs of rows, or (anchor, positive, negative)."""
 
     rows: Ints
     positive: NDArray[np.bool_]  # whether the first two rows are alike
 
 
-@dataclass(frozen=True, eq=False)
-class DistanceRule:
+def distance_rule(
+    points: Floats, features: Floats, best: Ints, quantiles: list[float], rng: np.random.Generator
+) -> Rule:
     """Positive: close in performance, with the same best algorithm. Negative: far in performance.
 
-    A pair is easy when its distance in feature space already agrees with that.
+    A pair is easy when its distance in feature space already agrees with that. The thresholds for
+    close, far and close in features are `quantiles` of the distances within random pairs.
     """
+    sample = _random_pairs(len(best), rng)
+    close, far = np.quantile(_distances(points, *sample), quantiles[:2]).tolist()
+    close_in_features = float(np.quantile(_distances(features, *sample), quantiles[2]))
 
-    performance: Floats
-    features: Floats
-    best: Ints
-    close: float
-    far: float
-    close_in_features: float
-
-    @classmethod
-    def from_sample(
-        cls,
-        performance: Floats,
-        features: Floats,
-        best: Ints,
-        quantiles: tuple[float, float, float],
-        rng: np.random.Generator,
-    ) -> Self:
-        """Set the three thresholds at quantiles of the distances within random pairs."""
-        left, right = _random_pairs(len(best), rng)
-        close, far = np.quantile(_distances(performance, left, right), quantiles[:2])
-        in_features = np.quantile(_distances(features, left, right), quantiles[2])
-        return cls(performance, features, best, float(close), float(far), float(in_features))
-
-    def __call__(self, left: Ints, right: Ints) -> Ints:
-        distance = _distances(self.performance, left, right)
-        positive = (distance <= self.close) & (self.best[left] == self.best[right])
-        negative = (distance >= self.far) & (distance > self.close)
-        kept = np.flatnonzero(positive | negative)
-        near = _distances(self.features, left[kept], right[kept]) <= self.close_in_features
+    def rule(left: Ints, right: Ints) -> Ints:
+        distance = _distances(points, left, right)
+        positive = (distance <= close) & (best[left] == best[right])
+        kept = np.flatnonzero(positive | ((distance >= far) & (distance > close)))
+        near = _distances(features, left[kept], right[kept]) <= close_in_features
         kinds = np.full(len(left), NO_PAIR)
         kinds[kept] = np.where(
             positive[kept],
@@ -71,29 +51,21 @@ class DistanceRule:
         )
         return kinds
 
+    return rule
 
-@dataclass(frozen=True, eq=False)
-class ClusterRule:
-    """Pairs by cluster or by best algorithm. All count as easy; one that is both is positive."""
 
-    cluster: Ints
-    best: Ints
-    positive: ClusterPositive
-    negative: ClusterNegative
-
-    def __call__(self, left: Ints, right: Ints) -> Ints:
-        alike = self.cluster if self.positive == "same_cluster" else self.best
-        unlike = self.cluster if self.negative == "different_cluster" else self.best
-        return np.select(
-            [alike[left] == alike[right], unlike[left] != unlike[right]],
-            [EASY_POSITIVE, EASY_NEGATIVE],
-            NO_PAIR,
-        )
+def label_rule(alike: Ints, unlike: Ints) -> Rule:
+    """Positive: the same in `alike`. Else negative, if different in `unlike`. All count as easy."""
+    return lambda left, right: np.select(
+        [alike[left] == alike[right], unlike[left] != unlike[right]],
+        [EASY_POSITIVE, EASY_NEGATIVE],
+        NO_PAIR,
+    )
 
 
 def draw_pairs(
     rule: Rule, n_rows: int, mix: Sequence[float], size: int, rng: np.random.Generator
-) -> Examples:
+) -> Pairs:
     """Screen random pairs for about `size` of them, with the four kinds in the shares of `mix`.
 
     The search is bounded: a rare kind is repeated to fill its share, and an absent one left out.
@@ -116,10 +88,28 @@ def draw_pairs(
     )
     positive = np.repeat(np.arange(len(mix)) <= HARD_POSITIVE, quotas)
     order = rng.permutation(len(positive))
-    return Examples(rows[:, order], positive[order])
+    return Pairs(rows[:, order], positive[order])
 
 
-def as_triplets(pairs: Examples, rng: np.random.Generator) -> Examples:
+def own_pairs(
+    pairing: Callable[..., Any], points: Floats, features: Floats, rng: np.random.Generator
+) -> Pairs:
+    returned = pairing(points, features, rng)
+    rule = "`pairing` must return (left, right, alike): rows, rows and booleans, all of one length"
+    try:
+        left, right, alike = returned
+        rows = np.stack([left, right]).astype(np.int64, casting="same_kind")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{rule} ({describe(error)}).") from error
+    if rows.ndim != 2 or np.shape(alike) != rows.shape[1:] or not np.isin(alike, (0, 1)).all():
+        raise InputError(f"{rule}.")
+    if ((rows < 0) | (rows >= len(points))).any():
+        raise InputError(f"`pairing` must return rows from 0 to {len(points) - 1}.")
+    order = rng.permutation(rows.shape[1])  # A batch is a run of consecutive examples.
+    return Pairs(rows[:, order], np.asarray(alike, dtype=bool)[order])
+
+
+def as_triplets(pairs: Pairs, rng: np.random.Generator) -> Pairs:
     """Give each positive pair the partner of a negative pair that starts at the same row."""
     positives, negatives = pairs.rows[:, pairs.positive], pairs.rows[:, ~pairs.positive]
     negatives = negatives[:, np.argsort(negatives[0], kind="stable")]
@@ -128,7 +118,7 @@ def as_triplets(pairs: Examples, rng: np.random.Generator) -> Examples:
     matched = end > first
     chosen = rng.integers(first[matched], end[matched])
     rows = np.vstack([positives[:, matched], negatives[1, chosen]])
-    return Examples(rows, np.ones(len(chosen), dtype=bool))
+    return Pairs(rows, np.ones(len(chosen), dtype=bool))
 
 
 def _random_pairs(n_rows: int, rng: np.random.Generator) -> Ints:
@@ -139,5 +129,4 @@ def _random_pairs(n_rows: int, rng: np.random.Generator) -> Ints:
 
 def _distances(points: Floats, left: Ints, right: Ints) -> Floats:
     difference = points.take(left, axis=0) - points.take(right, axis=0)
-    distances: Floats = np.sqrt(np.einsum("ij,ij->i", difference, difference))
-    return distances
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", difference, difference)))

@@ -1,19 +1,14 @@
 """The performance space, in which rows are close when the algorithms do alike on them."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
-from sas_openml.selectors._parts.blend import true_chances
-from sas_openml.selectors._parts.inputs import finite_array
-
-Space = Literal["riip_mpre", "error", "rank"]
-Metric = Literal["euclidean", "cosine"]
+from sas_openml.selectors._blending import true_chances
+from sas_openml.selectors._checks import finite_array
 
 
 def riip_mpre(
@@ -35,10 +30,6 @@ def riip_mpre(
     bounds : (lower, upper), default the target's range
     predictions : array of shape (rows, algorithms), optional
         Measure `worst` from each prediction instead, as in the proposal.
-
-    Returns
-    -------
-    array of shape (rows, algorithms)
     """
     errors = finite_array("errors", errors, (None, None))
     if errors.min() < 0:
@@ -58,8 +49,7 @@ def riip_mpre(
     wrong = errors > 0
     mpre = np.divide(errors, np.maximum(worst, errors), out=np.zeros_like(errors), where=wrong)
     riip = np.divide(errors.min(axis=1)[:, None], errors, out=np.ones_like(errors), where=wrong)
-    performance: Floats = (1 - mpre) * riip
-    return performance
+    return np.asarray((1 - mpre) * riip)
 
 
 def check_bounds(bounds: Sequence[float] | None) -> None:
@@ -86,26 +76,7 @@ def class_performance(target: Floats, probabilities: Floats) -> Floats:
     return relative_performance(errors, np.zeros(len(errors)), (0, 1))
 
 
-def performance_space(costs: Floats, performance: Floats, space: Space, metric: Metric) -> Floats:
-    """Return one point per row. Euclidean distances between them order pairs as `metric` does."""
-    if space == "riip_mpre":
-        points = performance
-    elif space == "rank":
-        points = rankdata(costs, axis=1)
-    else:
-        points = costs / (np.abs(costs).mean() or 1.0)
-    return under_metric(points, metric)
-
-
-def under_metric(points: Floats, metric: Metric) -> Floats:
-    if metric == "cosine":
-        length = np.linalg.norm(points, axis=1, keepdims=True)
-        points = points / np.where(length > 0, length, 1)
-    return points.astype(np.float32, copy=False)
-
-
 def best_algorithms(costs: Floats) -> Ints:
     """Return each row's best algorithm; among equals, the one that is best over all rows."""
     by_mean_cost = np.argsort(costs.mean(axis=0), kind="stable")
-    best: Ints = by_mean_cost[costs[:, by_mean_cost].argmin(axis=1)]
-    return best
+    return np.asarray(by_mean_cost[costs[:, by_mean_cost].argmin(axis=1)])

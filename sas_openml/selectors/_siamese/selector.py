@@ -1,39 +1,36 @@
 """Siamese Algorithm Selection as published, with each of its variants a parameter."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal, Self, cast
 
 import numpy as np
-from ConfigSpace import ConfigurationSpace
 from pydantic import Field
+from scipy.stats import rankdata
 
-from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import ABSOLUTE, Loss
-from sas_openml.selectors._base import checked
-from sas_openml.selectors._parts.neighbours import NeighbourIndex
-from sas_openml.selectors._parts.network import Network, whitening
-from sas_openml.selectors._parts.scaling import FeatureScaler
-from sas_openml.selectors._parts.settings import Count, Device, Positive, Seed
+from sas_openml.selectors._base import FROM_SPACE, checked, parameters
+from sas_openml.selectors._checks import Count, Device, Positive, Seed, Step, finite_array, own_step
+from sas_openml.selectors._embedding import NeighbourVote, Snapshots, cost_totals, snapshot_rows
+from sas_openml.selectors._neighbours import NeighbourIndex
+from sas_openml.selectors._network import Network, whitening
+from sas_openml.selectors._personas import cluster_by_best, find_personas
+from sas_openml.selectors._scaling import FeatureScaler
 from sas_openml.selectors._siamese import pairs
-from sas_openml.selectors._siamese.adding import NeighbourVote, cost_totals
-from sas_openml.selectors._siamese.checkpoints import Judge
-from sas_openml.selectors._siamese.inspection import Snapshots, snapshot_rows
 from sas_openml.selectors._siamese.performance import (
-    Metric,
-    Space,
     best_algorithms,
     check_bounds,
     class_performance,
-    performance_space,
     relative_performance,
-    under_metric,
 )
-from sas_openml.selectors._siamese.personas import cluster_by_best, find_personas
-from sas_openml.selectors._siamese.steps import Step, own_pairs, own_points, own_scores, own_step
-from sas_openml.selectors._siamese.vote import Ballots, Vote, Weighting, neighbour_weights
+from sas_openml.selectors._siamese.vote import (
+    Ballots,
+    CheckpointScorer,
+    Vote,
+    Weighting,
+    neighbour_weights,
+)
 from sas_openml.selectors._validation import Blocks
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -42,13 +39,11 @@ Layers = (
     | Annotated[str, Field(pattern=r"^[1-9][0-9]*(-[1-9][0-9]*)*$")]
 )
 
-_DEFAULT = space_defaults("sas")
 _FEWEST_STEPS, _MOST_STEPS = 100, 16_000
 _PAIRS_PER_ROW, _FEWEST_PAIRS, _MOST_PAIRS = 16, 4096, 1_000_000
-_HISTORY_POINTS, _CHECKPOINTS = 40, 5
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@parameters("sas")
 class SiameseSelector(NeighbourVote):
     """Embeds rows so that those on which the algorithms do alike lie close; neighbours then vote.
 
@@ -82,38 +77,34 @@ class SiameseSelector(NeighbourVote):
 
     predict_params: ClassVar[tuple[str, ...]] = ("k", "weighting", "vote", "within_margin")
 
-    space: Space | Step = _DEFAULT["space"]
-    metric: Metric = _DEFAULT["metric"]
-    mpre_from: Literal["target", "prediction"] = _DEFAULT["mpre_from"]
+    space: Literal["riip_mpre", "error", "rank"] | Step = FROM_SPACE
+    metric: Literal["euclidean", "cosine"] = FROM_SPACE
+    mpre_from: Literal["target", "prediction"] = FROM_SPACE
     bounds: Sequence[float] | None = None
-    pairing: Literal["distance", "cluster"] | Step = _DEFAULT["pairing"]
-    close_quantile: Share = _DEFAULT["close_quantile"]
-    far_quantile: Share = _DEFAULT["far_quantile"]
-    feature_quantile: Share = _DEFAULT["feature_quantile"]
-    positive_share: Share = _DEFAULT["positive_share"]
-    hard_positive_share: Share = _DEFAULT["hard_positive_share"]
-    hard_negative_share: Share = _DEFAULT["hard_negative_share"]
-    n_clusters: Count = _DEFAULT["n_clusters"]
-    cluster_positive: pairs.ClusterPositive = _DEFAULT["cluster_positive"]
-    cluster_negative: pairs.ClusterNegative = _DEFAULT["cluster_negative"]
-    loss: Literal["contrastive", "triplet"] | Step = _DEFAULT["loss"]
-    margin: Positive = _DEFAULT["margin"]
-    layers: Layers = _DEFAULT["layers"]
-    whiten: bool = _DEFAULT["whiten"]
+    pairing: Literal["distance", "cluster"] | Step = FROM_SPACE
+    close_quantile: Share = FROM_SPACE
+    far_quantile: Share = FROM_SPACE
+    feature_quantile: Share = FROM_SPACE
+    positive_share: Share = FROM_SPACE
+    hard_positive_share: Share = FROM_SPACE
+    hard_negative_share: Share = FROM_SPACE
+    n_clusters: Count = FROM_SPACE
+    cluster_positive: Literal["same_cluster", "same_best"] = FROM_SPACE
+    cluster_negative: Literal["different_cluster", "different_best"] = FROM_SPACE
+    loss: Literal["contrastive", "triplet"] | Step = FROM_SPACE
+    margin: Positive = FROM_SPACE
+    layers: Layers = FROM_SPACE
+    whiten: bool = FROM_SPACE
     steps: Count | None = None
-    steps_per_row: Positive = _DEFAULT["steps_per_row"]
-    batch_size: Count = _DEFAULT["batch_size"]
-    learning_rate: Positive = _DEFAULT["learning_rate"]
-    k: Count = _DEFAULT["k"]
-    weighting: Weighting = _DEFAULT["weighting"]
-    vote: Vote | Step = _DEFAULT["vote"]
-    within_margin: bool = _DEFAULT["within_margin"]
+    steps_per_row: Positive = FROM_SPACE
+    batch_size: Count = FROM_SPACE
+    learning_rate: Positive = FROM_SPACE
+    k: Count = FROM_SPACE
+    weighting: Weighting = FROM_SPACE
+    vote: Vote | Step = FROM_SPACE
+    within_margin: bool = FROM_SPACE
     device: Device = "auto"
     random_state: Seed = None
-
-    @classmethod
-    def config_space(cls) -> ConfigurationSpace:
-        return load_space("sas")
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -157,18 +148,18 @@ class SiameseSelector(NeighbourVote):
             performance = class_performance(target, predictions)
         else:
             performance = relative_performance(costs, target, self.bounds, predictions)
-        if space := own_step("space", self.space):
-            points = under_metric(own_points(space, costs), self.metric)
-        else:
-            points = performance_space(costs, performance, cast(Space, self.space), self.metric)
+        points = self._points(costs, performance)
 
-        judge = Judge(features, self.ballots_, rng, Blocks.of(groups, time))
-        kept = judge.kept
+        scorer = CheckpointScorer(features, self.ballots_, rng, Blocks.of(groups, time))
+        kept = scorer.kept
         examples = self._pairs(points[kept], features[kept], best[kept], rng)
         if self.loss == "triplet":
             examples = pairs.as_triplets(examples, rng)
-        examples = pairs.Examples(kept[examples.rows], examples.positive)
-        untrained = self._train(features, examples, judge, rng)
+        checkpoints = self._train(
+            features, pairs.Pairs(kept[examples.rows], examples.positive), rng
+        )
+        self.best_step_ = min(reversed(checkpoints), key=lambda at: scorer.regret(checkpoints[at]))
+        self.encoder_, untrained = checkpoints[self.best_step_], checkpoints[0]
 
         embedding = self.encoder_(features)
         self.index_ = NeighbourIndex(embedding)
@@ -177,64 +168,56 @@ class SiameseSelector(NeighbourVote):
         self.snapshots_ = Snapshots(rows, best[rows], untrained(features[rows]), embedding[rows])
         return self
 
+    def _points(self, costs: Floats, performance: Floats) -> Floats:
+        """Return one point per row, whose Euclidean distances order pairs as `metric` does."""
+        points = performance
+        if space := own_step("space", self.space):
+            points = finite_array("What `space` returned", space(costs.copy()), (len(costs), None))
+        elif self.space == "rank":
+            points = rankdata(costs, axis=1)
+        elif self.space == "error":
+            points = costs / (np.abs(costs).mean() or 1.0)
+        if self.metric == "cosine":
+            length = np.linalg.norm(points, axis=1, keepdims=True)
+            points = points / np.where(length > 0, length, 1)
+        return points.astype(np.float32, copy=False)
+
     def _pairs(
         self, points: Floats, features: Floats, best: Ints, rng: np.random.Generator
-    ) -> pairs.Examples:
+    ) -> pairs.Pairs:
         if pairing := own_step("pairing", self.pairing):
-            return own_pairs(pairing, points, features, rng)
-        rule: pairs.Rule
+            return pairs.own_pairs(pairing, points, features, rng)
         if self.pairing == "distance":
-            quantiles = (self.close_quantile, self.far_quantile, self.feature_quantile)
-            rule = pairs.DistanceRule.from_sample(points, features, best, quantiles, rng)
+            quantiles = [self.close_quantile, self.far_quantile, self.feature_quantile]
+            rule = pairs.distance_rule(points, features, best, quantiles, rng)
             hard = (self.hard_positive_share, self.hard_negative_share)
         else:
             cluster = cluster_by_best(points, best, lambda _: self.n_clusters, rng)
-            rule = pairs.ClusterRule(cluster, best, self.cluster_positive, self.cluster_negative)
-            hard = (0.0, 0.0)
+            alike = cluster if self.cluster_positive == "same_cluster" else best
+            unlike = cluster if self.cluster_negative == "different_cluster" else best
+            rule, hard = pairs.label_rule(alike, unlike), (0.0, 0.0)
         signs = zip((self.positive_share, 1 - self.positive_share), hard, strict=True)
         mix = [share * part for share, hardness in signs for part in (1 - hardness, hardness)]
         size = min(max(_PAIRS_PER_ROW * len(best), _FEWEST_PAIRS), _MOST_PAIRS)
         return pairs.draw_pairs(rule, len(best), mix, size, rng)
 
     def _train(
-        self, features: Floats, examples: pairs.Examples, judge: Judge, rng: np.random.Generator
-    ) -> Network:
-        """Run the whole budget, keep the checkpoint that selects best, and return the first."""
-        from sas_openml.selectors._parts.devices import small_network_mode
-        from sas_openml.selectors._siamese.training import Trainer
+        self, features: Floats, examples: pairs.Pairs, rng: np.random.Generator
+    ) -> dict[int, Network]:
+        """Run the whole budget, and return some checkpoints by their step."""
+        from sas_openml.selectors._siamese.training import PairTrainer
 
         layers = self.layers.split("-") if isinstance(self.layers, str) else self.layers
         start = Network.untrained([features.shape[1], *map(int, layers)], rng)
         basis = whitening(features) if self.whiten else None
-        self.encoder_, self.best_step_ = start.after(basis), 0
-        self.history_ = {"step": [], "loss": [], "pair_accuracy": []}
-        if len(examples.positive) == 0:
-            return self.encoder_
         scaled = round(self.steps_per_row * len(features))
         steps = self.steps or min(max(scaled, _FEWEST_STEPS), _MOST_STEPS)
-        judged = set(np.linspace(0, steps, _CHECKPOINTS + 1).round())
-        recorded = judged | set(np.linspace(0, steps, _HISTORY_POINTS + 1).round())
-        inputs = features if basis is None else features @ basis
-        trainer = Trainer(
-            start, inputs, examples, loss=self.loss, margin=self.margin, device=self.device
+        trainer = PairTrainer(
+            self, start, features if basis is None else features @ basis, examples
         )
-        lowest = np.inf
-        with small_network_mode():
-            for step in trainer.run(steps, self.batch_size, self.learning_rate, rng):
-                if step in recorded:
-                    self._record(step, *trainer.measure())
-                if step in judged:
-                    checkpoint = trainer.encoder().after(basis)
-                    if (regret := judge.regret(checkpoint)) <= lowest:
-                        lowest, self.encoder_, self.best_step_ = regret, checkpoint, step
-        return start.after(basis)
-
-    def _record(self, step: int, loss: float, pair_accuracy: float) -> None:
-        if not np.isfinite(loss):
-            raise InputError("Training diverged. Lower learning_rate or margin.")
-        self.history_["step"].append(step)
-        self.history_["loss"].append(loss)
-        self.history_["pair_accuracy"].append(pair_accuracy)
+        checkpoints = trainer.train(steps, rng) if len(examples.positive) else {0: start}
+        self._keep_history(trainer.history)
+        return {step: network.after(basis) for step, network in checkpoints.items()}
 
     @checked
     def predict_scores(self, X: Floats) -> Floats:
@@ -258,7 +241,8 @@ class SiameseSelector(NeighbourVote):
 
     def _vote(self, distances: Floats, neighbours: Ints) -> Floats:
         if vote := own_step("vote", self.vote):
-            return own_scores(vote, self.ballots_.costs[neighbours], distances)
+            costs = self.ballots_.costs[neighbours]
+            return finite_array("What `vote` returned", vote(costs, distances), costs.shape[::2])
         radius = self.margin if self.within_margin else np.inf
         weights = neighbour_weights(distances, self.weighting, radius)
         return self.ballots_.scores(neighbours, weights, cast(Vote, self.vote))

@@ -1,4 +1,4 @@
-"""How a row's neighbours choose an algorithm."""
+"""How a row's neighbours choose an algorithm, and how well they do on held-out rows."""
 
 from typing import Literal
 
@@ -6,10 +6,17 @@ import numpy as np
 from scipy.stats import rankdata
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml.selectors._parts.scaling import regrets
+from sas_openml.selectors._neighbours import EXACT_UP_TO, NeighbourIndex
+from sas_openml.selectors._network import Network
+from sas_openml.selectors._scaling import regrets
+from sas_openml.selectors._validation import Blocks
 
 Vote = Literal["most_often", "mean_rank", "mean_cost"]
 Weighting = Literal["plain", "distance"]
+_FEWEST_ROWS = 200
+_MOST_HELD_OUT = 3000
+# Fixed, so that the network is the same for every setting of the vote.
+_JUDGING_K = 64
 
 
 def neighbour_weights(distances: Floats, weighting: Weighting, radius: float = np.inf) -> Floats:
@@ -35,8 +42,7 @@ class Ballots:
             return self._standings(neighbours, weights)
         opinions = self.ranks if vote == "mean_rank" else self.regrets
         total = (opinions[neighbours] * weights[:, :, None]).sum(axis=1)
-        means: Floats = total / weights.sum(axis=1, keepdims=True) + 1e-12 * self.overall
-        return means
+        return np.asarray(total / weights.sum(axis=1, keepdims=True) + 1e-12 * self.overall)
 
     def _standings(self, neighbours: Ints, weights: Floats) -> Floats:
         """Order the algorithms like a medal table: first places, then second, and so on."""
@@ -49,5 +55,34 @@ class Ballots:
             tally = np.bincount(cell.ravel(), weights.ravel(), n_algorithms * n_rows)
             medals[:, :, algorithm] = tally.reshape(n_algorithms, n_rows)
         order = np.lexsort([np.broadcast_to(self.overall, medals.shape[1:]), *-medals[::-1]])
-        standings: Floats = order.argsort(axis=1).astype(np.float64)
-        return standings
+        return np.asarray(order.argsort(axis=1).astype(np.float64))
+
+
+class CheckpointScorer:
+    """Holds out a tenth of the rows, if there are enough; `kept` are the rows left to train on."""
+
+    def __init__(
+        self,
+        features: Floats,
+        ballots: Ballots,
+        rng: np.random.Generator,
+        blocks: Blocks | None = None,
+    ) -> None:
+        n_rows = len(features)
+        size = min(n_rows // 10, _MOST_HELD_OUT) if n_rows >= _FEWEST_ROWS else 0
+        if blocks and size:  # whole groups, or the latest rows
+            self.kept, self.held_out = blocks.splits(n_rows // size, rng)[-1]
+        else:
+            self.held_out, self.kept = np.split(rng.permutation(n_rows), [size])
+        self.held_out = self.held_out[:_MOST_HELD_OUT]
+        self.features, self.ballots = features, ballots
+
+    def regret(self, encoder: Network) -> float:
+        """Return the mean regret of the held-out rows' choices, or 0 if there are none."""
+        if len(self.held_out) == 0:
+            return 0.0
+        voters = self.kept[:EXACT_UP_TO]
+        index = NeighbourIndex(encoder(self.features[voters]))
+        _, found = index.query(encoder(self.features[self.held_out]), _JUDGING_K)
+        scores = self.ballots.scores(voters[found], np.ones(found.shape), "most_often")
+        return float(self.ballots.regrets[self.held_out, scores.argmin(axis=1)].mean())

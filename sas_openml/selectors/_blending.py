@@ -1,4 +1,6 @@
-"""The weighted mean of the learners that has the lowest loss."""
+"""Weighted means of the learners' predictions."""
+
+from typing import Self
 
 import numpy as np
 from scipy.optimize import nnls
@@ -6,6 +8,51 @@ from scipy.optimize import nnls
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Loss, Objective
+from sas_openml.selectors._base import FROM_SPACE, Combiner, checked, parameters
+from sas_openml.selectors._checks import Count
+
+
+class AverageCombiner(Combiner):
+    """The plain mean of the predictions."""
+
+    keeps_rows = False
+
+    @checked
+    def fit(self, X: Floats, costs: Floats) -> Self:
+        return self
+
+    @checked
+    def combine(self, X: Floats, predictions: Floats) -> Floats:
+        return np.asarray(predictions.mean(axis=1))
+
+
+@parameters("greedy_ensemble")
+class GreedyEnsembleCombiner(Combiner):
+    """Caruana's ensemble selection: keep adding the learner that lowers the training loss most."""
+
+    keeps_rows = False
+
+    size: Count = FROM_SPACE
+
+    @checked
+    def fit(
+        self, X: Floats, costs: Floats, *, target: Floats, predictions: Floats, loss: Loss
+    ) -> Self:
+        target, columns = needed(self, target), needed(self, predictions).swapaxes(0, 1).copy()
+        counts, total, lowest = np.zeros(len(columns)), np.zeros_like(columns[0]), np.inf
+        for members in range(1, self.size + 1):
+            means = [loss.costs(target, (total + one) / members).mean() for one in columns]
+            best = np.argmin(means)
+            counts[best] += 1
+            total += columns[best]
+            if means[best] < lowest:
+                lowest, self.weights_ = means[best], counts / members
+        self.called_ = self.weights_ > 0
+        return self
+
+    @checked
+    def combine(self, X: Floats, predictions: Floats) -> Floats:
+        return blend(predictions, self.weights_)
 
 
 def blend_weights(residuals: Floats, loss: Loss, rounds: int = 15, floor: float = 0.01) -> Floats:
@@ -42,20 +89,17 @@ def mixture_weights(chances: Floats, rounds: int = 100) -> Floats:
     for _ in range(rounds):
         weights = weights * (chances / (chances @ weights)[:, None]).mean(axis=0)
     weights[weights < 0.01 * weights.max()] = 0  # not worth running
-    shares: Floats = weights / weights.sum()
-    return shares
+    return np.asarray(weights / weights.sum())
 
 
 def true_chances(target: Floats, probabilities: Floats) -> Floats:
     """Return what each algorithm gave each row's own class, in shape (rows, algorithms)."""
-    chances: Floats = probabilities[np.arange(len(target)), :, target.astype(np.intp)]
-    return chances
+    return np.asarray(probabilities[np.arange(len(target)), :, target.astype(np.intp)])
 
 
 def blend(columns: Floats, weights: Floats) -> Floats:
     """Unlike a matrix product, this rounds alike in any batch."""
-    blended: Floats = (columns * weights.reshape(-1, *[1] * (columns.ndim - 2))).sum(axis=1)
-    return blended
+    return np.asarray((columns * weights.reshape(-1, *[1] * (columns.ndim - 2))).sum(axis=1))
 
 
 def needed(method: object, values: Floats | None) -> Floats:

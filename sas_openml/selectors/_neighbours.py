@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 from sklearn.neighbors import NearestNeighbors
 
 from sas_openml._core.arrays import Floats, Ints
+from sas_openml.selectors._scaling import chunks
 
 EXACT_UP_TO = 20_000
 _CHUNK_CELLS = 2**19
@@ -35,10 +36,8 @@ class NeighbourIndex:
 
     def chunks(self, queries: Floats, k: int) -> Iterator[tuple[Floats, Ints]]:
         """Yield distances and indices for consecutive runs of queries, in bounded memory."""
-        k = min(k, self.size)
-        step = max(1, _CHUNK_CELLS // max(k, 128))
-        for start in range(0, len(queries), step):
-            yield self._search(queries[start : start + step], k)
+        k, step = min(k, self.size), max(1, _CHUNK_CELLS // max(min(k, self.size), 128))
+        return (self._search(part, k) for part in chunks(queries, step))
 
 
 class _Tree:

@@ -1,5 +1,8 @@
 """Bring features and costs of any units and any tails to one scale."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
 from sas_openml._core.arrays import Floats
@@ -18,7 +21,7 @@ class FeatureScaler:
     """
 
     def __init__(self, X: Floats, *, keep_gaps: bool = False) -> None:
-        sample = X[:: -(-len(X) // _SAMPLE_ROWS)]
+        sample = thinned(X, _SAMPLE_ROWS)
         self.centre, self.spread, fill = np.array([_describe(column) for column in sample.T]).T
         self.fill = np.where(np.isinf(self.spread), 0, np.nan) if keep_gaps else fill
 
@@ -66,5 +69,14 @@ def regrets(costs: Floats) -> Floats:
 def centred_costs(costs: Floats) -> Floats:
     """Return unit-free costs less their row's mean: how hard a row is does not bear on choice."""
     excess = regrets(costs)
-    centred: Floats = excess - excess.mean(axis=1, keepdims=True)
-    return centred
+    return np.asarray(excess - excess.mean(axis=1, keepdims=True))
+
+
+def chunks(rows: Any, size: int) -> Iterator[Any]:
+    """Yield views of consecutive rows, which bounds the memory that work on them needs."""
+    return (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+def thinned(rows: Any, most: int) -> Any:
+    """Return at most `most` evenly spaced rows."""
+    return rows[:: -(-len(rows) // most)]

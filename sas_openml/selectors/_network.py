@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from sas_openml._core.arrays import Floats
+from sas_openml.selectors._scaling import thinned
 
 _CHUNK_ROWS = 4096
 _WHITENING_ROWS = 50_000
@@ -74,7 +75,7 @@ def whitening(features: Floats) -> Floats | None:
     """
     if features.shape[1] > _WHITENING_COLUMNS:
         return None
-    sample = features[:: -(-len(features) // _WHITENING_ROWS)].astype(np.float64)
+    sample = thinned(features, _WHITENING_ROWS).astype(np.float64)
     variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
     floor = max(100 / len(features), 1e-3)
     basis: Floats = (axes * np.sqrt((1 + floor) / (variances + floor)) @ axes.T).astype(np.float32)

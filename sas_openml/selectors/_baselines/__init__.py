@@ -1,1 +1,0 @@
-"""The selectors that a Siamese one has to beat."""

@@ -1,1 +1,0 @@
-"""Methods that blend the learners' predictions."""

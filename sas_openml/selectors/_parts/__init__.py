@@ -1,1 +1,0 @@
-"""What several methods are made of: checks, scaling, neighbours, blends, trees and networks."""
