@@ -128,15 +128,3 @@ def inputs_used(method: Method) -> list[str]:
     return [
         name for name in _ANSWERS if name in used and name not in getattr(method, "_absent", ())
     ]
-
-
-def fit_method(method: Method, rows: Rows, loss: Loss | None, prices: Floats | None = None) -> None:
-    train(method, TrainingData.of(rows, loss, prices))
-
-
-def answer(method: Any, rows: Rows) -> dict[str, Any]:
-    method.n_algorithms_ = rows.costs.shape[1]
-    found = decide(method, rows.X, rows.predictions)
-    if found.predictions is not None:
-        return {"predictions": found.predictions, "called": np.flatnonzero(found.ran[0])}
-    return {"choices": found.choices} | ({} if found.scores is None else {"scores": found.scores})
