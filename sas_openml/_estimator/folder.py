@@ -101,6 +101,9 @@ class ModelFolder:
             if unpickler.packages & set(map(_MODEL_LIBRARIES.get, self._changed())):
                 raise InputError("it has no probe rows to check it by")
             model.probe()  # it must at least answer
+            if self.about.recipe.plugin_folders:
+                text = f"{self.directory} has no probe rows, so an edit of its plugins goes unseen."
+                warnings.warn(text, stacklevel=4)
         elif not model.repeats(probed):
             raise InputError("it no longer answers its probe rows as it did")
         return model
@@ -178,13 +181,15 @@ def _has_room_for_rows(bag: Bag, model: Model) -> bool:
     """Whether a user's learner holds more than a linear model would."""
     featurizer, found = model.router.featurizer, []
     inputs = 2 * len(featurizer.names) + sum(map(len, featurizer.categories.values()))
+    most = max(8, inputs, len(model.classes))
 
     class Search(pickle.Pickler):
         def persistent_id(self, part: Any) -> None:
-            if isinstance(part, np.ndarray) and part.ndim > 1:
-                found.append(len(part) > max(1, len(model.classes)))
-            elif isinstance(part, list) or (isinstance(part, np.ndarray) and part.ndim):
-                found.append(len(part) > max(8, inputs, len(model.classes)))
+            if isinstance(part, np.ndarray) and part.ndim:
+                is_table = part.ndim > 1 and len(part) > max(1, len(model.classes))
+                found.append(is_table or max(part.shape) > most)
+            elif isinstance(part, list | tuple | set | dict):  # text is a name or a setting
+                found.append(sum(not isinstance(item, str) for item in part) > most)
 
     Search(io.BytesIO()).dump(bag)
     return any(found)

@@ -1,8 +1,8 @@
 """The recipe and the rows behind one of a run's methods."""
 
 import json
-from collections import Counter
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
@@ -30,7 +30,6 @@ def recipe_of(run: RunFolder, dataset: str, label: str, notes: list[str]) -> Rec
         raise InputError(
             f"the run has no method {label!r}. {did_you_mean(label, manifest.methods)}"
         )
-    trials = _chosen_trials(run, dataset)
 
     def entry(label: str, name: str, params: dict[str, Any]) -> dict[str, Any]:
         listed = (*experiment["selectors"], *(() if record.is_frozen else experiment["portfolio"]))
@@ -44,7 +43,7 @@ def recipe_of(run: RunFolder, dataset: str, label: str, notes: list[str]) -> Rec
             own = {"params": _set_by_hand(label, name, params, task_of(record.classes))}
         # The run's record has quoted numbers as numbers.
         given = {key: params.get(key, value) for key, value in own.get("params", {}).items()}
-        if tuned := _usual_choice(trials.get(label, [])):
+        if tuned := _usual_choice(run, dataset, label):
             notes.append(f"{label} has the settings that its searches chose: {json.dumps(tuned)}.")
         elif record.is_frozen and label in provenance.tuned:
             notes.append(f"{label} is untuned: a frozen matrix keeps no tuned settings.")
@@ -80,30 +79,22 @@ def _set_by_hand(label: str, name: str, params: dict[str, Any], task: Task) -> d
     return {key: value for key, value in params.items() if defaults.get(key, ...) != value}
 
 
-def _chosen_trials(run: RunFolder, dataset: str) -> dict[str, list[dict[str, Any]]]:
-    path = run.directory / "trials.json"
-    found: dict[str, list[dict[str, Any]]] = {}
-    try:
-        for trial in json.loads(path.read_bytes()) if run.manifest.tuned else ():
-            if trial["summary:dataset"] == dataset and trial["summary:chosen"]:
-                found.setdefault(trial["summary:method"], []).append(trial)
-    except (OSError, ValueError, LookupError, TypeError):
-        raise InputError(f"{path} is damaged. Run the experiment again to mend it.") from None
-    return found
-
-
-def _usual_choice(trials: list[dict[str, Any]]) -> dict[str, Any]:
+def _usual_choice(run: RunFolder, dataset: str, label: str) -> dict[str, Any]:
     """What most folds chose, and among equals what had the lowest validation cost."""
 
     def cost(trial: dict[str, Any]) -> float:
         costs = (value for key, value in trial.items() if key.startswith("metric:"))
         return next((float(value) for value in costs if value is not None), float("inf"))
 
-    configurations = Counter(
-        json.dumps({k[7:]: v for k, v in sorted(trial.items()) if k.startswith("config:")})
-        for trial in sorted(trials, key=cost)
-    )
-    return dict(json.loads(configurations.most_common(1)[0][0])) if trials else {}
+    path = run.directory / "trials.json"
+    try:
+        trials = json.loads(path.read_bytes()) if run.manifest.tuned else ()
+        key = itemgetter("summary:dataset", "summary:method", "summary:chosen")
+        chosen = sorted((one for one in trials if key(one) == (dataset, label, True)), key=cost)
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError(f"{path} is damaged. Run the experiment again to mend it.") from None
+    settings = [{k[7:]: v for k, v in one.items() if k.startswith("config:")} for one in chosen]
+    return max(settings, key=settings.count, default={})
 
 
 def _rows_in(matrix: Matrix) -> Dataset:
@@ -120,10 +111,5 @@ def _rows_in(matrix: Matrix) -> Dataset:
     whole = pd.concat(tables).groupby(level=0).first()
     features = whole["X"].astype(dict.fromkeys(scenario.categories, "category"))
     arrays = {key: column.to_numpy() for key, column in whole["y"].items()}
-    about = {
-        "row_ids": whole.index.to_numpy(),
-        "splits": (),
-        "origin": matrix.origin,
-        "classes": scenario.classes,
-    }
-    return Dataset(matrix.name, features.reset_index(drop=True), **arrays, **about)
+    arrays |= {"features": features.reset_index(drop=True), "row_ids": whole.index.to_numpy()}
+    return Dataset(matrix.name, splits=(), origin=matrix.origin, classes=scenario.classes, **arrays)

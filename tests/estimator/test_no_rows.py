@@ -29,7 +29,7 @@ Y = X["a"] + X["b"] * X["c"]
 
 class Remembering:
     def fit(self, X, y):
-        self.rows = X.tolist()
+        self.targets = dict(zip(X[:, 0].tolist(), y.tolist(), strict=True))
 
     def predict(self, X):
         return X[:, 0]

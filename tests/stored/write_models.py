@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sas_openml import SelectorClassifier, SelectorRegressor
+from sas_openml import InputError, SelectorClassifier, SelectorRegressor
 from sas_openml._cli import main
 
 ROWS = 160
@@ -100,7 +100,11 @@ def write(folder):
     new.to_csv(folder / "new.csv", index=False)
     X = train[new.columns]
     for name, model, target, has_rows in models():
-        model.fit(X, train[target]).save(folder / name, *((X, train[target]) if has_rows else ()))
+        model.fit(X, train[target])
+        try:
+            model.save(folder / name, *((X, train[target]) if has_rows else ()))
+        except InputError:  # it needs its rows
+            model.save(folder / name, X, train[target])
     for target, loss in (("price", "absolute"), ("band", "log_loss")):
         train[[*new, target]].to_csv(path := folder / "train.csv", index=False)
         flags = ["--table", str(path), "--target", target, "--loss", loss, "--method", "knn"]
