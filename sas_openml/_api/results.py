@@ -107,7 +107,7 @@ class Results:
         """The report's figures by name, each drawn when asked for. Parameters as for `findings`."""
         from sas_openml._report import figures_of
 
-        return figures_of([self.directory], focus=focus, baseline=baseline, methods=methods)
+        return figures_of(self.findings(focus=focus, baseline=baseline, methods=methods))
 
     def report(
         self,

@@ -97,6 +97,12 @@ class Scenario:
         return int(self.train.costs.mean(axis=0).argmin())
 
     @property
+    def oracle(self) -> Ints:
+        """Each test row's best algorithm, and the cheapest among equals."""
+        costs, prices = self.test.costs, self.test.prices
+        return np.lexsort((np.zeros_like(costs) if prices is None else prices, costs))[:, 0]
+
+    @property
     def task(self) -> Task:
         return task_of(self.classes) if self.has_predictions else Task()
 
@@ -133,6 +139,7 @@ class Scenario:
         train, loss = self.train, self.task.default_loss
         costs = (train.under(loss) if loss else train).costs.T
         contents = costs if train.predictions is None else train.predictions.swapaxes(0, 1)
-        totals = map(math.fsum, costs)
-        keys = list(zip(totals, map(hash_array, contents), self.algorithms, strict=True))
+        prices = np.zeros_like(costs) if train.prices is None else train.prices.T
+        totals = map(math.fsum, costs), map(math.fsum, prices)
+        keys = list(zip(*totals, map(hash_array, contents), self.algorithms, strict=True))
         return self._arranged(sorted(range(len(keys)), key=keys.__getitem__))

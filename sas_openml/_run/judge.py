@@ -64,7 +64,7 @@ def judge(fold: Fold, answers: Sequence[Answer], loss: Loss | None, seeds: range
             yield from (answer for answer in answers if answer.seed == seed)
             if scenario.algorithms:
                 yield fixed(SINGLE_BEST, Kind.SELECTOR, seed, _FREE, scenario.single_best)
-                yield fixed(ORACLE, Kind.ORACLE, seed, _FREE, scenario.test.costs.argmin(axis=1))
+                yield fixed(ORACLE, Kind.ORACLE, seed, _FREE, scenario.oracle)
             else:
                 yield Answer(SINGLE_BEST, Kind.SELECTOR, seed, NO_MATRIX)
                 yield Answer(ORACLE, Kind.ORACLE, seed, NO_MATRIX)
