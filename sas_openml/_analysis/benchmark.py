@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from sas_openml._analysis.comparison import against, holm
 from sas_openml._analysis.question import GROUPS
 from sas_openml._analysis.scores import Pairs, by_dataset, pooled
-from sas_openml._analysis.significance import against, holm
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import Kind
 from sas_openml._core.matrix import Matrix

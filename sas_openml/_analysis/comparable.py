@@ -64,7 +64,8 @@ def _settings(run: RunFolder) -> dict[str, Any]:
     for dataset in run.manifest.datasets.values():
         if protocol := dataset.protocol:
             size = "inner_folds" if protocol["protocol"] == "crossfit" else "learner_rows"
-            settings |= {"portfolio": dataset.provenance.learners}
+            task = "classes" if dataset.classes else "numbers"
+            settings[f"portfolio for {task}"] = dataset.provenance.learners
             settings |= {key: protocol[key] for key in ("protocol", size, "clip")}
             settings["the learners' tuning"] = _search(protocol["tuning"], "learners")
     return settings | {

@@ -1,17 +1,21 @@
 """Every statistic and the verdict, computed once for the terminal, the report and Python."""
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from sas_openml._analysis.notes import notes_on
-from sas_openml._analysis.ranking import Ranking, rankings_of
+from sas_openml._analysis.comparable import differences
+from sas_openml._analysis.ranking import RANKED, Ranking, rankings_of
 from sas_openml._analysis.scores import score_table
 from sas_openml._analysis.study import Study, read_study
 from sas_openml._analysis.verdict import verdict
+from sas_openml._analysis.wording import count, listing
+from sas_openml._core.identical import MEMORISING
+from sas_openml._core.kinds import Status
+from sas_openml._core.scores import PERCENT
 from sas_openml._core.text import printable
 
 
@@ -77,22 +81,51 @@ def findings_of(
     baseline: str | None = None,
     methods: str | Iterable[str] | None = None,
 ) -> Findings:
-    """Read finished or partial runs, and compare their methods.
-
-    Parameters
-    ----------
-    folders : sequence of paths
-    focus : str, optional
-        The method that the verdict is about. It is tested against each rival.
-    baseline : str, default "single_best"
-        The method or learner over which improvements are measured.
-    methods : iterable of str, optional
-        Compare only these, with the focus, the baseline, the single best and the oracle.
-    """
+    """Compare the methods of finished or partial runs. `Results.findings` has the parameters."""
     study = read_study(folders, focus, baseline, methods)
     scores = score_table(study)
     rankings = rankings_of(study, scores)
     needed = " and ".join(filter(None, [focus, study.question.baseline_name]))
     waiting = f"There is no answer yet: no dataset has a score for {needed}."
     headline, *rest = verdict(rankings) if rankings else [waiting]
-    return Findings(headline, rest, list(notes_on(study, rankings)), scores, study, rankings)
+    return Findings(headline, rest, list(_notes(study, rankings)), scores, study, rankings)
+
+
+def _notes(study: Study, rankings: list[Ranking]) -> Iterator[str]:
+    datasets = study.datasets.values()
+    noted: dict[str, list[str]] = {}
+    for dataset in datasets:
+        loaded = dataset.record.origin.notes if dataset.record.origin else ()
+        for note in (*(note for note in loaded if MEMORISING in note), *dataset.record.notes):
+            noted.setdefault(note, []).append(dataset.name)
+    for note, names in noted.items():
+        yield note if len(names) == len(datasets) else f"{listing(names)}: {note}"
+    if any(run.manifest.format == 1 for run in study.runs):
+        yield "An earlier release made this run, and its intervals are too narrow. Run it again."
+    if hidden := study.question.left_out:
+        yield f"Run, but left out of this comparison and of its corrections: {listing(hidden)}."
+    planned = sum(len(dataset.record.folds) for dataset in datasets)
+    if (finished := sum(dataset.n_finished for dataset in datasets)) < planned:
+        yield f"These results are partial: {finished} of {count(planned, 'fold')} have finished."
+    if failed := (study.results["status"] != Status.OK).sum():
+        yield f"{failed} of {count(len(study.results), 'fit')} failed or timed out."
+    if rankings and (left_out := len(datasets) - sum(r.n_datasets for r in rankings)):
+        yield f"Left out for lack of a score: {left_out} of {len(datasets)} datasets."
+    for ranking in rankings:
+        yield from _notes_on_ranking(ranking)
+    if study.runs[1:] and (differing := differences(study.runs)):
+        yield f"The {len(study.runs)} merged runs differ in {listing(differing)}."
+
+
+def _notes_on_ranking(ranking: Ranking) -> Iterator[str]:
+    scores, board = ranking.scores, ranking.leaderboard.drop(ranking.question.baseline)
+    has_no_percent = scores["cost"].notna() & scores["improvement"].isna()
+    if len(perfect := scores.loc[has_no_percent & scores["method"].isin(board.index), "dataset"]):
+        yield (
+            f"The baseline's cost is zero on {listing(perfect.unique())}. Doing worse there counts "
+            "as a loss, but has no percentage and is left out of the means."
+        )
+    if len(unranked := board.index[board["mean_rank"].isna() & board["group"].isin(RANKED)]):
+        yield f"Not run on every dataset, and so not ranked: {listing(unranked)}."
+    if ranking.unit != PERCENT and ranking.n_datasets > 1:
+        yield f"Means over datasets assume that all of them measure {ranking.unit} in one unit."

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from sas_openml._analysis.comparison import ALPHA, holm
 from sas_openml._analysis.question import VARIANT
-from sas_openml._analysis.significance import ALPHA, holm
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import PERCENT, SINGLE_BEST, improvement, saving

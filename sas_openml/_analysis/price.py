@@ -6,9 +6,9 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from sas_openml._analysis.comparison import holm, wilcoxon
 from sas_openml._analysis.question import CONSTANT
 from sas_openml._analysis.scores import by_dataset, over_baseline, pooled, with_serving_time
-from sas_openml._analysis.significance import holm, wilcoxon
 from sas_openml._analysis.study import Study
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.kinds import Kind
@@ -66,7 +66,7 @@ def frontier_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Front
     tested = points.index[points["group"] == Kind.SELECTOR].difference(CONSTANT)
     tests = [wilcoxon(margins[method].to_numpy()) for method in tested]
     p_values = [test["p_value"] for test in tests]
-    if n == 1 and (found := study.row_costs(name := scores["dataset"].iloc[0])):
+    if n == 1 and (found := study.datasets[name := scores["dataset"].iloc[0]].row_costs):
         costs, test = found
         learners = costs[corners[name].index].to_numpy()
         for place, (method, price) in enumerate(points.loc[tested, "price"].items()):
@@ -92,17 +92,14 @@ def _on_front(price: Floats, gain: Floats) -> list[bool]:
 
 def _hull_corners(price: Floats, gain: Floats) -> Ints:
     """The points worth mixing at random, cheapest first. Their mixes lie on the lines between."""
-    corners: list[int] = []
-    for new in np.lexsort((-gain, price)):
-        if corners and gain[new] <= gain[corners[-1]]:
-            continue
-        while len(corners) > 1:
-            ends = [corners[-2], new]
-            if gain[corners[-1]] > np.interp(price[corners[-1]], price[ends], gain[ends]):
-                break
-            corners.pop()
-        corners.append(new)
-    return np.array(corners)
+    from scipy.optimize import isotonic_regression
+
+    front = np.flatnonzero(_on_front(price, gain))
+    front = front[np.unique(price[front], return_index=True)[1]]
+    if len(widths := np.diff(price[front])):  # along the hull, the slope only falls
+        slopes = np.diff(gain[front]) / widths
+        front = front[isotonic_regression(slopes, weights=widths, increasing=False).blocks]
+    return front
 
 
 def _best_mixes(hulls: list[Floats]) -> tuple[Floats, Floats]:

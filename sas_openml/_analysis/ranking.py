@@ -6,23 +6,19 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from sas_openml._analysis.comparison import Comparison, compare
-from sas_openml._analysis.price import Currency, Frontier, frontier_of
-from sas_openml._analysis.question import CONSTANT, GROUPS, Question
-from sas_openml._analysis.scores import (
-    Pairs,
-    by_dataset,
-    pairs_with,
-    row_tests,
-)
-from sas_openml._analysis.significance import (
+from sas_openml._analysis.comparison import (
     ALPHA,
     MIN_DATASETS,
+    Comparison,
     against,
+    compare,
     datasets_needed,
     holm,
     relative_to,
 )
+from sas_openml._analysis.price import Currency, Frontier, frontier_of
+from sas_openml._analysis.question import CONSTANT, GROUPS, Question
+from sas_openml._analysis.scores import Pairs, by_dataset, pairs_with, row_tests
 from sas_openml._analysis.study import DatasetRuns, Study
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE, SINGLE_BEST, improvement
@@ -30,10 +26,9 @@ from sas_openml._core.text import slug
 from sas_openml._store.manifest import DatasetRecord
 
 RANKED = (Kind.SELECTOR, Kind.COMBINER)
-_TEST = [
-    *("datasets", "mean", "mean_low", "mean_high", "sd", "median", "median_low", "median_high"),
-    *("wins", "ties", "losses", "effect", "p_value", "p_holm", "clear_wins", "clear_losses"),
-]
+_GAINS = ["mean", "mean_low", "mean_high", "sd", "median", "median_low", "median_high"]
+_WILCOXON = ["wins", "ties", "losses", "effect", "p_value", "p_holm"]
+_TEST = ["datasets", *_GAINS, *_WILCOXON, "clear_wins", "clear_losses"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,14 +113,14 @@ class Ranking:
     def pairs(self) -> pd.DataFrame:
         """Every pair of a kind. One that the leaderboard or the duels hold has their p-value."""
         board, focus, baseline = self.leaderboard, self.question.focus, self.question.baseline
-        found = [board[board["mean_rank"].notna()].assign(second=baseline)]
-        found[0] = found[0].drop(baseline, errors="ignore").reset_index(names="first")
+        ranked = board.drop(baseline).dropna(subset="mean_rank")
+        found = [ranked.reset_index(names="first").assign(second=baseline)]
         found.append(self.duels.iloc[1:].reset_index(names="second").assign(first=focus))
         for comparison in self.comparisons.values():
             rest = comparison.pairs
             rest = rest[~rest[["first", "second"]].isin([focus, baseline]).any(axis=1)]
             found.append(rest.assign(p_holm=holm(rest["p_value"])))
-        return pd.concat(found).set_index("first")[["second", *_TEST[8:14]]]
+        return pd.concat(found).set_index("first")[["second", *_WILCOXON]]
 
     @cached_property
     def room_to_gain(self) -> pd.DataFrame:
@@ -133,10 +128,8 @@ class Ranking:
         pairs, costs = pairs_with(SINGLE_BEST, self.scores, Kind.SELECTOR), self._costs
         is_selector = self.scores["method"].isin([m for m, _ in pairs if m not in CONSTANT])
         best = self.scores.loc[is_selector, ["dataset", "method", "cost"]].dropna()
-        best = best.drop_duplicates("dataset").merge(
-            row_tests(self.study, self.scores, pairs), "left"
-        )
-        best = best.set_index("dataset").reindex(costs.index)
+        best = best.merge(row_tests(self.study, self.scores, pairs), "left")
+        best = best.drop_duplicates("dataset").set_index("dataset").reindex(costs.index)
         control = self.study.gains[self.study.gains["kind"] == Kind.CONTROL].set_index("dataset")
         return best[["low", "high", "p_holm"]].assign(
             oracle=improvement(costs[ORACLE], costs[SINGLE_BEST], self.unit),

@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from sas_openml._analysis.comparison import holm
 from sas_openml._analysis.question import GROUPS, VARIANT
-from sas_openml._analysis.significance import holm
 from sas_openml._analysis.study import Study
 from sas_openml._core.arrays import Floats
 from sas_openml._core.kinds import Kind
@@ -67,7 +67,7 @@ def row_tests(study: Study, scores: pd.DataFrame, pairs: Pairs) -> pd.DataFrame:
         if (dataset, method) not in costs or (dataset, other) not in costs:
             continue
         gain = stored.get((dataset, method)) if other == SINGLE_BEST else None
-        if gain is None and (found := study.row_costs(dataset)):
+        if gain is None and (found := study.datasets[dataset].row_costs):
             gain = found[1].gain(*found[0][[method, other]].to_numpy().T)
         if gain is not None:
             is_better = costs[dataset, method] < costs[dataset, other]

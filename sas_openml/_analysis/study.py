@@ -1,9 +1,9 @@
 """One or several runs, read as one."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,6 +54,7 @@ class DatasetRuns:
             return []
         return [name for name, _ in counts.most_common()]
 
+    @cached_property
     def row_costs(self) -> tuple[pd.DataFrame, PairedTest] | None:
         """Test rows x learners and methods, averaged over seeds, and how to test on those rows.
 
@@ -92,8 +93,6 @@ class Study:
     gains: pd.DataFrame
     """As the runs recorded them: against the single best."""
     price_curves: pd.DataFrame
-    row_costs: Callable[[str], tuple[pd.DataFrame, PairedTest] | None]
-    """A dataset's, read at most once."""
 
     @property
     def spread_over(self) -> str:
@@ -124,15 +123,9 @@ def read_study(
         datasets[name] = DatasetRuns(name, sources[0].run.manifest.datasets[name], sources, longest)
     gains = _merge({run: run.gains() for run in runs}, datasets)
     whole = [name for name, d in datasets.items() if d.n_finished == len(d.record.folds)]
-    return Study(
-        runs,
-        question,
-        datasets,
-        _merge(results, datasets),
-        gains[gains["dataset"].isin(whole)],
-        _merge({run: run.price_curves() for run in runs}, datasets),
-        cache(lambda name: datasets[name].row_costs()),
-    )
+    gains = gains[gains["dataset"].isin(whole)]
+    price_curves = _merge({run: run.price_curves() for run in runs}, datasets)
+    return Study(runs, question, datasets, _merge(results, datasets), gains, price_curves)
 
 
 def _merge(tables: dict[RunFolder, pd.DataFrame], datasets: dict[str, DatasetRuns]) -> pd.DataFrame:

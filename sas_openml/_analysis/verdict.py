@@ -1,4 +1,4 @@
-"""The answer in at most five sentences, each derived from the numbers."""
+"""The answer in a few sentences, each derived from the numbers."""
 
 import math
 from collections.abc import Iterator
@@ -6,10 +6,10 @@ from statistics import NormalDist
 
 import pandas as pd
 
+from sas_openml._analysis.comparison import ALPHA, datasets_needed
 from sas_openml._analysis.price import Currency
 from sas_openml._analysis.question import CONSTANT
 from sas_openml._analysis.ranking import RANKED, Ranking
-from sas_openml._analysis.significance import ALPHA, datasets_needed
 from sas_openml._analysis.wording import count, fixed, p_equals, significant
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE, PERCENT, SINGLE_BEST, SINGLE_BEST_ALL_ROWS
@@ -23,11 +23,10 @@ def verdict(rankings: list[Ranking]) -> Iterator[str]:
     """Several rankings share the five sentences, and each keeps its most important ones."""
     each, spare = divmod(_SENTENCES, len(rankings))
     for place, ranking in enumerate(rankings):
-        said = [say(ranking) for say in (_result, _advice, _doubt, _rival, _price)]
+        said = [say(ranking) for say in (_result, _advice, _doubt, _price)]
         for text in list(filter(None, said))[: max(1, each + (place < spare))]:
-            yield (
-                f"For {ranking.title}, {text}." if rankings[1:] else f"{text[0].upper()}{text[1:]}."
-            )
+            sentence = f"for {ranking.title}, {text}." if rankings[1:] else f"{text}."
+            yield sentence[0].upper() + sentence[1:]
 
 
 def _result(ranking: Ranking) -> str:
@@ -59,8 +58,7 @@ def _advice(ranking: Ranking) -> str:
     """The method with the largest sure gain, and the best such that runs only one learner."""
     board = ranking.leaderboard
     board = board[board["group"].isin(RANKED) & (board["mean"] > 0) & (board["failed"] == 0)]
-    # More rows for the same learner cost nothing in service, so they need no proof.
-    sure = [name for name in board.index if name == SINGLE_BEST_ALL_ROWS or _is_sure(ranking, name)]
+    sure = [name for name in board.index if _is_sure(ranking, name)]
     board = board.loc[sure].sort_values("mean", ascending=False, kind="stable")
     if board.empty:
         return f"use {_baseline(ranking)}, since no method has shown a sure gain over it"
@@ -98,17 +96,6 @@ def _doubt(ranking: Ranking) -> str | None:
     return f"it would take about {count(rounded, noun)}, not {now:,}, to settle {doubt}"
 
 
-def _rival(ranking: Ranking) -> str | None:
-    board = ranking.leaderboard.drop([ranking.subject, ranking.question.baseline], errors="ignore")
-    board = board[board["group"].isin(RANKED) & (board["datasets"] == ranking.n_datasets)]
-    if (gains := board["mean"].drop(SINGLE_BEST, errors="ignore").dropna()).empty:
-        return None
-    compared = _compared(gains.max(), ranking.unit)
-    return (
-        f"the best other method, {gains.idxmax()}, is {compared} {ranking.question.baseline_name}"
-    )
-
-
 def _price(ranking: Ranking) -> str | None:
     """In money where that is known, and else in time."""
     name, frontier = ranking.subject, ranking.prices[-1] if ranking.prices else None
@@ -124,14 +111,15 @@ def _price(ranking: Ranking) -> str | None:
 
 
 def _is_too_few(ranking: Ranking, name: str) -> bool:
-    return 1 < ranking.n_datasets < datasets_needed(ranking.n_tests(name)) and not (
-        ranking.leaderboard.at[name, "p_holm"] < ALPHA
-    )
+    is_decided = ranking.leaderboard.at[name, "p_holm"] < ALPHA
+    return not is_decided and 1 < ranking.n_datasets < datasets_needed(ranking.n_tests(name))
 
 
 def _is_sure(ranking: Ranking, name: str) -> bool:
     """Too few datasets for a test across them must mostly show it on their own rows."""
     row = ranking.leaderboard.loc[name]
+    if (name, ranking.question.baseline) == (SINGLE_BEST_ALL_ROWS, SINGLE_BEST):
+        return True  # more rows for the same learner need no proof
     if _is_too_few(ranking, name):
         return bool(row["clear_wins"] > ranking.n_datasets / 2 and not row["clear_losses"])
     return bool(row["p_holm"] < ALPHA and row["effect"] > 0)

@@ -39,6 +39,8 @@ def _leaderboard(ranking: Ranking) -> pd.DataFrame:
     for title, (key, text) in columns.items():
         if board[key].notna().any() and (n > 1 or key != "wins"):
             cells[title] = board[key].map(text)
+    if "Solved, %" in cells:
+        cells["Gap closed"] = board["gap_closed"].map(fixed)
     return cells
 
 

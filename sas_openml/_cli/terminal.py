@@ -34,8 +34,9 @@ def show(cells: pd.DataFrame, groups: "pd.Series | None" = None) -> None:
 
 def gain_cells(board: pd.DataFrame, unit: str) -> pd.DataFrame:
     """The first column of any leaderboard."""
-    gains = (with_interval(*row, unit) for row in board[["mean", "mean_low", "mean_high"]].values)
-    return pd.DataFrame({f"Gain, {unit} [95%]": list(gains)}, board.index)
+    gains = board[["mean", "mean_low", "mean_high"]].to_numpy()
+    texts = [with_interval(mean, low, high, unit) for mean, low, high in gains]
+    return pd.DataFrame({f"Gain, {unit} [95%]": texts}, board.index)
 
 
 def _plain(text: str) -> str:

@@ -23,13 +23,14 @@ def _test_columns(ranking: Ranking) -> list[TableColumn]:
     """One dataset has no median and no wins to count."""
     if ranking.n_datasets == 1:
         return [gain_column("Improvement", ranking.unit, "mean", "mean_low", "mean_high"), P_VALUE]
-    clear = "A clear win or loss is significant on that dataset's own rows."
+    clear = TableColumn("Clear win/loss", "clear_wins", shared.slashed, ("clear_losses",))
+    note = "A clear win or loss is significant on that dataset's own rows."
     return [
         gain_column("Mean improvement", ranking.unit, "mean", "mean_low", "mean_high"),
-        gain_column("Median", ranking.unit, "median"),
+        gain_column("Median", ranking.unit, "median")._replace(is_minor=True),
         shared.OUTCOMES,
         P_VALUE,
-        TableColumn("Clear win/loss", "clear_wins", shared.slashed, ("clear_losses",), note=clear),
+        clear._replace(note=note, is_minor=True),
     ]
 
 
@@ -51,7 +52,7 @@ def _leaderboard(ranking: Ranking) -> Table:
     title = (
         f"Methods against {ranking.question.baseline_name} in mean "
         f"{ranking.datasets[0].record.cost_name}, on {count(n, 'dataset')}. Each group is tested "
-        "apart, and its best is in bold."
+        "apart, and its best is in bold. The single best did best on the training rows."
     )
     bold = {
         (name, key)

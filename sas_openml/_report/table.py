@@ -13,7 +13,7 @@ from sas_openml._core.text import spreadsheet_safe
 from sas_openml._report.escaping import latex, latex_prose, markdown
 
 # Of one LaTeX float. What is still too wide is scaled down, if the paper loads graphicx.
-_COLUMNS, _ROWS, _PROSE_ROWS, _LONG_TEXT = 6, 32, 8, 40
+_COLUMNS, _SPLIT_COLUMNS, _ROWS, _PROSE_ROWS, _LONG_TEXT = 6, 4, 32, 8, 40
 _FLOAT = r"""\begin{%(float)s}[tp]
 %(caption)s
 \smallskip\centering\footnotesize\setlength{\tabcolsep}{3.5pt}
@@ -107,8 +107,9 @@ class Table:
         n_rows = _PROSE_ROWS if any(column.style == "prose" for column in columns) else _ROWS
         caption = latex_prose(self.caption([columns[place] for place in kept]), names)
         caption = rf"\caption{{{caption}}}\label{{tab:{self.path.replace('/', ':')}}}"
-        for left in range(0, len(kept), _COLUMNS):
-            shown = [0, *kept[left : left + _COLUMNS]]
+        n_columns = _COLUMNS if len(kept) <= _COLUMNS else _SPLIT_COLUMNS
+        for left in range(0, len(kept), n_columns):
+            shown = [0, *kept[left : left + n_columns]]
             for top in range(0, len(rows), n_rows):
                 lines = [_latex_row([(columns[k].title, False) for k in shown], names)]
                 for heading, block in groupby(rows[top : top + n_rows], lambda row: row[0]):

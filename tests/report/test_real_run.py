@@ -102,7 +102,5 @@ def test_a_run_on_the_frozen_matrix_merges_with_its_source(results, tmp_path):
 
 def test_results_in_a_notebook(results):
     shown = results._repr_html_()
-    assert (
-        shown.index("<th>sas</th>") < shown.index("<th>&lt;b&gt;</th>") < shown.index("<th>oracle")
-    )
-    assert f"<td>{results.summary().loc['sas', 'mean_improvement']:+.1f}</td>" in shown
+    assert "<th>&lt;b&gt;</th>" in shown and "<b>" not in shown
+    assert f"<td>{results.summary().loc['sas', 'mean_improvement']:+.3g}</td>" in shown

@@ -1,1 +1,0 @@
-"""Former homes of `benchmark` and `placing`."""

@@ -1,3 +1,0 @@
-"""See `_analysis.benchmark`."""
-
-from sas_openml._analysis.benchmark import *  # noqa: F403
