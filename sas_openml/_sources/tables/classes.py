@@ -21,7 +21,7 @@ Classes = tuple[Floats, tuple[str, ...]]
 def are_classes(column: pd.Series, numbers: Floats) -> bool:
     """Numbers are classes if there are two, or they are stored or written as labels, like 01."""
     known = np.isfinite(numbers)
-    if len(np.unique(numbers[known][:1000])) > MAX_CLASSES:
+    if len(np.unique(numbers[:1000][known[:1000]])) > MAX_CLASSES:
         return False
     n_values, written = len(np.unique(numbers[known])), set(map(_key, column[known].unique()))
     is_padded = any(re.fullmatch(r"0\d+", label) for label in written)
@@ -73,7 +73,11 @@ def find_class(classes: Sequence[str], written: str) -> int | None:
 
 
 def check_classes(name: str, classes: Sequence[object]) -> None:
-    check_count(name, classes)
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"the target {name!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES}. "
+            "Merge the rare ones or, if it is a number, use --loss absolute."
+        )
     first: dict[str, object] = {}
     for label in classes:
         if (other := first.setdefault(loosely(label), label)) != label:
@@ -81,14 +85,6 @@ def check_classes(name: str, classes: Sequence[object]) -> None:
                 f"the target {name!r} has the labels {other!r} and {label!r}. Spell them alike if "
                 "they are one class, and rename one if they are two."
             )
-
-
-def check_count(name: str, classes: Sequence[object]) -> None:
-    if len(classes) > MAX_CLASSES:
-        raise InputError(
-            f"the target {name!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES}. "
-            "Merge the rare ones or, if it is a number, use --loss absolute."
-        )
 
 
 def _key(label: object) -> str:

@@ -1,8 +1,9 @@
 """Type the columns of one frame, and read the next frame's in the same way."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -14,8 +15,9 @@ from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column
 from sas_openml._sources.tables.cells import Mark, decimal_mark
 from sas_openml._sources.tables.ids import is_id
-from sas_openml._sources.tables.kinds import FEW_LABELS, AnyColumn, Column, Dates, Labels, typed
+from sas_openml._sources.tables.kinds import AnyColumn, Column, Dates, Labels, Numbers, typed
 
+_MANY_LABELS = 20
 _IS_ID = "was dropped, because it only names or numbers the rows"
 _IS_TEXT = "was dropped, because its text differs in all or nearly all rows"
 
@@ -72,12 +74,11 @@ class ColumnTypes:
     @classmethod
     def of_features(cls, features: pd.DataFrame) -> Self:
         """Return the types under which features that are already typed stay as they are."""
-        labels = list(features.select_dtypes("category"))
-        kept = [{"name": n, "kind": "text" if n in labels else "numbers"} for n in features]
-        return cls.from_json({"names": list(features), "is_named": True, "kept": kept})
+        kept = (Labels(n) if t == "category" else Numbers(n) for n, t in features.dtypes.items())
+        return cls(tuple(features), True, tuple(kept))
 
     def to_json(self) -> dict[str, Any]:
-        return dict(TypeAdapter(ColumnTypes).dump_python(self, mode="json"))
+        return dict(json.loads(json.dumps(asdict(self))))
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -152,7 +153,7 @@ def _flaw(values: Any) -> str | None:
     if not (present := (np.isfinite if values.dtype == np.float64 else pd.notna)(values).sum()):
         return "was dropped, because it has no values"
     distinct = len(values.categories) if isinstance(values, pd.Categorical) else 0
-    is_text = distinct == present > 2 or distinct > max(0.8 * present, 2 * FEW_LABELS)
+    is_text = distinct == present > 2 or distinct > max(0.8 * present, _MANY_LABELS)
     return _IS_TEXT if is_text else None
 
 

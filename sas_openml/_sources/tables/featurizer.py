@@ -17,6 +17,7 @@ from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.kinds import Column, Dates, Labels, Numbers, Truths
 
 _HANDFUL = 5
+_FEW_ROWS = 32
 _BY_CHANCE = 0.01
 
 
@@ -43,11 +44,10 @@ class Featurizer:
 
     def transform(self, frame: pd.DataFrame) -> tuple[Floats, list[str]]:
         """Return the matrix of new rows, and a sentence for each way in which a column differs."""
-        if len(frame) > _HANDFUL or not self.names:
+        if len(frame) > _FEW_ROWS or not self.names:
             return self._read(frame)
-        columns = [
-            *zip(self.types.kept, self.types.positions(frame), self.gap_shares, strict=False)
-        ]
+        may_be_empty = self.gap_shares ** len(frame) > _BY_CHANCE
+        columns = [*zip(self.types.kept, self.types.positions(frame), may_be_empty, strict=False)]
         try:  # Looking up a few rows cell by cell is many times quicker, if none needs parsing.
             rows = frame.to_numpy(object).tolist()
             cells = [self._look_up(row[at], c, gaps) for row in rows for c, at, gaps in columns]
@@ -59,14 +59,16 @@ class Featurizer:
         drift = Drift(self)
         return drift.encode(self.types.apply(frame)), drift.notes()
 
-    def _look_up(self, cell: Any, column: Column, gap_share: float) -> float:
+    def _look_up(self, cell: Any, column: Column, may_be_empty: bool) -> float:
         if isinstance(column, Labels) and type(cell) is str:
             return self.codes[column.name][cell]
         is_plain = isinstance(column, Numbers) and not (column.missing or column.unit)
-        if type(cell) in (bool, int, float) and (is_plain or isinstance(column, Truths)):  # noqa: SIM102
-            if math.isfinite(cell) or (math.isnan(cell) and gap_share > _BY_CHANCE):
-                return float(cell)
-        raise KeyError(column.name)
+        if type(cell) not in (bool, int, float) or not (is_plain or isinstance(column, Truths)):
+            raise KeyError(column.name)
+        is_usual = math.isfinite(cell) and not _is_far(cell, *self.ranges.get(column.name, (0, 0)))
+        if not (is_usual or (may_be_empty and math.isnan(cell))):
+            raise KeyError(column.name)
+        return float(cell)
 
 
 class Drift:
@@ -125,7 +127,7 @@ class Drift:
             is_whole = odd > _HANDFUL and odd + empty + zero == n
             if empty == n and usual**n < _BY_CHANCE:
                 yield f"{start} is empty, and was {1 - usual:.0%} full in training.", True
-            elif empty and (not usual or (empty > 30 and empty / n > usual + 0.3)):
+            elif empty and (not usual or (empty > _FEW_ROWS and empty / n > usual + 0.3)):
                 yield (
                     f"{start} is empty in {empty:,} of {n:,} rows ({usual:.0%} in training).",
                     False,
@@ -139,9 +141,9 @@ class Drift:
                     yield f"{start} is far outside its training range, {span}, {rows}.", is_whole
 
 
-def _is_far(values: Floats, low: float, high: float) -> Any:
+def _is_far(values: Any, low: float, high: float) -> Any:
     """Further from the range than it is wide or, as in a larger unit, under a tenth of it."""
-    is_shrunk = np.abs(values) < max(low, -high) / 10
+    is_shrunk = abs(values) < max(low, -high) / 10
     return ((values < 2 * low - high) | (values > 2 * high - low) | is_shrunk) & (low < high)
 
 

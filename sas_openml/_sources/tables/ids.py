@@ -22,7 +22,7 @@ def is_id(name: str, column: pd.Series, values: Any, *, is_unnamed: bool = False
     is_named_so = bool(words & _ID_WORDS) and column.nunique() >= max(3, 0.9 * len(column))
     if isinstance(values, pd.Categorical) or values.dtype != np.float64 or not len(values):
         return is_named_so and isinstance(values, pd.Categorical)
-    if (np.trunc(values) < values).any() or (values < 0).any():
+    if values[0] % 1 > 0 or (np.trunc(values) < values).any() or (values < 0).any():
         return False
     if is_named_so or np.isnan(values).any():
         return is_named_so

@@ -163,7 +163,7 @@ class Roles:
                 f"the target {name!r} has {code}, far from its other values. If that stands for a "
                 f"gap, pass --missing {f'{name}={code}'!r}. If not, pass --missing '{name}='."
             )
-        values = pd.unique(numbers[np.isfinite(numbers)][:10_000])
+        values = pd.unique(numbers[np.isfinite(numbers)][:1000])
         if has_classes is None and len(values) <= FEW_LABELS and not (values % 1).any():
             self.notes.append(f"If the few values of {name!r} are classes, pass --loss log_loss.")
         return np.asarray(numbers)
