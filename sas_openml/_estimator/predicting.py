@@ -19,6 +19,7 @@ from sas_openml._sources.tables.cells import decimal_mark, spell
 from sas_openml._sources.tables.columns import ColumnTypes, unique_names
 from sas_openml._sources.tables.featurizer import Drift, Featurizer
 from sas_openml._sources.tables.files import PARQUET, blaming, read_chunks
+from sas_openml._sources.tables.ids import words_of
 from sas_openml._sources.tables.packaged import locate
 
 _BATCH_ROWS = 8192
@@ -82,11 +83,17 @@ def read_new_rows(
                 )
                 for column in types.kept
             )
-            ids = [at for at, name in enumerate(frame) if loosely(name) in map(loosely, types.ids)]
-            wanted = [*ids, *(find_column(list(frame), name, "kept") for name in keep)]
-            carried = frame.iloc[:, list(dict.fromkeys(wanted))].apply(_of_one_type)
+            carried = frame.iloc[:, _carried(frame, named, keep)].apply(_of_one_type)
             yield replace(named, kept=kept).apply(frame, first_row), carried
             first_row += len(frame)
+
+
+def _carried(frame: pd.DataFrame, types: ColumnTypes, keep: Sequence[str]) -> list[int]:
+    """Training may have had no id, where the new rows have one."""
+    known, features = set(map(loosely, types.ids)), types.positions(frame)
+    ids = [at for at, name in enumerate(frame) if loosely(name) in known or "id" in words_of(name)]
+    wanted = (find_column(list(frame), name, "kept") for name in keep)
+    return list(dict.fromkeys([*(at for at in ids if at not in features), *wanted]))
 
 
 def _of_one_type(column: pd.Series) -> pd.Series:

@@ -18,11 +18,11 @@ _LONG = 50
 
 def is_id(name: str, column: pd.Series, values: Any, *, is_unnamed: bool = False) -> bool:
     """Neither name nor values are enough: `shop_id` is a label, and `day` may well count up."""
-    words = set(map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)))
+    words = words_of(name)
     is_named_so = bool(words & _ID_WORDS) and column.nunique() >= max(3, 0.9 * len(column))
     if isinstance(values, pd.Categorical) or values.dtype != np.float64 or not len(values):
         return is_named_so and isinstance(values, pd.Categorical)
-    if values[0] % 1 > 0 or (np.trunc(values) < values).any() or (values < 0).any():
+    if any(((np.trunc(part) < part) | (part < 0)).any() for part in (values[:100], values)):
         return False
     if is_named_so or np.isnan(values).any():
         return is_named_so
@@ -41,6 +41,10 @@ def is_id(name: str, column: pd.Series, values: Any, *, is_unnamed: bool = False
     if words & _NUMBER_WORDS and not is_variable:
         return len(values) > 10 and np.ptp(values) < 2 * len(values) and column.is_unique
     return not is_variable and len(values) >= _LONG and counts(values)
+
+
+def words_of(name: str) -> set[str]:
+    return set(map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)))
 
 
 def counts(values: Floats, most_runs: int = 1) -> bool:

@@ -86,7 +86,11 @@ class Numbers(Column):
             numbers = column.to_numpy(np.float64, na_value=np.nan)
         elif (numbers := plain_numbers(column, self.mark)) is None:
             return None
-        if self.unit == "%" and (numbers % 1 > 0).any() and not (np.abs(numbers) > 1).any():
+        if (
+            self.unit == "%"
+            and (np.trunc(numbers) < numbers).any()
+            and not (np.abs(numbers) > 1).any()
+        ):
             raise InputError(
                 f"column {self.name!r} had percentages in training, and has bare numbers up to 1 "
                 "here, which may be shares. Write them with the % sign."

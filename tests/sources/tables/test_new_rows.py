@@ -9,7 +9,10 @@ import pytest
 from support.running import command
 
 from sas_openml import SelectorRegressor
+from sas_openml._config.table_source import TableSource
+from sas_openml._estimator.predicting import read_new_rows
 from sas_openml._sources.tables import files
+from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.formats import delimited, grid
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -111,6 +114,9 @@ def test_a_workbook_s_percent_is_read_as_it_is_shown(tmp_path, predict):
     book.save(path)
     assert_answers(predict(path), RENT)
     assert "may be shares" in predict(shares, suffix="parquet")
+    stored = {"names": ["share"], "is_named": True, "kept": [{"name": "share"}], "date_parts": {}}
+    ((typed, _),) = read_new_rows(TableSource(path=path), ColumnTypes.from_json(stored))
+    assert typed["share"].tolist() == shares["share"].tolist()  # as format 1 read it in training
 
 
 def under(row):
@@ -160,6 +166,7 @@ def test_ids_and_kept_columns_are_carried_into_any_format(tmp_path, homes, predi
     found = predict(HOMES.assign(note="=1+1"), "--keep", "NOTE", "--keep", "tenure")
     assert list(found)[:4] == ["home_id", "note", "tenure", "prediction"]
     assert found.iloc[1, :3].tolist() == ["0007", "'=1+1", "new tenant"]
+    assert list(predict(HOMES.rename(columns={"home_id": "ID"})))[:2] == ["ID", "prediction"]
     assert "'nothing' is missing" in predict(HOMES, "--keep", "nothing")
     ids = pd.array([None, *(2**60 + ROWS[1:])], "Int64")
     new = saved(HOMES.assign(home_id=ids), tmp_path / "n.parquet")
