@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.openml_server import OpenMLServer, closed_address
+from support.running import command
 
 from sas_openml import Results
-from sas_openml._cli import main
 from sas_openml._config.experiment import DEFAULT_PORTFOLIO
 from sas_openml._sources.openml import client as openml_client
 from sas_openml._store.manifest import Manifest
@@ -32,28 +32,26 @@ def isolated(tmp_path, monkeypatch):
 
 def run(*arguments):
     Path("quick.yaml").write_text(QUICK)
-    return main(["run", "quick.yaml", *map(str, arguments)])
+    return command("run", "quick.yaml", *arguments)
 
 
-@pytest.mark.parametrize("command", ["run", "fetch"])
+@pytest.mark.parametrize("verb", ["run", "fetch"])
 @pytest.mark.parametrize(
     ("flags", "said"),
     [
         ("--task 1 --task 9", "task 9: {url} answered: Unknown task"),
-        ("--task 1 --task 2", "task 2: it is a task of Supervised Classification"),
+        ("--task 1 --task 2 --loss absolute", "task 2: it is a task of Supervised Classification"),
         ("--suite 9", "suite 9: {url} answered: Unknown study"),
         ("--task 1 --server {closed}", "task 1: cannot reach {closed}"),
     ],
 )
-def test_a_bad_task_or_server_stops_the_command_with_one_line(
-    command, flags, said, capsys, tmp_path
-):
+def test_a_bad_task_or_server_stops_the_command_with_one_line(verb, flags, said, capsys, tmp_path):
     with OpenMLServer() as server:
         server.add_task(1)
         server.add_task(2, classification=True)
         addresses = {"url": server.url, "closed": closed_address()}
         rest = f"--selectors random --server {server.url} {flags.format(**addresses)}"
-        assert main([command, *rest.split()]) == 2
+        assert command(verb, *rest.split()) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith(f"sas-openml: error: {said.format(**addresses)}")
     assert not list(tmp_path.glob("runs/*/results.csv"))
@@ -65,7 +63,7 @@ def test_after_fetch_a_suite_runs_on_its_official_folds_with_no_request(capsys):
         server.add_task(2, classification=True)
         server.add_suite(7, [1, 2])
         source = ["--suite", "7", "--server", server.url]
-        assert main(["fetch", *source]) == 1
+        assert command("fetch", *source) == 1
         ready, *_, unusable = capsys.readouterr().out.splitlines()
         assert ready == "data1: ready" and unusable.startswith("data2: unusable")
         server.requests.clear()

@@ -18,8 +18,7 @@ from support.openml_server import (
     to_arff,
 )
 
-from sas_openml._config.experiment import Experiment
-from sas_openml._core.errors import InputError
+from sas_openml import Experiment, InputError
 from sas_openml._sources import Unusable, load
 from sas_openml._sources.openml import client as openml_client
 from sas_openml._sources.openml.servers import server_url
@@ -114,11 +113,19 @@ def test_sparse_data_keeps_its_nominals_and_its_last_empty_rows(server):
     assert dataset.target.tolist() == [0.1, 2, 0, 0]
 
 
+def test_each_task_of_a_suite_has_its_own_kind(server):
+    frame = pd.DataFrame({"x": np.arange(40.0) ** 2, "y": pd.Categorical(["NA", "01"] * 20)})
+    server.add_task(2, frame, classification=True)
+    server.add_suite(7, [1, 2])
+    found = load(Experiment(suites=7, server=server.url))
+    assert [dataset.classes for dataset in found] == [(), ("01", "NA")]
+
+
 def test_a_suite_goes_on_past_unusable_tasks_and_then_needs_no_network(server):
     server.add_task(2, classification=True)
     server.add_task(3, name="data1")
     server.add_suite(7, [1, 2, 3])
-    experiment = Experiment(tasks=1, suites=7, server=server.url)
+    experiment = Experiment(tasks=1, suites=7, server=server.url, loss="absolute")
     first = list(load(experiment))
     assert [source.name for source in first] == ["data1", "data2", "data1-3"]
     assert isinstance(first[1], Unusable) and "Supervised Classification" in first[1].reason

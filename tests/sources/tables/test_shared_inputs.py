@@ -32,5 +32,5 @@ from support.running import command
     ],
 )
 def test_it_gives_its_right_result(shared, capsys, name, flags, status, shown):
-    assert command("fetch", "--table", shared / "inputs" / name, *flags.split()) == status
+    assert command("fetch", "--table", shared / "data/inputs" / name, *flags.split()) == status
     assert shown in "".join(capsys.readouterr())

@@ -59,10 +59,9 @@ def _lines(sheet: Any) -> Iterator[Line]:
     """Yield each row up to its last value: formatting alone may reach the sheet's far corner."""
     sheet.reset_dimensions()  # many programs write a wrong size
     for number, cells in enumerate(sheet.rows, 1):
-        filled = {at: _shown(cell) for at, cell in enumerate(cells) if cell.value is not None}
-        row = list(map(filled.get, range(max(filled, default=-1) + 1)))
-        if end := span(row):
-            yield number, row[:end]
+        if filled := {at: _shown(cell) for at, cell in enumerate(cells) if cell.value is not None}:
+            row = list(map(filled.get, range(max(filled) + 1)))
+            yield number, row[: span(row)]
 
 
 def _shown(cell: Any) -> Any:
