@@ -61,7 +61,8 @@ def _lines(sheet: Any) -> Iterator[Line]:
     for number, cells in enumerate(sheet.rows, 1):
         if filled := {at: _shown(cell) for at, cell in enumerate(cells) if cell.value is not None}:
             row = list(map(filled.get, range(max(filled) + 1)))
-            yield number, row[: span(row)]
+            if end := span(row):
+                yield number, row[:end]
 
 
 def _shown(cell: Any) -> Any:
