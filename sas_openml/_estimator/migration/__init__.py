@@ -25,9 +25,11 @@ _FORMAT_1 = dict.fromkeys(
     ),
     "types:SimpleNamespace",
 )
-_TABLES: dict[int, dict[str, Any]] = {
-    1: _FORMAT_1 | features.FORMAT_1 | learners.FORMAT_1 | selectors.FORMAT_1,
-    2: {},
+_FORMAT_2: dict[str, Any] = {}
+"""A class that moves from now on needs one line here, which serves format 1 too."""
+_TABLES = {
+    1: _FORMAT_2 | _FORMAT_1 | features.FORMAT_1 | learners.FORMAT_1 | selectors.FORMAT_1,
+    2: _FORMAT_2,
 }
 
 
