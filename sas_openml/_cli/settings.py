@@ -28,7 +28,7 @@ def experiment_from(arguments: Namespace) -> Experiment:
     if file:
         settings["out"] = base.out or Path("runs", slug(Path(file).stem))
     if flags.keys() & SOURCES:  # data named by flag replaces the file's
-        settings = {key: value for key, value in settings.items() if key not in SOURCES}
+        settings = {k: value for k, value in settings.items() if k not in (*SOURCES, "instances")}
     for key in flags.keys() & {"selectors", "portfolio"}:
         flags[key] = _picked(flags[key], getattr(base, key))
     labels = {entry.label for entry in (*base.portfolio, *base.selectors)}  # one may hold a comma
@@ -67,7 +67,7 @@ def _picked(names: str, entries: Sequence[Entry]) -> list[Any]:
 def _described(settings: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """Lay the flags that say how to read a file over every table."""
     options = {key: given[key] for key in TableSource.model_fields if key in given}
-    kinds = [key for key in ("tables", "predictions", "costs") if settings.get(key)]
+    kinds = [key for key in ("tables", "predictions", "costs", "log") if settings.get(key)]
     if options and not kinds:
         flag = next(iter(options)).replace("_", "-")
         raise InputError(f"--{flag} describes a table, but no --table is given.")
@@ -78,7 +78,7 @@ def _described(settings: dict[str, Any], given: dict[str, Any]) -> dict[str, Any
     }
     if targets:
         if not (tables := described.get("tables") or described.get("predictions")):
-            raise InputError("a cost table has no target. Leave a column out with --drop.")
+            raise InputError("a log or a cost table has no target. Leave a column out with --drop.")
         if len(targets) not in (1, len(tables)):
             raise InputError(
                 f"there are {len(tables)} tables and {len(targets)} targets. "

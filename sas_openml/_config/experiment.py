@@ -20,7 +20,7 @@ from sas_openml._config.table_source import Names, TableSource
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.loss import Loss
 
-SOURCES = ("tasks", "suites", "tables", "predictions", "costs", "aslib", "matrix")
+SOURCES = ("tasks", "suites", "tables", "predictions", "costs", "log", "aslib", "matrix")
 DEFAULT_PORTFOLIO = PORTFOLIOS["strong"]
 _SELECTORS = (
     "sas_plus, sas_fast, sas, rf_regression, single_best, random, oracle, average, stacking"
@@ -37,6 +37,15 @@ def _as_names(value: Any) -> Any:
     if isinstance(value, str):
         return [name.strip() for name in value.split(",") if name.strip()]
     return _as_list(value)
+
+
+def _as_roles(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value or {}
+    parts = [part.partition("=") for part in _as_names(value)]
+    if not all(sign for _, sign, _ in parts):
+        raise ValueError("write role=name, as in instance=prompt_id,algorithm=model")
+    return {role.strip().lower(): name.strip() for role, _, name in parts}
 
 
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -85,6 +94,14 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     """Tables of your own learners' predictions."""
     costs: Tables = ()
     """Tables of the measured costs of any algorithms."""
+    log: Tables = ()
+    """Logs with a row for each instance and algorithm, or an evaluation tool's output."""
+    instances: TableSource | None = None
+    """A table of a log's instances: instance, the features, and perhaps split."""
+    columns: Annotated[dict[str, str], BeforeValidator(_as_roles)] = {}
+    """A log's other column names, as in instance=prompt_id,algorithm=model,price=cost_usd."""
+    segment: str | None = None
+    """A column with a known kind of instance, which is no feature. In a log, by default task."""
     aslib: Paths = ()
     """ASlib scenarios."""
     matrix: Paths = ()
@@ -191,7 +208,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
         if not any(getattr(self, key) for key in SOURCES):
             raise InputError(
                 "the experiment has no data. Give --task, --suite, --table, --predictions, "
-                "--costs, --aslib or --matrix, or try `sas-openml run demo`."
+                "--costs, --log, --aslib or --matrix, or try `sas-openml run demo`."
             )
 
     @field_validator("portfolio", "selectors", mode="before")
@@ -199,11 +216,12 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     def _spell_out(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
         sources = {key for key in SOURCES if info.data.get(key)}
         # A ready matrix may well have an algorithm that is called "strong": see `subset`.
-        only_picks = sources & {"costs", "matrix"} and not sources & {"tasks", "suites", "tables"}
+        fits_learners = sources & {"tasks", "suites", "tables"}
+        only_picks = sources & {"costs", "log", "matrix"} and not fits_learners
         has_presets = info.field_name == "portfolio" and not only_picks
         return spelled_out(_as_names(value), PORTFOLIOS if has_presets else {})
 
-    @field_validator("tables", "predictions", "costs")
+    @field_validator("tables", "predictions", "costs", "log")
     @classmethod
     def _share_gap_codes(cls, tables: Tables, info: pydantic.ValidationInfo) -> Tables:
         shared = info.data.get("missing", ())

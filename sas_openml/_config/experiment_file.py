@@ -13,7 +13,8 @@ from sas_openml._core.errors import InputError
 _MAX_BYTES, _MAX_VALUES, _MAX_DEPTH = 1_000_000, 200_000, 50
 _TOO_LARGE = "it has over 1 MB, 200,000 values or 50 levels of nesting, with its aliases expanded."
 _VERBATIM = ("params", "sweep", "slurm")
-_PATHS = {"tables", "predictions", "costs", "aslib", "matrix", "module_folders", "out"}
+_TABLES = ("tables", "predictions", "costs", "log", "instances")
+_PATHS = {*_TABLES, "aslib", "matrix", "module_folders", "out"}
 _NO_BREAK_SPACE = "\u00a0".encode()  # comes with text that is copied from a web page
 _TAG = "tag:yaml.org,2002:"
 

@@ -62,16 +62,14 @@ class Plan:
         settings = e.model_dump(mode="json", exclude={"fresh"})
         for key in ("aslib", "matrix"):
             settings[key] = [_absolute(path) for path in settings[key]]
-        for key in ("tables", "predictions", "costs"):
-            settings[key] = [
-                {key: _absolute(v) if key == "path" else v for key, v in table.items() if v}
-                for table in settings[key]
-            ]
+        for key in ("tables", "predictions", "costs", "log"):
+            settings[key] = list(map(_table_settings, settings[key]))
+        settings["instances"] = settings["instances"] and _table_settings(settings["instances"])
         for key in ("portfolio", "selectors"):
             settings[key] = [x.model_dump(mode="json", exclude_none=True) for x in getattr(e, key)]
         for entry in settings["selectors"]:  # a built-in that came as an object goes by its name
             entry["name"] = names.get(entry["label"], entry["name"])
-        if (e.matrix or e.costs) and "portfolio" not in e.model_fields_set:
+        if (e.matrix or e.costs or e.log) and "portfolio" not in e.model_fields_set:
             del settings["portfolio"]  # written out, it would pick a subset
         return settings | {"out": ".", "module_folders": list(map(str, plugin_folders(e)))}
 
@@ -152,7 +150,7 @@ def _fresh(e: Experiment) -> tuple[str, ...]:
 
 
 def _default_folder(e: Experiment) -> Path:
-    tables = (*e.tables, *e.predictions, *e.costs)
+    tables = (*e.tables, *e.predictions, *e.costs, *e.log)
     names = [
         *(f"suite-{suite}" for suite in e.suites),
         *(f"task-{task}" for task in e.tasks),
@@ -161,6 +159,10 @@ def _default_folder(e: Experiment) -> Path:
         *(f"{path.resolve().name}-judged" for path in e.matrix),
     ]
     return Path("runs", slug(names[0]))
+
+
+def _table_settings(table: dict[str, Any]) -> dict[str, Any]:
+    return {key: _absolute(v) if key == "path" else v for key, v in table.items() if v}
 
 
 def _absolute(path: str) -> str:

@@ -179,7 +179,7 @@ def _complete(dataset: StagedDataset, source: Source, plan: Plan, store: Store) 
             n_rows=record.n_rows,
         )
     for matrix in matrices:
-        if source.key in ("matrix", "costs") and (subset := e.subset(matrix.learners)):
+        if source.key in ("matrix", "costs", "log") and (subset := e.subset(matrix.learners)):
             for name in (name for name in subset if name not in matrix.learners):
                 raise InputError(
                     f"--portfolio picks among the learners of {dataset.name!r}, which has no "

@@ -1,6 +1,18 @@
 """Load data: OpenML tasks, users' tables, and matrices that were filled elsewhere."""
 
 from sas_openml._sources.loading import Loader, Source, Unusable, load, sampling_of, sources_of
+from sas_openml._sources.logs.log import Log
+from sas_openml._sources.logs.reading import whole_log
 from sas_openml._sources.sampling import Sampling
 
-__all__ = ["Loader", "Sampling", "Source", "Unusable", "load", "sampling_of", "sources_of"]
+__all__ = [
+    "Loader",
+    "Log",
+    "Sampling",
+    "Source",
+    "Unusable",
+    "load",
+    "sampling_of",
+    "sources_of",
+    "whole_log",
+]

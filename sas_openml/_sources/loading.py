@@ -11,9 +11,9 @@ from sas_openml._config.table_source import TableSource
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
 from sas_openml._core.matrix import Matrix
+from sas_openml._sources.logs.reading import load_log
 from sas_openml._sources.matrices.aslib import load_aslib, scenario_folders
 from sas_openml._sources.matrices.aslib_files import read_description
-from sas_openml._sources.matrices.costs import load_costs
 from sas_openml._sources.matrices.frozen import matrix_folders, sampled
 from sas_openml._sources.matrices.predictions import load_predictions
 from sas_openml._sources.names import DatasetNames
@@ -101,15 +101,17 @@ def sources_of(experiment: Experiment) -> Iterator[Source]:
     if experiment.tasks or experiment.suites:
         server = server_url(experiment.server)
         yield Source("tasks", partial(_tasks, server, experiment.tasks, experiment.suites))
-    loaders: dict[str, _FileLoader] = {
-        "tables": load_table,
-        "predictions": load_predictions,
-        "costs": load_costs,
-    }
+    loaders: dict[str, _FileLoader] = {"tables": load_table, "predictions": load_predictions}
+    loaders |= {key: partial(load_log, experiment, key) for key in ("costs", "log")}
+    of_logs = experiment.model_dump_json(
+        include={"instances", "columns", "segment"}, exclude_defaults=True
+    )
     for key, loader in loaders.items():
         for table in getattr(experiment, key):
             options = table.model_dump_json(exclude={"path"}, exclude_defaults=True)
-            yield Source(key, partial(_files, loader, table), table.path, options)
+            options += of_logs if key in ("costs", "log") and of_logs != "{}" else ""
+            members = partial(_files, loader, table, is_one=key == "log")
+            yield Source(key, members, table.path, options)
     pays = experiment.feature_costs
     for path in experiment.aslib:
         yield Source(
@@ -150,8 +152,8 @@ def _task(server: str, task_id: int, suite_id: int | None) -> _Member:
     return _Member(task_id, f"task-{task_id}", task_id, open_task, suite_id is not None)
 
 
-def _files(loader: _FileLoader, source: TableSource) -> list[_Member]:
-    if source.path is None or not locate(source.path).is_dir():
+def _files(loader: _FileLoader, source: TableSource, *, is_one: bool) -> list[_Member]:
+    if is_one or source.path is None or not locate(source.path).is_dir():
         return [_file(loader, source, False)]
     if loader is load_table:
         return [_file(loader, member, True) for member in folder_members(source, source.path)]

@@ -16,8 +16,10 @@ from sas_openml._core.matrix import Fold, Matrix
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
+from sas_openml._sources.logs.log import Log
 from sas_openml._sources.matrices import aslib_files as files
 from sas_openml._sources.sampling import Sampling
+from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.rows import usable_rows
 
@@ -61,8 +63,7 @@ def load_aslib(
     if len(used := splits[: sampling.folds]) < len(splits):
         notes.append(f"The first {len(used)} of the scenario's {len(splits)} folds were used.")
 
-    measure = f"PAR{PENALTY}" if about.cutoff else about.measure
-    scale, folds = Measure(measure, about.maximize, cost_name=measure), []
+    scale, folds = _measure(about), []
     for split in used:
         if not len(split.train) or not len(split.test):
             raise InputError(
@@ -86,6 +87,25 @@ def load_aslib(
         facts={"cutoff": about.cutoff, "vbs": vbs, "sbs": sbs, "sbs_algorithm": [*scores][best]},
     )
     return Matrix(name, origin, tuple(folds))
+
+
+def aslib_log(folder: Path, pays: bool) -> Log:
+    """Return all instances, with the features that `load_aslib` would show to selectors."""
+    about, notes = files.read_description(folder), list[str]()
+    with blaming(folder / "description.txt"):
+        wanted = [f for step in files.default_steps(about).values() for f in step] if pays else []
+    scores = files.read_scores(folder, about)
+    features = files.read_features(folder, scores.index, wanted, notes).reset_index(drop=True)
+    costs = scores.to_numpy(np.float64) * (-1 if about.maximize else 1)
+    rows = Rows(np.empty(len(costs)), costs, scores.index.to_numpy(dtype=str))
+    origin = Origin(kind=SourceKind.ASLIB, location=str(folder), notes=tuple(notes))
+    described = origin, tuple(scores), _measure(about), ColumnTypes.of_features(features)
+    return Log(about.name, *described, features, rows, cutoff=about.cutoff)
+
+
+def _measure(about: files.ScenarioHeader) -> Measure:
+    name = f"PAR{PENALTY}" if about.cutoff else about.measure
+    return Measure(name, about.maximize, cost_name=name)
 
 
 def _rules(folder: Path, about: files.ScenarioHeader, pays: bool, has_steps: bool) -> str:

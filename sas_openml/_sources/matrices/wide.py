@@ -23,11 +23,14 @@ def role_columns(table: Roles, role: str, *, required: bool = True) -> dict[str,
     """Return each algorithm's column of a role. Missed, one would show selectors the answer."""
     found: dict[str, str] = {}
     for column in table.unused:
-        if match := re.fullmatch(rf"{role}[-_ .:]\s*(.*)", column.strip(), re.I | re.DOTALL):
+        if match := re.fullmatch(
+            rf"{re.escape(role)}[-_ .:]\s*(.*)", column.strip(), re.I | re.DOTALL
+        ):
             if not match[1] or match[1] in found:
                 raise InputError(f"the column {column!r} needs an algorithm's name of its own.")
             found[match[1]] = column
-    alike = re.compile(rf"(?i:(^|[\W_]){role}s?$)|^(?i:{role}s?)[\W_A-Z0-9]").search
+    word = re.escape(role)
+    alike = re.compile(rf"(?i:(^|[\W_]){word}s?$)|^(?i:{word}s?)[\W_A-Z0-9]").search
     unclear = [name for name in table.unused if alike(name.strip()) and name not in found.values()]
     if required and (unclear or not found):
         raise InputError(
@@ -67,17 +70,14 @@ def scenarios(
     """Give `known` its features, which are all the columns that are left."""
     groups, times = table.groups(known.row_ids), table.times(known.row_ids)
     features = take(table.features(), known.row_ids)
-    _note_outcomes(list(features), algorithms, table.notes)
+    note_outcomes(list(features), algorithms, table.notes)
     outcomes = known.costs if known.target is None else known.target
     twins = identical_rows(features, outcomes)
+    check_splits(splits, replace(known, groups=groups, times=times), source)
     note_shared(twins, splits, table.notes)
     together = splittable(twins, features, outcomes) if groups is None else groups
     known, made = replace(known, groups=together, times=times), []
     for fold, (train, test) in enumerate(splits):
-        if groups is not None and np.isin(groups[test], groups[train]).any():
-            raise InputError(f"its 'split' puts rows with the same {source.group!r} on both sides.")
-        if times is not None and times[test].min() <= times[train].max():
-            raise InputError(f"not all its test rows are later in {source.time!r} than the rest.")
         categories = learn_categories(features.iloc[train])
         both = replace(known, X=encode(features, categories))
         sides = both.take(train), both.take(test)
@@ -85,14 +85,28 @@ def scenarios(
     return made
 
 
-def _note_outcomes(features: list[str], algorithms: tuple[str, ...], notes: list[str]) -> None:
+def check_splits(splits: Splits, known: Rows, source: TableSource) -> None:
+    groups, times = known.groups, known.times
+    for train, test in splits:
+        if groups is not None and np.isin(groups[test], groups[train]).any():
+            raise InputError(f"its 'split' puts rows with the same {source.group!r} on both sides.")
+        if times is not None and times[test].min() <= times[train].max():
+            raise InputError(f"not all its test rows are later in {source.time!r} than the rest.")
+
+
+def families(columns: list[str], algorithms: tuple[str, ...]) -> dict[str, list[str]]:
+    """Return the columns that each algorithm has one of, under a pattern such as `latency_*`."""
     patterns = [
-        {re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "*", one): one for one in features}
+        {re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "*", one): one for one in columns}
         for name in algorithms
     ]
+    found = {key: [own.get(key, one) for own in patterns] for key, one in patterns[0].items()}
+    return {key: family for key, family in found.items() if len({*family}) == len(algorithms) > 1}
+
+
+def note_outcomes(features: list[str], algorithms: tuple[str, ...], notes: list[str]) -> None:
     notes += [
-        f"{column!r} is a feature, and each algorithm has one like it. If they are known only "
+        f"{family[0]!r} is a feature, and each algorithm has one like it. If they are known only "
         "once it has run, they show selectors the answer: leave them out with --drop."
-        for pattern, column in patterns[0].items()
-        if len({found.get(pattern, column) for found in patterns}) == len(algorithms) > 1
+        for family in families(features, algorithms).values()
     ]

@@ -41,28 +41,43 @@ def test_each_fold_is_tested_in_turn(read, text):
 
 def test_a_feature_that_each_algorithm_has_is_doubted(read):
     assert not read(TEXT.replace("length", "credit_score").replace("topic", "costume")).origin.notes
-    (note,) = read(TEXT.replace("price_", "latency_")).origin.notes
-    assert "'latency_strong' is a feature" in note and "--drop" in note
+    (note,) = read(TEXT.replace("price_", "size_")).origin.notes
+    assert "'size_strong' is a feature" in note and "--drop" in note
+    assert read(TEXT.replace("price_", "latency_")).scenarios()[0].feature_names == (
+        "length",
+        "topic",
+    )
+
+
+@pytest.mark.parametrize(
+    ("price", "columns"), [("cost_usd_", ""), ("price_", ""), ("cost_", "score=score,price=cost")]
+)
+def test_scores_are_maximised_and_money_is_the_price(tmp_path, judged, price, columns):
+    (tmp_path / "models.csv").write_text(TEXT.replace("cost_", "score_").replace("price_", price))
+    first, _ = judged(costs=tmp_path / "models.csv", columns=columns).matrix("models").scenarios()
+    assert (first.algorithms, first.feature_names) == (("strong", "weak"), ("length", "topic"))
+    assert first.train.costs.tolist() == [[-0.5, 0], [0, 0]]
+    assert first.test.prices.tolist() == [[0.5, 0.1], [0.9, 0.2]]
 
 
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
         ("topic", "split", "has both"),
-        ("fold", "part", "'split'.*'fold'"),
         ("cost_", "c", "one 'cost_<name>' column"),
         ("length", "c_cost", "Rename 'c_cost'"),
         ("length", "CostC", "Rename 'CostC'"),
         ("length", "weak score", "'cost_weak' and 'weak score'"),
         (
             "cost_strong,cost_weak,price_strong,price_weak",
-            "score_strong,score_weak,cost_usd_strong,cost_usd_weak",
-            "'cost_usd_strong' and 'score_strong'",
+            "score_strong,score_weak,cost_strong,cost_weak",
+            "'cost_strong' and 'score_strong'.*--columns",
         ),
         ("price_weak", "rent", "no column 'price_weak'"),
         ("length", "price_usd", "'price_usd' is the price of no algorithm"),
         (",0.7", ",-0.7", "'price_strong' has a negative price"),
-        ("10,0.5", "10,", "'cost_strong' is empty or infinite in 1 rows, first in data row 2"),
+        ("10,0.5", "10,", "only 3 of 4 instances.*'strong' lacks most"),
+        ("10,0.5", "10,inf", "'cost_strong' is infinite in data row 2"),
         (",10,", ",2,", "2 to 1,000 folds, but names 1"),
         ("prose,10,0,", "prose,,0,", "'fold' column is empty in data row 4"),
     ],

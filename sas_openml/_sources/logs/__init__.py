@@ -1,0 +1,1 @@
+"""Logs of what algorithms scored or cost on instances: long, wide, or as a tool wrote them."""
