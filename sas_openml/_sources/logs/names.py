@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._sources.names import find_column
 
-PROMPT = r"(user_|input_)?(prompt|question|query|input|text|instruction|problem)(_text)?"
+PROMPT = r"(user_|input_)?(prompt|question|query|input|text|instruction|problem|messages)(_text)?"
 MONEY = r"(total_)?(cost|price)_(in_)?(usd|eur|gbp|dollars|cents)|usd(_cost)?"
 SCORE = r"score|(is_)?correct|acc(uracy)?|exact_match|reward|quality|passed|success"
 OUTCOME = rf"{SCORE}|error|loss|price|rating|grade|f1|bleu|win"

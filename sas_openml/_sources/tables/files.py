@@ -19,12 +19,14 @@ from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml._sources.tables.formats.arff_file import read_arff
 from sas_openml._sources.tables.formats.delimited import read_delimited
 from sas_openml._sources.tables.formats.grid import RawTable, tidied
+from sas_openml._sources.tables.formats.json_lines import read_json_lines
 from sas_openml._sources.tables.formats.workbook import read_workbook
 from sas_openml._sources.tables.limits import CHUNK_CELLS, check_size
 
 INDEX = "index.csv"
 PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
-SUFFIXES = (".csv", ".tsv", ".tab", *PARQUET, ".arff", *_WORKBOOK)
+_JSON_LINES = (".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", ".tab", *PARQUET, ".arff", *_WORKBOOK, *_JSON_LINES)
 _TEXT = (".txt", ".data", ".dat")
 """Read when named, but in a folder these are as likely to be notes."""
 _UNPACKERS: dict[str, Callable[[Path], Any]] = {
@@ -110,6 +112,8 @@ def read_chunks(
                 yield from (RawTable(part.to_pandas(types_mapper=exact.get)) for part in parts)
             elif suffix in _WORKBOOK:
                 yield from read_workbook(file, keys, sheet)
+            elif suffix in _JSON_LINES:
+                yield from read_json_lines(TextIOWrapper(file, encoding))
             elif suffix == ".arff":
                 yield from read_arff(TextIOWrapper(file, encoding), n_lines)
             else:
