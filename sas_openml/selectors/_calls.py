@@ -98,12 +98,12 @@ def decide(method: Any, X: Floats, predictions: Floats | None = None) -> Decisio
 
 
 def keywords_for(method: Method, data: TrainingData) -> dict[str, Any]:
-    """The target and predictions are passed even as None, and to any `**kwargs`."""
+    """Return what `fit` names. An unknown loss or prices leave its own default in place."""
     named = named_by_fit(type(method))
-    takes_any = inspect.getfullargspec(inspect.unwrap(method.fit)).varkw
-    known = {name for name in OPTIONAL_INPUTS if getattr(data, name) is not None}
-    passed = named & known | {name for name in _ANSWERS if takes_any or name in named}
-    return {name: getattr(data, name) for name in passed}
+    if inspect.getfullargspec(inspect.unwrap(method.fit)).varkw:
+        named.update(_ANSWERS)
+    named -= {name for name in ("loss", "prices") if getattr(data, name) is None}
+    return {name: getattr(data, name) for name in OPTIONAL_INPUTS if name in named}
 
 
 def named_by_fit(cls: type) -> set[str]:

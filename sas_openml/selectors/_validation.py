@@ -15,7 +15,7 @@ _CONFIDENCE = 0.975
 FEWEST_ROWS = 12
 
 
-class Split(NamedTuple):
+class FoldRows(NamedTuple):
     """The rows that one model learns from, and those it never sees; both in random order."""
 
     kept: Ints
@@ -24,7 +24,7 @@ class Split(NamedTuple):
 
 def cross_folds(
     n_rows: int, count: int, rng: np.random.Generator, sets: Ints | None = None
-) -> list[Split]:
+) -> list[FoldRows]:
     """Return folds of one size that hold out different rows, or none if the rows are too few.
 
     Rows with one number in `sets` are held out together, unless they straddle a fold's end.
@@ -35,7 +35,7 @@ def cross_folds(
         order = order[np.argsort(order.argsort()[firsts][sets][order], kind="stable")]
     size = n_rows // count if n_rows >= FEWEST_ROWS else 0
     spans = [slice(at * size, (at + 1) * size) for at in range(count)]
-    return [Split(rng.permutation(np.delete(order, span)), order[span]) for span in spans]
+    return [FoldRows(rng.permutation(np.delete(order, span)), order[span]) for span in spans]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +70,10 @@ class Blocks:
             blocks = rng.permutation(blocks.max() + 1)[blocks]
         return _runs(blocks, count)
 
-    def splits(self, count: int, rng: np.random.Generator) -> list[Split]:
+    def splits(self, count: int, rng: np.random.Generator) -> list[FoldRows]:
         order = rng.permutation(len(self.of_row))
         folds = self.folds(count, rng)[order]
-        return [Split(order[folds != at], order[folds == at]) for at in range(folds.max() + 1)]
+        return [FoldRows(order[folds != at], order[folds == at]) for at in range(folds.max() + 1)]
 
     def neighbours(self, points: Floats, n_rows: int, k: int, rng: np.random.Generator) -> Ints:
         """Return the `k` nearest points of other folds, for each of the first `n_rows` points."""

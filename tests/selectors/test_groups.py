@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sas_openml import InputError
-from sas_openml.selectors import get_selector
+from sas_openml.selectors import PricedSelector, Selector, get_selector
 
 SMALL = {"width": 16, "n_trees": 4, "steps": 30}
 SELF_TUNING = {
@@ -52,6 +52,19 @@ def test_what_holds_across_groups_is_still_learnt(name):
 
 def test_a_price_weight_hands_the_groups_on():
     assert gain("knn", "groups", price_weight=0) > -0.015
+
+
+@pytest.mark.parametrize("groups", [None, [0, 0, 1]])
+def test_a_plugin_gets_the_groups_if_its_signature_names_them(groups):
+    class Asks(Selector):
+        def fit(self, X, costs, *, groups):
+            self.groups_ = groups
+
+        def predict_scores(self, X):
+            return X
+
+    priced = PricedSelector(Asks()).fit(np.eye(3), np.eye(3), groups=groups, time=[1, 2, 3])
+    assert priced.selector_.groups_ == groups
 
 
 def test_stacking_corrects_nothing_that_only_tells_the_group():

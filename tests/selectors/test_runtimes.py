@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -14,6 +16,15 @@ def test_a_schedule_catches_what_no_feature_foretells():
     costs = [[300, 10_000]] * 40 + [[10_000, 1.5]] * 20
     ((algorithm, budget),) = learn_schedule(runtimes(costs), cutoff=1000, seed=0)
     assert algorithm == 1 and 1.5 <= budget < 3
+
+
+def test_a_schedule_does_not_count_on_knowing_an_instances_family():
+    rng, families = np.random.default_rng(0), np.arange(30).repeat(8)
+    costs = np.where(rng.random(30)[families, None] < 0.6, [300, 10_000], [10_000, 1.5])
+    rows = Rows(rng.normal(size=(30, 2))[families], costs, np.arange(240))
+    assert learn_schedule(rows, cutoff=1000, seed=0) == []
+    ((algorithm, _),) = learn_schedule(replace(rows, groups=families), cutoff=1000, seed=0)
+    assert algorithm == 1
 
 
 def test_there_is_no_schedule_where_it_would_only_lose_time():

@@ -26,7 +26,7 @@ from sas_openml.selectors._plus.outcomes import (
 from sas_openml.selectors._plus.voting import NearestRows, SharedLeaves, Voters, mixing_weights
 from sas_openml.selectors._scaling import FeatureScaler, chunks
 from sas_openml.selectors._siamese.performance import best_algorithms, relative_performance
-from sas_openml.selectors._validation import FEWEST_ROWS, Blocks, Split, cross_folds
+from sas_openml.selectors._validation import FEWEST_ROWS, Blocks, FoldRows, cross_folds
 
 Size = Annotated[int, Field(ge=0)]
 
@@ -122,7 +122,11 @@ class SiamesePlusSelector(NeighbourVote):
         return self
 
     def _train(
-        self, features: Floats, folds: list[Split], blocks: Blocks | None, rng: np.random.Generator
+        self,
+        features: Floats,
+        folds: list[FoldRows],
+        blocks: Blocks | None,
+        rng: np.random.Generator,
     ) -> Network:
         """Train the encoders, and return the first as it was before."""
         from sas_openml.selectors._plus.training import VoteTrainer
@@ -144,7 +148,7 @@ class SiamesePlusSelector(NeighbourVote):
         return Encoded(outputs[..., :EMBEDDING_SIZE], outputs[..., EMBEDDING_SIZE:])
 
     def _gather_voters(
-        self, features: Floats, folds: list[Split], outputs: Encoded, rng: np.random.Generator
+        self, features: Floats, folds: list[FoldRows], outputs: Encoded, rng: np.random.Generator
     ) -> None:
         # Trees that split on the head must see it as it is on new rows, not on learnt ones.
         unseen, self.blind_encoder_ = self.head_.copy(), np.zeros(len(features), dtype=np.int8)
@@ -172,7 +176,7 @@ class SiamesePlusSelector(NeighbourVote):
         ]
 
     def _weigh(
-        self, features: Floats, folds: list[Split], blocks: Blocks | None, outputs: Encoded
+        self, features: Floats, folds: list[FoldRows], blocks: Blocks | None, outputs: Encoded
     ) -> Floats:
         """Return each vote's weight. The last is the single best's, which needs no evidence."""
         held_out = [fold.held_out[:_MOST_HELD_OUT] for fold in folds]
@@ -192,7 +196,7 @@ class SiamesePlusSelector(NeighbourVote):
         weights = mixing_weights(every_vote, regrets)
         scores = np.tensordot(weights, every_vote, 1)
         if blocks and blocks.take(judged).gain_on_single_best(scores, regrets) <= 0:
-            return np.eye(len(weights))[-1]
+            return np.asarray(np.eye(len(weights))[-1])
         return weights
 
     def _with_single_best(self, votes: Floats) -> Floats:

@@ -20,7 +20,7 @@ from sas_openml.selectors._training import (
     one_cycle,
     small_network_mode,
 )
-from sas_openml.selectors._validation import Blocks, Split
+from sas_openml.selectors._validation import Blocks, FoldRows
 
 _GROUP_ROWS = 64
 _REGRET_CAP = 10.0
@@ -43,7 +43,7 @@ class VoteTrainer(Trainer):
         self.blocks = self.tensor(blocks.of_row if blocks else np.arange(len(X)))
 
     def train(
-        self, folds: Sequence[Split], steps: int, second_steps: int, rng: np.random.Generator
+        self, folds: Sequence[FoldRows], steps: int, second_steps: int, rng: np.random.Generator
     ) -> list[Network]:
         """Noisy tables want a short training and clean ones a long one.
 
