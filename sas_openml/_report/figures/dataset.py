@@ -99,7 +99,6 @@ def curves_figure(curves: pd.DataFrame, measure: Measure, colours: Colours) -> F
         for name, points in curves.groupby("learner", sort=False):
             axes.plot(points["rows"], points[column], color=colours.get(name, PALE))
         axes.set_title(title)
-        axes.locator_params("x", nbins=3)
         log_x(axes, curves["rows"])
     panels[0].set_ylabel(label(measure.name, 1))
     return figure

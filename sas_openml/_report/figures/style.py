@@ -87,6 +87,7 @@ def name_ticks(axis: Axis, names: Iterable[str], bold: str | None = None, **styl
 
 def log_x(axes: Axes, values: ArrayLike) -> None:
     """Stay linear if a value is not above zero, or if all are within a factor of ten."""
+    axes.locator_params("x", nbins=4)
     if 0 < (low := np.min(values)) < np.max(values) / 10:
         axes.set_xscale("log")
         steps = [1, 3] if np.max(values) < 200 * low else [1]
@@ -106,7 +107,7 @@ def gain_axis(axes: Axes, side: Literal["x", "y"], gains: ArrayLike, unit: str) 
         _plain_ticks(axis, SymmetricalLogLocator(axis.get_transform(), steps))
         axes.locator_params(side, numticks=4 if side == "x" else 8)
     elif side == "x":
-        axes.locator_params("x", nbins=4)
+        axes.locator_params("x", nbins=5)
     axis.set_label_text(title)
     axes.grid()
 
