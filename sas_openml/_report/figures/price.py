@@ -81,7 +81,7 @@ def _scatter(points: pd.DataFrame, named: list[str], looks: Looks, unit: str, ke
     key = {**key, "Pareto front": _FRONT} | {name: look for name, look, rows in groups if len(rows)}
     axes, front = new_figure(2.3, key).subplots(), points[points["on_front"]]
     for name, look, rows in groups:
-        axes.plot(rows["price"], rows["improvement"], label=name, **dict(look.style, markersize=3))
+        axes.plot(rows["price"], rows["improvement"], label=name, **look.style)[0].set_markersize(3)
     for name in filter(looks.__contains__, named):
         style = looks[name]._replace(is_hollow=True).style
         axes.plot(*points.loc[name, _POINT], label=name, **style)
