@@ -1,12 +1,10 @@
 """The report's figures as Matplotlib objects."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 
-from sas_openml._analysis import Findings, findings_of
+from sas_openml._analysis import Findings
 from sas_openml._core.errors import did_you_mean
 from sas_openml._report.figures.looks import method_looks
 from sas_openml._report.figures.overview import overview_charts
@@ -38,10 +36,8 @@ class Gallery(Mapping[str, Figure]):
         return f"Figures: {list(self)}"
 
 
-def figures_of(findings: Findings | list[Path], **question: Any) -> Mapping[str, Figure]:
+def figures_of(findings: Findings) -> Mapping[str, Figure]:
     """Return each figure of a report by its name, such as `leaderboard` or `DATASET/embedding`."""
-    if not isinstance(findings, Findings):
-        findings = findings_of(findings, **question)
     looks = method_looks(findings.study.question.methods, findings.study.question.focus)
     charts = {c.path: c for ranking in findings.rankings for c in overview_charts(ranking, looks)}
     for section in sections_of(findings, looks):
