@@ -11,7 +11,7 @@ from sas_openml._core.scenario import Scenario
 _SLIGHT, _STRONG = 0.2, 0.8  # Cohen's small and large effects, in standard deviations
 
 
-class Trait(BaseModel):
+class TraitRecord(BaseModel):
     index: int
     shift: float
     mean: float
@@ -20,11 +20,11 @@ class Trait(BaseModel):
     mode_share: float
 
 
-class Persona(BaseModel):
+class PersonaRecord(BaseModel):
     size: int
     share: float
     best: int
-    features: list[Trait]
+    features: list[TraitRecord]
 
 
 class History(BaseModel):
@@ -40,7 +40,7 @@ class Embedding(BaseModel):
 
 
 class Diagnostics(BaseModel):
-    personas: list[Persona]
+    personas: list[PersonaRecord]
     history: History
     embedding: Embedding
     shares_by_k: dict[int, list[float]]
@@ -74,7 +74,7 @@ def describe_personas(network: Diagnostics, scenario: Scenario) -> pd.DataFrame:
     ).set_index("persona")
 
 
-def _describe(trait: Trait, scenario: Scenario) -> str:
+def _describe(trait: TraitRecord, scenario: Scenario) -> str:
     name = scenario.feature_names[trait.index]
     values = scenario.train.X[:, trait.index]
     if name in scenario.categories:  # the mean of arbitrary codes says nothing
