@@ -2,7 +2,7 @@
 
     python benchmarks/report_speed.py [RUN_FOLDER ...] > benchmarks/results/report_speed.txt
 
-Without a folder it generates a run in which every figure is drawn: 10 folds, 9 learners, two
+Without a folder it generates a run with every kind of table: 10 folds, the default portfolio, two
 networks among 12 methods, and learning curves.
 """
 
@@ -40,7 +40,7 @@ def measure(folders: list[Path], to: Path) -> None:
     before, start = os.times(), time.perf_counter()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     elapsed, after = time.perf_counter() - start, os.times()
-    print(f"datasets        {sum(path.is_dir() for path in (to / 'figures').iterdir())}")
+    print(f"datasets        {sum(path.is_dir() for path in (to / 'tables').iterdir())}")
     print(f"figures         {len(list(to.rglob('*.pdf')))}")
     print(f"tables          {len(list(to.rglob('*.csv')))}")
     print(f"elapsed         {elapsed:.1f} s")

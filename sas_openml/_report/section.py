@@ -38,18 +38,19 @@ class Section:
     learners: list[str]
     """Those of the whole report."""
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self, with_charts: bool = True) -> Iterator[Part]:
         """Yield tables, charts and sentences."""
         folder = slug(self.dataset.name)
         yield from _facts(self.dataset)
         if not self.dataset.n_finished:
             return
         yield from score_tables(self.study, self.dataset, self.scores.drop(columns="dataset"))
-        for currency in Currency:
+        for currency in Currency if with_charts else ():
             if frontier := frontier_of(self.study, self.scores, currency):
                 yield price_chart(f"{folder}/", frontier, self.looks)
         try:
-            yield from self._from_the_store(folder)
+            stored = self._from_the_store(folder)
+            yield from (part for part in stored if with_charts or not isinstance(part, Chart))
         except InputError as error:
             yield f"Its figures are missing: {error}"
 

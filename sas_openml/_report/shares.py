@@ -37,9 +37,9 @@ def learner_shares(dataset: DatasetRuns, selectors: list[str]) -> tuple[pd.DataF
     shown = [name for name in selectors if name != SINGLE_BEST_ALL_ROWS]
     for run, folds, labels in dataset.sources:
         own = [label for label in labels if label in shown]
-        for fold in filter(lambda fold: fold.scenario, folds):
-            chosen = run.choices(dataset.name, fold, ["method", "choice"]).value_counts().unstack()
-            counts.append(chosen.rename(index=str, columns=str).filter(own, axis=0))
+        chosen = (run.choices(dataset.name, f, ["method", "choice"]) for f in folds if f.scenario)
+        pairs = pd.concat(chosen).value_counts().unstack()
+        counts.append(pairs.rename(index=str, columns=str).filter(own, axis=0))
     by_method = pd.concat(counts).groupby(level=0).sum().reindex([ORACLE, *shown])
     by_rank = by_rank.rename(lambda rank: f"rank {rank + 1}")
     return _as_shares(by_rank, by_rank.columns), _as_shares(by_method, by_rank.columns)

@@ -1,16 +1,14 @@
 """`write_report`: build every table and figure from the findings, and fill the templates."""
 
 import shlex
-from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from joblib import Parallel, cpu_count, delayed
 
-from sas_openml._analysis import MIN_DATASETS, Findings, findings_of
+from sas_openml._analysis import MIN_DATASETS, Findings
 from sas_openml._core.errors import InputError
 from sas_openml._core.text import slug
 from sas_openml._report.anonymous import path_remover
@@ -29,12 +27,11 @@ _CHARTS_PER_WORKER = 20  # fewer are drawn before a worker has started
 
 
 def write_report(
-    findings: Findings | Sequence[str | Path],
+    findings: Findings,
     to: str | Path | None = None,
     *,
     jobs: int | None = None,
     all_figures: bool = False,
-    **question: Any,
 ) -> Path:
     """Write the page, tables and figures, and return the path of the page.
 
@@ -43,8 +40,6 @@ def write_report(
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs must be 1 or more, not {jobs}.")
-    if not isinstance(findings, Findings):
-        findings = findings_of(findings, **question)
     own_folder = findings.study.runs[0].directory / "report"
     folder = own_folder if to is None else Path(to).expanduser()
     all_figures = all_figures or len(findings.study.datasets) <= FEW_DATASETS
@@ -64,7 +59,7 @@ def _files(findings: Findings, jobs: int, all_figures: bool) -> dict[str, bytes]
         parts += [*overview_tables(ranking), *overview_charts(ranking, looks)]
     facts = {}
     for section in sections_of(findings, looks):
-        own = [part for part in section.parts() if all_figures or not isinstance(part, Chart)]
+        own = list(section.parts(with_charts=all_figures))
         facts[section.dataset.name] = " ".join(part for part in own if isinstance(part, str))
         parts += own
     tables = {part.path: part for part in parts if isinstance(part, Table)}
