@@ -33,7 +33,6 @@ def _leaderboard(ranking: Ranking) -> pd.DataFrame:
         ranking.datasets[0].record.measure: ("score", significant),
         f"Wins of {n}": ("wins", lambda wins: fixed(wins, 0)),
         "p": ("p_holm", probability),
-        "Kind": ("group", str),
         "Solved, %": ("solved", share),
     }
     for title, (key, text) in columns.items():
@@ -41,7 +40,7 @@ def _leaderboard(ranking: Ranking) -> pd.DataFrame:
             cells[title] = board[key].map(text)
     if "Solved, %" in cells:
         cells["Gap closed"] = board["gap_closed"].map(fixed)
-    return cells
+    return cells.assign(Kind=board["group"])
 
 
 def print_status(progress: Progress, is_running: bool) -> None:

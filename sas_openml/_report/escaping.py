@@ -62,11 +62,13 @@ def latex_prose(text: str, names: Mapping[str, str]) -> str:
     labels = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
     parts = re.split(rf"(?<![\w-])(?<! on )(?<! at )({labels})(?![\w-]| sample| search| mix)", text)
     return "".join(
-        f"{{{names[part]}}}"
-        if place % 2
-        else " " * part[:1].isspace() + latex(part, True) + " " * part[-1:].isspace()
+        f"{{{names[part]}}}" if place % 2 else re.sub(r"(?s)\S(.*\S)?", _breakable, part)
         for place, part in enumerate(parts)
     )
+
+
+def _breakable(text: re.Match[str]) -> str:
+    return latex(text[0], breakable=True)
 
 
 @lru_cache(10_000)
