@@ -16,8 +16,8 @@ benchmark: $(VENV)/.r24-installed
 	$(VENV)/bin/sas-openml run r24
 
 # The pages link to files beside docs/, so the site is built from a copy that has those too.
-MANUAL = README.md CONTRIBUTING.md CITATION.cff LICENSE docs configspaces benchmarks \
-  sas_openml/_sources/tables/demo/CREDITS.md tests/run/test_fairness.py
+MANUAL = README.md CHANGELOG.md CONTRIBUTING.md CITATION.cff LICENSE docs configspaces benchmarks \
+  sas_openml/_sources/tables/demo/CREDITS.md
 docs: $(VENV)/.dev-installed
 	rm -rf build/manual && mkdir -p build/manual
 	tar -cf - --exclude data --exclude venv --exclude __pycache__ $(MANUAL) | tar -xf - -C build/manual

@@ -29,29 +29,13 @@ plugins:
             filters: ["!^_"]
 nav:
   - README.md
-  - Read the answer:
-      - docs/results.md
-      - docs/benchmark.md
-      - docs/speed.md
-  - Ask your own question:
-      - docs/running.md
-      - docs/formats.md
-      - docs/learners.md
-      - docs/protocols.md
-      - docs/classification.md
-      - docs/report.md
-      - docs/clusters.md
-  - Try a new method:
-      - docs/extending.md
-      - docs/matrices.md
-      - docs/method.md
-      - docs/sas-plus.md
-      - docs/sas-fast.md
-  - Publish and deploy:
-      - docs/uploading.md
-      - docs/estimator.md
-  - Look something up:
-      - docs/experiment-file.md
-      - docs/api.md
-      - docs/architecture.md
-      - CONTRIBUTING.md
+  - docs/guide.md
+  - docs/data.md
+  - docs/methods.md
+  - docs/extending.md
+  - docs/deploying.md
+  - docs/results.md
+  - docs/architecture.md
+  - docs/reference.md
+  - CHANGELOG.md
+  - CONTRIBUTING.md

@@ -1,6 +1,7 @@
 """The manual's examples run, its commands parse and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 import sys
 from importlib import import_module
@@ -11,11 +12,12 @@ import pytest
 
 from sas_openml import Experiment
 from sas_openml._cli.parser import build_parser
-from sas_openml._run.planning.plan import plan_of
+from sas_openml._run.plan import plan_of
 from sas_openml._store.layout import RESULT_COLUMNS
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+REFERENCE = ROOT / "docs" / "reference.md"
 FENCE = re.compile(r"(<!-- not run -->\n)?^```(\w*)\n(.*?)^```$", re.M | re.S)
 
 
@@ -34,12 +36,13 @@ def pages_with(language):
 
 
 @pages_with("python")
-def test_python_examples_run(page, tmp_path, monkeypatch):
+def test_python_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     script = ModuleType("__main__")
     monkeypatch.setitem(sys.modules, script.__name__, script)  # so that its classes can be pickled
     for code in blocks(page, "python"):
         exec(compile(code, page.name, "exec"), vars(script))
+        assert {*re.findall(r"print\(.*  # (.*)", code)} <= {*capsys.readouterr().out.splitlines()}
     if results := list(tmp_path.glob("runs/*/results.csv")):
         assert not any(",failed," in path.read_text() for path in results)
 
@@ -50,8 +53,7 @@ def test_experiment_files_name_only_what_exists(page, tmp_path, monkeypatch):
     for code in blocks(page, "yaml"):
         (tmp_path / "example.yaml").write_text(code, encoding="utf-8")
         experiment = Experiment.from_yaml(tmp_path / "example.yaml")
-        offline = {"loss": experiment.loss, "scheduler": "local"}  # so that no server is asked
-        assert plan_of(experiment.model_copy(update=offline)).panel.methods
+        assert plan_of(experiment.model_copy(update={"scheduler": "local"})).methods
 
 
 @pages_with("sh")
@@ -72,17 +74,23 @@ def test_links_lead_to_files_and_headings(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], link
 
 
-@pytest.mark.parametrize(
-    ("page", "names"),
-    [("experiment-file.md", Experiment.model_fields), ("running.md", RESULT_COLUMNS)],
-)
-def test_every_key_and_column_is_described(page, names):
-    text = prose(ROOT / "docs" / page)
+def test_the_keys_and_flags_are_those_of_the_code():
+    script = runpy.run_path(ROOT / "benchmarks" / "reference.py")
+    assert REFERENCE.read_text("utf-8") == script["refreshed"](), "Run benchmarks/reference.py."
+
+
+def test_every_key_and_column_is_described():
+    names, text = [*Experiment.model_fields, *RESULT_COLUMNS], prose(REFERENCE)
     assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_the_example_selector_is_shown_as_it_is():
+    code = (ROOT / "docs" / "example-selector" / "tree_selector.py").read_text("utf-8")
+    assert code in blocks(ROOT / "docs" / "extending.md", "python")
 
 
 @pytest.mark.parametrize("package", ["sas_openml", "sas_openml.selectors", "sas_openml.testing"])
 def test_every_public_name_is_in_the_reference(package):
-    text = prose(ROOT / "docs" / "api.md")
+    text = prose(REFERENCE)
     entries = re.findall(r"^::: .*\.(\w+)$|heading: (\w+)", text, re.M)
     assert set(import_module(package).__all__) <= {a or b for a, b in entries}
