@@ -19,6 +19,8 @@ plugins:
         python:
           options:
             docstring_style: numpy
+            # The methods get their __init__ from a decorator, which a static reading cannot follow.
+            docstring_options: {warn_unknown_params: false}
             docstring_section_style: list
             heading_level: 3
             show_root_heading: true

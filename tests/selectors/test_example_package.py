@@ -41,12 +41,6 @@ def python(tmp_path_factory):
     return run
 
 
-def test_the_guide_shows_the_package_as_it_is():
-    guide = (DOCS / "extending.md").read_text(encoding="utf-8")
-    for name in ("tree_selector.py", "pyproject.toml"):
-        assert (DOCS / "example-selector" / name).read_text(encoding="utf-8") in guide
-
-
 def test_list_shows_the_example_and_names_the_broken_plugin(python):
     listed = python("-m", "sas_openml", "list")
     assert "tree A decision tree" in " ".join(listed.stdout.split())

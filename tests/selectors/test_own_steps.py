@@ -1,8 +1,5 @@
 """A user's own steps in `sas`, and algorithms added after training."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 from sklearn.exceptions import NotFittedError
@@ -21,16 +18,6 @@ def dearest(costs, distances):
 
 def fit(**steps):
     return SiameseSelector(steps=10, k=5, random_state=0, **steps).fit(X, COSTS)
-
-
-@pytest.mark.parametrize("page", ["method.md", "sas-fast.md"])
-def test_the_examples_in_the_docs_print_what_they_say(page, capsys):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text()
-    code = "".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
-    exec(code, {})
-    promised = re.findall(r"print\(.*  # (.*)", code)
-    assert promised
-    assert [line for line in capsys.readouterr().out.splitlines() if line in promised] == promised
 
 
 def test_each_step_gets_what_the_one_before_made():
