@@ -1,6 +1,10 @@
 """Tabulate runs of `published/aslib.yaml`: PAR10 over all instances, as the mean over seeds.
 
 python benchmarks/aslib.py runs/aslib
+
+Our scorer gives the choices of ASlib's 2015 forest their known scores. For a quality measure ours
+can differ from ASlib's pages: by its code, which we did not run, llama's `parscores` multiplies a
+failed run by ten there too.
 """
 
 import sys

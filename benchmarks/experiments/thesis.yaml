@@ -1,6 +1,9 @@
 # The dissertation's experiment, on the table that --table and --target name.
 # Its 2,130,000 rows were split into 50,000 for the learners, 1,872,000 for the selectors
-# and 208,000 for the test. These are the same proportions.
+# and 208,000 for the test. These are the same proportions. The grids are our own.
+# Our stored run used 227,214 Lending Club loans of 2007 to 2014, as cleaned by ValidMind, with 14
+# features where the dissertation had 74, so compare gains and not errors. It keeps grade, sub_grade
+# and installment, which nearly fix the rate, as the dissertation dropped only columns with gaps.
 protocol: holdout
 test_share: 0.09765
 learner_rows: 0.02601

@@ -1,6 +1,10 @@
 """Fill predictions tables anew with the strong learners, on the same rows and splits.
 
 python benchmarks/portfolio/fill.py FOLDER_OF_PREDICTIONS_TABLES NEW_FOLDER
+
+The scripts in this folder use MAE, one split with a fifth for testing, five inner folds and one
+seed. The learners' defaults were set on training rows of the 12 tables, and of a few small ones,
+among them energy_efficiency and cars.
 """
 
 import sys
