@@ -16,7 +16,7 @@ from sas_openml._config.entry import PORTFOLIOS, Entry, import_path, spelled_out
 from sas_openml._config.experiment_file import read_settings
 from sas_openml._config.losses import loss_name
 from sas_openml._config.plugin_folders import folders_in_use
-from sas_openml._config.table_source import Names, TableSource
+from sas_openml._config.table_source import Encoder, Names, TableSource
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.loss import Loss
 
@@ -88,6 +88,10 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     """OpenML suites, by id."""
     missing: Names = ()
     """Codes that stand for a gap in every table, such as -999."""
+    text: Names = ()
+    """Columns to read as free text in every table or log. Sentences are found without this."""
+    encoder: Encoder = None
+    """A sentence-transformers model for free text, by name or folder, in place of n-grams."""
     tables: Tables = ()
     """Your own tables, or folders of them."""
     predictions: Tables = ()
@@ -223,12 +227,14 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
 
     @field_validator("tables", "predictions", "costs", "log")
     @classmethod
-    def _share_gap_codes(cls, tables: Tables, info: pydantic.ValidationInfo) -> Tables:
-        shared = info.data.get("missing", ())
-        return tuple(
-            table.model_copy(update={"missing": tuple(dict.fromkeys(table.missing + shared))})
-            for table in tables
-        )
+    def _share_settings(cls, tables: Tables, info: pydantic.ValidationInfo) -> Tables:
+        def shared(table: TableSource) -> TableSource:
+            update = {"encoder": table.encoder or info.data.get("encoder")}
+            for key in ("missing", "text"):
+                update[key] = tuple(dict.fromkeys(getattr(table, key) + info.data.get(key, ())))
+            return table.model_copy(update=update)
+
+        return tuple(map(shared, tables))
 
     @field_validator("scheduler")
     @classmethod

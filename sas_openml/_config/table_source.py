@@ -15,8 +15,14 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) else value
 
 
+def _absolute_if_folder(value: Any) -> Any:
+    is_folder = value and isinstance(value, str | Path) and Path(value).expanduser().is_dir()
+    return str(Path(value).expanduser().resolve()) if is_folder else value
+
+
 _Name = Annotated[str, Field(coerce_numbers_to_str=True)]
 Names = Annotated[tuple[_Name, ...], BeforeValidator(_as_list)]
+Encoder = Annotated[str | None, BeforeValidator(_absolute_if_folder)]
 DateOrder = Literal["day_first", "month_first", "year_first"]
 
 
@@ -45,6 +51,10 @@ class TableSource(
     """Columns to leave out."""
     categorical: Names = ()
     """Columns to read as labels, such as postcodes."""
+    text: Names = ()
+    """Columns to read as free text. Sentences are found without this."""
+    encoder: Encoder = None
+    """A sentence-transformers model for free text, by name or folder, in place of n-grams."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where the table does not show what 1.250 means."""
     date_order: DateOrder | None = None

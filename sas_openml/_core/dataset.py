@@ -44,7 +44,7 @@ class Split:
 class Dataset:
     name: str
     features: pd.DataFrame
-    """Uniquely named columns, each float64 (NaN for a gap) or a category of strings."""
+    """Uniquely named columns, each float64 (NaN for a gap), a category, or str for free text."""
     target: Floats
     row_ids: Ints
     """Each row's 0-based position in its source, whatever was left out since."""
@@ -56,6 +56,8 @@ class Dataset:
     """Rank in time. Training rows come strictly before test rows."""
     classes: tuple[str, ...] = ()
     """For classification. The target then holds positions among these."""
+    encoder: str | None = None
+    """A pretrained model for its free text."""
 
     @property
     def task(self) -> Regression | Classification:

@@ -1,6 +1,7 @@
 """Write a file or a folder whole or not at all, and never over a user's own."""
 
 import hashlib
+import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
@@ -103,3 +104,7 @@ def _check_ours(folder: Path, names: set[str], lines: set[tuple[str, str]], kind
 def _write_lines(listing: Path, lines: Iterable[tuple[str, str]]) -> None:
     with replacing(listing) as scratch:
         scratch.write_text("".join(f"{sha}  {name}\n" for name, sha in sorted(lines)), "utf-8")
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("SAS_OPENML_CACHE") or "~/.cache/sas-openml").expanduser()

@@ -49,4 +49,5 @@ def read_rows(path: Path, types: dict[str, Any], classes: Any) -> Dataset:
 
 def _dataset(features: pd.DataFrame, types: dict[str, Any], classes: Any, **arrays: Any) -> Dataset:
     origin = Origin(kind=SourceKind.TABLE, location="", column_types=types)
+    arrays["encoder"] = ColumnTypes.from_json(types).encoder
     return Dataset("rows", features, splits=(), origin=origin, classes=tuple(classes), **arrays)

@@ -10,7 +10,7 @@ import numpy as np
 from sas_openml._config.spec import Spec
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.dataset import Dataset, Split
-from sas_openml._core.encoding import encode, learn_categories
+from sas_openml._core.encoding import Encoding
 from sas_openml._core.errors import describe
 from sas_openml._core.kinds import Status
 from sas_openml._core.loss import Loss
@@ -46,16 +46,15 @@ class FoldData:
 
     def __init__(self, dataset: Dataset, split: Split, settings: FillSettings) -> None:
         self.dataset, self.split, self.settings = dataset, split, settings
-        self.categories = learn_categories(dataset.features.iloc[split.train])
-        self.X = encode(dataset.features, self.categories)
+        self.encoding = Encoding(dataset.features.iloc[split.train], dataset.encoder)
+        self.X = self.encoding(dataset.features)
         self.splitter = dataset.splitter.subset(split.train)
         self.parts = settings.protocol.parts(self.splitter, settings.seed)
 
     @cached_property
     def training(self) -> Training:
         dataset, rows, settings = self.dataset, self.split.train, self.settings
-        categorical = [dataset.features.columns.get_loc(name) for name in self.categories]
-        given = self.X[rows], dataset.target[rows], categorical, self.splitter
+        given = self.X[rows], dataset.target[rows], self.encoding.categorical, self.splitter
         return Training(*given, settings.loss, settings.clip, settings.threads, dataset.task)
 
     def seed_of(self, learner: Spec) -> int:
@@ -110,11 +109,13 @@ def fill(
             split.repeat,
             split.fold,
             tuple(working),
-            tuple(dataset.features.columns),
+            tuple(data.encoding.names),
             data.rows(split.train[selector_rows(data.parts)], [c.train for c in working.values()]),
             data.rows(split.test, [column.test for column in working.values()]),
-            data.categories,
+            data.encoding.categories,
             classes=dataset.classes,
         )
-        folds.append(Fold(scenario, {label: one.record for label, one in fitted.items()}))
+        records = {label: one.record for label, one in fitted.items()}
+        seconds = data.encoding.timed(dataset.features.iloc[split.test])[1]
+        folds.append(Fold(scenario, records, encode_seconds=seconds if data.encoding.texts else 0))
     return Matrix(dataset.name, dataset.origin, tuple(folds))

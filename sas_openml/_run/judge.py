@@ -111,7 +111,7 @@ def _scored(fold: Fold, answer: Answer, loss: Loss | None) -> Result:
         shares = decision.ran.mean(axis=0)
         total = record.serve_seconds + shares[shares > 0] @ seconds[shares > 0]
         record = record.model_copy(update={"serve_seconds": total})
-    if answer.uses_features and fold.encode_seconds:
+    if fold.encode_seconds and (answer.uses_features or scenario.has_predictions):
         times = record.model_dump(include={"predict_seconds", "serve_seconds"}, exclude_none=True)
         record = record.model_copy(update={k: t + fold.encode_seconds for k, t in times.items()})
     metrics |= {"cost": cost, "score": scenario.measure.score(cost)}

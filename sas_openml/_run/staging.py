@@ -12,6 +12,7 @@ from sas_openml._config.losses import loss_name
 from sas_openml._config.spec import Need
 from sas_openml._config.table_source import PACKAGED
 from sas_openml._core.dataset import Dataset
+from sas_openml._core.encoding import Encoding
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.matrix import FitRecord, Fold, Matrix, Provenance
 from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
@@ -127,6 +128,8 @@ def _stage(found: Dataset | Matrix | Unusable, plan: Plan, store: Store) -> Stag
         record.n_features = len(first.feature_names)
         record.fingerprint = digest([fold.keys[0] for fold in folds])
         return StagedDataset(name=found.name, record=record, folds=folds)
+    if found.encoder:  # once, so that no worker loads the model
+        Encoding(found.features, found.encoder)(found.features)
     record.rows, folds = keep(store, pack_dataset(found)), []
     record.n_rows, record.n_features = found.features.shape
     for split in found.splits:

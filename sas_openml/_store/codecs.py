@@ -5,9 +5,10 @@ from typing import Any
 import pandas as pd
 
 from sas_openml._core.dataset import Dataset, Origin, Split
-from sas_openml._core.encoding import encode, learn_categories
+from sas_openml._core.encoding import encode, learn_categories, texts_of
 from sas_openml._core.kinds import SourceKind
 from sas_openml._core.loss import Measure
+from sas_openml._core.pretrained import encoder_id
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import digest, hash_array
 from sas_openml._store.artefacts import Artefact, Store
@@ -31,8 +32,17 @@ def pack_dataset(dataset: Dataset) -> Artefact:
         "groups": dataset.groups,
         "times": dataset.times,
     }
+    text: dict[str, Any] = {}
+    if texts := texts_of(dataset.features):
+        encoder = dataset.encoder
+        text = {
+            "texts": [*texts.items()],
+            "encoder": encoder,
+            "id": encoder and encoder_id(encoder),
+        }
     return Artefact(
         {
+            **text,
             "name": dataset.name,
             "columns": list(dataset.features),
             "categories": categories,
@@ -53,6 +63,8 @@ def unpack_rows(rows: Artefact, *splits: Split) -> Dataset:
     features = pd.DataFrame(arrays.pop("features"), columns=rows.meta["columns"], copy=False)
     for name, labels in rows.meta["categories"].items():
         features[name] = pd.Categorical.from_codes(features[name].fillna(-1).astype(int), labels)
+    for at, cells in rows.meta.get("texts", ()):
+        features.isetitem(at, pd.array(cells, "str"))
     origin = Origin(kind=SourceKind.TABLE, location="the store")
     return Dataset(
         rows.meta["name"],
@@ -60,6 +72,7 @@ def unpack_rows(rows: Artefact, *splits: Split) -> Dataset:
         splits=splits,
         origin=origin,
         classes=tuple(rows.meta.get("classes", ())),
+        encoder=rows.meta.get("encoder"),
         **arrays,
     )
 

@@ -3,6 +3,9 @@
 from enum import StrEnum
 from typing import Any
 
+import pandas as pd
+
+from sas_openml._core.encoding import Encoding
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.featurizer import Featurizer
 
@@ -27,6 +30,8 @@ def _types(state: dict[str, Any]) -> ColumnTypes:
 def _featurizer(state: dict[str, Any]) -> Featurizer:
     featurizer = Featurizer.__new__(Featurizer)
     vars(featurizer).update(codes=state.pop("_codes"), ranges={}, **state)
+    featurizer.encoding = Encoding(pd.DataFrame())
+    featurizer.encoding.categories = featurizer.categories
     return featurizer
 
 

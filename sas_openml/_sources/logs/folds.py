@@ -1,6 +1,5 @@
 """Choose a log's test rows, and turn it into a matrix."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -130,9 +129,8 @@ def _fold(log: Log, number: int, train: Ints, test: Ints) -> Fold:
     learnt, tested = log.training(train), log.rows.take(test)
     featurizer = Featurizer(log.types, features := take(log.features, train))
     learnt = replace(learnt, X=featurizer.encode(features))
-    start = time.process_time()
-    tested = replace(tested, X=featurizer.encode(take(log.features, test)))
-    seconds = time.process_time() - start
+    X, seconds = featurizer.encoding.timed(take(log.features, test))
+    tested = replace(tested, X=X)
     if learnt.observed is not None:
         tested = replace(tested, observed=np.ones_like(tested.costs, bool))
     if learnt.segments is not None and (codes := tested.segments) is not None:

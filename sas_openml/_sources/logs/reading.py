@@ -79,7 +79,7 @@ def _read_log(e: Experiment, key: str, source: TableSource, name: str, sampling:
         if key == "costs":
             given = {"segment": ""} | given
         else:
-            _drop_giveaways(table, found, {*source.categorical, *given.values()})
+            _drop_giveaways(table, found, {*source.categorical, *source.text, *given.values()})
         return _log(table, found, given, name, sampling, source)
 
 
@@ -175,7 +175,10 @@ def _log(
             )
     groups, times = table.groups(rows), table.times(rows)
     prompts = called(names.PROMPT, table.unused)
-    features = take(table.features(), rows)
+    same_prompts = _same_prompts(found.facts[prompts].iloc[rows])
+    labels = {*map(loosely, source.categorical)}
+    texts = [n for n in prompts if loosely(n) not in labels and _is_written(found.facts[n])]
+    features = take(table.features(texts), rows)
     origin = table.origin(SourceKind.COSTS, rows)
     ids = found.facts.index if found.ids is None or not found.ids.is_unique else found.ids
     known = Rows(
@@ -197,9 +200,15 @@ def _log(
         known,
         tuple(segment_names),
         segment,
-        _same_prompts(found.facts[prompts].iloc[rows]),
+        same_prompts,
         split,
     )
+
+
+def _is_written(column: pd.Series) -> bool:
+    """A prompt is free text however short or repeated, unless it is a code or one of a few."""
+    distinct = as_text(column).dropna().drop_duplicates()
+    return len(distinct) > 20 and bool(distinct.str.contains(r"\s|[^ -~]").mean() > 0.5)
 
 
 def _same_prompts(texts: pd.DataFrame) -> Ints | None:

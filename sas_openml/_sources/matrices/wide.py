@@ -7,7 +7,7 @@ import numpy as np
 
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.encoding import encode, learn_categories
+from sas_openml._core.encoding import Encoding
 from sas_openml._core.errors import InputError
 from sas_openml._core.identical import identical_rows, note_shared, splittable
 from sas_openml._core.scenario import Rows, Scenario
@@ -78,10 +78,12 @@ def scenarios(
     together = splittable(twins, features, outcomes) if groups is None else groups
     known, made = replace(known, groups=together, times=times), []
     for fold, (train, test) in enumerate(splits):
-        categories = learn_categories(features.iloc[train])
-        both = replace(known, X=encode(features, categories))
+        encoding = Encoding(features.iloc[train], source.encoder)
+        both = replace(known, X=encoding(features))
         sides = both.take(train), both.take(test)
-        made.append(Scenario(0, fold, algorithms, tuple(features), *sides, categories))
+        made.append(
+            Scenario(0, fold, algorithms, tuple(encoding.names), *sides, encoding.categories)
+        )
     return made
 
 

@@ -1,10 +1,10 @@
 """An OpenML server's address, and its folder in our cache."""
 
-import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from sas_openml._core.errors import InputError
+from sas_openml._core.files import cache_root
 from sas_openml._core.text import slug
 
 LIVE_SERVER = "https://www.openml.org/api/v1/xml"
@@ -48,5 +48,4 @@ def server_url(server: str | None) -> str:
 
 
 def cache_folder(server: str) -> Path:
-    root = os.environ.get("SAS_OPENML_CACHE") or "~/.cache/sas-openml"
-    return Path(root).expanduser() / slug(server.partition("://")[2])
+    return cache_root() / slug(server.partition("://")[2])

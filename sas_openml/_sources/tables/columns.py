@@ -1,6 +1,7 @@
 """Type the columns of one frame, and read the next frame's in the same way."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass
@@ -15,11 +16,21 @@ from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column
 from sas_openml._sources.tables.cells import Mark, decimal_mark
 from sas_openml._sources.tables.ids import is_id
-from sas_openml._sources.tables.kinds import AnyColumn, Column, Dates, Labels, Numbers, typed
+from sas_openml._sources.tables.kinds import (
+    AnyColumn,
+    Column,
+    Dates,
+    FreeText,
+    Labels,
+    Numbers,
+    typed,
+)
 
 _MANY_LABELS = 20
 _IS_ID = "was dropped, because it only names or numbers the rows"
-_IS_TEXT = "was dropped, because its text differs in all or nearly all rows"
+_IS_TEXT = "was dropped, because its text differs in all or nearly all rows. --text keeps it"
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\d_]\S*")  # some scripts have no spaces
+_FEWEST_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,8 @@ class ColumnTypes:
         categorical: Collection[str] = (),
         unnamed: Collection[str] = (),
         no_ids: Collection[str] = (),
+        text: Collection[str] = (),
+        encoder: str | None = None,
     ) -> tuple[Self, pd.DataFrame]:
         """Type the columns of `frame`, and return its features too."""
         mark = decimal_mark(frame) if decimal == "infer" else decimal
@@ -55,12 +68,15 @@ class ColumnTypes:
         for name, (label, raw) in zip(names, frame.items(), strict=True):
             known = Column(name, mark, date_order).with_gaps(missing)
             column: AnyColumn = known.as_kind(Labels)
-            is_labels = name in categorical or raw.dtype == "category"
+            is_labels = name in categorical or name in text or raw.dtype == "category"
             column, values = (column, column.read(raw)) if is_labels else typed(raw, known)
             flaw = None if name in categorical else _flaw(values)
             may_be_id = _is_named(frame) and len(names) > 1 and name not in spared
             if may_be_id and is_id(name, raw, values, is_unnamed=name in unnamed):
                 flaw = _IS_ID
+            if name in text or (flaw is _IS_TEXT and _are_sentences(values.categories)):
+                column = known.as_kind(FreeText, encoder=encoder)
+                values, flaw = column.read(raw), None
             if flaw is None:
                 kept[column] = values
             elif flaw is _IS_ID or (flaw is _IS_TEXT and " " not in "".join(values.categories)):
@@ -74,8 +90,13 @@ class ColumnTypes:
     @classmethod
     def of_features(cls, features: pd.DataFrame) -> Self:
         """Return the types under which features that are already typed stay as they are."""
-        kept = (Labels(n) if t == "category" else Numbers(n) for n, t in features.dtypes.items())
+        kinds: dict[str, type[AnyColumn]] = {"category": Labels, "str": FreeText}
+        kept = (kinds.get(kind.name, Numbers)(name) for name, kind in features.dtypes.items())
         return cls(tuple(features), True, tuple(kept))
+
+    @property
+    def encoder(self) -> str | None:
+        return next((c.encoder for c in self.kept if isinstance(c, FreeText)), None)
 
     def to_json(self) -> dict[str, Any]:
         return dict(json.loads(json.dumps(asdict(self))))
@@ -89,7 +110,7 @@ class ColumnTypes:
         return TypeAdapter(cls).validate_python(stored)
 
     def apply(self, frame: pd.DataFrame, first_row: int = 1) -> pd.DataFrame:
-        """Return float64 and category columns, in the learnt order, with rows numbered from 0."""
+        """Return float64, category and str columns in the learnt order, with rows from 0."""
         columns = zip(self.kept, self.positions(frame), strict=True)
         raw = [column for _, column in frame.items()]
         return self._features((c.read(raw[at], first_row) for c, at in columns), len(frame))
@@ -157,7 +178,15 @@ def _flaw(values: Any) -> str | None:
     return _IS_TEXT if is_text else None
 
 
+def _are_sentences(labels: pd.Index) -> bool:
+    """Names and codes only tell rows apart, and so do a handful of remarks."""
+    words = [len(_WORD.findall(label)) for label in labels[:: len(labels) // 1000 + 1]]
+    return len(labels) > _MANY_LABELS and bool(np.median(words) >= _FEWEST_WORDS)
+
+
 def _treatment(column: Column, values: Any) -> str | None:
+    if isinstance(column, FreeText):
+        return f"was read as free text, with {column.encoder or 'n-grams'}"
     if isinstance(column, Dates):
         return f"was turned from dates into numbers ({', '.join(column.parts)})"
     if not isinstance(column, Labels):

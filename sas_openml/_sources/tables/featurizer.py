@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._core.arrays import Floats
-from sas_openml._core.encoding import encode, learn_categories
+from sas_openml._core.encoding import Encoding
 from sas_openml._sources.names import loosely
 from sas_openml._sources.tables.columns import ColumnTypes
-from sas_openml._sources.tables.kinds import Column, Dates, Labels, Numbers, Truths
+from sas_openml._sources.tables.kinds import Column, Dates, FreeText, Labels, Numbers, Truths
 
 _HANDFUL = 5
 _FEW_ROWS = 32
@@ -25,9 +25,10 @@ class Featurizer:
     """Fitted on training rows as `types` reads them. Without `types`, new rows look like them."""
 
     def __init__(self, types: ColumnTypes | None, typed: pd.DataFrame) -> None:
-        self.types, self.names = types or ColumnTypes.of_features(typed), list(typed.columns)
-        self.categories = learn_categories(typed)
-        self.categorical: list[int] = [self.names.index(name) for name in self.categories]
+        self.types = types or ColumnTypes.of_features(typed)
+        self.encoding = Encoding(typed, self.types.encoder)
+        self.names, self.categories = self.encoding.names, self.encoding.categories
+        self.categorical = self.encoding.categorical
         self.gap_shares: Floats = typed.isna().to_numpy().mean(axis=0)
         numbers = typed.select_dtypes("number")
         self.ranges = dict(
@@ -39,7 +40,7 @@ class Featurizer:
         }
 
     def encode(self, typed: pd.DataFrame) -> Floats:
-        matrix = encode(typed, self.categories)
+        matrix = self.encoding(typed)
         return matrix if matrix.shape[1] else np.zeros((len(typed), 1))  # no column was of use
 
     def transform(self, frame: pd.DataFrame) -> tuple[Floats, list[str]]:
@@ -53,7 +54,9 @@ class Featurizer:
             cells = [self._look_up(row[at], c, gaps) for row in rows for c, at, gaps in columns]
         except KeyError:
             return self._read(frame)
-        return np.array(cells, dtype=np.float64).reshape(len(frame), len(self.names)), []
+        matrix = np.array(cells, dtype=np.float64).reshape(len(frame), len(columns))
+        texts = {at: [row[columns[at][1]] for row in rows] for at in self.encoding.texts}
+        return self.encoding.with_text(matrix, texts), []
 
     def _read(self, frame: pd.DataFrame) -> tuple[Floats, list[str]]:
         drift = Drift(self)
@@ -62,6 +65,8 @@ class Featurizer:
     def _look_up(self, cell: Any, column: Column, may_be_empty: bool) -> float:
         if isinstance(column, Labels) and type(cell) is str:
             return self.codes[column.name][cell]
+        if isinstance(column, FreeText) and type(cell) is str and not column.missing:
+            return math.nan
         is_plain = isinstance(column, Numbers) and not (column.missing or column.unit)
         if type(cell) not in (bool, int, float) or not (is_plain or isinstance(column, Truths)):
             raise KeyError(column.name)
@@ -93,7 +98,7 @@ class Drift:
                 labels, rows = typed[name], np.isnan(values) & typed[name].notna().to_numpy()
                 values[rows] = self._codes_alike(name, labels[rows].astype("str"))
                 has_unknown |= (is_odd := rows & np.isnan(values))
-            elif not isinstance(column, Labels | Dates):
+            elif not isinstance(column, Labels | Dates | FreeText):
                 is_odd = _is_far(values, *self._featurizer.ranges.get(name, (0, 0)))
                 counts["zero"] += ((values == 0) & ~is_odd).sum()  # which is 0 in any unit
             counts.update(odd=is_odd.sum(), empty=(np.isnan(values) & ~is_odd).sum())

@@ -187,7 +187,19 @@ class Labels(Column):
         return {self.name: values}
 
 
-AnyColumn = Numbers | Truths | Dates | Times | Labels
+@dataclass(frozen=True)
+class FreeText(Column):
+    kind: Literal["free text"] = "free text"
+    encoder: str | None = None
+
+    def read_cells(self, cells: Cells, first_row: int = 1) -> Any:
+        return pd.array(cells.without(self.missing).labels(), "str")
+
+    def features(self, values: Any) -> dict[str, Any]:
+        return {self.name: values}
+
+
+AnyColumn = Numbers | Truths | Dates | Times | Labels | FreeText
 
 
 def typed(column: pd.Series, known: Column) -> tuple[AnyColumn, Any]:

@@ -11,6 +11,7 @@ import pandas as pd
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.dataset import Origin
+from sas_openml._core.encoding import texts_of
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column, loosely
 from sas_openml._sources.tables.cells import as_text, decimal_mark
@@ -108,7 +109,7 @@ class Roles:
         self.notes.append(f"Test rows are later in {name!r} than their training rows.")
         return _ranks(values, rows, f"time column {name!r}")
 
-    def features(self) -> pd.DataFrame:
+    def features(self, text: Sequence[str] = ()) -> pd.DataFrame:
         """Type the columns that are left. The origin then says how to read new rows alike."""
         source = self._source
         time = source.time and self._name(source.time, "time")
@@ -120,9 +121,13 @@ class Roles:
             categorical=self._categorical,
             unnamed=list(takewhile(self._table.unnamed.__contains__, self._columns)),
             no_ids=[time or ""],
+            text=[self._name(name, "text") for name in (*source.text, *text)],
+            encoder=source.encoder,
         )
         self.notes += self._types.notes
         check_usable(features, self.notes)
+        if source.encoder and not texts_of(features):
+            raise InputError("--encoder is for free text, and it has none. Name it with --text.")
         numeric = (c.name for c in self._types.kept if isinstance(c, Numbers) and c.name != time)
         self.notes += as_notes((name, _doubt(features[name].to_numpy())) for name in numeric)
         return features

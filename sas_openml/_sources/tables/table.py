@@ -82,6 +82,7 @@ def load_table(source: TableSource, name: str, sampling: Sampling) -> Dataset:
         groups,
         times,
         table.classes,
+        source.encoder,
     )
 
 
