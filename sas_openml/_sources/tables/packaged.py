@@ -1,14 +1,16 @@
-"""Find and read a source's table, which may come with a package, as `demo:concrete` does."""
+"""Find and read a source's table, which may come with a package or from a pinned address."""
 
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
+import requests
 
-from sas_openml._config.table_source import DEMO_PREFIX, R_PREFIX, TableSource
+from sas_openml._config.table_source import DEMO_PREFIX, R_PREFIX, Address, TableSource
 from sas_openml._core.errors import InputError, describe, did_you_mean
-from sas_openml._core.files import sha256
+from sas_openml._core.files import replacing, sha256
+from sas_openml._sources.openml.servers import cache_folder
 from sas_openml._sources.tables.files import existing, read_file, table_files, unpacked_name
 from sas_openml._sources.tables.formats.grid import RawTable
 from sas_openml._sources.tables.limits import check_size
@@ -20,14 +22,14 @@ _REINSTALL = f"Get the pinned tables with: pip install --force-reinstall --no-de
 
 
 def locate(path: Path) -> Path:
-    """Return the file or folder behind a table's path."""
+    """Return the file or folder behind a table's path. An address waits until it is read."""
     prefix, colon, name = path.as_posix().partition(":")
     if prefix + colon == DEMO_PREFIX:
         kind, tables = "demo", {file.stem: file for file in table_files(_DEMO)}
     elif prefix + colon == R_PREFIX:
         kind, tables = "rdatasets", _r_tables(path)
     else:
-        return existing(path)
+        return path if isinstance(path, Address) else existing(path)
     if name not in tables:
         raise InputError(f"there is no {kind} table {name!r}. {did_you_mean(name, tables)}")
     return tables[name]
@@ -43,6 +45,8 @@ def read_source(source: TableSource, file: Path | None, keys: Sequence[str]) -> 
         assert source.frame is not None
         check_size(*source.frame.shape)
         return RawTable(source.frame)
+    if isinstance(file, Address):
+        file = _downloaded(file, str(source.sha256))
     is_from_r = str(source.path).startswith(R_PREFIX)
     if source.sha256 and (found := sha256(file)) != source.sha256:
         fix = _REINSTALL if is_from_r else "Restore the file, or change 'sha256' if that is meant."
@@ -54,6 +58,26 @@ def read_source(source: TableSource, file: Path | None, keys: Sequence[str]) -> 
     except Exception as error:
         raise InputError(f"it cannot be read ({describe(error)}). {_REINSTALL}") from None
     return RawTable(frame.drop(columns="rownames", errors="ignore"))
+
+
+def _downloaded(address: Address, pinned: str) -> Path:
+    file = cache_folder("//".join(address.parts[:2])) / pinned / address.name
+    try:
+        if file.is_file() and sha256(file) == pinned:
+            return file
+        with replacing(file) as part, requests.get(str(address), stream=True, timeout=60) as reply:
+            reply.raise_for_status()
+            with part.open("wb") as written:
+                for block in reply.iter_content(2**20):
+                    written.write(block)
+                    check_size(n_bytes=written.tell())
+            if (found := sha256(part)) != pinned:
+                raise InputError(f"the download's SHA-256 is {found}, not {pinned}.")
+    except OSError as error:  # as all of requests' errors are
+        raise InputError(
+            f"it cannot be downloaded ({describe(error)}). Try again, or put a copy at {file}."
+        ) from None
+    return file
 
 
 def _r_tables(wanted: Path) -> dict[str, Path]:

@@ -1,7 +1,12 @@
 """Tables from a data package, and files that are pinned by their hash."""
 
 import hashlib
+import os
 import sys
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+from threading import Thread
 
 import pytest
 import yaml
@@ -68,12 +73,77 @@ def test_a_pinned_file_is_read_until_it_changes(tmp_path):
         read(**pinned | {"sha256": "abc"})
 
 
-def test_the_suite_keeps_its_own_rules(rdatasets):
-    suite = Experiment.from_yaml(built_in_experiments()["r24"])
-    assert len({table.sha256 for table in suite.tables if table.sha256 and table.credit}) == 24
-    for dataset in load(suite):
-        assert len(dataset.target) >= 2000 and dataset.features.shape[1] >= 4, dataset.name
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """A pinned table at a loopback address, whose file is t.csv in `tmp_path`."""
+    monkeypatch.setenv("SAS_OPENML_CACHE", str(tmp_path / "cache"))
+    text = "x,y\n" + "".join(f"{n % 7},{n * n}\n" for n in range(40))
+    (tmp_path / "t.csv").write_text(text)
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/t.csv"
+        yield {"path": address, "target": "y", "sha256": hashlib.sha256(text.encode()).hexdigest()}
+        server.shutdown()
+
+
+def test_an_address_is_downloaded_once_or_when_its_copy_is_damaged(served, tmp_path):
+    assert (read(**served).name, read(**served).target[-1]) == ("t", 39 * 39)
+    (copy,) = tmp_path.glob(f"cache/*/{served['sha256']}/t.csv")
+    copy.write_text("x,y\n1,2\n")
+    assert len(read(**served).target) == 40
+    (tmp_path / "t.csv").unlink()
+    assert len(read(**served).target) == 40
+
+
+def test_a_run_records_the_address(served, tmp_path):
+    run_quietly(tmp_path / "run", tables=served, portfolio=["lasso", "sgd"], selectors=["random"])
+    saved = tmp_path / "run" / "experiment.yaml"
+    assert yaml.safe_load(saved.read_text())["tables"][0].items() >= served.items()
+    assert str(Experiment.from_yaml(saved).tables[0].path) == served["path"]
+
+
+def test_a_wrong_download_is_refused_and_not_kept(served, tmp_path):
+    with pytest.raises(InputError, match="needs 'sha256'"):
+        read(**served | {"sha256": None})
+    for secret in (served["path"] + "?key=s3cret", served["path"].replace("//", "//me:s3cret@")):
+        with pytest.raises(InputError, match="no password or query") as refusal:
+            read(**served | {"path": secret})
+        assert "s3cret" not in str(refusal.value)
+    (tmp_path / "t.csv").write_text("<html>Sign in</html>")
+    with pytest.raises(InputError, match=r"http://127.*t\.csv: the download's SHA-256"):
+        read(**served)
+    (tmp_path / "t.csv").unlink()
+    with pytest.raises(InputError, match=r"cannot be downloaded .*404.*put a copy at"):
+        read(**served)
+    assert not [path for path in tmp_path.glob("cache/**/*") if path.is_file()]
+
+
+def checked_suite(name, n_tables, *, rows, columns):
+    """Check the rules that both suites share, and return the datasets."""
+    suite = Experiment.from_yaml(built_in_experiments()[name])
+    pinned = {table.sha256 for table in suite.tables if table.sha256 and table.credit}
+    datasets = list(load(suite))
+    assert len(pinned) == len(datasets) == n_tables
+    for dataset in datasets:
+        assert len(dataset.target) >= rows and dataset.features.shape[1] >= columns, dataset.name
         assert len(set(dataset.target)) >= 20, dataset.name
         numbers = dataset.features.select_dtypes("number").assign(target_=dataset.target)
-        closest = numbers.corr("spearman")["target_"].drop("target_").abs().max()
-        assert closest < 0.99, dataset.name
+        closeness = numbers.corr("spearman")["target_"].drop("target_").abs()
+        assert not (closeness >= 0.99).any(), dataset.name
+    return datasets
+
+
+def test_r24_keeps_its_own_rules(rdatasets):
+    checked_suite("r24", 24, rows=2000, columns=4)
+
+
+def test_lab12_keeps_its_own_rules(monkeypatch):
+    tables = Experiment.from_yaml(built_in_experiments()["lab12"]).tables
+    cache = Path(os.environ.get("SAS_OPENML_TEST_CACHE", "~/.cache/sas-openml")).expanduser()
+    if not all(any(cache.glob(f"*/{table.sha256}/{table.path.name}")) for table in tables):
+        pytest.skip("needs `sas-openml fetch lab12`, or SAS_OPENML_TEST_CACHE set to its cache")
+    monkeypatch.setenv("SAS_OPENML_CACHE", str(cache))
+    monkeypatch.setattr("requests.get", lambda *_, **__: pytest.fail("a cached table is damaged"))
+    for dataset in checked_suite("lab12", 12, rows=1000, columns=3):
+        assert not dataset.features.duplicated().any(), dataset.name
