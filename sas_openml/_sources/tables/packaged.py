@@ -61,7 +61,7 @@ def read_source(source: TableSource, file: Path | None, keys: Sequence[str]) -> 
 
 
 def _downloaded(address: Address, pinned: str) -> Path:
-    file = cache_folder("//".join(address.parts[:2])) / pinned / address.name
+    file: Path = cache_folder("//".join(address.parts[:2])) / pinned / address.name
     try:
         if file.is_file() and sha256(file) == pinned:
             return file
