@@ -153,3 +153,13 @@ def test_the_gaussian_processs_gradient_is_its_values_slope():
     logs, given = rng.normal(size=4), (rng.normal(size=(20, 3)), rng.normal(size=20), np.zeros(4))
     slope = approx_fprime(logs, lambda at: surprise(at, *given)[0], 1e-6)
     np.testing.assert_allclose(surprise(logs, *given)[1], slope, atol=1e-4)
+
+
+def test_the_gaussian_process_follows_a_column_that_acts_by_ratios():
+    rng = np.random.default_rng(1)
+    X = np.column_stack([np.exp(rng.uniform(0, 6, 400)), rng.exponential(size=400)])
+    y = np.sin(2 * np.log(X[:, 0])) + X[:, 1]
+    X[:300:100, 1] = np.nan
+    model = fit(quick("gaussian_process"), X[:300], y[:300])
+    assert np.abs(model.predict(X[300:]) - y[300:]).mean() < 0.04  # 0.1 without the logarithm
+    assert np.isfinite(model.predict(np.array([[-1e300, 1e300], [0, np.nan]]))).all()

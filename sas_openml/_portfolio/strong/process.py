@@ -1,24 +1,53 @@
 """A Gaussian process with a length scale for each input, on a bounded number of centres."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack, solve_triangular
 from scipy.optimize import minimize
 
-from sas_openml._core.arrays import Floats
+from sas_openml._core.arrays import Floats, Ints
 from sas_openml._portfolio.learner import Predictor, Sample
 from sas_openml._portfolio.strong.base import StrongLearner
-from sas_openml._portfolio.strong.linear import MOST_ROWS, NumericInputs, logistic
+from sas_openml._portfolio.strong.linear import MOST_ROWS, Basis, NumericInputs, logistic
 from sas_openml._portfolio.strong.neighbours import WeightedInputs
 
 _SEARCH_STEPS = 20
+_MOST_LOGARITHMS = 4
+_LEAST_EVIDENCE = 5
+"""How far a column's logarithm must raise the log likelihood."""
+
+
+@dataclass(frozen=True, eq=False)
+class _LogInputs:
+    """Takes the logarithm of some columns first, in a form that any value has."""
+
+    inputs: NumericInputs
+    columns: Ints
+    origins: Floats
+    units: Floats
+
+    @classmethod
+    def learn(cls, sample: Sample, plain: NumericInputs, columns: list[int]) -> Self:
+        origins = np.nanmin(sample.X[:, columns], axis=0)
+        units = [np.quantile(c[c > 0], 0.1) for c in (sample.X[:, columns] - origins).T]
+        draft = cls(plain, np.array(columns), origins, np.maximum(units, 1e-100))
+        logged = replace(sample, X=draft._logged(sample.X))
+        return replace(draft, inputs=NumericInputs.learn(logged, 32))
+
+    def _logged(self, X: Floats) -> Floats:
+        X = X.copy()
+        X[:, self.columns] = np.arcsinh((X[:, self.columns] - self.origins) / self.units)
+        return X
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.inputs(self._logged(X))
 
 
 @dataclass(frozen=True, eq=False)
 class _Posterior:
-    inputs: NumericInputs
+    inputs: Basis
     stretch: Floats
     centres: Floats
     weights: Floats
@@ -61,9 +90,8 @@ def _posterior_mode(sample: Sample, settings: dict[str, Any]) -> Predictor:
 
 
 def _posterior_mean(sample: Sample, settings: dict[str, Any]) -> Predictor:
-    inputs, sample = NumericInputs.learn(sample, 32), sample.at_most(MOST_ROWS)
-    few = sample.at_most(settings["search_rows"])
-    stretch, noise = _most_likely(inputs(few.X), few.y - few.y.mean())
+    inputs, logs = _most_likely(sample, sample.at_most(MOST_ROWS).at_most(settings["search_rows"]))
+    sample, stretch, noise = sample.at_most(MOST_ROWS), np.exp(logs[:-1]), float(np.exp(logs[-1]))
     points, y = inputs(sample.X) * stretch, sample.y - sample.y.mean()
     centres = np.unique(inputs(sample.at_most(settings["centres"]).X) * stretch, axis=0)
     jitter = 1e-11 * len(points) * np.eye(len(centres))
@@ -84,14 +112,41 @@ def _posterior_mean(sample: Sample, settings: dict[str, Any]) -> Predictor:
     return _Posterior(inputs, stretch, centres, weights, float(offset))
 
 
-def _most_likely(points: Floats, y: Floats) -> tuple[Floats, float]:
-    """Return each input's inverse length scale, and the noise as a share of the signal."""
-    count = points.shape[1]
-    start = np.append(np.full(count, -0.5 * np.log(count)), np.log(0.1))
-    bounds = [(-8, 4)] * count + [(-14, 4)]
-    options = {"maxfun": _SEARCH_STEPS, "maxiter": _SEARCH_STEPS, "ftol": 1e-4}
-    found = minimize(surprise, start, (points, y, start), jac=True, bounds=bounds, options=options)
-    return np.exp(found.x[:-1]), float(np.exp(found.x[-1]))
+def _most_likely(sample: Sample, few: Sample) -> tuple[Basis, Floats]:
+    """Return the inputs, and logarithms: of each one's inverse length scale, then of the noise.
+
+    One length scale cannot suit both ends of a column that acts by ratios, as a frequency does.
+    So a skewed column gives way to its logarithm where that makes the targets clearly more likely.
+    """
+    plain, y = NumericInputs.learn(sample, 32), few.y - few.y.mean()
+    count = (points := plain(few.X)).shape[1]
+    usual = np.append(np.full(count, -0.5 * np.log(count)), np.log(0.1))
+
+    def search(points: Floats, start: Floats, steps: int) -> Any:
+        bounds = [(-8, 4)] * count + [(-14, 4)]
+        options = {"maxfun": steps, "maxiter": steps, "ftol": 1e-4}
+        given = points, y, usual
+        return minimize(surprise, start, given, jac=True, bounds=bounds, options=options)
+
+    def likeliest(inputs: Basis, at: int) -> tuple[float, Floats]:
+        """A column's crowded end had called for a short length scale, so try a longer one too."""
+        points, starts = inputs(few.X), [logs, logs - (np.arange(count + 1) == at)]
+        values = [surprise(start, points, y, usual)[0] * len(y) / 10 for start in starts]
+        return min(values), starts[np.argmin(values)]
+
+    found = search(points, usual, _SEARCH_STEPS)
+    spans = [np.nanquantile(sample.X[:, at], [0.05, 0.5, 0.95]) for at in plain.numbers]
+    low, middle, high = np.reshape(spans, (-1, 3)).T
+    skewed = np.flatnonzero(high - middle > 2 * (middle - low))
+    inputs: Basis = plain
+    least, logs, columns = found.fun * len(y) / 10, found.x, []
+    for at in skewed[np.argsort(-logs[skewed], kind="stable")][:_MOST_LOGARITHMS]:
+        trial = _LogInputs.learn(sample, plain, [*columns, plain.numbers[at]])
+        if trial(few.X).shape[1] == count:  # rounding may have merged a column's values
+            value, start = likeliest(trial, at)
+            if (asked := value + _LEAST_EVIDENCE) < least and asked < likeliest(inputs, at)[0]:
+                inputs, columns, least, logs = trial, list(trial.columns), value, start
+    return inputs, search(inputs(few.X), logs, _SEARCH_STEPS // 2).x if columns else logs
 
 
 def surprise(logs: Floats, points: Floats, y: Floats, usual: Floats) -> tuple[float, Floats]:
