@@ -1,4 +1,4 @@
-"""A matrix's folder. `docs/matrices.md` describes the files."""
+"""A matrix's folder. `docs/reference.md` describes the files."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
