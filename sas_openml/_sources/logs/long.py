@@ -10,6 +10,7 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.names import OUTCOME, PROMPT, called, find_role
 from sas_openml._sources.logs.wide import Outcomes, numbers
+from sas_openml._sources.names import loosely
 from sas_openml._sources.tables.cells import as_text
 from sas_openml._sources.tables.columns import as_notes
 from sas_openml._sources.tables.roles import Roles
@@ -17,7 +18,7 @@ from sas_openml._sources.tables.roles import Roles
 _FINE = r"(?i)|0|2\d\d|false|no|none|null|nan|n/?a|-|ok|success\w*|succeeded|completed?|done"
 
 
-def read_long(table: Roles, given: Mapping[str, str]) -> Outcomes:
+def read_long(table: Roles, given: Mapping[str, str], time: str | None) -> Outcomes:
     algorithm, columns = find_role("algorithm", table.unused, given), table.unused
     if algorithm is None:
         raise _lacks("algorithm", columns)
@@ -31,7 +32,7 @@ def read_long(table: Roles, given: Mapping[str, str]) -> Outcomes:
     failed = _failed(table, given, values) | np.isnan(values)
     if failed.any():
         table.notes.append(f"{failed.sum():,} calls failed or have no {measure!r}: they are gaps.")
-    rows, ids, facts = _instances(table, given, which)
+    rows, ids, facts = _instances(table, given, which, time)
     cells, shape = (rows * len(algorithms) + which)[~failed], (len(facts), len(algorithms))
     if repeats := len(cells) - len(pd.unique(cells)):
         table.notes.append(f"{repeats:,} calls repeat another, and were averaged with it.")
@@ -42,9 +43,7 @@ def read_long(table: Roles, given: Mapping[str, str]) -> Outcomes:
 
     by_cell = None if prices is None else means(prices)
     if by_cell is not None and (unpriced := algorithms[np.isnan(by_cell).all(axis=0)]).size:
-        table.notes.append(
-            f"Prices are not used, as {unpriced[0]!r} has none. If it is free, say 0."
-        )
+        table.notes.append(f"No price is used, as {unpriced[0]!r} has none. If free, write 0.")
         price = by_cell = None
     direction = "higher" if is_score else "lower"
     paid = f", and {price!r} is the price" if price else ""
@@ -54,9 +53,7 @@ def read_long(table: Roles, given: Mapping[str, str]) -> Outcomes:
 
 def _lacks(role: str, columns: list[str], more: str = "") -> InputError:
     listed = ", ".join(repr(name[:40]) for name in columns[:20])
-    return InputError(
-        f"say which column is the {role}: --columns {role}=NAME{more}. It has {listed}."
-    )
+    return InputError(f"name its {role} with --columns {role}=NAME{more}. It has {listed}.")
 
 
 def _measure(columns: list[str], given: Mapping[str, str]) -> tuple[str, bool]:
@@ -92,7 +89,7 @@ def _failed(table: Roles, given: Mapping[str, str], values: Floats) -> Any:
 
 
 def _instances(
-    table: Roles, given: Mapping[str, str], which: Ints
+    table: Roles, given: Mapping[str, str], which: Ints, time: str | None
 ) -> tuple[Ints, pd.Series | None, pd.DataFrame]:
     """Return each call's instance, and the instances' ids and what else is known of them."""
     columns, prompts = table.unused, called(PROMPT, table.unused)
@@ -108,14 +105,15 @@ def _instances(
     rows = frame.groupby([coded[name][0] for name in keys]).ngroup().to_numpy()
     firsts = np.unique(rows, return_index=True)[1]
     varying = [name for name, (codes, _) in coded.items() if (codes != codes[firsts][rows]).any()]
+    varying = [
+        name for name in varying if loosely(name) != loosely(time)
+    ]  # its first call's counts
     if len(firsts) == len(rows):
         raise _lacks("instance", columns, f", as {keys[0]!r} differs in every row")
     for name in (name for name in varying if name in prompts):
         if pd.Series(coded[name][0]).groupby([rows, which]).nunique().max() > 1:
             raise _lacks("instance", columns, f", as one {key!r} has several values of {name!r}")
-    table.notes += as_notes(
-        (name, "differs between calls, so it is no feature") for name in varying
-    )
+    table.notes += as_notes((name, "differs between calls, so is no feature") for name in varying)
     facts = frame.drop(columns=varying).iloc[firsts]
     is_text = key is None or key in prompts or coded[key][1].str.len().to_numpy().mean() > 60
     return rows, None if is_text else as_text(facts.pop(key)), facts

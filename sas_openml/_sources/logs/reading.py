@@ -69,7 +69,7 @@ def _read_log(e: Experiment, key: str, source: TableSource, name: str, sampling:
         if key == "costs" or (is_wide and not find_role("algorithm", table.unused, given)):
             found = read_wide(table, given, raw.frame)
         else:
-            found = read_long(table, given)
+            found = read_long(table, given, source.time)
         if known:
             found, raw = _joined(found, known.frame, given, table.notes), known
         found = _picked(found, e.subset(found.algorithms))

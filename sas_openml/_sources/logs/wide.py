@@ -10,7 +10,7 @@ import pandas as pd
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.names import MONEY, OUTCOME, REPLY, called, words
-from sas_openml._sources.matrices.wide import families, note_outcomes, role_columns
+from sas_openml._sources.matrices.wide import note_outcomes, role_columns
 from sas_openml._sources.names import loosely
 from sas_openml._sources.tables.columns import as_notes
 from sas_openml._sources.tables.kinds import Column, Truths
@@ -43,37 +43,24 @@ def numbers(table: Roles, name: str, role: str) -> Floats:
 
 def read_wide(table: Roles, given: Mapping[str, str], frame: pd.DataFrame) -> Outcomes:
     """`given` names the start of a role's columns, as in price=cost_usd."""
-    starts = {role: given.get(role) for role in ("score", "cost", "price")}
-    scores = role_columns(table, starts["score"] or "score", required=False)
-    costs = role_columns(table, "cost", required=False)
+    score, cost, price = map(given.get, ("score", "cost", "price"))
+    has_scores = not cost and bool(role_columns(table, score or "score", required=False))
     money = {m[0] for name in table.unused if (m := re.match(rf"(?i)({MONEY})(?=[\W_])", name))}
-    if len(money) == 1 and scores and not starts["cost"]:
-        starts["price"] = starts["price"] or money.pop()
-    paid = role_columns(table, starts["price"] or "price", required=bool(starts["price"]))
-    paid_values = {column: numbers(table, column, "price") for column in paid.values()}
-    is_score = bool(
-        starts["score"]
-        or (scores and not starts["cost"] and not {*costs.values()} - {*paid.values()})
-    )
-    columns = role_columns(
-        table, starts["score"] or "score" if is_score else starts["cost"] or "cost"
-    )
+    start = price or (money.pop() if has_scores and len(money) == 1 else "price")
+    paid = role_columns(table, start, required=bool(price))
+    prices = {column: numbers(table, column, "price") for column in paid.values()}
+    is_score = bool(score) or (has_scores and not role_columns(table, "cost", required=False))
+    columns = role_columns(table, score or cost or ("score" if is_score else "cost"))
     values = np.column_stack([numbers(table, column, "column") for column in columns.values()])
-    if not (starts["score"] or starts["cost"]):
-        _refuse_outcomes(table.unused, {} if is_score else columns)
-    prices = [paid_values[column] for column in _matched(paid, [*columns])]
-    replies = [
-        column
-        for pattern, family in families(table.unused, tuple(columns)).items()
-        if called(rf"(.*_)?({OUTCOME}|{REPLY}|cost)s?(_.*)?", [pattern])
-        for column in family
-    ]
+    if not (is_score or cost):
+        _refuse_outcomes(table.unused, columns)
+    by_cell = np.column_stack([prices[c] for c in _matched(paid, [*columns])]) if paid else None
+    names, outcome = "|".join(map(words, columns)), rf"({OUTCOME}|{REPLY}|cost)s?"
+    replies = called(rf"(.*_)?({outcome}_({names})|({names})_(.*_)?{outcome})", table.unused)
     table.notes += as_notes((name, "is known only after a call, so no feature") for name in replies)
     facts = frame.loc[:, frame.columns.astype(str).isin({*table.unused} - {*replies})]
     note_outcomes(list(map(str, facts)), tuple(columns), table.notes)
-    return Outcomes(
-        tuple(columns), values, is_score, np.column_stack(prices) if paid else None, facts
-    )
+    return Outcomes(tuple(columns), values, is_score, by_cell, facts)
 
 
 def _refuse_outcomes(features: list[str], costs: dict[str, str]) -> None:
@@ -88,11 +75,11 @@ def _refuse_outcomes(features: list[str], costs: dict[str, str]) -> None:
 
 
 def _matched(found: dict[str, str], algorithms: list[str]) -> list[str]:
-    """Return each algorithm's column of prices, if any has one."""
+    """Return each algorithm's column of prices."""
     by_loose_name = {loosely(name): column for name, column in found.items()}
     columns = {name: found.get(name) or by_loose_name.get(loosely(name), "") for name in algorithms}
     for stray in sorted({*found.values()} - {*columns.values()}):
         raise InputError(f"{stray!r} is the price of no algorithm. Rename it, or --drop it.")
-    for name in (name for name in algorithms if found and not columns[name]):
+    for name in (name for name in algorithms if not columns[name]):
         raise InputError(f"it has no column 'price_{name}'. Give all algorithms a price, or none.")
-    return list(columns.values()) if found else []
+    return list(columns.values())

@@ -96,19 +96,14 @@ def check_splits(splits: Splits, known: Rows, source: TableSource) -> None:
             raise InputError(f"not all its test rows are later in {source.time!r} than the rest.")
 
 
-def families(columns: list[str], algorithms: tuple[str, ...]) -> dict[str, list[str]]:
-    """Return the columns that each algorithm has one of, under a pattern such as `latency_*`."""
+def note_outcomes(features: list[str], algorithms: tuple[str, ...], notes: list[str]) -> None:
     patterns = [
-        {re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "*", one): one for one in columns}
+        {re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "*", one): one for one in features}
         for name in algorithms
     ]
-    found = {key: [own.get(key, one) for own in patterns] for key, one in patterns[0].items()}
-    return {key: family for key, family in found.items() if len({*family}) == len(algorithms) > 1}
-
-
-def note_outcomes(features: list[str], algorithms: tuple[str, ...], notes: list[str]) -> None:
     notes += [
-        f"{family[0]!r} is a feature, and each algorithm has one like it. If they are known only "
+        f"{column!r} is a feature, and each algorithm has one like it. If they are known only "
         "once it has run, they show selectors the answer: leave them out with --drop."
-        for family in families(features, algorithms).values()
+        for pattern, column in patterns[0].items()
+        if len({found.get(pattern, column) for found in patterns}) == len(algorithms) > 1
     ]
