@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.names import OUTCOME, PROMPT, called, find_role
@@ -18,7 +19,7 @@ from sas_openml._sources.tables.roles import Roles
 _FINE = r"(?i)|0|2\d\d|false|no|none|null|nan|n/?a|-|ok|success\w*|succeeded|completed?|done"
 
 
-def read_long(table: Roles, given: Mapping[str, str], time: str | None) -> Outcomes:
+def read_long(table: Roles, given: Mapping[str, str], source: TableSource) -> Outcomes:
     algorithm, columns = find_role("algorithm", table.unused, given), table.unused
     if algorithm is None:
         raise _lacks("algorithm", columns)
@@ -32,7 +33,7 @@ def read_long(table: Roles, given: Mapping[str, str], time: str | None) -> Outco
     failed = _failed(table, given, values) | np.isnan(values)
     if failed.any():
         table.notes.append(f"{failed.sum():,} calls failed or have no {measure!r}: they are gaps.")
-    rows, ids, facts = _instances(table, given, which, time)
+    rows, ids, facts = _instances(table, given, which, source)
     cells, shape = (rows * len(algorithms) + which)[~failed], (len(facts), len(algorithms))
     if repeats := len(cells) - len(pd.unique(cells)):
         table.notes.append(f"{repeats:,} calls repeat another, and were averaged with it.")
@@ -89,25 +90,26 @@ def _failed(table: Roles, given: Mapping[str, str], values: Floats) -> Any:
 
 
 def _instances(
-    table: Roles, given: Mapping[str, str], which: Ints, time: str | None
+    table: Roles, given: Mapping[str, str], which: Ints, source: TableSource
 ) -> tuple[Ints, pd.Series | None, pd.DataFrame]:
-    """Return each call's instance, and the instances' ids and what else is known of them."""
-    columns, prompts = table.unused, called(PROMPT, table.unused)
+    """Return each call's instance, and each instance's id and columns as of its first call."""
+    columns = table.unused
+    prompts = called(PROMPT, columns) or [name for name in columns if name in source.text]
     frame = pd.DataFrame({name: table.take(name, "feature") for name in columns}, copy=False)
     shared_ids = [name for name in called("id", columns) if not frame[name].is_unique]
     key = find_role("instance", columns, given) or next(iter(shared_ids), None)
     if not (keys := [key] if key else prompts):
         raise _lacks("instance", columns)
+    coded = {name: codes_of(frame[name], "instance" if [name] == keys else "") for name in columns}
     # Each task or split may number its instances anew.
-    keys = [*keys, *filter(None, (find_role(r, columns, given) for r in ("split", "fold")))]
-    keys += called("task|dataset|benchmark|subject", columns)
-    coded = {name: codes_of(frame[name], "instance" if name == key else "") for name in columns}
-    rows = frame.groupby([coded[name][0] for name in keys]).ngroup().to_numpy()
+    scopes = [*filter(None, (find_role(role, columns, given) for role in ("split", "fold")))]
+    for name in (scopes := scopes + called("task|dataset|benchmark|subject", columns)):
+        codes, labels = coded[name]
+        coded[name] = pd.factorize(labels.str.lower().str.rstrip("."))[0][codes], labels
+    rows = frame.groupby([coded[name][0] for name in (*keys, *scopes)]).ngroup().to_numpy()
     firsts = np.unique(rows, return_index=True)[1]
     varying = [name for name, (codes, _) in coded.items() if (codes != codes[firsts][rows]).any()]
-    varying = [
-        name for name in varying if loosely(name) != loosely(time)
-    ]  # its first call's counts
+    varying = [name for name in varying if loosely(name) != loosely(source.time)]
     if len(firsts) == len(rows):
         raise _lacks("instance", columns, f", as {keys[0]!r} differs in every row")
     for name in (name for name in varying if name in prompts):
@@ -115,7 +117,7 @@ def _instances(
             raise _lacks("instance", columns, f", as one {key!r} has several values of {name!r}")
     table.notes += as_notes((name, "differs between calls, so is no feature") for name in varying)
     facts = frame.drop(columns=varying).iloc[firsts]
-    is_text = key is None or key in prompts or coded[key][1].str.len().to_numpy().mean() > 60
+    is_text = key is None or key in prompts or np.median(coded[key][1].str.count(" ")) > 3
     return rows, None if is_text else as_text(facts.pop(key)), facts
 
 

@@ -58,37 +58,43 @@ def _read_log(e: Experiment, key: str, source: TableSource, name: str, sampling:
     """Under the key `costs` it is wide, and under `log` its columns tell."""
     given = e.columns | ({} if e.segment is None else {"segment": e.segment})
     names.check_roles(given)
-    raw, known = _read(source, given, name), e.instances and _read(e.instances, given, "instances")
+    path, known = source.path and locate(source.path), None
+    if e.instances:
+        with blaming(e.instances.path or "instances"):
+            known = _read(e.instances, given)
     with blaming(source.path or name):
+        if path and is_from_tool(path):  # which knows the direction of the metric that was named
+            raw = read_tool(path, given)
+            given = {role: one for role, one in given.items() if role not in ("score", "cost")}
+        else:
+            raw = _read(source, given)
         columns = list(map(str, raw.frame))
         dropped = [one for one in source.drop if loosely(one) in map(loosely, columns)]
-        table = Roles(
-            raw, source.model_copy(update={"categorical": (), "drop": dropped}), None, None
-        )
+        own = {"categorical": (), "text": (), "drop": dropped}  # the rest may be the instances'
+        table = Roles(raw, source.model_copy(update=own), None, None)
         is_wide = len(called("score_.+", columns)) > 1 or len(called("cost_.+", columns)) > 1
         if key == "costs" or (is_wide and not find_role("algorithm", table.unused, given)):
             found = read_wide(table, given, raw.frame)
         else:
-            found = read_long(table, given, source.time)
+            found = read_long(table, given, source)
         if known:
             found, raw = _joined(found, known.frame, given, table.notes), known
         found = _picked(found, e.subset(found.algorithms))
         cells = replace(raw, frame=found.facts.reset_index(drop=True), notes=tuple(table.notes))
         rest = {"drop": [one for one in source.drop if one not in dropped]}
         table = Roles(cells, source.model_copy(update=rest), None, None)
-        if key == "costs":
-            given = {"segment": ""} | given
-        else:
-            _drop_giveaways(table, found, {*source.categorical, *source.text, *given.values()})
+        suspects = called(names.GIVEAWAY, table.unused)
+        if key == "costs":  # all its other columns are features, whatever their names
+            given, suspects = {"segment": ""} | given, []
+        _drop_giveaways(
+            table, found, suspects, {*source.categorical, *source.text, *given.values()}
+        )
         return _log(table, found, given, name, sampling, source)
 
 
-def _read(source: TableSource, given: Mapping[str, str], name: str) -> RawTable:
-    path = source.path and locate(source.path)
-    with blaming(source.path or name):
-        if path and is_from_tool(path):
-            return read_tool(path, given)
-        raw = read_source(source, path, [*filter(None, given.values()), *_HEADERS])
+def _read(source: TableSource, given: Mapping[str, str]) -> RawTable:
+    keys = [*filter(None, given.values()), *_HEADERS]
+    raw = read_source(source, source.path and locate(source.path), keys)
     return replace(raw, frame=raw.columns(list(filter(None, raw.frame.index.names))))
 
 
@@ -111,9 +117,7 @@ def _joined(
     known, index = known[index.notna()], index.dropna()
     if len(lost := ids[(at := index.get_indexer(pd.Index(ids))) < 0]):
         example = repr(lost.iloc[0])[:60]
-        raise InputError(
-            f"the table of instances lacks {len(lost):,} of its own, such as {example}."
-        )
+        raise InputError(f"the table of instances lacks {len(lost):,}, such as {example}.")
     if unused := len(index) - len(np.unique(at)):
         notes.append(f"{unused:,} rows of the table of instances are not in the log.")
     is_text = bool(called(names.PROMPT, [str(theirs.name)]))
@@ -133,15 +137,14 @@ def _picked(found: Outcomes, subset: tuple[str, ...] | None) -> Outcomes:
     return replace(found, algorithms=subset, values=found.values[:, at], prices=prices)
 
 
-def _drop_giveaways(table: Roles, found: Outcomes, spared: set[str]) -> None:
+def _drop_giveaways(table: Roles, found: Outcomes, suspects: list[str], spared: set[str]) -> None:
     """A new instance comes without its right answer, and without the name of its best algorithm."""
     head = found.facts.head(1000).rename(columns=str)
     winners = [name for name, column in head.items() if column.isin(found.algorithms).mean() > 0.5]
-    for name in {*called(names.GIVEAWAY, table.unused), *winners} & {*table.unused}:
-        if loosely(name) not in map(loosely, spared):
-            table.take(name, "dropped")
-    gone = (name for name in head if name not in table.unused)
-    table.notes += as_notes((n, "may give the answer away, so it is no feature") for n in gone)
+    gone = [name for name in table.unused if name in (*suspects, *winners)]
+    gone = [table.take(n, "dropped").name for n in gone if loosely(n) not in map(loosely, spared)]
+    why = "may give the answer away, so is no feature. If it does not, rename it"
+    table.notes += as_notes((str(name), why) for name in gone)
 
 
 def _log(
@@ -162,7 +165,7 @@ def _log(
     split = segments = None
     for role in filter(roles.get, ("split", "fold")):
         labels = as_text(table.take(str(roles[role]), role)).set_axis(found.facts.index)
-        split = labels.iloc[rows].fillna("").str.lower().rename(role)
+        split = labels.iloc[rows].fillna("").str.lower().str.rstrip(".").rename(role)
     segment_names = pd.Index([])
     if segment := roles["segment"]:
         is_feature = loosely(segment) in map(loosely, source.categorical)
@@ -175,7 +178,6 @@ def _log(
             )
     groups, times = table.groups(rows), table.times(rows)
     prompts = called(names.PROMPT, table.unused)
-    same_prompts = _same_prompts(found.facts[prompts].iloc[rows])
     labels = {*map(loosely, source.categorical)}
     texts = [n for n in prompts if loosely(n) not in labels and _is_written(found.facts[n])]
     features = take(table.features(texts), rows)
@@ -200,7 +202,7 @@ def _log(
         known,
         tuple(segment_names),
         segment,
-        same_prompts,
+        _same_prompts(features, None if found.ids is None else found.ids.iloc[rows]),
         split,
     )
 
@@ -211,10 +213,13 @@ def _is_written(column: pd.Series) -> bool:
     return len(distinct) > 20 and bool(distinct.str.contains(r"\s|[^ -~]").mean() > 0.5)
 
 
-def _same_prompts(texts: pd.DataFrame) -> Ints | None:
-    """Number the rows by their text. Rows without any are not alike for that."""
-    texts = texts.select_dtypes(["str", "object"]).apply(as_text)
-    if texts.empty or len(texts.drop_duplicates()) <= 20:
+def _same_prompts(features: pd.DataFrame, ids: pd.Series | None) -> Ints | None:
+    """Number the rows by their prompt, or else by their id and features if an id recurs."""
+    texts = [name for name, column in features.items() if column.dtype == "str"]
+    if keys := called(names.PROMPT, texts) or texts:
+        codes = features.groupby(keys).ngroup().to_numpy()
+        is_blank = (features[keys] == "").all(axis="columns")  # which makes no two rows alike
+        return np.where(is_blank, len(codes) + np.arange(len(codes)), codes)
+    if ids is None or ids.is_unique:
         return None
-    codes = texts.groupby(list(texts), dropna=False).ngroup().to_numpy()
-    return np.where(texts.isna().all(axis=1), len(codes) + np.arange(len(codes)), codes)
+    return features.groupby([ids.to_numpy(), *features], dropna=False).ngroup().to_numpy()

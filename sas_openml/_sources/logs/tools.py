@@ -57,7 +57,7 @@ def read_tool(path: Path, given: Mapping[str, str]) -> RawTable:
     note = f"Of several metrics, {', '.join(sorted(chosen))} was used. --columns score=NAME picks."
     # Chat templates differ between models, and a selector sees a prompt before any is applied.
     frame["prompt"] = frame.groupby("instance")["prompt"].transform("first")
-    frame[wanted or ("cost" if any(are_lower) else "score")] = values
+    frame["cost" if any(are_lower) or given.get("cost") else "score"] = values
     frame = frame.drop(columns=["scores", "lower"]).dropna(axis="columns", how="all")
     return RawTable(frame, (note,) if chosen else ())
 

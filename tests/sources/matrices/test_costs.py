@@ -87,6 +87,11 @@ def test_a_fault_is_named(read, old, new, said):
         read(TEXT.replace(old, new))
 
 
+def test_the_name_of_the_winner_is_no_feature(read):
+    text = TEXT.replace("maths", "strong").replace("prose", "weak").replace("length", "task")
+    assert read(text).scenarios()[0].feature_names == ("task",)
+
+
 def test_no_tie_depends_on_the_order_of_the_columns(judged):
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.normal(size=60), "split": ["train", "test"] * 30})

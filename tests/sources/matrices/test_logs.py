@@ -132,12 +132,19 @@ def test_a_given_split_tests_neither_seen_prompts_nor_other_labels(read, calls):
     assert scored(read(log, columns={"test": "ood"})).index.tolist() == list(range(55, N))
 
 
+def test_an_instance_without_text_is_not_tested_after_training_on_it(read, calls):
+    log = calls.assign(id=calls["size"], split=np.where(calls["size"] < 20, "train", "test"))
+    log = pd.concat([log, log[:6].assign(split="test")]).drop(columns="prompt")
+    log.iloc[50, log.columns.get_loc("split")] = "TEST"
+    assert scored(read(log)).index.tolist() == list(range(20, N))
+
+
 def test_a_task_is_the_segment_and_may_number_its_own_instances(read, calls):
     log = calls.assign(task=calls["size"] // 30, id=calls["size"] % 30)
     matrix = read(log)
     assert plain_features(matrix) == {"size"} and len(scored(matrix)) == N
     test = matrix.scenarios()[0].test
-    assert test.segments.tolist() == (test.X[:, 0] // 30).tolist()
+    assert test.segments.tolist() == [int(row_id) // 60 for row_id in test.row_ids]
     assert plain_features(read({"frame": log, "categorical": "task"})) == {"size", "task"}
 
 
@@ -151,7 +158,7 @@ def test_a_segment_that_training_lacks_has_no_code(read, calls):
 
 def test_calls_in_order_of_time_are_tested_on_the_future(read, calls):
     for one in read({"frame": calls.assign(at=range(2 * N)), "time": "at"}).scenarios():
-        assert one.train.X[:, 0].max() < one.test.X[:, 0].min()
+        assert one.train.row_ids.max() < one.test.row_ids.min()
 
 
 def test_the_cheaper_of_two_equals_comes_first(read, calls):
@@ -171,6 +178,7 @@ def test_the_cheaper_of_two_equals_comes_first(read, calls):
         (lambda d: d.assign(solver="x"), "'model' and 'solver'.*--columns algorithm"),
         (lambda d: d.assign(error=1 - d["score"]), "--columns error=error"),
         (lambda d: d.assign(model=d["model"].mask(d.index == 4)), "row 5 has no algorithm"),
+        (lambda d: d.assign(prompt=d["prompt"].mask(d.index == 2)), "row 3 has no instance"),
         (lambda d: d.assign(price=-1), "negative price"),
         (lambda d: d[::2], "only the algorithm 'small'"),
     ],
@@ -180,7 +188,7 @@ def test_what_is_unclear_is_refused(read, calls, change, words):
         read(change(calls))
 
 
-@pytest.mark.parametrize(("ids", "words"), [(range(1, N), "lacks 1 "), ([0, *range(N)], "twice")])
+@pytest.mark.parametrize(("ids", "words"), [(range(1, N), "lacks 1,"), ([0, *range(N)], "twice")])
 def test_instances_must_match_the_log(read, calls, ids, words):
     with pytest.raises(InputError, match=words):
         read(calls.assign(instance=calls["size"]), instances=pd.DataFrame({"instance": ids}))
