@@ -69,7 +69,7 @@ def _made(log: Log, is_complete: np.ndarray, sampling: Sampling, notes: list[str
         tests = [splitter.subset(complete).cut(len(complete) - size, seed)[1]]
     notes.append(f"It has no split, so {f'{count} folds were' if count > 1 else 'one was'} made.")
     groups = np.arange(n_rows) if splitter.groups is None else splitter.groups
-    splits = []
+    splits: Splits = []
     for test in (complete[test] for test in tests):
         may_train = ~np.isin(groups, groups[test])
         if splitter.times is not None:

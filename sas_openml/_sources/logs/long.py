@@ -40,7 +40,7 @@ def read_long(table: Roles, given: Mapping[str, str], source: TableSource) -> Ou
 
     def means(measured: Floats) -> Floats:
         found = pd.Series(measured[~failed]).groupby(cells).mean()
-        return found.reindex(range(shape[0] * shape[1])).to_numpy().reshape(shape)
+        return np.asarray(found.reindex(range(shape[0] * shape[1]))).reshape(shape)
 
     by_cell = None if prices is None else means(prices)
     if by_cell is not None and (unpriced := algorithms[np.isnan(by_cell).all(axis=0)]).size:

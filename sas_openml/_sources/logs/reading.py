@@ -222,4 +222,4 @@ def _same_prompts(features: pd.DataFrame, ids: pd.Series | None) -> Ints | None:
         return np.where(is_blank, len(codes) + np.arange(len(codes)), codes)
     if ids is None or ids.is_unique:
         return None
-    return features.groupby([ids.to_numpy(), *features], dropna=False).ngroup().to_numpy()
+    return np.asarray(features.groupby([ids.to_numpy(), *features], dropna=False).ngroup())

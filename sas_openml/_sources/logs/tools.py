@@ -131,7 +131,7 @@ def _inspect(about: Any, sample: Any) -> _Call:
             return "\n".join(filter(None, map(text, part)))
         return text(part.get("content") or part.get("text") or "")
 
-    scores = {}
+    scores: dict[str, Any] = {}
     for scorer, score in ({} if sample.get("error") else sample.get("scores") or {}).items():
         scores |= score["value"] if isinstance(score["value"], dict) else {scorer: score["value"]}
     usage = (sample.get("model_usage") or {}).get(about["model"], {})  # a grader's is no price
