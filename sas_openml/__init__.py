@@ -11,6 +11,7 @@ __all__ = [
     "Matrix",
     "Placing",
     "Results",
+    "Router",
     "SelectorClassifier",
     "SelectorRegressor",
     "compare",
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from sas_openml._core.errors import InputError
     from sas_openml._core.loss import Loss
     from sas_openml._core.matrix import Matrix
-    from sas_openml._estimator import SelectorClassifier, SelectorRegressor
+    from sas_openml._estimator import Router, SelectorClassifier, SelectorRegressor
 
 # Loaded on first use, so that `sas-openml --help` imports no numerical library.
 _HOMES = {
@@ -38,6 +39,7 @@ _HOMES = {
     "Matrix": "_core.matrix",
     "Placing": "_analysis.placing",
     "Results": "_api.results",
+    "Router": "_estimator",
     "SelectorClassifier": "_estimator",
     "SelectorRegressor": "_estimator",
     "compare": "_analysis",

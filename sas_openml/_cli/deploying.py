@@ -16,21 +16,31 @@ from sas_openml._config.table_source import TableSource
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError, describe
 from sas_openml._core.text import printable
-from sas_openml._estimator.fitting import fit_model
-from sas_openml._estimator.folder import DESCRIPTION, FILES, ModelFolder, check_free, write_model
+from sas_openml._estimator.folder import (
+    DESCRIPTION,
+    FILES,
+    ModelFolder,
+    check_free,
+    fit_recipe,
+    write_model,
+)
 from sas_openml._estimator.from_run import dataset_in, recipe_of
 from sas_openml._estimator.predicting import write_predictions
-from sas_openml._estimator.recipe import DEFAULT, PROTOCOL_KEYS, Recipe
-from sas_openml._sources import load
+from sas_openml._estimator.recipe import DEFAULT, DEFAULT_ROUTER, LOGS, PROTOCOL_KEYS, Recipe
+from sas_openml._sources import Log, load, sampling_of, whole_log
 from sas_openml._store import RunFolder
 
 _WITH_ANY_SOURCE = {"command", "directory", "to", "keep_rows"}
+_ONLY_WITH_LEARNERS = ("tables", "dataset", "loss", *PROTOCOL_KEYS)
 
 
 def fit(arguments: Namespace) -> int:
     check_free(arguments.to)
     notes: list[str] = []
-    if arguments.directory is None:
+    dataset: Dataset | Log
+    if arguments.directory is None and any(getattr(arguments, key) for key in LOGS):
+        recipe, dataset = _from_log(arguments, notes)
+    elif arguments.directory is None:
         recipe, dataset = _from_table(arguments, notes)
     elif (arguments.directory / DESCRIPTION).exists():
         recipe, dataset = _from_model(arguments)
@@ -38,10 +48,10 @@ def fit(arguments: Namespace) -> int:
         recipe, dataset = _from_run(arguments, notes)
     _tell(notes)
     with _as_plain_messages(), importing_from(recipe.plugin_folders):
-        model = fit_model(dataset, recipe.settings, recipe.seed)
+        model = fit_recipe(recipe, dataset)
         write_model(arguments.to, recipe, model, dataset if arguments.keep_rows else None)
     method, called = recipe.settings["selector"]["label"], ", ".join(model.called)
-    rows = len(dataset.target)
+    rows = len(dataset.features)
     print(printable(f"{arguments.to}: {method}, fitted on {rows:,} rows, calls {called}."))
     return 0
 
@@ -75,7 +85,7 @@ def predict(arguments: Namespace) -> int:
 
 def _from_table(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset]:
     if len(arguments.tables or ()) != 1 or arguments.dataset:
-        raise InputError("fit takes one --table with its --target, or a run's folder.")
+        raise InputError("fit takes one --table with its --target, a --log, or a run's folder.")
     experiment = experiment_from(Namespace(**vars(arguments), folds=1))
     datasets = load(experiment)
     dataset = next(datasets, None)
@@ -89,7 +99,18 @@ def _from_table(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset
         return Recipe.of(params, experiment.seed), dataset
 
 
-def _from_run(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset]:
+def _from_log(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Log]:
+    _refuse_flags(arguments, "a log", *vars(arguments).keys() - {*_ONLY_WITH_LEARNERS})
+    experiment = experiment_from(arguments)
+    log = whole_log(experiment, sampling_of(experiment))
+    if (picked := experiment.subset(log.algorithms)) and {*picked} != {*log.algorithms}:
+        names = ", ".join(log.algorithms)
+        raise InputError(f"--portfolio picks among a log's or a cost table's algorithms: {names}.")
+    notes += log.origin.notes
+    return Recipe.of_router(arguments.method or DEFAULT_ROUTER, experiment), log
+
+
+def _from_run(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset | Log]:
     run = RunFolder(arguments.directory)
     _refuse_flags(arguments, "a run", "dataset", "method")
     datasets, methods = run.manifest.datasets, run.manifest.methods
@@ -101,7 +122,7 @@ def _from_run(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset]:
     return recipe_of(run, dataset, arguments.method, notes), dataset_in(run, dataset, notes)
 
 
-def _from_model(arguments: Namespace) -> tuple[Recipe, Dataset]:
+def _from_model(arguments: Namespace) -> tuple[Recipe, Dataset | Log]:
     _refuse_flags(arguments, "a model")
     folder = ModelFolder.open(arguments.directory)
     try:

@@ -9,7 +9,8 @@ from sas_openml import __version__
 
 _RENAMED = {"tasks": "task", "suites": "suite", "tables": "table", "search": "tune"}
 _WITHOUT_FLAG = {"control", "module_folders", "tuning", "slurm", "path", "frame", "name", "sha256"}
-_FOR_FIT = "tables portfolio loss protocol inner_folds learner_rows max_rows seed"
+_FOR_FIT = """tables log instances columns segment costs aslib feature_costs
+portfolio loss protocol inner_folds learner_rows max_rows seed"""
 _FOR_PREDICT = "decimal date_order missing sheet encoding"
 _JOBS = "Workers. By default one for each core."
 
@@ -72,10 +73,10 @@ def build_parser(chosen: Container[str] = ("run", "fetch", "fit", "predict")) ->
     add("directory", type=Path, metavar="DIR", help="A run folder.")
     add("--jobs", metavar="N", help=_JOBS)
 
-    add = command("deploying:fit", "make a model from a table, or from one of a run's methods")
+    add = command("deploying:fit", "make a model from a table, a log, or one of a run's methods")
     add("directory", nargs="?", type=Path, metavar="DIR", help="A run, or a model to fit again.")
     add("--dataset", metavar="NAME", help="Which of the run's datasets, if it has several.")
-    add("--method", metavar="NAME", help="By default stacking. For a run, a label there.")
+    add("--method", metavar="NAME", help="A selector or a combiner. For a run, a label there.")
     add("--to", type=Path, required=True, metavar="MODEL", help="The model's folder.")
     add(
         "--no-rows",

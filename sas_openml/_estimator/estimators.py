@@ -18,7 +18,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from sas_openml._config.losses import LossLike, resolve_loss
-from sas_openml._config.plugin_folders import importing_from
 from sas_openml._config.spaces import load_space
 from sas_openml._core.arrays import Floats
 from sas_openml._core.dataset import Dataset
@@ -131,12 +130,13 @@ class SelectorModel(BaseEstimator):
         A model is code, and runs when it is opened. Open only one whose source you trust.
         """
         folder, self = ModelFolder.open(Path(directory)), cls()
-        recipe = folder.about.recipe
+        if (recipe := folder.about.recipe).is_router:
+            raise InputError(f"{directory} holds a router. Open it with Router.load.")
         if bool(folder.about.classes) != is_classifier(self):
             other = "SelectorClassifier" if folder.about.classes else "SelectorRegressor"
             raise InputError(f"{directory} holds a {other}. Open it with {other}.load.")
-        with importing_from(recipe.plugin_folders):
-            model = folder.model()
+        model = folder.model()
+        assert isinstance(model, Model)
         self.set_params(**{k: v for k, v in recipe.settings.items() if k in self.get_params()})
         types = model.router.featurizer.types
         header = pd.DataFrame([range(len(types.names))], columns=types.names)

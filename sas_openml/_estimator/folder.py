@@ -4,6 +4,7 @@ import io
 import json
 import pickle
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ from pydantic import BaseModel
 from sklearn.exceptions import InconsistentVersionWarning
 
 from sas_openml._config.fingerprint import library_versions
+from sas_openml._config.plugin_folders import importing_from
+from sas_openml._core.arrays import Floats
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError, describe
 from sas_openml._core.files import replacing_folder, sha256
@@ -22,8 +25,10 @@ from sas_openml._estimator.fitting import fit_model
 from sas_openml._estimator.migration import Unpickler
 from sas_openml._estimator.model import Model
 from sas_openml._estimator.recipe import Recipe, portfolio_entries
-from sas_openml._estimator.rows import read_rows, write_rows
+from sas_openml._estimator.routers import RouterModel, fit_router
+from sas_openml._estimator.rows import read_log, read_rows, write_log, write_rows
 from sas_openml._portfolio import Bag, resolve_learner
+from sas_openml._sources import Log
 from sas_openml._sources.tables.columns import ColumnTypes
 
 FORMAT = 2
@@ -65,8 +70,12 @@ class ModelFolder:
             "Upgrade sas-openml."
         )
 
-    def model(self) -> Model:
+    def model(self) -> Model | RouterModel:
         """Return the stored fit if it still works, and else a new one, with a warning."""
+        with importing_from(self.about.recipe.plugin_folders):
+            return self._stored_or_new()
+
+    def _stored_or_new(self) -> Model | RouterModel:
         try:
             return self._stored()
         except Exception as error:
@@ -83,16 +92,18 @@ class ModelFolder:
         warnings.warn(
             f"Refitting from the stored rows, since {problem}. The answers may differ. "
             f"To keep the new fit: sas-openml fit {self.directory} --to NEW_FOLDER",
-            stacklevel=3,
+            stacklevel=4,
         )
-        return fit_model(dataset, self.about.recipe.settings, self.about.recipe.seed)
+        return fit_recipe(self.about.recipe, dataset)
 
-    def dataset(self) -> Dataset:
+    def dataset(self) -> Dataset | Log:
         if _ROWS not in self.about.files:
             raise InputError("it was saved without its training rows")
+        if self.about.recipe.is_router:
+            return read_log(self._whole(_ROWS), self.about.column_types)
         return read_rows(self._whole(_ROWS), self.about.column_types, self.about.classes or ())
 
-    def _stored(self) -> Model:
+    def _stored(self) -> Model | RouterModel:
         with self._whole(_FITTED).open("rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore", InconsistentVersionWarning)
             unpickler = Unpickler(file, self.about.format)
@@ -103,8 +114,8 @@ class ModelFolder:
             model.probe()  # it must at least answer
             if self.about.recipe.plugin_folders:
                 text = f"{self.directory} has no probe rows, so an edit of its plugins goes unseen."
-                warnings.warn(text, stacklevel=4)
-        elif not model.repeats(probed):
+                warnings.warn(text, stacklevel=5)
+        elif not _repeats(model, probed):
             raise InputError("it no longer answers its probe rows as it did")
         return model
 
@@ -117,6 +128,12 @@ class ModelFolder:
         if not path.is_file() or sha256(path) != self.about.files.get(name):
             raise InputError(f"its {name} is missing or damaged")
         return path
+
+
+def fit_recipe(recipe: Recipe, dataset: Dataset | Log) -> Model | RouterModel:
+    if isinstance(dataset, Log):
+        return fit_router(dataset, recipe.settings, recipe.seed)
+    return fit_model(dataset, recipe.settings, recipe.seed)
 
 
 def check_free(directory: Path) -> None:
@@ -134,47 +151,64 @@ def check_free(directory: Path) -> None:
         )
 
 
-def write_model(directory: Path, recipe: Recipe, model: Model, dataset: Dataset | None) -> None:
+def write_model(
+    directory: Path, recipe: Recipe, model: Model | RouterModel, dataset: Dataset | Log | None
+) -> None:
     check_free(directory)
     probed = model.probe()
     try:
         # A plugin that answers at random cannot be held to its answers.
-        fitted = pickle.dumps((model, probed if model.repeats(probed) else None), protocol=5)
+        fitted = pickle.dumps((model, probed if _repeats(model, probed) else None), protocol=5)
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise InputError(f"the fitted model cannot be pickled ({error}).") from None
     if dataset is None:
         _check_no_rows(recipe, model)
     with replacing_folder(directory) as scratch:
         (scratch / _FITTED).write_bytes(fitted)
-        if dataset is not None:
+        if isinstance(dataset, Log):
+            write_log(dataset, scratch / _ROWS)
+        elif dataset is not None:
             write_rows(dataset, scratch / _ROWS)
         about = _ModelJson(
             recipe=recipe.model_copy(update={"module_folders": recipe.plugin_folders}),
             column_types=model.router.featurizer.types.to_json(),
-            classes=list(model.classes),
+            classes=list(model.classes) if isinstance(model, Model) else None,
             versions=_versions(),
             files={path.name: sha256(path) for path in sorted(scratch.iterdir())},
         )
         (scratch / DESCRIPTION).write_text(about.model_dump_json(indent=1), encoding="utf-8")
 
 
-def _check_no_rows(recipe: Recipe, model: Model) -> None:
-    entries = {entry.label: entry for entry in portfolio_entries(recipe.settings["portfolio"])}
-    names = []
-    for label, bag in zip(model.called, model.bags.values(), strict=True):
-        spec = resolve_learner(entries[label], model.task)
-        declared = spec.build(**spec.chosen).keeps_rows
-        if declared or (declared is None and _has_room_for_rows(bag, model)):
-            names.append(label)
+def _repeats(model: Model | RouterModel, probed: Floats) -> bool:
+    """Whether it still gives these answers, up to another processor's rounding."""
+    return bool(np.allclose(model.probe(), probed, rtol=1e-12, atol=1e-4 * np.ptp(probed)))
+
+
+def _check_no_rows(recipe: Recipe, model: Model | RouterModel) -> None:
+    names, instead = [], "ridge or pairwise"
+    if isinstance(model, Model):
+        names += _learners_with_rows(recipe, model)
+        instead = (
+            "stacking or pairwise, and a portfolio such as "
+            "strong_lightgbm,strong_catboost,tabular_network,splines"
+        )
     if unpriced(model.router.method).keeps_rows:
         names.append(recipe.settings["selector"]["label"])
     if names:
         raise InputError(
             f"training rows would remain in {', '.join(names)}. Save the model with its rows, or "
-            "use a method such as stacking or pairwise, and a portfolio such as "
-            "strong_lightgbm,strong_catboost,tabular_network,splines. "
+            f"use a method such as {instead}. "
             "A class of your own that holds no rows can say so with `keeps_rows = False`."
         )
+
+
+def _learners_with_rows(recipe: Recipe, model: Model) -> Iterator[str]:
+    entries = {entry.label: entry for entry in portfolio_entries(recipe.settings["portfolio"])}
+    for label, bag in zip(model.called, model.bags.values(), strict=True):
+        spec = resolve_learner(entries[label], model.task)
+        declared = spec.build(**spec.chosen).keeps_rows
+        if declared or (declared is None and _has_room_for_rows(bag, model)):
+            yield label
 
 
 def _has_room_for_rows(bag: Bag, model: Model) -> bool:

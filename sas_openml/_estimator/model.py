@@ -1,9 +1,14 @@
 """A fitted method, alone and with the learners that it calls. Model folders hold these."""
 
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
@@ -17,9 +22,48 @@ from sas_openml.selectors._calls import decide
 
 @dataclass(frozen=True)
 class Router:
+    """Names the algorithm to run on each new row. `sas-openml fit` makes one, and `load` opens it.
+
+    Attributes
+    ----------
+    algorithms : tuple of str
+        The names that it chooses among, the best on the training rows first.
+    """
+
     featurizer: Featurizer
     method: Method
     algorithms: tuple[str, ...]
+
+    @staticmethod
+    def load(directory: str | Path) -> "Router":
+        """Open a model folder. If its fit no longer works, fit it again, with a warning.
+
+        A model is code, and runs when it is opened. Open only one whose source you trust.
+        """
+        from sas_openml._estimator.folder import ModelFolder  # which imports this module
+
+        return ModelFolder.open(Path(directory)).model().router
+
+    @overload
+    def choose(self, rows: pd.DataFrame) -> NDArray[np.str_]: ...
+    @overload
+    def choose(self, rows: str | Mapping[str, Any]) -> str: ...
+    def choose(self, rows: Any) -> Any:
+        """Return one name for a mapping from columns to values, and one a row for a DataFrame.
+
+        A router that reads a single column, such as the prompt, also takes its text alone.
+        """
+        if isinstance(rows, pd.DataFrame):
+            X, notes = self.featurizer.transform(rows)
+            for note in notes:
+                warnings.warn(note, stacklevel=2)
+            return np.array(self.algorithms)[self.choices(X)]
+        names = [column.name for column in self.featurizer.types.kept]
+        if isinstance(rows, str) and len(names) == 1:
+            rows = {names[0]: rows}
+        if not isinstance(rows, Mapping | pd.Series):
+            raise InputError(f"give a mapping or a DataFrame with {', '.join(map(repr, names))}.")
+        return str(self.choose(pd.DataFrame([dict(rows)], dtype=object))[0])
 
     def choices(self, X: Floats) -> Ints:
         """Return a position in `algorithms` for each encoded row."""
@@ -82,7 +126,3 @@ class Model:
         """Return its answers to the probes, and each learner's own."""
         own = (bag.predict(self.probes) for bag in self.bags.values())
         return np.stack([self.answers(self.probes)[0], *own])
-
-    def repeats(self, probed: Floats) -> bool:
-        """Whether it still gives these answers, up to another processor's rounding."""
-        return bool(np.allclose(self.probe(), probed, rtol=1e-12, atol=1e-4 * np.ptp(probed)))

@@ -20,11 +20,14 @@ from sas_openml.selectors._base import Method
 SPACE = "selector_regressor"
 DEFAULT = space_defaults(SPACE)
 PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip")
+LOGS = ("log", "costs", "aslib")
+"""The sources that a router is fitted on."""
+DEFAULT_ROUTER = "knn"
 
 
 class Recipe(BaseModel, frozen=True):
     settings: dict[str, Any]
-    """The arguments of `SelectorRegressor`, as JSON."""
+    """The arguments of `SelectorRegressor`, as JSON. A router has no portfolio."""
     seed: int
     module_folders: list[Path] = []
 
@@ -44,6 +47,17 @@ class Recipe(BaseModel, frozen=True):
         if isinstance(params.get("random_state"), int):
             settings["random_state"] = params["random_state"]
         return cls(settings=settings, seed=seed)
+
+    @classmethod
+    def of_router(cls, selector: Any, experiment: Experiment) -> Self:
+        method = method_entry(selector).model_dump(mode="json", exclude_defaults=True)
+        settings = {"selector": method} | experiment.model_dump(include={"feature_costs"})
+        folders = list(experiment.module_folders)
+        return cls(settings=settings, seed=experiment.seed, module_folders=folders)
+
+    @property
+    def is_router(self) -> bool:
+        return "portfolio" not in self.settings
 
     @property
     def plugin_folders(self) -> list[Path]:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError
-from sas_openml._core.kinds import Kind
+from sas_openml._core.kinds import Kind, SourceKind
 from sas_openml._core.loss import Measure
 from sas_openml._core.matrix import FitRecord, Provenance
 from sas_openml._core.scores import unit_of
@@ -85,6 +85,14 @@ class DatasetRecord(BaseModel):
     @property
     def protocol(self) -> dict[str, Any] | None:
         return self.provenance.protocol
+
+    @property
+    def can_be_fitted(self) -> bool:
+        """Whether `fit` can make a model of it: it has learners, or a log to read again."""
+        if self.provenance.learners or self.origin is None:
+            return self.protocol is not None
+        is_log = self.origin.kind in (SourceKind.COSTS, SourceKind.ASLIB)
+        return is_log and not self.is_frozen and self.origin.location != "a DataFrame"
 
     def under(self, scale: Measure) -> "DatasetRecord":
         fields = dict(vars(scale))

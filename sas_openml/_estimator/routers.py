@@ -1,0 +1,65 @@
+"""From a log to a router, by the steps of a run on one fold without test rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sas_openml._core.arrays import Floats
+from sas_openml._core.errors import InputError
+from sas_openml._core.scenario import Scenario
+from sas_openml._core.seeds import derive_seed
+from sas_openml._estimator.fitting import made_up_rows
+from sas_openml._estimator.model import Router
+from sas_openml._estimator.recipe import method_entry, unfitted
+from sas_openml._sources import Log
+from sas_openml._sources.tables.featurizer import Featurizer
+from sas_openml.selectors._base import Combiner
+from sas_openml.selectors._calls import TrainingData, decide, train
+from sas_openml.selectors._runtimes import censored, is_for_runtimes
+
+_RULED_OUT = 1e99
+
+
+@dataclass(frozen=True)
+class RouterModel:
+    """What a model folder holds where the algorithms are the user's to run."""
+
+    router: Router
+    probes: Floats
+
+    @property
+    def called(self) -> list[str]:
+        names = np.array(self.router.algorithms)
+        called = np.broadcast_to(getattr(self.router.method, "called_", True), len(names))
+        return list(names[called].tolist())
+
+    def table(self, X: Floats, explained: bool = False) -> pd.DataFrame:
+        if explained:
+            raise InputError("--explain is for a model with learners, and this one is a router.")
+        return pd.DataFrame({"algorithm": np.array(self.router.algorithms)[self.router.choices(X)]})
+
+    def probe(self) -> Floats:
+        """Return its scores where it has any, since they show a change sooner than choices do."""
+        decision = decide(self.router.method, self.probes)
+        if decision.scores is None:
+            return decision.ran.astype(np.float64)
+        return np.where(np.abs(decision.scores) < _RULED_OUT, decision.scores, 0)
+
+
+def fit_router(log: Log, settings: Mapping[str, Any], seed: int) -> RouterModel:
+    entry = method_entry(settings["selector"])
+    if isinstance(method := unfitted(entry, derive_seed(seed, "selector")), Combiner):
+        raise InputError(f"{entry.label} blends predictions, and a log has none. Name a selector.")
+    featurizer = Featurizer(log.types, log.features)
+    rows = replace(log.training(), X=featurizer.encode(log.features))
+    scenario = Scenario(0, 0, log.algorithms, (), rows, rows.take(np.arange(0))).ranked()
+    rows = scenario.train
+    data = TrainingData.of(rows, None, None if rows.prices is None else rows.prices.mean(axis=0))
+    if log.cutoff and settings["feature_costs"] and is_for_runtimes(method):
+        data = replace(data, costs=censored(data.costs, log.cutoff))
+    train(method, data)
+    router = Router(featurizer, method, scenario.algorithms)
+    return RouterModel(router, made_up_rows(rows.X, featurizer.categorical))

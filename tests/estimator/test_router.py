@@ -1,0 +1,123 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import running
+from support.logs import BEST, PRICES, log_of, prompts
+
+from sas_openml import InputError, Router, SelectorRegressor
+
+NEW = prompts(90, seed=1)
+
+
+def command(line, status=0):
+    assert running.command(*line.split()) == status
+
+
+def scores_of(model):
+    router = Router.load(model)
+    return router.method.predict_scores(router.featurizer.transform(NEW)[0])
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(place := tmp_path_factory.mktemp("fitted"))
+        log_of(prompts()).drop(columns="level").to_csv("log.csv", index=False)
+        command("fit --log log.csv --categorical task --drop text --to model")
+    return place
+
+
+@pytest.fixture(autouse=True)
+def here(fitted, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(fitted, tmp_path / "here"))
+
+
+def test_one_name_for_a_row_and_one_a_row_for_a_frame_or_a_file():
+    router, right = Router.load("model"), NEW["task"].map(BEST).tolist()
+    assert router.choose(NEW).tolist() == right
+    assert [router.choose(row) for row in NEW.to_dict("records")] == right
+    assert router.choose("poems") == "small" and type(router.choose("poems")) is str
+    assert router.choose(NEW.iloc[:0]).shape == (0,)
+    NEW.to_csv("new.csv", index=False)
+    command("predict model new.csv --to out.csv --keep instance")
+    assert pd.read_csv("out.csv").to_dict("list") == {"instance": [*range(90)], "algorithm": right}
+
+
+def test_a_row_without_its_column_is_refused_by_name():
+    with pytest.raises(InputError, match="'task'"):
+        Router.load("model").choose({"question": "Why?"})
+    with pytest.raises(InputError, match="mapping or a DataFrame"):
+        Router.load("model").choose(["a", "b"])
+    with pytest.raises(InputError, match=r"Router\.load"):
+        SelectorRegressor.load("model")
+
+
+def test_a_fresh_process_answers_without_torch():
+    script = (
+        "import sys; from sas_openml import Router; "
+        "print(Router.load('model').choose('poems'), 'torch' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.split() == ["small", "False"], done.stderr
+
+
+def test_a_damaged_router_is_refitted_from_its_rows_with_their_gaps():
+    pd.read_csv("log.csv").sample(frac=0.8, random_state=0).to_csv("gaps.csv", index=False)
+    command("fit --log gaps.csv --categorical task --drop text --to gaps")
+    before = scores_of("gaps")
+    Path("gaps/fitted.pickle").write_bytes(b"")
+    with pytest.warns(UserWarning, match="Refitting"):
+        assert np.array_equal(scores_of("gaps"), before)
+    command("fit gaps --to again")
+    assert np.array_equal(scores_of("again"), before)
+
+
+def test_a_router_that_no_longer_answers_as_it_did_is_not_used(monkeypatch):
+    command(
+        "fit --log log.csv --categorical task --drop text --method pairwise --no-rows --to bare"
+    )
+    assert list(json.loads(Path("bare/model.json").read_text())["files"]) == ["fitted.pickle"]
+    kind = type(Router.load("bare").method)
+    scores = kind.predict_scores
+    monkeypatch.setattr(kind, "predict_scores", lambda self, X: 1.01 * scores(self, X))
+    with pytest.raises(InputError, match="probe rows"):
+        Router.load("bare")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--method stacking", "Name a selector"),
+        ("--method knn --no-rows", "rows would remain in knn"),
+        ("--loss squared", "--loss does not go with a log"),
+        ("--portfolio small,huge", "large, medium, small"),
+        ("--costs log.csv", "there are 2"),
+    ],
+)
+def test_what_cannot_be_fitted_leaves_no_folder(flags, cause, capsys):
+    command(f"fit --log log.csv --categorical task --drop text {flags} --to other", 2)
+    assert cause in capsys.readouterr().err and not Path("other").exists()
+
+
+def test_a_run_gives_the_router_that_its_own_table_does():
+    random = np.random.default_rng(0)
+    for folder, sign in ("up", 1), ("down", -1):
+        Path(folder).mkdir()
+        x = random.uniform(-1, 1, 80)
+        table = pd.DataFrame({"x": x, "cost_a": 1 + sign * x, "cost_b": 1.0})
+        table.to_csv(f"{folder}/costs.csv", index=False)
+    knn = {"name": "knn", "label": "near", "params": {"k": 3}}
+    found = running.run_quietly("run", costs=["up/costs.csv", "down/costs.csv"], selectors=[knn])
+    for name, choices in zip(found.table["dataset"].unique(), ("ab", "ba"), strict=True):
+        assert (
+            running.command("fit", "run", "--dataset", name, "--method", "near", "--to", "m") == 0
+        )
+        router = Router.load("m")
+        assert "".join(router.choose(pd.DataFrame({"x": [-0.8, 0.8]}))) == choices
+        assert router.method.k == 3
