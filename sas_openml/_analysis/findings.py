@@ -1,6 +1,7 @@
 """Every statistic and the verdict, computed once for the terminal, the report and Python."""
 
 import html
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from sas_openml._analysis.comparable import differences
 from sas_openml._analysis.ranking import RANKED, Ranking, rankings_of
 from sas_openml._analysis.scores import score_table
 from sas_openml._analysis.study import Study, read_study
-from sas_openml._analysis.verdict import verdict
+from sas_openml._analysis.verdict import recommended, verdict
 from sas_openml._analysis.wording import count, listing
 from sas_openml._core.identical import MEMORISING
 from sas_openml._core.kinds import Status
@@ -59,6 +60,39 @@ class Findings:
     def ablation(self) -> pd.DataFrame:
         """One row per variant, against its full method."""
         return self._of_all("ablation")
+
+    @property
+    def routing(self) -> pd.DataFrame:
+        """For measured costs, one row per dataset and selector, and for mixing at random.
+
+        With prices: `aiq`, and the share of money saved (`saving`) at the score of the `best`
+        algorithm on the test rows. With two algorithms: `apgr`, `cpt_50` and `cpt_80`.
+        """
+        return self._of_all("routing")
+
+    def deployment(self, from_parent: bool = False) -> list[tuple[str, str]]:
+        """The method to deploy for each measure, as a sentence and the command that fits it.
+
+        `from_parent` writes the command for the folder that holds the run, with no other path.
+        """
+        found = []
+        for ranking in self.rankings:
+            method = recommended(ranking)
+            runs = [
+                (dataset.name, part.run)
+                for dataset in ranking.datasets
+                for part in dataset.sources
+                if method in part.methods and part.run.manifest.datasets[dataset.name].can_be_fitted
+            ]
+            for name, run in runs[:1]:
+                folder = run.directory.resolve().name if from_parent else str(run.directory)
+                words = ["sas-openml", "fit", f"./{folder}" if folder[0] == "-" else folder]
+                flags = {"--dataset": name} if len(run.manifest.datasets) > 1 else {}
+                for flag, text in (flags | {"--method": str(method), "--to": "model"}).items():
+                    words += [f"{flag}={text}"] if text[0] == "-" else [flag, text]
+                where = f" on {name}, for example" if runs[1:] else ""
+                found.append((f"Deploy {method}. To fit it{where}:", shlex.join(words)))
+        return found
 
     def _of_all(self, name: str) -> pd.DataFrame:
         tables = {ranking.title: getattr(ranking, name) for ranking in self.rankings}

@@ -25,10 +25,12 @@ class Question:
     focus: str | None
     variants: dict[str, str]
     """Each variant's full method. A variant is tested against that alone, and is never ranked."""
+    noun: str = "learner"
+    """What is chosen among: an algorithm, where the costs were measured."""
 
     @property
     def baseline_name(self) -> str:
-        return "the single best learner" if self.baseline == SINGLE_BEST else self.baseline
+        return f"the single best {self.noun}" if self.baseline == SINGLE_BEST else self.baseline
 
     @property
     def own(self) -> list[str]:

@@ -18,6 +18,7 @@ from sas_openml._analysis.comparison import (
 )
 from sas_openml._analysis.price import Currency, Frontier, frontier_of
 from sas_openml._analysis.question import CONSTANT, GROUPS, Question
+from sas_openml._analysis.routing import routing_table
 from sas_openml._analysis.scores import Pairs, by_dataset, pairs_with, row_tests
 from sas_openml._analysis.study import DatasetRuns, Study
 from sas_openml._core.kinds import Kind
@@ -142,6 +143,10 @@ class Ranking:
     def prices(self) -> list[Frontier]:
         found = (frontier_of(self.study, self.scores, currency) for currency in Currency)
         return [frontier for frontier in found if frontier]
+
+    @cached_property
+    def routing(self) -> pd.DataFrame:
+        return routing_table(self.study, self.scores)
 
     @cached_property
     def subject(self) -> str | None:

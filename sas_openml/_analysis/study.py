@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -95,6 +95,10 @@ class Study:
     price_curves: pd.DataFrame
 
     @property
+    def max_price(self) -> float | None:
+        return self.runs[0].manifest.experiment.get("max_price")
+
+    @property
     def spread_over(self) -> str:
         return "seeds" if self.runs[0].manifest.experiment["n_seeds"] > 1 else "folds"
 
@@ -121,6 +125,8 @@ def read_study(
         sources = _sources(name, runs, question.methods)
         longest = max((table[table["dataset"] == name] for table in curves), key=len)
         datasets[name] = DatasetRuns(name, sources[0].run.manifest.datasets[name], sources, longest)
+    if all(dataset.record.loss is None for dataset in datasets.values()):
+        question = replace(question, noun="algorithm")
     gains = _merge({run: run.gains() for run in runs}, datasets)
     whole = [name for name, d in datasets.items() if d.n_finished == len(d.record.folds)]
     gains = gains[gains["dataset"].isin(whole)]

@@ -16,17 +16,39 @@ from sas_openml._core.scores import ORACLE, PERCENT, SINGLE_BEST, SINGLE_BEST_AL
 
 _SENTENCES = 5
 _POWER = 0.8
+_PRICE_SLACK = 1.05
 _HOPELESS = 100  # times the present rows or datasets
 
 
 def verdict(rankings: list[Ranking]) -> Iterator[str]:
     """Several rankings share the five sentences, and each keeps its most important ones."""
-    each, spare = divmod(_SENTENCES, len(rankings))
-    for place, ranking in enumerate(rankings):
-        said = [say(ranking) for say in (_result, _advice, _doubt, _price)]
-        for text in list(filter(None, said))[: max(1, each + (place < spare))]:
+    shown = rankings[: _SENTENCES - 1] if len(rankings) > _SENTENCES else rankings
+    each, spare = divmod(_SENTENCES - (shown != rankings), len(shown))
+    for place, ranking in enumerate(shown):
+        said = [say(ranking) for say in (_result, _advice, _doubt, _price, _routing)]
+        for text in list(filter(None, said))[: each + (place < spare)]:
             sentence = f"for {ranking.title}, {text}." if rankings[1:] else f"{text}."
             yield sentence[0].upper() + sentence[1:]
+    if shown != rankings:
+        yield f"The other {len(rankings) - len(shown)} measures have only their leaderboards."
+
+
+def recommended(ranking: Ranking) -> str | None:
+    """The method with the largest sure gain, or else the baseline. Under a budget, the best."""
+    candidates = _candidates(ranking).index
+    return next(iter(candidates), None if _budget(ranking) else ranking.question.baseline)
+
+
+def _budget(ranking: Ranking) -> float | None:
+    return ranking.study.max_price if ranking.leaderboard["price"].notna().any() else None
+
+
+def _candidates(ranking: Ranking) -> pd.DataFrame:
+    board = ranking.leaderboard.sort_values("mean", ascending=False, kind="stable")
+    board = board[board["group"].isin(RANKED) & (board["failed"] == 0)]
+    if budget := _budget(ranking):
+        return board[board["price"] <= _PRICE_SLACK * budget]
+    return board.loc[[m for m in board.index[board["mean"] > 0] if _is_sure(ranking, m)]]
 
 
 def _result(ranking: Ranking) -> str:
@@ -38,7 +60,9 @@ def _result(ranking: Ranking) -> str:
     who = f"your method {name}" if name in question.own else who
     if not row["datasets"]:
         return f"{who} has no score, because it failed"
-    text = f"{who} is {_compared(row['mean'], ranking.unit)} {_baseline(ranking)}"
+    is_own_unit = n == 1 and ranking.unit != PERCENT
+    verb = f"has a {ranking.title} of {significant(row['score'])}," if is_own_unit else "is"
+    text = f"{who} {verb} {_compared(row['mean'], ranking.unit)} {_baseline(ranking)}"
     if n > 1:
         met = row["wins"] + row["ties"] + row["losses"]
         text += f" on average and wins on {row['wins']:.0f} of {count(met, 'dataset')}"
@@ -56,10 +80,10 @@ def _result(ranking: Ranking) -> str:
 
 def _advice(ranking: Ranking) -> str:
     """The method with the largest sure gain, and the best such that runs only one learner."""
-    board = ranking.leaderboard
-    board = board[board["group"].isin(RANKED) & (board["mean"] > 0) & (board["failed"] == 0)]
-    sure = [name for name in board.index if _is_sure(ranking, name)]
-    board = board.loc[sure].sort_values("mean", ascending=False, kind="stable")
+    board = _candidates(ranking)
+    if budget := _budget(ranking):
+        advice = "no method has stayed" if board.empty else f"use {board.index[0]}, the best"
+        return f"{advice} within a price of {significant(budget, 3)} a row"
     if board.empty:
         return f"use {_baseline(ranking)}, since no method has shown a sure gain over it"
     best, selectors = board.index[0], board.index[board["kind"] == Kind.SELECTOR]
@@ -75,7 +99,8 @@ def _doubt(ranking: Ranking) -> str | None:
     """How much data would settle an unsure gain, if it is as large as it looks."""
     name, board, n = ranking.subject, ranking.leaderboard, ranking.n_datasets
     if (ranking.room_to_gain[ORACLE] == 0).all():
-        return "no selector can gain here, since the single best learner is best on every row"
+        noun = ranking.question.noun
+        return f"no selector can gain here, since the single best {noun} is best on every row"
     if name is None or not (row := board.loc[name])["mean"] > 0 or row["p_holm"] < ALPHA:
         return None
     normal, tests = NormalDist(), ranking.n_tests(name)
@@ -105,9 +130,29 @@ def _price(ranking: Ranking) -> str | None:
     price = significant(point["price"], 3)
     price = f"{price} microseconds" if frontier.currency is Currency.TIME else f"a price of {price}"
     compared = _compared(point["margin"], unit).replace("%", " points")
-    text = f"at {price} a row, {name} is {compared} the best random mix of learners at that price"
+    mix = f"the best random mix of {ranking.question.noun}s at that price"
+    text = f"at {price} a row, {name} is {compared} {mix}"
     is_sure = point["p_holm"] < ALPHA and point["effect"] > 0
     return f"{text}, which could be chance" if point["margin"] > 0 and not is_sure else text
+
+
+def _routing(ranking: Ranking) -> str | None:
+    """The money saved at the best algorithm's score or, without prices, the calls saved."""
+    if ranking.n_datasets > 1 or (name := ranking.subject) not in ranking.routing.index:
+        return None
+    row = ranking.routing.loc[name]
+    if row["saving"] >= 0.005:
+        prices = (significant(row[key], 3) for key in ("price_at_best", "best_price"))
+        return (
+            f"on these test rows, {name} can equal the {ranking.title} of {row['best']} for "
+            f"{row['saving']:.0%} less money: {' a row in place of '.join(prices)}"
+        )
+    if pd.notna(row["best_price"]):
+        return f"{name} saves no money at the {ranking.title} of {row['best']}"
+    return (
+        f"{name} gets half of the lead of {row['best']} by calling it on {row['cpt_50']:.0%} of "
+        f"the rows, and has an APGR of {fixed(row['apgr'], 3)}, where chance has 0.5"
+    )
 
 
 def _is_too_few(ranking: Ranking, name: str) -> bool:
@@ -136,6 +181,8 @@ def _compared(gain: float, unit: str) -> str:
     if not gain or math.isnan(gain):  # any loss against a baseline of zero has no percentage
         return "worse than" if gain else "level with"
     side = "better" if gain > 0 else "worse"
+    if unit == "score":
+        return f"{significant(abs(gain), 3)} points {side} than"
     if unit != PERCENT:
         return f"{significant(abs(gain), 3)} {side} in {unit} than"
     return f"{fixed(abs(gain), 1) if abs(gain) >= 0.05 else 'under 0.1'}% {side} than"

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
 from sas_openml._analysis import ALPHA, MIN_DATASETS, Currency, Frontier, Ranking
-from sas_openml._analysis.wording import count, fixed, probability, significant
+from sas_openml._analysis.wording import count, fixed, probability, share, significant
 from sas_openml._core.kinds import Kind
 from sas_openml._report import columns as shared
 from sas_openml._report.columns import HEADINGS, P_VALUE, gain_column, name_column
@@ -15,7 +16,7 @@ from sas_openml._report.table import Table, TableColumn, lowest
 
 def overview_tables(ranking: Ranking) -> Iterator[Table]:
     tables = [_leaderboard(ranking), *_duels(ranking), *_by_dataset(ranking), _room(ranking)]
-    for table in (*tables, *map(_price, ranking.prices), *_ranks(ranking)):
+    for table in (*tables, *map(_price, ranking.prices), *_routing(ranking), *_ranks(ranking)):
         yield replace(table, path=ranking.prefix + table.path)
 
 
@@ -87,6 +88,28 @@ def _price(frontier: Frontier) -> Table:
         "single learners at the same price."
     )
     return Table(frontier.currency.file_name, title, points, columns, points["group"].map(HEADINGS))
+
+
+def _routing(ranking: Ranking) -> Iterator[Table]:
+    if (rows := ranking.routing).empty:
+        return
+    notes = (
+        "AIQ is the area under the hull of score against price, over the highest price here.",
+        "The saving is at the score of the best algorithm on the test rows.",
+        "APGR is the mean share of the stronger algorithm's lead that is gained, as 0 to 100% of "
+        "the calls go to it. CPT is the share of calls that gains 50% or 80% of that lead.",
+    )
+    columns = [
+        TableColumn("AIQ", "aiq", significant, note=notes[0]),
+        TableColumn("Saving, %", "saving", share, note=notes[1]),
+        shared.PRICE._replace(title="At a price of", key="price_at_best"),
+        TableColumn("APGR", "apgr", partial(fixed, digits=3), note=notes[2]),
+        TableColumn("CPT(50%), %", "cpt_50", share),
+        TableColumn("CPT(80%), %", "cpt_80", share),
+    ]
+    title = "Each selector as it turns from the cheaper algorithms to the better ones."
+    headings = rows["dataset"] if ranking.n_datasets > 1 else None
+    yield Table("routing", title, rows, columns, headings)
 
 
 def _ranks(ranking: Ranking) -> Iterator[Table]:

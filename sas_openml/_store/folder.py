@@ -92,6 +92,11 @@ class RunFolder:
         keys = fold.methods.get(method)
         return self._artefact(keys[0], only=[]).meta.get("diagnostics") if keys else None
 
+    def scores(self, fold: FoldRecord, method: str) -> list[Floats]:
+        """A selector's expected costs on the test rows under each seed, where the run kept them."""
+        stored = (self._artefact(key).arrays for key in fold.methods.get(method, ()))
+        return [arrays["scores"] for arrays in stored if "scores" in arrays]
+
     def _fold(self, record: FoldRecord) -> Fold:
         scenario, refit = self.scenario(record), None
         if keys := record.methods.get(SINGLE_BEST_ALL_ROWS):
