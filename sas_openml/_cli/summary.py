@@ -6,6 +6,7 @@ from sas_openml._analysis import Ranking
 from sas_openml._analysis.wording import fixed, probability, share, significant
 from sas_openml._api.results import Results
 from sas_openml._cli.terminal import gain_cells, say, show
+from sas_openml._core.text import printable
 from sas_openml._run.display import progress_line
 from sas_openml._run.progress import Progress
 
@@ -15,7 +16,8 @@ _FAILURES_SHOWN = 20
 def print_summary(results: Results, n_failures: int, has_report: bool) -> None:
     findings = results.findings()
     for ranking in findings.rankings:
-        say(f"Gain over the single best learner in mean {ranking.datasets[0].record.cost_name}:")
+        cost_name = ranking.datasets[0].record.cost_name
+        say(f"Gain over {ranking.question.baseline_name} in mean {cost_name}:")
         show(_leaderboard(ranking), ranking.leaderboard["group"])
     for line in (findings.headline, *findings.verdict, "", *(f"Note: {n}" for n in findings.notes)):
         say(line)
@@ -24,6 +26,9 @@ def print_summary(results: Results, n_failures: int, has_report: bool) -> None:
     say(f"Results: {results.directory / 'results.csv'}")
     if has_report:
         say(f"Report:  {results.directory / 'report' / 'index.html'}")
+    for sentence, command in findings.deployment():
+        say(sentence)
+        print(printable(f"  {command}"))
 
 
 def _leaderboard(ranking: Ranking) -> pd.DataFrame:
@@ -33,6 +38,7 @@ def _leaderboard(ranking: Ranking) -> pd.DataFrame:
         ranking.datasets[0].record.measure: ("score", significant),
         f"Wins of {n}": ("wins", lambda wins: fixed(wins, 0)),
         "p": ("p_holm", probability),
+        "Price": ("price", lambda price: significant(price, 3)),
         "Solved, %": ("solved", share),
     }
     for title, (key, text) in columns.items():

@@ -139,5 +139,6 @@ def _facts(dataset: DatasetRuns) -> Iterator[str]:
     if origin.target:
         yield f"The target is {origin.target}."
     if dataset.single_best:
-        yield f"The single best learner is {' or '.join(dataset.single_best)}."
+        noun = "learner" if record.loss else "algorithm"
+        yield f"The single best {noun} is {' or '.join(dataset.single_best)}."
     yield from (*origin.notes, *record.notes)

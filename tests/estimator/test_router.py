@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import running
-from support.logs import BEST, PRICES, log_of, prompts
+from support.logs import BEST, log_of, prompts
 
 from sas_openml import InputError, Router, SelectorRegressor
 
