@@ -32,7 +32,7 @@ class Findings:
     headline : str
         The answer, in one sentence.
     verdict : list of str
-        Up to four more sentences: what to use, and how sure that is.
+        Up to four more sentences: what to use, how sure that is, and what it costs or saves.
     notes : list of str
         What a reader must know before trusting the numbers.
     scores : DataFrame

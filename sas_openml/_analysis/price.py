@@ -49,7 +49,7 @@ def frontier_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Front
     scores = scores[~scores["kind"].isin([Kind.ORACLE, Kind.CONTROL])].dropna(subset="improvement")
     scores = scores.assign(price=scores[currency])
     corners = {
-        name: learners.iloc[_hull_corners(*learners[_POINT].to_numpy().T)].set_index("method")
+        name: learners.iloc[hull_corners(*learners[_POINT].to_numpy().T)].set_index("method")
         for name, learners in scores[scores["kind"] == Kind.LEARNER].groupby("dataset", sort=False)
         if learners["price"].notna().all()
     }
@@ -78,7 +78,7 @@ def frontier_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Front
         effect=pd.Series([test["effect"] for test in tests], tested, float),
         p_holm=pd.Series(holm(p_values), tested),
     )
-    curves = _means(_curves(study, scores, currency), ["method", "step"], n).reset_index()
+    curves = _means(curves_of(study, scores, currency), ["method", "step"], n).reset_index()
     hull = np.column_stack([prices, gains.mean(axis=1)])
     return Frontier(currency, scores["improvement_unit"].iloc[0], n, points, curves, hull)
 
@@ -90,7 +90,7 @@ def _on_front(price: Floats, gain: Floats) -> list[bool]:
     return list(~np.any(is_no_worse & differs, axis=1))
 
 
-def _hull_corners(price: Floats, gain: Floats) -> Ints:
+def hull_corners(price: Floats, gain: Floats) -> Ints:
     """The points worth mixing at random, cheapest first. Their mixes lie on the lines between."""
     from scipy.optimize import isotonic_regression
 
@@ -115,7 +115,7 @@ def _best_mixes(hulls: list[Floats]) -> tuple[Floats, Floats]:
     return prices, np.vstack([start[:, 1], (owners * steps[:, 1:])[steepest_first]]).cumsum(axis=0)
 
 
-def _curves(study: Study, scores: pd.DataFrame, currency: Currency) -> pd.DataFrame:
+def curves_of(study: Study, scores: pd.DataFrame, currency: Currency) -> pd.DataFrame:
     """Each fold has weights of its own, so they are pooled by their place in order."""
     unit, keys = ["dataset", "method", "repeat", "fold", "seed"], ["dataset", "method", "step"]
     curves = study.price_curves[study.price_curves["dataset"].isin(scores["dataset"])]

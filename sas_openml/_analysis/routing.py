@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from sas_openml._analysis.price import Currency, _curves, _hull_corners
+from sas_openml._analysis.price import Currency, curves_of, hull_corners
 from sas_openml._analysis.question import CONSTANT
 from sas_openml._analysis.study import DatasetRuns, Study
 from sas_openml._core.arrays import Floats
@@ -35,13 +35,13 @@ def _against_price(study: Study, dataset: DatasetRuns, scores: pd.DataFrame) -> 
     if singles.empty or singles["price"].hasnans:
         return
     curves = {RANDOM_MIX: singles} | dict(
-        iter(_curves(study, scores, Currency.MONEY).groupby("method", sort=False))
+        iter(curves_of(study, scores, Currency.MONEY).groupby("method", sort=False))
     )
     highest = max(points["price"].max() for points in curves.values())
     best = singles.sort_values(["cost", "price"]).iloc[0]
     for method, points in curves.items():
         price, score = points["price"].to_numpy(), -points["cost"].to_numpy()
-        price, score = price[corners := _hull_corners(price, score)], score[corners]
+        price, score = price[corners := hull_corners(price, score)], score[corners]
         needed = _first_reaching(price, score, -best["cost"])
         area = np.trapezoid([*score, score[-1]], [*price, highest])
         found = {"price_at_best": needed, "best": best["method"], "best_price": best["price"]}

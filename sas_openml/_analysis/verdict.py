@@ -60,8 +60,8 @@ def _result(ranking: Ranking) -> str:
     who = f"your method {name}" if name in question.own else who
     if not row["datasets"]:
         return f"{who} has no score, because it failed"
-    is_own_unit = n == 1 and ranking.unit != PERCENT
-    verb = f"has a {ranking.title} of {significant(row['score'])}," if is_own_unit else "is"
+    is_score = n == 1 and ranking.unit == "score"
+    verb = f"has a {ranking.title} of {significant(row['score'])}," if is_score else "is"
     text = f"{who} {verb} {_compared(row['mean'], ranking.unit)} {_baseline(ranking)}"
     if n > 1:
         met = row["wins"] + row["ties"] + row["losses"]
@@ -140,17 +140,17 @@ def _routing(ranking: Ranking) -> str | None:
     """The money saved at the best algorithm's score or, without prices, the calls saved."""
     if ranking.n_datasets > 1 or (name := ranking.subject) not in ranking.routing.index:
         return None
-    row = ranking.routing.loc[name]
+    row, start = ranking.routing.loc[name], f"on these test rows, {name}"
     if row["saving"] >= 0.005:
         prices = (significant(row[key], 3) for key in ("price_at_best", "best_price"))
         return (
-            f"on these test rows, {name} can equal the {ranking.title} of {row['best']} for "
+            f"{start} can equal the {ranking.title} of {row['best']} for "
             f"{row['saving']:.0%} less money: {' a row in place of '.join(prices)}"
         )
     if pd.notna(row["best_price"]):
-        return f"{name} saves no money at the {ranking.title} of {row['best']}"
+        return f"{start} saves no money at the {ranking.title} of {row['best']}"
     return (
-        f"{name} gets half of the lead of {row['best']} by calling it on {row['cpt_50']:.0%} of "
+        f"{start} gets half of the lead of {row['best']} by calling it on {row['cpt_50']:.0%} of "
         f"the rows, and has an APGR of {fixed(row['apgr'], 3)}, where chance has 0.5"
     )
 

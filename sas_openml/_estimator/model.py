@@ -19,6 +19,8 @@ from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml.selectors._base import Combiner, Method
 from sas_openml.selectors._calls import decide
 
+_TEXTS = ("What is 17 times 23?", "Please write the answer in a few words.\n(A) Yes\n(B) No")
+
 
 @dataclass(frozen=True)
 class Router:
@@ -64,6 +66,14 @@ class Router:
         if not isinstance(rows, Mapping | pd.Series):
             raise InputError(f"give a mapping or a DataFrame with {', '.join(map(repr, names))}.")
         return str(self.choose(pd.DataFrame([dict(rows)], dtype=object))[0])
+
+    def with_texts(self, probes: Floats) -> Floats:
+        """Add some made-up texts to encoded probe rows, so that their encoding is checked too."""
+        if not (encoding := self.featurizer.encoding).texts:
+            return probes
+        others = probes[: len(_TEXTS), : len(self.featurizer.gap_shares)].copy()
+        texts = dict.fromkeys(encoding.texts, _TEXTS)
+        return np.vstack([probes, encoding.with_text(others, texts)])
 
     def choices(self, X: Floats) -> Ints:
         """Return a position in `algorithms` for each encoded row."""
@@ -124,5 +134,5 @@ class Model:
 
     def probe(self) -> Floats:
         """Return its answers to the probes, and each learner's own."""
-        own = (bag.predict(self.probes) for bag in self.bags.values())
-        return np.stack([self.answers(self.probes)[0], *own])
+        X = self.router.with_texts(self.probes)
+        return np.stack([self.answers(X)[0], *(bag.predict(X) for bag in self.bags.values())])

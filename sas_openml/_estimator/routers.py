@@ -43,7 +43,7 @@ class RouterModel:
 
     def probe(self) -> Floats:
         """Return its scores where it has any, since they show a change sooner than choices do."""
-        decision = decide(self.router.method, self.probes)
+        decision = decide(self.router.method, self.router.with_texts(self.probes))
         if decision.scores is None:
             return decision.ran.astype(np.float64)
         return np.where(np.abs(decision.scores) < _RULED_OUT, decision.scores, 0)

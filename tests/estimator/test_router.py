@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,26 @@ from support.logs import BEST, log_of, prompts
 from sas_openml import InputError, Router, SelectorRegressor
 
 NEW = prompts(90, seed=1)
+POEM = "Please help with the sonnet and rhyme and verse and autumn in case 7"
+OFFLINE = """
+import os, sys
+os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true")
+def refuse(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        print("network")
+        raise OSError("no network")
+sys.addaudithook(refuse)
+"""
 
 
 def command(line, status=0):
     assert running.command(*line.split()) == status
+
+
+def printed_by(script):
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
 
 
 def scores_of(model):
@@ -29,7 +46,7 @@ def fitted(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(place := tmp_path_factory.mktemp("fitted"))
         log_of(prompts()).drop(columns="level").to_csv("log.csv", index=False)
-        command("fit --log log.csv --categorical task --drop text --to model")
+        command("fit --log log.csv --to model")
     return place
 
 
@@ -42,7 +59,7 @@ def test_one_name_for_a_row_and_one_a_row_for_a_frame_or_a_file():
     router, right = Router.load("model"), NEW["task"].map(BEST).tolist()
     assert router.choose(NEW).tolist() == right
     assert [router.choose(row) for row in NEW.to_dict("records")] == right
-    assert router.choose("poems") == "small" and type(router.choose("poems")) is str
+    assert router.choose(POEM) == "small" and type(router.choose(POEM)) is str
     assert router.choose(NEW.iloc[:0]).shape == (0,)
     NEW.to_csv("new.csv", index=False)
     command("predict model new.csv --to out.csv --keep instance")
@@ -50,7 +67,7 @@ def test_one_name_for_a_row_and_one_a_row_for_a_frame_or_a_file():
 
 
 def test_a_row_without_its_column_is_refused_by_name():
-    with pytest.raises(InputError, match="'task'"):
+    with pytest.raises(InputError, match="'text'"):
         Router.load("model").choose({"question": "Why?"})
     with pytest.raises(InputError, match="mapping or a DataFrame"):
         Router.load("model").choose(["a", "b"])
@@ -59,17 +76,31 @@ def test_a_row_without_its_column_is_refused_by_name():
 
 
 def test_a_fresh_process_answers_without_torch():
-    script = (
-        "import sys; from sas_openml import Router; "
-        "print(Router.load('model').choose('poems'), 'torch' in sys.modules)"
-    )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout.split() == ["small", "False"], done.stderr
+    start = "import sys; from sas_openml import Router; router = Router.load('model')"
+    assert printed_by(f"{start}; print(router.choose({POEM!r}), 'torch' in sys.modules)") == [
+        "small False"
+    ]
+
+
+@pytest.mark.skipif(not find_spec("litellm"), reason="needs litellm")
+def test_litellm_sends_each_prompt_to_its_model_without_a_network():
+    example = Path(__file__).with_name("litellm_example.py").read_text()
+    ask = f"llm.acompletion('auto', [{{'role': 'user', 'content': {NEW['text'][0]!r}}}])"
+    later = f"import asyncio; print(asyncio.run({ask}).choices[0].message.content)"
+    assert BEST[NEW["task"][0]] != "small"
+    expected = ["Hello from small", f"Hello from {BEST[NEW['task'][0]]}"]
+    assert printed_by(OFFLINE + example + later) == expected
+
+
+def test_a_change_in_how_text_is_encoded_is_noticed(monkeypatch):
+    monkeypatch.setattr("sas_openml._core.text_features._BITS", 23)
+    with pytest.warns(UserWarning, match="no longer answers its probe rows"):
+        assert Router.load("model").choose(POEM) == "small"
 
 
 def test_a_damaged_router_is_refitted_from_its_rows_with_their_gaps():
     pd.read_csv("log.csv").sample(frac=0.8, random_state=0).to_csv("gaps.csv", index=False)
-    command("fit --log gaps.csv --categorical task --drop text --to gaps")
+    command("fit --log gaps.csv --to gaps")
     before = scores_of("gaps")
     Path("gaps/fitted.pickle").write_bytes(b"")
     with pytest.warns(UserWarning, match="Refitting"):
@@ -79,9 +110,7 @@ def test_a_damaged_router_is_refitted_from_its_rows_with_their_gaps():
 
 
 def test_a_router_that_no_longer_answers_as_it_did_is_not_used(monkeypatch):
-    command(
-        "fit --log log.csv --categorical task --drop text --method pairwise --no-rows --to bare"
-    )
+    command("fit --log log.csv --method pairwise --no-rows --to bare")
     assert list(json.loads(Path("bare/model.json").read_text())["files"]) == ["fitted.pickle"]
     kind = type(Router.load("bare").method)
     scores = kind.predict_scores
@@ -101,7 +130,7 @@ def test_a_router_that_no_longer_answers_as_it_did_is_not_used(monkeypatch):
     ],
 )
 def test_what_cannot_be_fitted_leaves_no_folder(flags, cause, capsys):
-    command(f"fit --log log.csv --categorical task --drop text {flags} --to other", 2)
+    command(f"fit --log log.csv {flags} --to other", 2)
     assert cause in capsys.readouterr().err and not Path("other").exists()
 
 

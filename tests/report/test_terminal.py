@@ -20,7 +20,8 @@ def test_one_table_fits_80_columns_with_whole_names(make_run, capsys, monkeypatc
         "{mean:+.1f} [{mean_low:+.1f}, {mean_high:+.1f}]".format(**found.leaderboard.loc[name])
         in row
     )
-    assert verdict.strip().splitlines()[:-2] == found.verdict and len(found.verdict) <= 4
+    assert verdict.strip().splitlines()[:-4] == found.verdict and len(found.verdict) <= 4
+    assert printed.endswith(" --method stacking --to model\n")
 
 
 def test_a_name_cannot_steer_the_terminal(make_run, capsys):

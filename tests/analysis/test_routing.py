@@ -1,0 +1,74 @@
+import html
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.running import command, run_quietly
+
+from sas_openml import Router
+
+NEAREST = {"name": "knn", "label": "-it's $near", "params": {"k": 1}}
+
+
+def write_log(path, prices=True, blur=1):
+    """In tenths of the rows: only strong is right on three, both on six, and only weak on one."""
+    tenth = np.tile(np.arange(10), 16)
+    rows = pd.DataFrame({"instance": range(160), "x": tenth // blur})
+    rows["split"] = np.repeat(["train", "test"], 80)
+    strong = rows.assign(algorithm="strong", score=1.0 * (tenth < 9), price=10)
+    log = pd.concat([strong, rows.assign(algorithm="weak", score=1.0 * (tenth > 2), price=1)])
+    (log if prices else log.drop(columns="price")).to_csv(path, index=False)
+    return path
+
+
+def findings(folder, **shape):
+    near = NEAREST | {"label": "near", "params": {"k": 8 * shape.get("blur", 1)}}
+    log = write_log(folder / "log.csv", **shape)
+    return run_quietly(folder / "run", log=log, selectors=[near]).findings()
+
+
+def test_score_against_price_has_its_known_values(tmp_path):
+    found = findings(tmp_path)
+    near, mix = found.routing.loc["near"], found.routing.loc["random mix"]
+    # Its hull rises from (1, 0.7) to (3.7, 1), and is at the strong one's 0.9 for a price of 2.8.
+    assert near["aiq"] == pytest.approx((2.7 * 0.85 + 6.3) / 10)
+    assert (near["price_at_best"], near["saving"]) == pytest.approx((2.8, 0.72))
+    assert (mix["aiq"], mix["saving"]) == pytest.approx((9 * 0.8 / 10, 0))
+    assert "1.000, 0.100 points better" in found.headline and len(found.verdict) <= 4
+    assert "72% less money: 2.80 a row in place of 10.0" in found.verdict[-1]
+
+
+@pytest.mark.parametrize(
+    ("blur", "recovered", "cpt"),
+    [
+        (1, [0, 0.5, 1, *[1.5] * 7, 1], (0.1, 0.16)),
+        # Rows that look alike are sent at random, so each half of them is a straight line.
+        (5, [0, 0.3, 0.6, 0.9, 1.2, 1.5, 1.4, 1.3, 1.2, 1.1, 1], (0.5 / 3, 0.8 / 3)),
+    ],
+)
+def test_two_algorithms_need_no_price_for_apgr_and_cpt(tmp_path, blur, recovered, cpt):
+    found = findings(tmp_path, prices=False, blur=blur)
+    measures = found.routing[["apgr", "cpt_50", "cpt_80"]]
+    assert tuple(measures.loc["near"]) == pytest.approx((np.trapezoid(recovered, dx=0.1), *cpt))
+    assert tuple(measures.loc["random mix"]) == pytest.approx((0.5, 0.5, 0.8))
+    assert found.routing["aiq"].isna().all() and "APGR" in found.verdict[-1]
+
+
+def test_the_terminal_and_the_report_end_with_a_command_that_works(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    settings = {"log": str(write_log("log.csv")), "selectors": [NEAREST], "control": None}
+    Path("it.yaml").write_text(pd.Series(settings).to_json())
+    assert command("run", "it.yaml", "--out", "runs/my <run>; ls", "--jobs", 1) == 0
+    printed = capsys.readouterr().out.splitlines()[-1]
+    report = tmp_path / "runs/my <run>; ls/report"
+    shown = html.unescape(re.findall("<pre>([^<]*)</pre>", (report / "index.html").read_text())[-1])
+    for line, folder in (printed, tmp_path), (shown, tmp_path / "runs"):
+        monkeypatch.chdir(folder)
+        program, *arguments = shlex.split(line)
+        assert program == "sas-openml" and command(*arguments) == 0
+        assert list(Router.load("model").choose(pd.DataFrame({"x": [0, 9]}))) == ["strong", "weak"]
+    table = pd.read_csv(report / "tables/routing.csv", index_col="method")
+    assert table["saving"].tolist() == pytest.approx([0, 0.72])
