@@ -15,6 +15,7 @@ from sas_openml import InputError, Router, SelectorRegressor
 
 NEW = prompts(90, seed=1)
 POEM = "Please help with the sonnet and rhyme and verse and autumn in case 7"
+SUM = "Please help with the integral and prime and fraction and equation in case 8"
 OFFLINE = """
 import os, sys
 os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true")
@@ -85,11 +86,9 @@ def test_a_fresh_process_answers_without_torch():
 @pytest.mark.skipif(not find_spec("litellm"), reason="needs litellm")
 def test_litellm_sends_each_prompt_to_its_model_without_a_network():
     example = Path(__file__).with_name("litellm_example.py").read_text()
-    ask = f"llm.acompletion('auto', [{{'role': 'user', 'content': {NEW['text'][0]!r}}}])"
+    ask = f"llm.acompletion('auto', [{{'role': 'user', 'content': {SUM!r}}}])"
     later = f"import asyncio; print(asyncio.run({ask}).choices[0].message.content)"
-    assert BEST[NEW["task"][0]] != "small"
-    expected = ["Hello from small", f"Hello from {BEST[NEW['task'][0]]}"]
-    assert printed_by(OFFLINE + example + later) == expected
+    assert printed_by(OFFLINE + example + later) == ["Hello from small", "Hello from large"]
 
 
 def test_a_change_in_how_text_is_encoded_is_noticed(monkeypatch):
