@@ -22,7 +22,7 @@ from sas_openml._sources.tables.table import DEFAULT_FOLDS, DEFAULT_TEST_SHARE
 
 _FEWEST_TEST_ROWS = 30
 _LARGE = 25_000
-"""Beyond this many rows, one split has test rows enough."""
+"""Beyond this many rows, one split has test rows enough, or two folds if most have gaps."""
 
 
 def as_matrix(log: Log, source: TableSource, sampling: Sampling, test_label: str) -> Matrix:
@@ -61,11 +61,13 @@ def _made(log: Log, is_complete: np.ndarray, sampling: Sampling, notes: list[str
     """Only complete rows are dealt out, so that none is wasted and the others always train."""
     splitter, n_rows = Splitter(len(is_complete), log.rows.groups, log.rows.times), len(is_complete)
     complete, seed = np.flatnonzero(is_complete), derive_seed(sampling.seed, "outer folds")
-    count = sampling.folds or (1 if sampling.test_share or n_rows > _LARGE else DEFAULT_FOLDS)
+    share = sampling.test_share or DEFAULT_TEST_SHARE
+    usual = DEFAULT_FOLDS if n_rows <= _LARGE else 1 if len(complete) > n_rows / 2 else 2
+    count = sampling.folds or (1 if sampling.test_share else usual)
     if count > 1:
         tests = [test for _, test in splitter.subset(complete).folds(count, seed)]
-    else:
-        size = round((sampling.test_share or DEFAULT_TEST_SHARE) * n_rows)
+    else:  # Some complete rows train, since an algorithm may have run on no others.
+        size = round(min(share * n_rows, max(share, 0.5) * len(complete)))
         tests = [splitter.subset(complete).cut(len(complete) - size, seed)[1]]
     notes.append(f"It has no split, so {f'{count} folds were' if count > 1 else 'one was'} made.")
     groups = np.arange(n_rows) if splitter.groups is None else splitter.groups

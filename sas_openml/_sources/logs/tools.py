@@ -44,7 +44,7 @@ def read_tool(path: Path, given: Mapping[str, str]) -> RawTable:
     values, are_lower, chosen = pd.Series(float("nan"), frame.index), set(), set()
     for task, own in frame.groupby("task"):
         metrics = [*dict.fromkeys(name for scores in own["scores"] for name in scores)]
-        fitting = [m for m in metrics if wanted in (None, m, m.partition(",")[0])]
+        fitting = [m for m in metrics if wanted in (None, m, m.partition("/")[0])]
         if metrics and not fitting:
             raise InputError(f"{task!r} has no {wanted!r}. {did_you_mean(wanted, metrics)}")
         for metric in fitting[:1]:
@@ -108,7 +108,7 @@ def _harness(file: Path, task: str, date: str) -> Iterator[_Call]:
             new = _call(task, line["doc_id"], doc, about["model_name"], prompt, {}, lower=[])
             call = calls.setdefault(line["doc_id"], new)
             for metric in (name for name in line.get("metrics", directions) if name in line):
-                call["scores"][name := f"{metric},{line.get('filter', 'none')}"] = line[metric]
+                call["scores"][name := f"{metric}/{line.get('filter', 'none')}"] = line[metric]
                 call["lower"] += [name] if directions.get(metric) is False else []
     yield from calls.values()
 

@@ -107,6 +107,14 @@ def test_no_test_row_changes_an_estimate(read, calls):
     assert one.costs.tolist() == other.costs.tolist()
 
 
+@pytest.mark.parametrize(("n_complete", "tested"), [(26_000, [5200]), (1000, [500, 500])])
+def test_a_large_log_gets_few_folds(read, n_complete, tested):
+    log = pd.DataFrame({"instance": range(26_000), "size": np.arange(26_000) % 977 / 7})
+    log = pd.concat([log.assign(model="a"), log[:n_complete].assign(model="b")])
+    matrix = read(log.assign(cost=np.random.default_rng(0).random(len(log))), folds=None)
+    assert [len(one.test.X) for one in matrix.scenarios()] == pytest.approx(tested, abs=20)
+
+
 def test_an_algorithm_that_seldom_ran_can_be_left_out(read, calls):
     log = pd.concat([calls, calls[:6:2].assign(model="new")])
     with pytest.raises(InputError, match=r"only 3 of 60 .*'new' lacks most \(57\).*--portfolio"):

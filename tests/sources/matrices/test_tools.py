@@ -58,7 +58,7 @@ def test_lm_evaluation_harness(tmp_path, means):
     for model in "ab":
         write_harness(tmp_path / "logs" / f"folder of {model}", model)
     assert means() == {"a": 0.5, "b": 1}
-    assert means(columns={"score": "exact_match,loose"}) == {"a": 1, "b": 1}
+    assert means(columns="score=exact_match/loose") == {"a": 1, "b": 1}
     assert means(column="cost", columns="score=edits") == {"a": 3, "b": 5}
     with pytest.raises(InputError, match="'quiz' has no 'acc'"):
         means(columns="score=acc")
