@@ -122,6 +122,8 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     loss: AnyLoss | None = None
     """absolute (the default for numbers), squared, pinball:Q, log_loss (the default for classes),
     brier, zero_one or module:object."""
+    max_price: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    """A mean price for a row that every selector keeps to."""
     feature_costs: bool = True
     """Charge for the features of an ASlib scenario, as its rules say."""
     presolve: bool | None = None

@@ -16,6 +16,8 @@ class Need(Enum):
     """It trains a network: kept apart from LightGBM on macOS, and exact on one processor only."""
     LOSS = auto()
     """What it fits depends on the run's loss."""
+    SEGMENTS = auto()
+    """It has nothing to go by where rows have no known kind."""
     PREDICTIONS = auto()
     """It cannot work from costs alone."""
     PRICES = auto()

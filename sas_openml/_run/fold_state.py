@@ -63,5 +63,6 @@ class FoldState:
                 decision = Decision(ran, choices, arrays["predictions"])
             else:
                 decision = Decision(**arrays, schedule=stored.meta.get("schedule", ()))
-            answers.append(Answer(label, kind, seed, record, decision, meta=stored.meta))
+            pays = stored.meta.get("uses_features", True)
+            answers.append(Answer(label, kind, seed, record, decision, pays, stored.meta))
         return Fold(scenario, self.record.learners, None, self.record.encode_seconds), answers

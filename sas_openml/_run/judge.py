@@ -80,7 +80,7 @@ def price_curve(
         return
     for weight in weights.tolist():
         choices = (given.scores + weight * prices).argmin(axis=1)
-        decision = Decision.choosing(choices, len(prices)) if weight else given
+        decision = Decision.choosing(choices, prices.shape[-1]) if weight else given
         yield weight, _scored(fold, replace(answer, decision=decision), None)
 
 

@@ -54,6 +54,7 @@ class MethodJob(StoredJob):
         tuned, trials = self._tune(data, scenario)
         method = self._trained(tuned, data, scenario)
         meta = {"status": Status.OK, "trials": trials, "used": inputs_used(method)}
+        meta["uses_features"] = getattr(method, "uses_features", True)
         fit_seconds = time.perf_counter() - start
         if Need.TORCH in self.resolved.spec.needs:
             meta["processor"] = processor()
@@ -63,14 +64,15 @@ class MethodJob(StoredJob):
             for name in variant.spec.predict_params:
                 setattr(method, name, getattr(settings, name))
             start, cpu = time.perf_counter(), time.process_time()
-            decision = decide(method, test.X, test.predictions)
+            decision = decide(method, test.X, test.predictions, test.segments)
             own: dict[str, Any] = {
                 "serve_seconds": time.process_time() - cpu,
                 "predict_seconds": time.perf_counter() - start,
                 "fit_seconds": fit_seconds,
             }
             arrays = {name: getattr(decision, name) for name in ("ran", "choices", "predictions")}
-            if decision.scores is not None and self.prices:
+            is_pair = test.target is None and test.costs.shape[1] == 2  # for APGR and CPT
+            if decision.scores is not None and (self.prices or is_pair):
                 arrays["scores"] = CostScale(method, data.X, data.costs)(decision.scores)
             presolves = _races(method, scenario) if variant.presolve is None else variant.presolve
             if scenario.cutoff and presolves:
@@ -99,7 +101,7 @@ class MethodJob(StoredJob):
 
         def cost(params: Params) -> float:
             method = self._trained(params, fitted, scenario)
-            found = decide(method, held_out.X, held_out.predictions)
+            found = decide(method, held_out.X, held_out.predictions, held_out.segments)
             if found.predictions is None:
                 return float(held_out.costs[found.ran].mean())
             assert data.loss and held_out.target is not None

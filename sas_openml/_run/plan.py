@@ -93,7 +93,7 @@ def plan_of(e: Experiment) -> Plan:
         resources=resources,
         protocol=TrainingProtocol(e.protocol, size),
         loss=resolve_loss(e.loss) if e.loss else None,
-        methods=tuple(resolve.method(entry, search, e.presolve) for entry in entries),
+        methods=tuple(resolve.method(entry, search, e.presolve, e.max_price) for entry in entries),
         control=resolve.control(e.control) if e.control else None,
         refits=asks_refit or keeps_rows_back,
         fresh=_fresh(e),

@@ -25,7 +25,7 @@ from sas_openml._run.plan import Plan
 from sas_openml._run.staging import StagedDataset
 from sas_openml._store import Store, layout
 from sas_openml._store.manifest import FoldRecord, Manifest, MethodRecord
-from sas_openml.selectors._pricing import price_weights
+from sas_openml.selectors._pricing import PriceModel, price_weights
 
 Record = dict[str, Any]
 MethodCosts = dict[tuple[str, Kind], Floats]
@@ -117,8 +117,11 @@ class Recorder:
         weights = None  # the same in every fold, so that the curves pool
         for state in (state for state in states if state.prices):
             (fold, answers), prices = state.read(self._store), np.array(state.prices)
+            train = fold.scenario.train
             if weights is None:
-                weights = price_weights(fold.scenario.train.costs, prices)
+                weights = price_weights(train.costs, prices, 12 if train.prices is None else 64)
+            if train.prices is not None:
+                prices = PriceModel(train.X, train.prices)(fold.scenario.test.X)
             place = {"dataset": name, "repeat": state.record.repeat, "fold": state.record.fold}
             self._rows["price_curves"] += [
                 _row(place, point) | {"weight": weight}

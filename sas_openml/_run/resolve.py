@@ -23,7 +23,7 @@ from sas_openml._core.task import Task
 from sas_openml._portfolio import resolve_learner
 from sas_openml._run.jobs import ResolvedSpec
 from sas_openml._run.tuning import Search, free_parameters
-from sas_openml.selectors._registry import method_of, resolve_method
+from sas_openml.selectors._registry import limited, method_of, resolve_method
 
 log = logging.getLogger("sas_openml")
 REFERENCES = (SINGLE_BEST, ORACLE, SINGLE_BEST_ALL_ROWS)
@@ -39,10 +39,16 @@ def learner(entry: Entry, task: Task, search: Search | None) -> ResolvedSpec:
     return _resolved(entry, partial(resolve_learner, task=task), search, "learner_jobs")
 
 
-def method(entry: Entry, search: Search | None, presolve: bool | None = None) -> ResolvedSpec:
+def method(
+    entry: Entry,
+    search: Search | None,
+    presolve: bool | None = None,
+    max_price: float | None = None,
+) -> ResolvedSpec:
     def spec_of(entry: Entry) -> Spec:
         is_named = entry.instance is None
-        return resolve_method(entry) if is_named else method_of(entry.instance, entry.label)
+        spec = resolve_method(entry) if is_named else method_of(entry.instance, entry.label)
+        return limited(spec, max_price) if max_price and spec.kind is Kind.SELECTOR else spec
 
     if entry.scale_target is not None:
         raise InputError(f"{entry.label!r}: 'scale_target' is for learners, not for methods.")

@@ -40,6 +40,7 @@ class StoredMatrix(BaseModel):
     """A learner that was fitted on all rows, and the key of its predictions."""
     has_predictions: bool
     encode_seconds: float = 0.0
+    has_segments: bool = False
 
     @property
     def refit_key(self) -> str | None:
@@ -79,8 +80,9 @@ class StagedDataset(BaseModel):
         return Task() if is_measured else task_of(self.record.classes)
 
     def methods(self, plan: Plan) -> list[ResolvedSpec]:
-        has_predictions = self.task.default_loss
-        return [m for m in plan.methods if has_predictions or Need.PREDICTIONS not in m.spec.needs]
+        has_segments = any(one.has_segments for one in self.matrices)
+        has = {Need.PREDICTIONS: self.task.default_loss, Need.SEGMENTS: has_segments}
+        return [m for m in plan.methods if all(has.get(need, True) for need in m.spec.needs)]
 
 
 def stage(plan: Plan, store: Store) -> list[StagedDataset]:
@@ -159,6 +161,7 @@ def _stage_fold(fold: Fold, store: Store) -> StagedFold:
         refitted=refitted,
         has_predictions=scenario.has_predictions,
         encode_seconds=fold.encode_seconds,
+        has_segments=scenario.train.segments is not None,
     )
     sizes = {"n_train": len(scenario.train.X), "n_test": len(scenario.test.X)}
     return StagedFold(repeat=scenario.repeat, fold=scenario.fold, data=data, **sizes)

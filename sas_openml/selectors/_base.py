@@ -20,7 +20,8 @@ from sas_openml.selectors._checks import check_annotations, feature_matrix, fini
 M = TypeVar("M", bound="Method")
 R = TypeVar("R")
 FROM_SPACE: Any = object()
-OPTIONAL_INPUTS = ("target", "predictions", "loss", "prices", "groups", "time")
+BY_ROW = ("target", "predictions", "groups", "time", "observed", "segments", "row_prices")
+OPTIONAL_INPUTS = (*BY_ROW, "loss", "prices")
 
 
 class Method(BaseEstimator):
@@ -61,6 +62,11 @@ class Method(BaseEstimator):
             Each algorithm's mean price for a training row, where that is known.
         groups, time : arrays of shape (rows,) or None
             New rows will be of other groups, or later. A method's own validation should be too.
+        observed : boolean array of shape (rows, algorithms) or None
+            The costs that were measured, if not all. The others are estimates.
+        segments : array of shape (rows,) or None
+            A code for each row's known kind, or -1. It is meant for baselines.
+        row_prices : array of shape (rows, algorithms) or None
         """
         raise NotImplementedError(f"{type(self).__name__} must define fit")
 
@@ -81,9 +87,13 @@ class Selector(Method):
         costs. A price weight needs it, and without it estimates it on training rows.
     for_runtimes : bool
         Under ASlib's rules, it learns from censored runtimes and runs a pre-solving schedule.
+    uses_features, uses_segments : bool
+        Whether it pays for a row's features, and whether `predict_scores` takes `segments` too.
     """
 
     for_runtimes: ClassVar[bool] = False
+    uses_features = True
+    uses_segments = False
 
     def predict_scores(self, X: ArrayLike) -> Floats:
         """Return rows x algorithms scores for rows x features `X`. Lower is better."""
@@ -93,8 +103,9 @@ class Selector(Method):
         """Return the index of each row's lowest score, and the first among equals."""
         return np.asarray(self._valid_scores(X).argmin(axis=1))
 
-    def _valid_scores(self, X: ArrayLike) -> Floats:
-        scores = np.asarray(self.predict_scores(X), dtype=np.float64)
+    def _valid_scores(self, X: ArrayLike, segments: Ints | None = None) -> Floats:
+        told = {"segments": segments} if self.uses_segments else {}
+        scores = np.asarray(self.predict_scores(X, **told), dtype=np.float64)
         source = f"{type(self).__name__}.predict_scores"
         # A `fit` without `checked` need not record the number of algorithms.
         n_algorithms = getattr(self, "n_algorithms_", None)
@@ -144,9 +155,9 @@ def parameters(space: str | None = None) -> Callable[[type[M]], type[M]]:
 def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[M, ...], R]:
     """Decorate a method so that it gets float arrays that fit together, or raises `InputError`.
 
-    On `fit`, it records `n_features_in_` and `n_algorithms_`, and hands on those of `target`,
-    `predictions`, `loss`, `prices`, `groups` and `time` that `fit` names. On any other method whose
-    first argument is `X`, it demands the columns that `fit` saw.
+    On `fit`, it records `n_features_in_` and `n_algorithms_`, and hands on those keywords that
+    `fit` names. On any other method whose first argument is `X`, it demands the columns that `fit`
+    saw.
     """
     named = inspect.signature(function).parameters
 

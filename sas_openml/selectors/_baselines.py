@@ -4,6 +4,7 @@ import hashlib
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from sas_openml._core.arrays import Floats, Ints
@@ -20,7 +21,7 @@ _PROBES = 2000
 class SingleBestSelector(Selector):
     """Always chooses the algorithm with the lowest mean training cost."""
 
-    keeps_rows = False
+    keeps_rows, uses_features = False, False
 
     @checked
     def fit(self, X: Floats, costs: Floats) -> Self:
@@ -31,6 +32,28 @@ class SingleBestSelector(Selector):
     @checked
     def predict_scores(self, X: Floats) -> Floats:
         return np.tile(self.mean_costs_, (len(X), 1))
+
+
+class SegmentSelector(Selector):
+    """Chooses the lowest mean cost of the row's segment, and the single best for an unknown one."""
+
+    keeps_rows, uses_features, uses_segments = False, False, True
+
+    @checked
+    def fit(self, X: Floats, costs: Floats, *, observed: Any, segments: Ints | None) -> Self:
+        measured = pd.DataFrame(costs if observed is None else np.where(observed, costs, np.nan))
+        means = measured.groupby(np.full(len(X), -1) if segments is None else segments).mean()
+        means, overall = means.drop(index=-1, errors="ignore"), pd.Series(costs.mean(axis=0))
+        # An algorithm that a segment never tried is as far from its usual cost as the others are.
+        means = overall + (means - overall).T.fillna((means - overall).mean(axis=1)).T
+        self.segments_, self.score_unit_ = means.index, 1.0
+        self.mean_costs_ = np.vstack([means[overall.index], overall])
+        return self
+
+    @checked
+    def predict_scores(self, X: Floats, segments: Ints | None = None) -> Floats:
+        known = np.full(len(X), -1) if segments is None else segments
+        return np.asarray(self.mean_costs_[self.segments_.get_indexer(known)])
 
 
 @parameters()

@@ -12,7 +12,7 @@ from sas_openml._core.clock import Schedule
 from sas_openml._core.loss import Loss
 from sas_openml._core.scenario import Rows
 from sas_openml._core.splits import Splitter
-from sas_openml.selectors._base import OPTIONAL_INPUTS, Combiner, Method, Selector
+from sas_openml.selectors._base import BY_ROW, OPTIONAL_INPUTS, Combiner, Method, Selector
 
 _ANSWERS = ("target", "predictions")
 
@@ -31,16 +31,18 @@ class TrainingData:
     """Each algorithm's mean price for a row."""
     groups: Ints | None = None
     time: Ints | None = None
+    observed: Any = None
+    segments: Ints | None = None
+    row_prices: Floats | None = None
 
     @classmethod
     def of(cls, rows: Rows, loss: Loss | None = None, prices: Floats | None = None) -> Self:
         loss = None if rows.predictions is None else loss
-        return cls(
-            rows.X, rows.costs, rows.target, rows.predictions, loss, prices, rows.groups, rows.times
-        )
+        known = rows.groups, rows.times, rows.observed, rows.segments, rows.prices
+        return cls(rows.X, rows.costs, rows.target, rows.predictions, loss, prices, *known)
 
     def take(self, rows: Ints | slice) -> Self:
-        by_row = {name: getattr(self, name) for name in ("X", "costs", *_ANSWERS, "groups", "time")}
+        by_row = {name: getattr(self, name) for name in ("X", "costs", *BY_ROW)}
         return replace(self, **{k: array[rows] for k, array in by_row.items() if array is not None})
 
     @property
@@ -76,7 +78,9 @@ def train(method: Method, data: TrainingData) -> None:
     method._absent = [name for name in _ANSWERS if getattr(data, name) is None]
 
 
-def decide(method: Any, X: Floats, predictions: Floats | None = None) -> Decision:
+def decide(
+    method: Any, X: Floats, predictions: Floats | None = None, segments: Ints | None = None
+) -> Decision:
     """Ask a trained method about new rows. Only a combiner is shown `predictions`."""
     n_rows, n_algorithms = len(X), method.n_algorithms_
     if isinstance(method, Combiner):
@@ -89,7 +93,7 @@ def decide(method: Any, X: Floats, predictions: Floats | None = None) -> Decisio
         called = np.asarray(getattr(method, "called_", True), bool)
         return Decision(np.broadcast_to(called, (n_rows, n_algorithms)), predictions=blend)
     if type(method).predict is Selector.predict:
-        scores = method._valid_scores(X)
+        scores = method._valid_scores(X, segments)
         return Decision.choosing(scores.argmin(axis=1), n_algorithms, scores)
     choices = np.asarray(method.predict(X))
     if choices.shape != (n_rows,) or not np.isin(choices, np.arange(n_algorithms)).all():

@@ -4,8 +4,9 @@ import inspect
 import json
 import pkgutil
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from copy import deepcopy
+from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import entry_points
 from typing import Any
@@ -31,6 +32,7 @@ _COMPUTED_BY_A_RUN = {
     "oracle": "it needs the test rows' costs",
     "single_best_all_rows": "it refits a learner",
 }
+_PRICING = ("price_weight", "max_price")
 Params = dict[str, Any]
 _IMPORT_PATH = re.compile(r"([A-Za-z_][\w.]*):[\w.]+")
 
@@ -44,10 +46,11 @@ def get_selector(name: str, /, **params: Any) -> Any:
         A registered name, `asf:Name`, or an import path such as `package.module:Class`.
     **params
         Its parameters. Every method accepts `random_state`; one that draws nothing ignores it.
-        Every selector accepts `price_weight`, and then comes inside a `PricedSelector`.
+        Every selector accepts `price_weight` and `max_price`, and then comes inside a
+        `PricedSelector`.
     """
     if name.startswith("asf:"):
-        return asf_selector(name, **params)
+        return _priced(partial(asf_selector, name), (), **params)
     return create(_find(name), name, {}, **params)
 
 
@@ -55,7 +58,7 @@ def resolve_method(entry: Entry) -> Spec:
     """Describe the method that an experiment names, or raise `InputError`."""
     if not entry.name.startswith("asf:"):
         return make_spec(_find(entry.name), entry.name, entry.label, entry.params)
-    build = partial(asf_selector, entry.name)
+    build = partial(_priced, partial(asf_selector, entry.name), ())
     params: dict[str, Any] = dict(entry.params)
     build(**params)
     modules = (asf_selector.__module__, "asf.selectors")
@@ -67,7 +70,7 @@ def method_of(method: object, label: str) -> Spec:
     extra: Params = {}
     if type(method) is PricedSelector:
         method._check_settings()
-        extra = {"price_weight": method.price_weight, "random_state": method.random_state}
+        extra = {key: getattr(method, key) for key in (*_PRICING, "random_state")}
         method, extra = method.selector, {k: v for k, v in extra.items() if v is not None}
     cls = method if isinstance(method, type) else type(method)
     if not issubclass(cls, Method):
@@ -79,6 +82,14 @@ def method_of(method: object, label: str) -> Spec:
     usual = {key: entry.default for key, entry in signature.items()} | {"random_state": None}
     given = {key: value for key, value in own.items() if not _same(value, usual.get(key, ...))}
     return make_spec(cls, name, label, given | extra)
+
+
+def limited(spec: Spec, max_price: float) -> Spec:
+    """Make a selector keep to a mean price, unless it has a `max_price` of its own."""
+    chosen = {"max_price": max_price} | dict(spec.chosen)
+    modules = (*spec.modules, PricedSelector.__module__)
+    needs = spec.needs | {Need.PRICES}
+    return replace(spec, chosen=chosen, modules=modules, needs=needs, predict_params=())
 
 
 def _same(value: object, default: object) -> bool:
@@ -137,9 +148,8 @@ def _load(path: str) -> type[Method]:
 def create(cls: type[Method], name: str, objects: Params, /, **params: Any) -> Any:
     """Return an unfitted `cls`. `objects` are the parameters that JSON cannot hold."""
     signature = inspect.signature(cls).parameters
-    if "price_weight" in params and "price_weight" not in signature:
-        weight = params.pop("price_weight")
-        return PricedSelector(create(cls, name, objects, **params), weight)
+    if any(key in params and key not in signature for key in _PRICING):
+        return _priced(partial(create, cls, name, objects), signature, **params)
     if "random_state" not in signature:
         params.pop("random_state", None)
     if not any(entry.kind is entry.VAR_KEYWORD for entry in signature.values()):
@@ -148,6 +158,12 @@ def create(cls: type[Method], name: str, objects: Params, /, **params: Any) -> A
         return cls(**(params | deepcopy(objects)))
     except Exception as error:
         raise InputError(f"Selector {name!r} cannot be created: {describe(error)}") from error
+
+
+def _priced(build: Callable[..., Any], own: Container[str], /, **params: Any) -> Any:
+    pricing = {key: params.pop(key) for key in _PRICING if key in params and key not in own}
+    method, seed = build(**params), params.get("random_state")
+    return PricedSelector(method, **pricing, random_state=seed) if pricing else method
 
 
 def parameters_of(method: Method, label: str) -> Params:
@@ -182,6 +198,7 @@ def make_spec(cls: type[Method], name: str, label: str, given: Params) -> Spec:
     needs = {
         Need.TORCH: cls.uses_torch,
         Need.PREDICTIONS: is_combiner,
+        Need.SEGMENTS: getattr(cls, "uses_segments", False),
         Need.LOSS: "loss" in named_by_fit(cls),
         Need.PRICES: "prices" in named_by_fit(type(method)),
     }

@@ -25,11 +25,13 @@ QUICK = {
     "rf_tuned": {"n_estimators": 10},
     "gbm_regression": {"n_estimators": 10},
     "knn": {},
+    "ridge": {},
+    "kernel_ridge": {},
     "multiclass": {"n_estimators": 10},
     "pairwise": {"n_estimators": 10},
 }
 LEARNING = list(QUICK)
-SELECTORS = [*LEARNING, "single_best", "random"]
+SELECTORS = [*LEARNING, "single_best", "best_per_segment", "random"]
 METHODS = [*SELECTORS, "ola", "knora_u", "meta_des", "average", "greedy_ensemble", "stacking"]
 
 
@@ -49,7 +51,9 @@ def problem(rows, algorithms=3):
 def test_passes_check_selector(name):
     # The default teacher of sas_fast is checked as sas_plus.
     method = quick(name) if name == "sas_fast" else get_selector(name)
-    check_selector(method, learns=name not in ("single_best", "random"))
+    # No line finds the planted winner.
+    blind = "single_best", "best_per_segment", "random", "ridge"
+    check_selector(method, learns=name not in blind)
 
 
 @pytest.mark.parametrize("name", [*LEARNING, "single_best"])

@@ -2,12 +2,24 @@
 
 from typing import Any
 
+import numpy as np
+
+from sas_openml.selectors._pricing import PricedSelector, PriceModel
+
 
 def _exact_neighbours(state: dict[str, Any]) -> object:
     from sas_openml.selectors._dynamic import ExactNeighbours
 
     new = object.__new__(ExactNeighbours)
     new.scaler, new.k, new.index = state.get("_scaler"), state["k"], state["_index"]
+    return new
+
+
+def _priced(state: dict[str, Any]) -> object:
+    """Its `surcharges_` were weight x price, and infinite for what it never calls."""
+    new, charges = object.__new__(PricedSelector), np.nan_to_num(state["surcharges_"], posinf=0)
+    vars(new).update(state, weight_=1.0, prices_=PriceModel(np.empty(0), charges))
+    new.fits_ = [(state["selector_"], state["scale_"])]
     return new
 
 
@@ -31,6 +43,7 @@ _MOVED = {
 _IN = "sas_openml.selectors."
 FORMAT_1: dict[str, Any] = {
     **{_IN + old: _IN + new for new, places in _MOVED.items() for old in places.split()},
+    _IN + "_pricing:PricedSelector": _priced,
     _IN + "_local.region:Nearest": _exact_neighbours,
     _IN + "_local.region:Region": _exact_neighbours,
 }
