@@ -37,6 +37,7 @@ PORTFOLIOS: dict[str, tuple[str, ...]] = {
         "splines",
     ),
 }
+PORTFOLIOS["modern"] = (*PORTFOLIOS["strong"], "realmlp", "tabm", "xgboost")
 
 
 def _as_json(value: Any) -> Any:

@@ -6,6 +6,7 @@ import pkgutil
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from sas_openml._config.spec import Need, Spec
 from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml._core.kinds import Kind
 from sas_openml._core.task import Classification, Task
-from sas_openml._portfolio import paper, strong  # noqa: F401
+from sas_openml._portfolio import modern, paper, strong  # noqa: F401
 from sas_openml._portfolio.learner import BUILT_IN, SCALE_TARGET, Learner
 from sas_openml._portfolio.pipelines import UsersLearner, settings_of
 
@@ -42,6 +43,8 @@ def _built_in(entry: Entry, task: Task) -> Spec:
     name, has_classes = entry.name.lower(), isinstance(task, Classification)
     space = own if has_classes and has_space(own := f"{name}_classifier") else name
     learner, defaults = BUILT_IN[name], space_defaults(space)
+    for library in (library for library in learner.libraries if find_spec(library) is None):
+        raise InputError(f"the learner {name!r} needs {library}: run `pip install '.[modern]'`.")
     needs = {
         Need.LOSS: learner.follows_loss and not has_classes,
         Need.TORCH: "torch" in learner.libraries,

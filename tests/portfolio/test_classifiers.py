@@ -7,8 +7,9 @@ from sas_openml._config.entry import Entry
 from sas_openml._core.loss import LOG_LOSS
 from sas_openml._core.splits import Splitter
 from sas_openml._core.task import Classification
-from sas_openml._portfolio import LEARNERS, Training, TrainingProtocol, resolve_learner
+from sas_openml._portfolio import PORTFOLIOS, Training, TrainingProtocol, resolve_learner
 
+LEARNERS = [*PORTFOLIOS["paper"], *PORTFOLIOS["strong"]]
 QUICK = {"catboost": {"iterations": 30}, "strong_catboost": {"most_rounds": 40}}
 TWO = Classification(("no", "yes"))
 

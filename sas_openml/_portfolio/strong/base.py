@@ -14,7 +14,7 @@ from sas_openml._core.loss import Objective
 from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Predictor, Sample
 from sas_openml._portfolio.strong.linear import Hinges, Ridge
 
-_CHUNK_ROWS = 1024
+CHUNK_ROWS = 1024
 _WILD = 20
 _PROBE_ROWS = 4000
 _LEAST_SKEW = 1.0
@@ -44,7 +44,7 @@ class StrongLearner(Learner):
 
     def check(self, label: str) -> None:
         super().check(label)
-        for key in sorted(self.chosen.keys() - {SCALE_TARGET}):
+        for key in sorted(self.chosen.keys() - {SCALE_TARGET, "device"}):
             value, is_count = self.chosen[key], isinstance(self.defaults[key], int)
             most = 1 if key.endswith("_share") else np.finfo(float).max
             is_typed = isinstance(value, Integral if is_count else Real)
@@ -104,8 +104,8 @@ class Rescaled:
     units: Floats | float = 1
 
     def predict(self, X: Floats) -> Floats:
-        X, starts = _moved(X, self.origins, self.units), range(0, len(X), _CHUNK_ROWS)
-        found = np.concatenate([self.model.predict(X[at : at + _CHUNK_ROWS]) for at in starts])
+        X, starts = _moved(X, self.origins, self.units), range(0, len(X), CHUNK_ROWS)
+        found = np.concatenate([self.model.predict(X[at : at + CHUNK_ROWS]) for at in starts])
         return self.scale.back(found) if self.scale else found
 
 

@@ -12,7 +12,7 @@ from sas_openml._core.loss import SQUARED, Loss, Objective
 from sas_openml._portfolio.learner import Predictor, Sample
 from sas_openml._portfolio.strong.base import StrongLearner
 
-_PATIENCE = 40
+PATIENCE = 40
 _MORE_ROWS = 1.2
 _CLEARLY = 0.97
 
@@ -107,7 +107,7 @@ class StrongLightGbm(Booster, name="strong_lightgbm"):
         shift = start or 0
         rows = lightgbm.Dataset(sample.X, sample.y - shift, categorical_feature=sample.categorical)
         checks = [] if check is None else [rows.create_valid(check.X, check.y - shift)]
-        stop = [lightgbm.early_stopping(_PATIENCE, verbose=False, min_delta=gain) for _ in checks]
+        stop = [lightgbm.early_stopping(PATIENCE, verbose=False, min_delta=gain) for _ in checks]
         booster = lightgbm.train(params, rows, settings["most_rounds"], checks, callbacks=stop)
         booster.params = {}  # they hold our objective, which a fitted model has no use for
         return _LightGbmTrees(booster, max(1, booster.current_iteration()), sample.threads, start)
@@ -119,11 +119,11 @@ class StrongLightGbm(Booster, name="strong_lightgbm"):
             return {"objective": "binary", "lambda_l2": 1.0}
         if sample.loss.objective is Objective.SQUARED:
             return {"objective": "l2"}
-        rounded = partial(_rounded_pinball, sample.loss.quantile, sample.kink_share)
+        rounded = partial(rounded_pinball, sample.loss.quantile, sample.kink_share)
         return {"objective": rounded, "metric": "quantile", "alpha": sample.loss.quantile}
 
 
-def _rounded_pinball(
+def rounded_pinball(
     quantile: float, kink_share: float, predictions: Floats, rows: Any
 ) -> tuple[Floats, Floats]:
     """The slope and a bound on the curvature, with the kink rounded less as the errors shrink.
@@ -163,7 +163,7 @@ class StrongCatBoost(Booster, name="strong_catboost"):
             bootstrap_type="No" if size < 20 else bootstrap,
             random_seed=sample.seed,
             thread_count=sample.threads,
-            early_stopping_rounds=_PATIENCE,
+            early_stopping_rounds=PATIENCE,
             allow_writing_files=False,
             verbose=False,
         )

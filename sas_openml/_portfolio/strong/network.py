@@ -1,6 +1,7 @@
 """A perceptron on periodic embeddings of the numbers. It trains in torch and answers in NumPy."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
@@ -78,14 +79,20 @@ class TabularNetwork(StrongLearner, name="tabular_network"):
     libraries = ("torch",)
 
     def fit_scaled(self, sample: Sample, **settings: Any) -> Predictor:
-        import torch
-
-        threads = torch.get_num_threads()
-        torch.set_num_threads(sample.threads)
-        try:
+        with torch_threads(sample.threads):
             return (_for_classes if self.has_classes else _for_numbers)(sample, settings)
-        finally:
-            torch.set_num_threads(threads)
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _for_numbers(sample: Sample, settings: dict[str, Any]) -> Predictor:
