@@ -36,6 +36,7 @@ class JobContext:
     log: Path
     command_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     versions: dict[str, str] = field(default_factory=library_versions)
+    worker_number: int = 0
     prefix: str = sys.prefix
     path: tuple[str, ...] = field(default_factory=lambda: tuple(map(os.path.abspath, sys.path)))
 
@@ -154,7 +155,8 @@ def run_isolated(job: bytes, is_apart: bool, context: JobContext) -> Outcome:
                 spare = _spares.pop(context.resources.threads, None)
                 _workers[slot] = spare or Worker(context)
             worker = _workers[slot]
-        outcome = worker.run(job, context)
+            number = os.getpid() + list(_workers).index(slot)  # Dask may have several processes
+        outcome = worker.run(job, replace(context, worker_number=number))
         if not worker.should_retry:
             break
     return outcome

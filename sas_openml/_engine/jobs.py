@@ -7,6 +7,9 @@ from typing import Any, Protocol
 
 from sas_openml._core.kinds import Status
 
+WORKER_NUMBER = "SAS_OPENML_WORKER"
+"""The environment variable in which a job finds its worker's number."""
+
 
 class Job(Protocol):
     """Small enough to send to a worker. What it returns is sent back."""

@@ -20,7 +20,7 @@ from sas_openml._config.fingerprint import library_versions
 from sas_openml._core.errors import describe
 from sas_openml._core.kinds import Status
 from sas_openml._engine.isolation import JobContext
-from sas_openml._engine.jobs import Outcome
+from sas_openml._engine.jobs import WORKER_NUMBER, Outcome
 
 _PR_SET_PDEATHSIG = 1
 
@@ -29,6 +29,7 @@ def _work(pipe: Connection, pickled: bytes, context: JobContext, folders: list[s
     if differing := dict(library_versions().items() - context.versions.items()):
         return Outcome(Status.FAILED, f"this worker's libraries are not the command's: {differing}")
     sys.path[:], os.environ["PYTHONPATH"] = folders, os.pathsep.join(folders)
+    os.environ[WORKER_NUMBER] = str(context.worker_number)
     with context.log.open("ab") as log:
         for descriptor in (1, 2):
             os.dup2(log.fileno(), descriptor)

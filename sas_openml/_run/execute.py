@@ -34,11 +34,12 @@ def execute(plan: Plan, directory: Path, watcher: Watcher | None) -> None:
     store, tracker = Store(directory / "store"), Tracker(directory, watcher)
     datasets, salts = stage(plan, store), _salts(plan, store)
     recorder, folds = Recorder(directory, plan, datasets), []
+    device = _device(plan, datasets, directory)
     for dataset in datasets:
         if dataset.record.error:
             tracker.fail(dataset.name, f"{dataset.name}: {dataset.record.error}")
         loss = dataset.task.loss(plan.loss)
-        context = RunContext(store, loss, plan.loss_id(loss), plan.resources.threads, salts)
+        context = RunContext(store, loss, plan.loss_id(loss), plan.resources.threads, salts, device)
         for staged in dataset.folds:
             run = _FoldRun(plan, context, dataset, staged)
             tracker.expect(dataset.name, titles := run.titles(), staged.n_train)
@@ -48,6 +49,13 @@ def execute(plan: Plan, directory: Path, watcher: Watcher | None) -> None:
         _engine.execute(queue, plan.resources, directory)
     if left := tracker.progress.total.left:
         raise ConnectionError(f"the scheduler ended with {left} units left")
+
+
+def _device(plan: Plan, datasets: Sequence[StagedDataset], directory: Path) -> str:
+    tasks = (one.task for one in datasets if one.folds and not one.matrices)
+    members = [*plan.methods, plan.control, *(one for task in tasks for one in plan.learners(task))]
+    is_asked = any(member and member.device == "auto" for member in members)
+    return _engine.workers_device(plan.resources, directory) if is_asked else "cpu"
 
 
 def _salts(plan: Plan, store: Store) -> dict[str, str]:

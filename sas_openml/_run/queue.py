@@ -64,6 +64,8 @@ class FoldQueue:
                 stored = Artefact({"status": outcome.status, "error": outcome.error})
                 store.put(key, stored)
                 log.warning("%s, %s failed: %s", fold.name, title, outcome.error)
+            elif reason := stored.meta.get("stands_in"):
+                log.warning("%s, %s: computed on the CPU, since %s.", fold.name, title, reason)
             else:
                 log.debug("%s, %s: computed", fold.name, title)
             record = FitRecord(**stored.meta)
@@ -82,7 +84,7 @@ class FoldQueue:
             for job in jobs:
                 for key, title in list(job.results.items()):
                     stored = job.context.store.find(key)
-                    if stored and not (self._retry and stored.meta["status"] != Status.OK):
+                    if stored and not (self._retry and _is_provisional(stored)):
                         self._count(fold, title, FitRecord(**stored.meta), None)
                         del job.results[key]
                 if job.results:
@@ -94,3 +96,7 @@ class FoldQueue:
         failure = None if record.status is Status.OK else f"{fold.name}, {title}: {record.error}"
         self._tracker.count(fold.dataset, title, failure, seconds)
         fold.titles.remove(title)
+
+
+def _is_provisional(stored: Artefact) -> bool:
+    return stored.meta["status"] != Status.OK or "stands_in" in stored.meta

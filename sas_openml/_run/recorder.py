@@ -96,6 +96,7 @@ class Recorder:
             (self._directory / "trials.csv").unlink(missing_ok=True)
         manifest.tuned = sorted({trial["summary:method"] for trial in trials})
         manifest.used = dict(sorted(manifest.used.items()))
+        manifest.devices = dict(sorted(manifest.devices.items()))
         settings = manifest.experiment | {"versions": manifest.versions}
         self._write("experiment.yaml", yaml.safe_dump(settings, sort_keys=False))
         self._write("run.json", manifest.model_dump_json(indent=1))
@@ -138,6 +139,8 @@ class Recorder:
             self._rows["trials"].append(name | summary | trial | name)
         if "used" in meta:
             manifest.used[label] = sorted({*manifest.used.get(label, ()), *meta["used"]})[::-1]
+        if "device" in meta:
+            manifest.devices[label] = sorted({*manifest.devices.get(label, ()), meta["device"]})
         if "processor" in meta:
             manifest.processors = sorted({*manifest.processors, meta["processor"]})
 

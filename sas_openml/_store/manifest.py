@@ -115,6 +115,8 @@ class Manifest(BaseModel):
     """For each method, a hash or a version of each module and library behind it."""
     processors: list[str] = []
     """Those on which networks were trained."""
+    devices: dict[str, list[str]] = {}
+    """For each network, the kinds of device on which its results were really computed."""
 
     @classmethod
     def read(cls, directory: Path) -> "Manifest":
