@@ -1,4 +1,4 @@
-"""What each method's gain costs, set against mixing single learners at random."""
+"""What each method's gain costs, set against random mixes of what does not look at the row."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,7 +12,7 @@ from sas_openml._analysis.scores import by_dataset, over_baseline, pooled, with_
 from sas_openml._analysis.study import Study
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.kinds import Kind
-from sas_openml._core.scores import saving
+from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS, saving
 
 _POINT = ["price", "improvement"]
 
@@ -41,17 +41,23 @@ class Frontier:
     curves: pd.DataFrame
     """`price` and `improvement` by `method` and `step`, as price weighs more and more."""
     hull: Floats
-    """Price and improvement of the best mixes of learners, of shape (corners, 2)."""
+    """Price and improvement of the best random mixes of the learners, the refitted single best and
+    the points of `fixed_mix`'s curve, of shape (corners, 2)."""
 
 
 def frontier_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Frontier | None:
     """On those datasets of `scores` whose learners all have a price, if there are any."""
     scores = scores[~scores["kind"].isin([Kind.ORACLE, Kind.CONTROL])].dropna(subset="improvement")
     scores = scores.assign(price=scores[currency])
+    steps = curves_of(study, scores, currency)
+    is_learner = scores["kind"] == Kind.LEARNER
+    is_priced = scores["price"].notna()[is_learner].groupby(scores["dataset"]).all()
+    mixes = steps[steps["method"].isin(scores.loc[scores["kind"] == Kind.COMBINER, "method"])]
+    fixed = pd.concat([scores[is_learner | (scores["method"] == SINGLE_BEST_ALL_ROWS)], mixes])
     corners = {
-        name: learners.iloc[hull_corners(*learners[_POINT].to_numpy().T)].set_index("method")
-        for name, learners in scores[scores["kind"] == Kind.LEARNER].groupby("dataset", sort=False)
-        if learners["price"].notna().all()
+        name: own.iloc[hull_corners(*own[_POINT].to_numpy(float).T)].set_index("method")
+        for name, own in fixed.dropna(subset=_POINT).groupby("dataset", sort=False)
+        if is_priced.get(name)
     }
     if not (n := len(corners)):
         return None
@@ -63,12 +69,15 @@ def frontier_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Front
     mixed = np.array([np.interp(points["price"], prices, own) for own in gains.T])
     own = by_dataset(scores, "improvement").loc[list(corners), points.index]
     margins = pd.DataFrame(saving(mixed, own.to_numpy()), columns=points.index)
-    tested = points.index[points["group"] == Kind.SELECTOR].difference(CONSTANT)
+    chooses = (points["group"] == Kind.SELECTOR) | (points.index == "sas_mix")
+    tested = points.index[chooses].difference(CONSTANT)
     tests = [wilcoxon(margins[method].to_numpy()) for method in tested]
     p_values = [test["p_value"] for test in tests]
     if n == 1 and (found := study.datasets[name := scores["dataset"].iloc[0]].row_costs):
         costs, test = found
         learners = costs[corners[name].index].to_numpy()
+        # A point of a curve keeps no rows: its method's stand in, moved to that point's mean.
+        learners = learners + (corners[name]["cost"].to_numpy() - learners.mean(axis=0))
         for place, (method, price) in enumerate(points.loc[tested, "price"].items()):
             shares = [np.interp(price, prices, share) for share in np.eye(len(prices))]
             p_values[place] = test.gain(costs[method].to_numpy(), learners @ shares).p_value
@@ -78,7 +87,7 @@ def frontier_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Front
         effect=pd.Series([test["effect"] for test in tests], tested, float),
         p_holm=pd.Series(holm(p_values), tested),
     )
-    curves = _means(curves_of(study, scores, currency), ["method", "step"], n).reset_index()
+    curves = _means(steps[steps["dataset"].isin(corners)], ["method", "step"], n).reset_index()
     hull = np.column_stack([prices, gains.mean(axis=1)])
     return Frontier(currency, scores["improvement_unit"].iloc[0], n, points, curves, hull)
 

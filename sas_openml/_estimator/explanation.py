@@ -12,6 +12,7 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.scenario import Rows
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml.selectors._base import Method, Selector
+from sas_openml.selectors._fixed_mix import FixedMixCombiner
 from sas_openml.selectors._pricing import CostScale, PricedSelector
 
 _SHOWN_ROWS = 3
@@ -50,13 +51,24 @@ class Explainer:
         expected = self._expected(X, choices) if len(X) else np.empty((0, len(labels)))
         losses = {f"expected_{label}": expected[:, at] for at, label in enumerate(labels)}
         if choices is None:
-            return losses
+            return self._mix(X, labels) | losses
         others = np.where(np.arange(len(labels)) == choices[:, None], np.inf, expected)
         return {
             "runner_up": labels[others.argmin(axis=1)] if len(labels) > 1 else None,
             "margin": others.min(axis=1) - expected[np.arange(len(X)), choices],
             **self._evidence(X, labels, classes),
             **losses,
+        }
+
+    def _mix(self, X: Floats, labels: Any) -> dict[str, Any]:
+        if not isinstance(self.selector, FixedMixCombiner):
+            return {}
+        mix = self.selector.blend_
+        numbers = mix.choices(X) if len(X) else np.arange(0)
+        return {
+            "learners": np.array([", ".join(labels[subset]) for subset in mix.subsets])[numbers],
+            "persona": np.array(self.personas or [None])[numbers],
+            **{f"weight_{label}": mix.weights[numbers, at] for at, label in enumerate(labels)},
         }
 
     def _expected(self, X: Floats, choices: Ints | None) -> Floats:

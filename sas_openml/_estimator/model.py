@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.errors import InputError
 from sas_openml._core.task import Task, task_of
 from sas_openml._estimator.explanation import Explainer
@@ -116,10 +116,14 @@ class Model:
             return predictions, choices
         if not len(X):
             return predictions, None
-        found = {index: bag.predict(X) for index, bag in self.bags.items()}
-        unread = next(iter(found.values()), predictions)
-        columns = [found.get(index, unread) for index in range(len(self.router.algorithms))]
-        return np.asarray(decide(method, X, np.stack(columns, axis=1)).predictions), None
+        unread = 1 / predictions[0].size  # a valid probability too
+        columns = np.full((len(X), len(self.router.algorithms), *self.task.shape), unread)
+
+        def fill(cells: Mask) -> None:
+            for index in np.flatnonzero(cells.any(axis=0)).tolist():
+                columns[cells[:, index], index] = self.bags[index].predict(X[cells[:, index]])
+
+        return np.asarray(decide(method, X, columns, fill=fill).predictions), None
 
     def table(self, X: Floats, explained: bool = False) -> pd.DataFrame:
         """Return the answers for encoded rows as `predict` writes them."""

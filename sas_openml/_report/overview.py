@@ -85,7 +85,7 @@ def _price(frontier: Frontier) -> Table:
     ]
     title = (
         f"What each gain costs, on {count(n, 'dataset')}. The hull is the best random mix of "
-        "single learners at the same price."
+        "single learners at the same price, or of those and fixed_mix where it ran."
     )
     return Table(frontier.currency.file_name, title, points, columns, points["group"].map(HEADINGS))
 

@@ -111,7 +111,7 @@ class _FoldRun:
                 where, error = f"{self.name}, {result.answer.label}", result.record.error
                 log.warning("%s failed: %s", where, error)
                 tracker.fail(self.dataset.name, f"{where}: {error}")
-        recorder.add(self.dataset.name, state, fold.scenario, results)
+        recorder.add(self.dataset.name, state, fold.scenario, results, self.context.loss)
 
     def _fill(self) -> FoldState:
         store, data, columns = self.context.store, self.staged.data, self.columns

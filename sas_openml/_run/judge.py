@@ -73,10 +73,21 @@ def judge(fold: Fold, answers: Sequence[Answer], loss: Loss | None, seeds: range
 
 
 def price_curve(
-    fold: Fold, answer: Answer, prices: Floats, weights: Floats
+    fold: Fold, answer: Answer, prices: Floats, weights: Floats, loss: Loss | None
 ) -> Iterator[tuple[float, Result]]:
-    """Yield how a selector would have fared, had it added each weight x price to its scores."""
-    if (given := answer.decision) is None or given.scores is None:
+    """Yield how a selector would have fared, had it added each weight x price to its scores.
+
+    For a combiner's budget, the weight is the share of all learners' time that it must leave.
+    """
+    given: Any = answer.decision
+    for at, (budget, more) in enumerate(answer.meta.get("curve", {}).items()):
+        decision = Decision(given.curve_ran[at], predictions=given.curve_predictions[at])
+        record = answer.record.model_copy(
+            update={"serve_seconds": answer.record.serve_seconds + more}
+        )
+        point = replace(answer, record=record, decision=decision)
+        yield 1 - float(budget), _scored(fold, point, loss)
+    if given is None or given.scores is None:
         return
     for weight in weights.tolist():
         choices = (given.scores + weight * prices).argmin(axis=1)

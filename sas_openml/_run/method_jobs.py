@@ -13,7 +13,7 @@ import numpy as np
 
 from sas_openml._config.spec import Need
 from sas_openml._core.kinds import Status
-from sas_openml._core.scenario import Scenario
+from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._run.jobs import ResolvedSpec, StoredJob
 from sas_openml._run.tuning import Params, validation_split
 from sas_openml._store import Artefact
@@ -81,6 +81,9 @@ class MethodJob(StoredJob):
                 own["fit_seconds"] += time.perf_counter() - start
             if self.has_diagnostics and hasattr(method, "diagnostics"):
                 own["diagnostics"] = method.diagnostics(test.X)
+            if self.prices and getattr(method, "curve_budgets", ()) and not self.is_control:
+                own["curve"], points = _budget_curve(method, data, test)
+                arrays |= points
             known = {name: array for name, array in arrays.items() if array is not None}
             yield self.keys[variant.label], Artefact(meta | own, known)
 
@@ -108,6 +111,18 @@ class MethodJob(StoredJob):
             return float(data.loss.costs(held_out.target, found.predictions).mean())
 
         return self.resolved.search.run(self.resolved.spec, self.seed, cost)
+
+
+def _budget_curve(method: Any, data: TrainingData, test: Rows) -> tuple[Params, dict[str, Any]]:
+    """Return how much more time of its own each budget takes, and the decisions in that order."""
+    seconds, decisions = {}, []
+    for budget in method.curve_budgets:
+        if (other := method).budget != budget:
+            train(other := replace(method, budget=budget), data)
+        decisions.append(decide(other, test.X, test.predictions))
+        seconds[str(budget)] = len(test.X) * (other.own_seconds_ - method.own_seconds_)
+    names = ("ran", "predictions")
+    return seconds, {f"curve_{k}": np.stack([getattr(one, k) for one in decisions]) for k in names}
 
 
 def _races(method: Any, scenario: Scenario) -> bool:

@@ -15,6 +15,7 @@ from sas_openml._config.fingerprint import library_versions, summarised
 from sas_openml._core.arrays import Floats
 from sas_openml._core.files import replacing
 from sas_openml._core.kinds import Kind, Status
+from sas_openml._core.loss import Loss
 from sas_openml._core.matrix.fold import matrix_id
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.scores import ORACLE, SINGLE_BEST, SINGLE_BEST_ALL_ROWS
@@ -48,7 +49,14 @@ class Recorder:
         for stale in directory.glob("choices/*/repeat*-fold*.parquet"):
             stale.unlink()
 
-    def add(self, name: str, state: FoldState, scenario: Scenario, results: list[Result]) -> None:
+    def add(
+        self,
+        name: str,
+        state: FoldState,
+        scenario: Scenario,
+        results: list[Result],
+        loss: Loss | None,
+    ) -> None:
         dataset, record = self._manifest.datasets[name], state.record
         place: Record = {"dataset": name, "repeat": record.repeat, "fold": record.fold}
         about = {"n_test": len(scenario.test.X), "measure": dataset.measure}
@@ -72,7 +80,9 @@ class Recorder:
         if len(self._open[name]) == len(dataset.folds):
             folds = self._open.pop(name)
             if all(fold.scenario for fold in dataset.folds):
-                self._close(name, *zip(*(folds[number] for number in sorted(folds)), strict=True))
+                self._close(
+                    name, loss, *zip(*(folds[number] for number in sorted(folds)), strict=True)
+                )
 
     def write(self) -> None:
         """Rows go in the experiment's order, not in the order in which workers finished."""
@@ -102,7 +112,7 @@ class Recorder:
         self._write("run.json", manifest.model_dump_json(indent=1))
         self._is_stale = False
 
-    def _close(self, name: str, states: Any, costs: Any, labels: Any) -> None:
+    def _close(self, name: str, loss: Loss | None, states: Any, costs: Any, labels: Any) -> None:
         """Add what needs all of a dataset's folds, for the methods that finished them all."""
         dataset, methods = self._manifest.datasets[name], self._manifest.methods
         dataset.matrix = matrix_id(state.record.id for state in states)
@@ -128,7 +138,7 @@ class Recorder:
                 _row(place, point) | {"weight": weight}
                 for answer in answers
                 if (answer.label, answer.kind) in pooled
-                for weight, point in price_curve(fold, answer, prices, weights)
+                for weight, point in price_curve(fold, answer, prices, weights, loss)
             ]
 
     def _add_details(self, named: Record, meta: Record) -> None:

@@ -12,13 +12,14 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from sas_openml._config.spaces import load_space, space_defaults
-from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import ABSOLUTE, LOG_LOSS
 from sas_openml.selectors._checks import check_annotations, feature_matrix, finite_array, row_codes
 
 M = TypeVar("M", bound="Method")
 R = TypeVar("R")
+Run = Callable[[Mask], Floats]
 FROM_SPACE: Any = object()
 BY_ROW = ("target", "predictions", "groups", "time", "observed", "segments", "row_prices")
 OPTIONAL_INPUTS = (*BY_ROW, "loss", "prices")
@@ -134,6 +135,14 @@ class Combiner(Method):
     def combine(self, X: ArrayLike, predictions: ArrayLike) -> Floats:
         """Blend rows x algorithms (x classes) `predictions` into shape rows (x classes)."""
         raise NotImplementedError(f"{type(self).__name__} must define combine")
+
+    def call_and_combine(self, X: Floats, run: Run) -> Floats:
+        """Answer as `combine` does. Define this to call other learners for each row.
+
+        `run` takes a mask of shape (rows, algorithms), and returns `predictions` in which only the
+        cells asked for so far mean anything. Those are the ones that it pays for.
+        """
+        return self.combine(X, run(np.asarray(getattr(self, "called_", True), bool)))
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)

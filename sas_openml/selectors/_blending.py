@@ -55,6 +55,13 @@ class GreedyEnsembleCombiner(Combiner):
         return blend(predictions, self.weights_)
 
 
+def best_weights(target: Floats, predictions: Floats, loss: Loss, rounds: int = 15) -> Floats:
+    """Return the weights of the best blend, of numbers or of probabilities."""
+    if loss.is_for_classes:
+        return mixture_weights(true_chances(target, predictions))
+    return blend_weights(target[:, None] - predictions, loss, rounds)
+
+
 def blend_weights(residuals: Floats, loss: Loss, rounds: int = 15, floor: float = 0.01) -> Floats:
     """Return non-negative weights that sum to 1, by iteratively reweighted least squares.
 

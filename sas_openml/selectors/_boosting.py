@@ -12,13 +12,7 @@ from sklearn.model_selection import KFold, PredefinedSplit
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.loss import SQUARED, Loss, Objective
 from sas_openml.selectors._base import FROM_SPACE, Combiner, Method, Selector, checked, parameters
-from sas_openml.selectors._blending import (
-    blend,
-    blend_weights,
-    mixture_weights,
-    needed,
-    true_chances,
-)
+from sas_openml.selectors._blending import best_weights, blend, needed
 from sas_openml.selectors._checks import Count, Fraction, Seed
 from sas_openml.selectors._scaling import FeatureScaler, regrets
 from sas_openml.selectors._validation import Blocks
@@ -221,25 +215,34 @@ class StackingCombiner(BoostingMethod, Combiner):
         time: Ints | None,
     ) -> Self:
         target, predictions = needed(self, target), needed(self, predictions)
+        self.weights_ = best_weights(target, predictions, loss)
+        return self.fit_correction(X, target, predictions, loss, Blocks.of(groups, time))
+
+    def fit_correction(
+        self,
+        X: Floats,
+        target: Floats,
+        predictions: Floats,
+        loss: Loss,
+        blocks: Blocks | None,
+        margin: float = 0.0,
+    ) -> Self:
+        """Learn what the blend by `weights_` misses. Given `blocks`, keep only a `sure_gain`."""
         if loss.is_for_classes:
-            self.weights_ = mixture_weights(true_chances(target, predictions))
             labels, logits = target, self._logits(predictions)
         else:
-            residuals = target[:, None] - predictions
-            self.weights_ = blend_weights(residuals, loss)
-            missed = blend(residuals, self.weights_)
+            missed = blend(target[:, None] - predictions, self.weights_)
             self.unit_ = np.abs(missed).mean() or 1.0
             labels, logits = missed / self.unit_, None
         inputs = self._inputs(X, predictions)
         self.scaler_ = FeatureScaler(inputs, keep_gaps=True)
-        features, blocks = self.scaler_(inputs), Blocks.of(groups, time)
-        folds = self._folds(blocks)
+        features, folds = self.scaler_(inputs), self._folds(blocks)
         self.correction_ = self._boost(features, labels, loss, folds, logits=logits)
         if blocks and folds is not None:
             constant = BoostedTrees([], 0 if loss.is_for_classes else loss.best_constant(labels))
             unseen = (trees.unseen(features, folds, True) for trees in (constant, self.correction_))
             before, after = (loss.costs(target, self._corrected(predictions, by)) for by in unseen)
-            if blocks.sure_gain(before - after) <= 0:
+            if blocks.sure_gain(before - after, margin) <= 0:
                 self.correction_ = constant
         self.called_ = self.weights_ > 0
         for booster in self.correction_.boosters:
@@ -249,6 +252,9 @@ class StackingCombiner(BoostingMethod, Combiner):
 
     @checked
     def combine(self, X: Floats, predictions: Floats) -> Floats:
+        return self.corrected_blend(X, predictions)
+
+    def corrected_blend(self, X: Floats, predictions: Floats) -> Floats:
         correction = self.correction_(self.scaler_(self._inputs(X, predictions)), raw=True)
         return self._corrected(predictions, correction)
 

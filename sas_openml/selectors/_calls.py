@@ -1,13 +1,13 @@
 """Train any method on the same data, and get the same kind of answer from it."""
 
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.clock import Schedule
 from sas_openml._core.loss import Loss
 from sas_openml._core.scenario import Rows
@@ -57,13 +57,16 @@ class TrainingData:
 class Decision:
     """A method's answer on some rows: a selector's choices, or a combiner's predictions."""
 
-    ran: NDArray[np.bool_]
+    ran: Mask
     """Rows x algorithms: those that the answer needs, apart from the schedule."""
     choices: Ints | None = None
     predictions: Floats | None = None
     scores: Floats | None = None
     """Rows x algorithms, from a selector that chooses its lowest score."""
     schedule: Schedule = ()
+    curve_ran: Mask | None = None
+    curve_predictions: Floats | None = None
+    """A combiner's answers under other budgets, along a first axis."""
 
     @classmethod
     def choosing(cls, choices: Ints, n_algorithms: int, scores: Floats | None = None) -> Self:
@@ -79,19 +82,32 @@ def train(method: Method, data: TrainingData) -> None:
 
 
 def decide(
-    method: Any, X: Floats, predictions: Floats | None = None, segments: Ints | None = None
+    method: Any,
+    X: Floats,
+    predictions: Floats | None = None,
+    segments: Ints | None = None,
+    fill: Callable[[Mask], None] = lambda cells: None,
 ) -> Decision:
-    """Ask a trained method about new rows. Only a combiner is shown `predictions`."""
+    """Ask a trained method about new rows. Only a combiner is shown `predictions`.
+
+    Where the learners have yet to run, `fill` writes the cells that it asks for into them.
+    """
     n_rows, n_algorithms = len(X), method.n_algorithms_
     if isinstance(method, Combiner):
         assert predictions is not None
-        blend = np.asarray(method.combine(X, predictions), dtype=np.float64)
+        ran = np.zeros((n_rows, n_algorithms), bool)
+
+        def run(wanted: Mask) -> Floats:
+            fill(wanted & ~ran)
+            ran[...] |= wanted
+            return predictions
+
+        blend = np.asarray(method.call_and_combine(X, run), dtype=np.float64)
         if blend.shape != predictions[:, 0].shape or not np.isfinite(blend).all():
             raise ValueError("combine must return one prediction per row, and no NaN or infinity")
         if blend.ndim > 1 and (blend.min() < 0 or not np.allclose(blend.sum(axis=1), 1)):
             raise ValueError("combine must return probabilities that add up to 1")
-        called = np.asarray(getattr(method, "called_", True), bool)
-        return Decision(np.broadcast_to(called, (n_rows, n_algorithms)), predictions=blend)
+        return Decision(ran, predictions=blend)
     if type(method).predict is Selector.predict:
         scores = method._valid_scores(X, segments)
         return Decision.choosing(scores.argmin(axis=1), n_algorithms, scores)

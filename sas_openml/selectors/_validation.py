@@ -85,15 +85,17 @@ class Blocks:
             nearest[asking] = others[found.take(np.arange(k), axis=1, mode="wrap")]
         return nearest
 
-    def sure_gain(self, gains: Floats) -> float:
+    def sure_gain(self, gains: Floats, margin: float = 0.0) -> float:
         """Return the rows' total gain, less what the blocks add to its margin of error.
 
-        A thousand rows in ten groups can agree by luck as easily as ten rows can.
+        A thousand rows in ten groups can agree by luck as easily as ten rows can. `margin` of
+        the rows' own standard errors are taken off as well.
         """
         centred, count = gains - gains.mean(), max(len(np.unique(self.of_row)), 2)
         by_block = np.linalg.norm(np.bincount(self.of_row, centred))
         added = by_block * np.sqrt(count / (count - 1)) - np.linalg.norm(centred)
-        return float(gains.sum() - stdtrit(count - 1, _CONFIDENCE) * max(added, 0))
+        doubt = stdtrit(count - 1, _CONFIDENCE) * max(added, 0) + margin * np.linalg.norm(centred)
+        return float(gains.sum() - doubt)
 
     def gain_on_single_best(self, scores: Floats, costs: Floats) -> float:
         """Return the `sure_gain` of choosing by scores that were made without the rows' blocks."""

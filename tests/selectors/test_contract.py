@@ -32,7 +32,8 @@ QUICK = {
 }
 LEARNING = list(QUICK)
 SELECTORS = [*LEARNING, "single_best", "best_per_segment", "random"]
-METHODS = [*SELECTORS, "ola", "knora_u", "meta_des", "average", "greedy_ensemble", "stacking"]
+COMBINERS = ["knora_u", "meta_des", "average", "greedy_ensemble", "stacking"]
+METHODS = [*SELECTORS, "ola", *COMBINERS, "fixed_mix", "sas_mix"]
 
 
 def quick(name, seed=0):

@@ -52,6 +52,8 @@ _METHODS = {
     "knora_u": Look("#44AA99", "^", True),
     "meta_des": Look("#994455", "p", True),
     "stacking": Look("#882255", "D", True),
+    "fixed_mix": Look("#004488", "h", True),
+    "sas_mix": Look("#CC3311", "*"),
 }
 _SPARE_COLOURS = ("#CC3311", "#004488", "#228833", "#EE7733", "#AA3377", "#33BBEE", "#997700")
 _SHAPES = [(marker, is_hollow) for is_hollow in (False, True) for marker in "*hdPX<>^vpDso"]
