@@ -148,7 +148,8 @@ def _routing(ranking: Ranking) -> str | None:
             f"{row['saving']:.0%} less money: {' a row in place of '.join(prices)}"
         )
     if pd.notna(row["best_price"]):
-        return f"{start} saves no money at the {ranking.title} of {row['best']}"
+        text = f"{start} saves no money at the {ranking.title} of {row['best']}"
+        return None if _budget(ranking) else text
     return (
         f"{start} gets half of the lead of {row['best']} by calling it on {row['cpt_50']:.0%} of "
         f"the rows, and has an APGR of {fixed(row['apgr'], 3)}, where chance has 0.5"

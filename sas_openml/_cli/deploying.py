@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from sas_openml._cli.settings import experiment_from
-from sas_openml._config.experiment import explain
+from sas_openml._config.experiment import Experiment, explain
 from sas_openml._config.plugin_folders import importing_from
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.dataset import Dataset
@@ -30,7 +30,7 @@ from sas_openml._estimator.recipe import DEFAULT, DEFAULT_ROUTER, LOGS, PROTOCOL
 from sas_openml._sources import Log, load, sampling_of, whole_log
 from sas_openml._store import RunFolder
 
-_WITH_ANY_SOURCE = {"command", "directory", "to", "keep_rows"}
+_WITH_ANY_SOURCE = {"command", "directory", "to", "keep_rows", "max_price"}
 _ONLY_WITH_LEARNERS = ("tables", "dataset", "loss", *PROTOCOL_KEYS)
 
 
@@ -46,6 +46,9 @@ def fit(arguments: Namespace) -> int:
         recipe, dataset = _from_model(arguments)
     else:
         recipe, dataset = _from_run(arguments, notes)
+    recipe = recipe.within(Experiment(max_price=arguments.max_price).max_price)
+    if isinstance(dataset, Log) and dataset.split is not None:
+        notes.append(f"Every instance trains, whatever its {dataset.split.name}.")
     _tell(notes)
     with _as_plain_messages(), importing_from(recipe.plugin_folders):
         model = fit_recipe(recipe, dataset)

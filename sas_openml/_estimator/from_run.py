@@ -51,6 +51,7 @@ def recipe_of(run: RunFolder, dataset: str, label: str, notes: list[str]) -> Rec
             notes.append(f"{label} has the settings that its searches chose: {json.dumps(tuned)}.")
         elif record.is_frozen and label in provenance.tuned:
             notes.append(f"{label} is untuned: a frozen matrix keeps no tuned settings.")
+        given |= {"max_price": params["max_price"]} if params.get("max_price") else {}
         wish = {"scale_target": own.get("scale_target")}
         return {"name": name, "label": label, "params": tuned | given} | wish
 

@@ -17,7 +17,7 @@ from sas_openml._estimator.explanation import Explainer
 from sas_openml._portfolio import Bag
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml.selectors._base import Combiner, Method
-from sas_openml.selectors._calls import decide
+from sas_openml.selectors._calls import Decision, decide
 
 _TEXTS = ("What is 17 times 23?", "Please write the answer in a few words.\n(A) Yes\n(B) No")
 
@@ -82,7 +82,16 @@ class Router:
                 f"{type(self.method).__name__} blends learners, and chooses none. "
                 "Fit a selector, such as sas_fast."
             )
-        return np.asarray(decide(self.method, X).choices) if len(X) else np.arange(0)
+        return np.asarray(self.decision(X).choices) if len(X) else np.arange(0)
+
+    def decision(self, X: Floats) -> Decision:
+        return decide(self.method, X, segments=segments_in(X, self.method))
+
+
+def segments_in(X: Floats, method: Method) -> Ints | None:
+    """A router whose method goes by segment has that as its first feature."""
+    is_used = getattr(method, "uses_segments", False)
+    return np.nan_to_num(X[:, 0], nan=-1).astype(np.int64) if is_used else None
 
 
 @dataclass(frozen=True)

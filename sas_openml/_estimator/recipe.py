@@ -22,7 +22,7 @@ DEFAULT = space_defaults(SPACE)
 PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip")
 LOGS = ("log", "costs", "aslib")
 """The sources that a router is fitted on."""
-DEFAULT_ROUTER = "knn"
+DEFAULT_ROUTER = "kernel_ridge"
 
 
 class Recipe(BaseModel, frozen=True):
@@ -54,6 +54,14 @@ class Recipe(BaseModel, frozen=True):
         settings = {"selector": method} | experiment.model_dump(include={"feature_costs"})
         folders = list(experiment.module_folders)
         return cls(settings=settings, seed=experiment.seed, module_folders=folders)
+
+    def within(self, max_price: float | None) -> Self:
+        """Return it with a method that keeps to this mean price, if one is given."""
+        if max_price is None:
+            return self
+        method = self.settings["selector"]
+        method = method | {"params": method.get("params", {}) | {"max_price": max_price}}
+        return self.model_copy(update={"settings": self.settings | {"selector": method}})
 
     @property
     def is_router(self) -> bool:

@@ -12,12 +12,13 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.seeds import derive_seed
 from sas_openml._estimator.fitting import made_up_rows
-from sas_openml._estimator.model import Router
+from sas_openml._estimator.model import Router, segments_in
 from sas_openml._estimator.recipe import method_entry, unfitted
 from sas_openml._sources import Log
 from sas_openml._sources.tables.featurizer import Featurizer
+from sas_openml._sources.tables.kinds import Labels
 from sas_openml.selectors._base import Combiner
-from sas_openml.selectors._calls import TrainingData, decide, train
+from sas_openml.selectors._calls import TrainingData, train
 from sas_openml.selectors._runtimes import censored, is_for_runtimes
 
 _RULED_OUT = 1e99
@@ -43,7 +44,7 @@ class RouterModel:
 
     def probe(self) -> Floats:
         """Return its scores where it has any, since they show a change sooner than choices do."""
-        decision = decide(self.router.method, self.router.with_texts(self.probes))
+        decision = self.router.decision(self.router.with_texts(self.probes))
         if decision.scores is None:
             return decision.ran.astype(np.float64)
         return np.where(np.abs(decision.scores) < _RULED_OUT, decision.scores, 0)
@@ -53,8 +54,11 @@ def fit_router(log: Log, settings: Mapping[str, Any], seed: int) -> RouterModel:
     entry = method_entry(settings["selector"])
     if isinstance(method := unfitted(entry, derive_seed(seed, "selector")), Combiner):
         raise InputError(f"{entry.label} blends predictions, and a log has none. Name a selector.")
+    if getattr(method, "uses_segments", False):
+        log = _segment_first(log, getattr(method, "uses_features", True))
     featurizer = Featurizer(log.types, log.features)
-    rows = replace(log.training(), X=featurizer.encode(log.features))
+    X = featurizer.encode(log.features)
+    rows = replace(log.training(), X=X, segments=segments_in(X, method))
     scenario = Scenario(0, 0, log.algorithms, (), rows, rows.take(np.arange(0))).ranked()
     rows = scenario.train
     data = TrainingData.of(rows, None, None if rows.prices is None else rows.prices.mean(axis=0))
@@ -63,3 +67,13 @@ def fit_router(log: Log, settings: Mapping[str, Any], seed: int) -> RouterModel:
     train(method, data)
     router = Router(featurizer, method, scenario.algorithms)
     return RouterModel(router, made_up_rows(rows.X, featurizer.categorical))
+
+
+def _segment_first(log: Log, keeps_others: bool) -> Log:
+    if (name := log.segment_column) is None:
+        raise InputError("this method goes by a known kind of instance. Name it with --segment.")
+    kept = [column for column in log.types.kept if keeps_others and column.name != name]
+    features = log.features[[other for other in log.features if keeps_others and other != name]]
+    features.insert(0, name, pd.Categorical.from_codes(log.rows.segments, log.segments))
+    types = replace(log.types, names=(name, *log.types.names), kept=(Labels(name), *kept))
+    return replace(log, types=types, features=features)

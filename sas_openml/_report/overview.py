@@ -108,6 +108,7 @@ def _routing(ranking: Ranking) -> Iterator[Table]:
         TableColumn("CPT(80%), %", "cpt_80", share),
     ]
     title = "Each selector as it turns from the cheaper algorithms to the better ones."
+    title += " Its curve ends at the run's max_price." if ranking.study.max_price else ""
     headings = rows["dataset"] if ranking.n_datasets > 1 else None
     yield Table("routing", title, rows, columns, headings)
 

@@ -41,6 +41,22 @@ def test_score_against_price_has_its_known_values(tmp_path):
     assert "72% less money: 2.80 a row in place of 10.0" in found.verdict[-1]
 
 
+@pytest.mark.parametrize(
+    ("blur", "recovered", "cpt"),
+    [
+        (1, [0, 0.5, 1, *[1.5] * 7, 1], (0.1, 0.16)),
+        # Rows that look alike are sent at random, so each half of them is a straight line.
+        (5, [0, 0.3, 0.6, 0.9, 1.2, 1.5, 1.4, 1.3, 1.2, 1.1, 1], (0.5 / 3, 0.8 / 3)),
+    ],
+)
+def test_two_algorithms_need_no_price_for_apgr_and_cpt(tmp_path, blur, recovered, cpt):
+    found = findings(tmp_path, prices=False, blur=blur)
+    measures = found.routing[["apgr", "cpt_50", "cpt_80"]]
+    assert tuple(measures.loc["near"]) == pytest.approx((np.trapezoid(recovered, dx=0.1), *cpt))
+    assert tuple(measures.loc["random mix"]) == pytest.approx((0.5, 0.5, 0.8))
+    assert found.routing["aiq"].isna().all() and "APGR" in found.verdict[-1]
+
+
 def test_the_terminal_and_the_report_end_with_a_command_that_works(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     settings = {"log": str(write_log("log.csv")), "selectors": [NEAREST], "control": None}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import running
-from support.logs import BEST, log_of, prompts
+from support.logs import BEST, PRICES, log_of, prompts
 
 from sas_openml import InputError, Router, SelectorRegressor
 
@@ -109,13 +109,71 @@ def test_a_damaged_router_is_refitted_from_its_rows_with_their_gaps():
 
 
 def test_a_router_that_no_longer_answers_as_it_did_is_not_used(monkeypatch):
-    command("fit --log log.csv --method pairwise --no-rows --to bare")
+    command("fit --log log.csv --no-rows --to bare")
     assert list(json.loads(Path("bare/model.json").read_text())["files"]) == ["fitted.pickle"]
     kind = type(Router.load("bare").method)
     scores = kind.predict_scores
     monkeypatch.setattr(kind, "predict_scores", lambda self, X: 1.01 * scores(self, X))
     with pytest.raises(InputError, match="probe rows"):
         Router.load("bare")
+
+
+def test_without_rows_a_router_keeps_no_trace_of_a_rare_word():
+    log = pd.read_csv("log.csv")
+    log.loc[log["instance"] < 3, "text"] += " zqxjkvw"
+    log.to_csv("secret.csv", index=False)
+    command("fit --log secret.csv --no-rows --to bare")
+    stored = b"".join(path.read_bytes() for path in Path("bare").iterdir())
+    assert b"zqxjkvw" not in stored and b"sonnet" not in stored
+    # It cannot tell the word from another of the same length, so a guess cannot be confirmed.
+    router, guesses = Router.load("bare"), [f"{POEM} {word}" for word in ("zqxjkvw", "jzvkxqw")]
+    right, wrong = router.featurizer.transform(pd.DataFrame({"text": guesses}))[0]
+    assert np.array_equal(right, wrong) and router.choose(POEM) == "small"
+
+
+def test_the_best_for_each_segment_needs_only_that_column():
+    command("fit --log log.csv --method best_per_segment --to segments")
+    router = Router.load("segments")
+    assert [router.choose({"task": task}) for task in BEST] == list(BEST.values())
+    with pytest.warns(UserWarning, match="unknown labels"):
+        assert router.choose("riddles") == router.algorithms[0]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fit --log big.csv --max-price 3",
+        "fit --log big.csv --max-price 3 --method best_per_segment",
+        "fit run --method ridge",
+    ],
+)
+def test_a_price_limit_holds_on_new_rows(line):
+    """Unlimited, the right choices cost 4.7 a row."""
+    log_of(prompts(1500, seed=2)).drop(columns="level").to_csv("big.csv", index=False)
+    if " run " in line:
+        found = running.run_quietly("run", log="big.csv", selectors="ridge", max_price=3).findings()
+        assert found.verdict[0].startswith("Use ridge, the best within a price of 3.00")
+    command(f"{line} --to cheap")
+    paid = pd.Series(Router.load("cheap").choose(prompts(3000, seed=3))).map(PRICES).mean()
+    assert paid == pytest.approx(3, rel=0.05)
+
+
+def test_a_scenario_gives_a_router():
+    header = "@relation r\n@attribute instance_id string\n@attribute repetition numeric\n"
+    runs = [f"{n},1,{name},{t},ok" for n in range(40) for name, t in (("a", n), ("b", 40 - n))]
+    files = {
+        "description.txt": "scenario_id: s\nperformance_measures: runtime\nmaximize: no\n"
+        "performance_type: runtime\nalgorithm_cutoff_time: 100\n",
+        "algorithm_runs.arff": f"{header}@attribute algorithm string\n@attribute runtime numeric\n"
+        "@attribute runstatus {ok,timeout}\n@data\n" + "\n".join(runs),
+        "feature_values.arff": f"{header}@attribute size numeric\n@data\n"
+        + "\n".join(f"{n},1,{n}" for n in range(40)),
+    }
+    Path("scenario").mkdir()
+    for name, text in files.items():
+        Path("scenario", name).write_text(text)
+    command("fit --aslib scenario --no-feature-costs --to solver")
+    assert [Router.load("solver").choose({"size": size}) for size in (5, 35)] == ["a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -125,6 +183,8 @@ def test_a_router_that_no_longer_answers_as_it_did_is_not_used(monkeypatch):
         ("--method knn --no-rows", "rows would remain in knn"),
         ("--loss squared", "--loss does not go with a log"),
         ("--portfolio small,huge", "large, medium, small"),
+        ("--max-price 0.5", "cheapest choices cost 1"),
+        ("--max-price free", "max_price"),
         ("--costs log.csv", "there are 2"),
     ],
 )
