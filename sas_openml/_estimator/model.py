@@ -85,13 +85,10 @@ class Router:
         return np.asarray(self.decision(X).choices) if len(X) else np.arange(0)
 
     def decision(self, X: Floats) -> Decision:
-        return decide(self.method, X, segments=segments_in(X, self.method))
-
-
-def segments_in(X: Floats, method: Method) -> Ints | None:
-    """A router whose method goes by segment has that as its first feature."""
-    is_used = getattr(method, "uses_segments", False)
-    return np.nan_to_num(X[:, 0], nan=-1).astype(np.int64) if is_used else None
+        """A method that goes by segment has that as its first feature."""
+        if not getattr(self.method, "uses_segments", False):
+            return decide(self.method, X)
+        return decide(self.method, X, segments=np.nan_to_num(X[:, 0], nan=-1).astype(np.int64))
 
 
 @dataclass(frozen=True)

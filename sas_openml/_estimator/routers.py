@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._core.arrays import Floats
+from sas_openml._core.encoding import learn_categories
 from sas_openml._core.errors import InputError
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.seeds import derive_seed
 from sas_openml._estimator.fitting import made_up_rows
-from sas_openml._estimator.model import Router, segments_in
+from sas_openml._estimator.model import Router
 from sas_openml._estimator.recipe import method_entry, unfitted
 from sas_openml._sources import Log
 from sas_openml._sources.tables.featurizer import Featurizer
@@ -54,11 +55,10 @@ def fit_router(log: Log, settings: Mapping[str, Any], seed: int) -> RouterModel:
     entry = method_entry(settings["selector"])
     if isinstance(method := unfitted(entry, derive_seed(seed, "selector")), Combiner):
         raise InputError(f"{entry.label} blends predictions, and a log has none. Name a selector.")
-    if getattr(method, "uses_segments", False):
+    if getattr(getattr(method, "selector", method), "uses_segments", False):
         log = _segment_first(log, getattr(method, "uses_features", True))
     featurizer = Featurizer(log.types, log.features)
-    X = featurizer.encode(log.features)
-    rows = replace(log.training(), X=X, segments=segments_in(X, method))
+    rows = replace(log.training(), X=featurizer.encode(log.features))
     scenario = Scenario(0, 0, log.algorithms, (), rows, rows.take(np.arange(0))).ranked()
     rows = scenario.train
     data = TrainingData.of(rows, None, None if rows.prices is None else rows.prices.mean(axis=0))
@@ -76,4 +76,6 @@ def _segment_first(log: Log, keeps_others: bool) -> Log:
     features = log.features[[other for other in log.features if keeps_others and other != name]]
     features.insert(0, name, pd.Categorical.from_codes(log.rows.segments, log.segments))
     types = replace(log.types, names=(name, *log.types.names), kept=(Labels(name), *kept))
-    return replace(log, types=types, features=features)
+    # The featurizer numbers labels in its own order.
+    codes = pd.Categorical(features[name], learn_categories(features)[name]).codes
+    return replace(log, types=types, features=features, rows=replace(log.rows, segments=codes))

@@ -16,8 +16,8 @@ def prompts(rows=240, seed=0):
     random = np.random.default_rng(seed)
     tasks = random.choice(list(WORDS), rows)
     texts = [
-        f"Please help with the {' and '.join(random.choice(WORDS[task], 4))} in case {seed}{row}"
-        for row, task in enumerate(tasks)
+        f"Please help with the {' and '.join(random.choice(WORDS[task], 4))} in case {case}"
+        for task, case in zip(tasks, random.integers(100_000, size=rows), strict=True)
     ]
     level = random.uniform(0, 1, rows).round(3)
     return pd.DataFrame({"instance": range(rows), "task": tasks, "text": texts, "level": level})
