@@ -25,7 +25,7 @@ def read_long(table: Roles, given: Mapping[str, str], source: TableSource) -> Ou
         raise _lacks("algorithm", columns)
     which, algorithms = codes_of(table.take(algorithm, "algorithm"), "algorithm")
     if len(algorithms) < 2:
-        raise InputError(f"it has only the algorithm {algorithms[0]!r}, so nothing to choose.")
+        raise InputError(f"it has no choice to make: its algorithms are {[*algorithms]}.")
     measure, is_score = _measure(table.unused, given)
     values = numbers(table, measure, "score" if is_score else "cost")
     price = find_role("price", table.unused, given)
@@ -93,8 +93,8 @@ def _instances(
     table: Roles, given: Mapping[str, str], which: Ints, source: TableSource
 ) -> tuple[Ints, pd.Series | None, pd.DataFrame]:
     """Return each call's instance, and each instance's id and columns as of its first call."""
-    columns = table.unused
-    prompts = called(PROMPT, columns) or [name for name in columns if name in source.text]
+    columns, texts = table.unused, [*map(loosely, source.text)]
+    prompts = called(PROMPT, columns) or [c for c in columns if loosely(c) in texts]
     frame = pd.DataFrame({name: table.take(name, "feature") for name in columns}, copy=False)
     shared_ids = [name for name in called("id", columns) if not frame[name].is_unique]
     key = find_role("instance", columns, given) or next(iter(shared_ids), None)
@@ -125,6 +125,6 @@ def codes_of(column: pd.Series, required: str = "") -> tuple[Ints, pd.Index]:
     """Number a column's cells by their sorted text, in which a gap is empty."""
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     tidy, labels = pd.factorize(as_text(pd.Series(distinct)).fillna(""), sort=True)
-    if required and labels[0] == "":
+    if required and "" in labels[:1]:
         raise InputError(f"its data row {tidy[codes].argmin() + 1} has no {required}.")
     return tidy[codes], labels

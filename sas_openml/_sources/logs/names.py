@@ -50,7 +50,7 @@ def find_role(role: str, columns: list[str], given: Mapping[str, str]) -> str | 
         return columns[find_column(columns, given[role], role)] if given[role] else None
     free = [name for name in columns if words(name) not in map(words, given.values())]
     found = called(role, free) or called(_ROLES[role], free)
-    if len(found) > 1:
+    if len(set(found)) > 1:
         raise InputError(
             f"both {found[0]!r} and {found[1]!r} may be the {role}. Say which, as in "
             f"--columns {role}={found[0]}."

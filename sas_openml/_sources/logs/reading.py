@@ -156,6 +156,8 @@ def _log(
     source: TableSource,
 ) -> Log:
     notes, measured = table.notes, np.flatnonzero(~np.isnan(found.values).all(axis=1))
+    if not len(measured):
+        raise InputError("none of its calls has a result.")
     if lost := len(found.values) - len(measured):
         notes.append(f"{lost:,} instances have no result at all, and were left out.")
     rows = measured[usable_rows(np.zeros(len(measured)), name, sampling, notes)]

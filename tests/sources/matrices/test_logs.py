@@ -188,7 +188,8 @@ def test_the_cheaper_of_two_equals_comes_first(read, calls):
         (lambda d: d.assign(model=d["model"].mask(d.index == 4)), "row 5 has no algorithm"),
         (lambda d: d.assign(prompt=d["prompt"].mask(d.index == 2)), "row 3 has no instance"),
         (lambda d: d.assign(price=-1), "negative price"),
-        (lambda d: d[::2], "only the algorithm 'small'"),
+        (lambda d: d[::2], "its algorithms are .'small'"),
+        (lambda d: d[:0], "no choice to make"),
     ],
 )
 def test_what_is_unclear_is_refused(read, calls, change, words):
@@ -200,6 +201,12 @@ def test_what_is_unclear_is_refused(read, calls, change, words):
 def test_instances_must_match_the_log(read, calls, ids, words):
     with pytest.raises(InputError, match=words):
         read(calls.assign(instance=calls["size"]), instances=pd.DataFrame({"instance": ids}))
+
+
+def test_a_very_long_prompt_is_read(tmp_path, read, calls):
+    calls.loc[:1, "prompt"] = 'Sum up "this":\n' * 20_000
+    calls.to_csv(tmp_path / "calls.csv", index=False)
+    assert len(scored(read(tmp_path / "calls.csv"))) == N
 
 
 def test_the_example_loses_no_prompt(read):

@@ -22,6 +22,7 @@ _BLOCK = 2**21
 
 def read_delimited(file: TextIO, keys: Sequence[str], n_lines: int) -> Iterator[RawTable]:
     """pyarrow reads a plain block of lines. From the first that is not, `csv` reads on."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * _BLOCK))  # a prompt may be a whole book
     head = list(islice(file, HEAD))
     separator = _separator(head, keys)
     header = find_header(_lines(chain(head, _keeping(file, head)), separator, 1), keys)
