@@ -1,9 +1,9 @@
 """How to compute: run jobs in isolation, here or on a cluster."""
 
-from sas_openml._engine.devices import own_card, workers_device
+from sas_openml._engine.devices import workers_device
 from sas_openml._engine.execution import check_backend, execute
 from sas_openml._engine.isolation import head_start
-from sas_openml._engine.jobs import Job, JobQueue, Outcome, Resources
+from sas_openml._engine.jobs import Job, JobQueue, Outcome, Resources, own_card
 
 __all__ = [
     "Job",

@@ -1,13 +1,12 @@
-"""Whether the workers have a GPU, and which card each takes. Only workers load torch."""
+"""Whether the workers have a GPU. Only they load torch."""
 
-import os
 import sys
 from pathlib import Path
 
 from sas_openml._config.fingerprint import library_versions
 from sas_openml._core.errors import InputError
 from sas_openml._engine.execution import execute
-from sas_openml._engine.jobs import WORKER_NUMBER, Job, Outcome, Resources
+from sas_openml._engine.jobs import Job, Outcome, Resources
 
 _DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")  # NVIDIA's, AMD's, and that of WSL
 
@@ -22,12 +21,6 @@ def workers_device(resources: Resources, directory: Path) -> str:
         return "cuda" if "gpu" in str(resources.slurm).lower() else "cpu"
     execute(question := _HasCard(), resources, directory)
     return "cuda" if question.answer else "cpu"
-
-
-def own_card() -> str | None:
-    """In a worker that has loaded torch, name its card. Workers take the cards in turn."""
-    cuda, number = sys.modules["torch"].cuda, int(os.environ[WORKER_NUMBER])
-    return f"cuda:{number % cuda.device_count()}" if cuda.is_available() else None
 
 
 class _HasCard:

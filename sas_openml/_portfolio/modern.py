@@ -1,18 +1,19 @@
 """RealMLP, TabM and XGBoost, from the packages of the `modern` extra."""
 
 import os
+import re
 import warnings
 from abc import abstractmethod
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 from sas_openml._core.arrays import Floats
+from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Objective
 from sas_openml._portfolio.learner import Predictor, Sample
 from sas_openml._portfolio.strong.base import CHUNK_ROWS, Rescaled, StrongLearner
@@ -61,6 +62,13 @@ class _MakersNetwork(StrongLearner):
     @abstractmethod
     def train(self, train: Sample, check: Sample, **settings: Any) -> Predictor: ...
 
+    def check(self, label: str) -> None:
+        super().check(label)
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", str(self.chosen.get("device", "auto"))):
+            raise InputError(
+                f"the learner {label!r}: device must be auto, cpu, mps, cuda or cuda:N."
+            )
+
     def fit_scaled(self, sample: Sample, **settings: Any) -> Predictor:
         import torch
 
@@ -79,6 +87,8 @@ class RealMlp(_MakersNetwork, name="realmlp"):
     libraries = ("torch", "pytabkit", "pytorch_lightning")
 
     def train(self, train: Sample, check: Sample, **settings: Any) -> Predictor:
+        from unittest.mock import patch
+
         from pytabkit import RealMLP_TD_Classifier, RealMLP_TD_Regressor
 
         if self.has_classes:  # its makers advise against smoothing labels for log loss
@@ -129,7 +139,7 @@ class TabM(_MakersNetwork, name="tabm"):
         least, best_epoch, best = np.inf, 0, deepcopy(model.state_dict())
         for epoch in range(settings["most_epochs"]):
             model.train()
-            for rows in torch.randperm(len(y)).split(min(1024, max(32, len(y) // 64))):
+            for rows in torch.split(torch.randperm(len(y)), min(1024, max(32, len(y) // 64))):
                 optimiser.zero_grad()
                 _members_loss(fitted.outputs(X[rows.numpy()]), y[rows], train).mean().backward()
                 optimiser.step()

@@ -183,14 +183,15 @@ def _manifest(plan: Plan, datasets: Sequence[StagedDataset]) -> Manifest:
     references[ORACLE] = Kind.ORACLE
     for dataset in datasets:
         dataset.record.folds = [FoldRecord(repeat=f.repeat, fold=f.fold) for f in dataset.folds]
+    learners = plan.learners(fitted[0].task) if fitted else ()
     return Manifest(
         experiment=plan.settings(),
         versions=library_versions(),
-        learners=records(plan.learners(fitted[0].task) if fitted else ()),
+        learners=records(learners),
         methods=records(plan.methods)
         | {name: MethodRecord(name=name, kind=kind) for name, kind in references.items()},
         datasets={dataset.name: dataset.record for dataset in datasets},
-        code={method.label: summarised(method.code) for method in plan.methods},
+        code={one.label: summarised(one.code) for one in (*learners, *plan.methods)},
     )
 
 

@@ -112,7 +112,7 @@ class Manifest(BaseModel):
     tuned: list[str] = []
     """The learners and methods for which a search really ran."""
     code: dict[str, dict[str, str]] = {}
-    """For each method, a hash or a version of each module and library behind it."""
+    """For each learner and method, a hash or a version of each module and library behind it."""
     processors: list[str] = []
     """Those on which networks were trained."""
     devices: dict[str, list[str]] = {}

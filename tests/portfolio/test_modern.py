@@ -98,3 +98,9 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pytabkit", None)
     with pytest.raises(InputError, match=r"'realmlp' needs pytabkit.*\[modern\]"):
         resolve_learner(Entry(name="realmlp"), Regression())
+
+
+def test_a_device_that_cannot_be_is_refused():
+    pytest.importorskip("tabm")
+    with pytest.raises(InputError, match="device must be auto"):
+        resolve_learner(Entry(name="tabm", params={"device": "gpu"}), Regression())

@@ -139,7 +139,7 @@ def _most_likely(sample: Sample, few: Sample) -> tuple[Basis, Floats]:
     low, middle, high = np.reshape(spans, (-1, 3)).T
     skewed = np.flatnonzero(high - middle > 2 * (middle - low))
     inputs: Basis = plain
-    least, logs, columns = found.fun * len(y) / 10, found.x, []
+    least, logs, columns = found.fun * len(y) / 10, found.x, list[int]()
     for at in skewed[np.argsort(-logs[skewed], kind="stable")][:_MOST_LOGARITHMS]:
         trial = _LogInputs.learn(sample, plain, [*columns, plain.numbers[at]])
         if trial(few.X).shape[1] == count:  # rounding may have merged a column's values
