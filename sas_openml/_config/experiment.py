@@ -25,6 +25,7 @@ DEFAULT_PORTFOLIO = PORTFOLIOS["strong"]
 _SELECTORS = (
     "sas_plus, sas_fast, sas, rf_regression, single_best, random, oracle, average, stacking"
 )
+_LOG_SELECTORS = "kernel_ridge, ridge, knn, best_per_segment, single_best, random, oracle"
 
 
 def _as_list(value: Any) -> Any:
@@ -116,7 +117,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     portfolio: Annotated[Entries, Field(default="strong")]
     """Learners by name or import path, or the sets strong and paper. Of a matrix, those to use."""
     selectors: Annotated[Entries, Field(default=_SELECTORS)]
-    """Methods, by name or import path."""
+    """Methods, by name or import path. Logs have their own default."""
     control: str | None = "knn"
     """The selector that is also fitted on shuffled features, or null for none."""
     loss: AnyLoss | None = None
@@ -224,6 +225,8 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
         # A ready matrix may well have an algorithm that is called "strong": see `subset`.
         fits_learners = sources & {"tasks", "suites", "tables"}
         only_picks = sources & {"costs", "log", "matrix"} and not fits_learners
+        if value is _SELECTORS and sources == {"log"}:
+            value = _LOG_SELECTORS
         has_presets = info.field_name == "portfolio" and not only_picks
         return spelled_out(_as_names(value), PORTFOLIOS if has_presets else {})
 

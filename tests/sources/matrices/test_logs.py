@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support.running import command
+from support.running import command, run_quietly
 
 from sas_openml import InputError
 
@@ -209,9 +209,11 @@ def test_a_very_long_prompt_is_read(tmp_path, read, calls):
     assert len(scored(read(tmp_path / "calls.csv"))) == N
 
 
-def test_the_example_loses_no_prompt(read):
-    matrix = read("demo:made_up_log")
-    assert sum(len(one.test.X) for one in matrix.scenarios()) == 440
+def test_the_example_loses_no_prompt_and_is_routed_by_default(tmp_path):
+    table = run_quietly(tmp_path, log="demo:made_up_log").table.groupby("method")
+    assert set(table["n_test"].sum()) == {440}
+    scores = table["score"].mean()
+    assert scores[["kernel_ridge", "best_per_segment"]].min() > scores["single_best"] + 0.05
 
 
 @pytest.mark.parametrize(
