@@ -60,12 +60,15 @@ class Router:
             for note in notes:
                 warnings.warn(note, stacklevel=2)
             return np.array(self.algorithms)[self.choices(X)]
+        rows = rows.to_dict() if isinstance(rows, pd.Series) else rows
         names = [column.name for column in self.featurizer.types.kept]
         if isinstance(rows, str) and len(names) == 1:
             rows = {names[0]: rows}
-        if not isinstance(rows, Mapping | pd.Series):
+        if not isinstance(rows, Mapping):
             raise InputError(f"give a mapping or a DataFrame with {', '.join(map(repr, names))}.")
-        return str(self.choose(pd.DataFrame([dict(rows)], dtype=object))[0])
+        # With no types for pandas to infer, this frame is made several times more quickly.
+        cells, columns = np.fromiter(rows.values(), object), pd.Index(rows.keys(), object)
+        return str(self.choose(pd.DataFrame(cells[None], None, columns, object))[0])
 
     def with_texts(self, probes: Floats) -> Floats:
         """Add some made-up texts to encoded probe rows, so that their encoding is checked too."""
