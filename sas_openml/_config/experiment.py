@@ -23,7 +23,8 @@ from sas_openml._core.loss import Loss
 SOURCES = ("tasks", "suites", "tables", "predictions", "costs", "log", "aslib", "matrix")
 DEFAULT_PORTFOLIO = PORTFOLIOS["strong"]
 _SELECTORS = (
-    "sas_plus, sas_fast, sas, rf_regression, single_best, random, oracle, average, stacking"
+    "sas_plus, sas_fast, sas, rf_regression, single_best, random, oracle, average, stacking, "
+    "fixed_mix, sas_mix"
 )
 _LOG_SELECTORS = "kernel_ridge, ridge, knn, best_per_segment, single_best, random, oracle"
 

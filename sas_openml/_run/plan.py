@@ -104,9 +104,12 @@ def plan_of(e: Experiment) -> Plan:
 
 
 def completed(e: Experiment) -> Experiment:
-    """Give it its folder and, if it names no portfolio, the one that this folder's run recorded."""
+    """Add its folder, the default refit and, if it names none, the portfolio of that folder."""
     out = (e.out or _default_folder(e)).expanduser()
     update: dict[str, Any] = {"out": out}
+    if e.fits_learners and "selectors" not in e.model_fields_set:
+        refit = Entry(name=SINGLE_BEST_ALL_ROWS, label=SINGLE_BEST_ALL_ROWS)
+        update["selectors"] = (*e.selectors, refit)
     if e.fits_learners and "portfolio" not in e.model_fields_set:
         with suppress(OSError, ValueError, LookupError, TypeError):  # a new or damaged run
             recorded = json.loads((out / "run.json").read_bytes())
