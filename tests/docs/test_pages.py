@@ -84,9 +84,15 @@ def test_every_key_and_column_is_described():
     assert [name for name in names if f"`{name}`" not in text] == []
 
 
-def test_the_example_selector_is_shown_as_it_is():
-    code = (ROOT / "docs" / "example-selector" / "tree_selector.py").read_text("utf-8")
-    assert code in blocks(ROOT / "docs" / "extending.md", "python")
+@pytest.mark.parametrize(
+    ("page", "file"),
+    [
+        ("extending.md", "docs/example-selector/tree_selector.py"),
+        ("deploying.md", "tests/estimator/litellm_example.py"),
+    ],
+)
+def test_an_example_that_is_tested_elsewhere_is_shown_as_it_is(page, file):
+    assert (ROOT / file).read_text("utf-8") in (ROOT / "docs" / page).read_text("utf-8")
 
 
 @pytest.mark.parametrize("package", ["sas_openml", "sas_openml.selectors", "sas_openml.testing"])
