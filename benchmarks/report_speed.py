@@ -2,7 +2,7 @@
 
     python benchmarks/report_speed.py [RUN_FOLDER ...] > benchmarks/results/report_speed.txt
 
-Without a folder it generates a run with every kind of table: 10 folds, the default portfolio, two
+Without a folder it generates a run with every kind of table: 10 folds, nine learners, two
 networks among 12 methods, and learning curves.
 """
 
@@ -14,7 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from sas_openml._config.experiment import DEFAULT_PORTFOLIO
+from sas_openml import Results
+from sas_openml._config.entry import PORTFOLIOS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.synthetic_run import SyntheticRun, numbered
@@ -40,7 +41,7 @@ def measure(folders: list[Path], to: Path) -> None:
     before, start = os.times(), time.perf_counter()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     elapsed, after = time.perf_counter() - start, os.times()
-    print(f"datasets        {sum(path.is_dir() for path in (to / 'tables').iterdir())}")
+    print(f"datasets        {sum(Results.load(run).table['dataset'].nunique() for run in folders)}")
     print(f"figures         {len(list(to.rglob('*.pdf')))}")
     print(f"tables          {len(list(to.rglob('*.csv')))}")
     print(f"elapsed         {elapsed:.1f} s")
@@ -51,7 +52,9 @@ def measure(folders: list[Path], to: Path) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        run = SyntheticRun(numbered(40), SKILLS, DEFAULT_PORTFOLIO, folds=10, rows=500, curves=True)
+        run = SyntheticRun(
+            numbered(40), SKILLS, PORTFOLIOS["paper"], folds=10, rows=500, curves=True
+        )
         folders = [Path(name) for name in sys.argv[1:]] or [run.write(Path(scratch, "run"))]
         measure(folders, Path(scratch, "report"))
 

@@ -32,6 +32,9 @@ selectors:
   - average
   - greedy_ensemble
   - stacking
+  - fixed_mix
+  - sas_mix
+  - single_best_all_rows
 tables:
   # Measured: a screen of Buchwald-Hartwig reactions. MIT.
   - name: aryl_amination

@@ -57,10 +57,11 @@ def test_a_slip_among_numbers_does_not_make_them_classes(read):
 
 
 def test_na_is_a_gap_only_where_a_file_has_no_other(read):
-    labels = ["EU", "NA", "AS"] * 5
-    assert read(labels, "parquet").classes == ("AS", "EU", "NA")
-    assert read(labels, table={"categorical": "y"}).classes == ("AS", "EU", "NA")
-    assert read(labels).classes == ("AS", "EU")
+    assert read(["EU", "NA", "AS"] * 5).classes == ("AS", "EU", "NA")
+    labels = ["YES", "NA", "NO"] * 5
+    assert read(labels, "parquet").classes == ("NA", "NO", "YES")
+    assert read(labels, table={"categorical": "y"}).classes == ("NA", "NO", "YES")
+    assert read(labels).classes == ("NO", "YES")
     assert "'NA' was taken for a gap" in " ".join(read(labels).origin.notes)
 
 

@@ -174,15 +174,15 @@ class Roles:
         return np.asarray(numbers)
 
     def _read_classes(self, column: pd.Series, is_gap: Any = None) -> Floats:
-        """NA is a gap among numbers, and in a file that has no other way to write one."""
+        """NA is a gap among numbers, and in a file that has no other way to write one.
+
+        Among codes such as EU and AS, it is one more code.
+        """
         name, text = self.target_name, as_text(column)
-        gaps = ("?", "nan") if self._table.has_types else () if text.hasnans else GAPS
-        if (
-            text.drop_duplicates()
-            .dropna()
-            .str.fullmatch(r"(?i)[-\d.,?]+|true|false|#?n/?an?")
-            .all()
-        ):
+        spelt = text.drop_duplicates().dropna().str
+        gaps = () if text.hasnans or spelt.fullmatch(r"(?!NO$|OK$)[A-Z]{2,5}").all() else GAPS
+        gaps = ("?", "nan") if self._table.has_types else gaps
+        if spelt.fullmatch(r"(?i)[-\d.,?]+|true|false|#?n/?an?").all():
             gaps = GAPS
         if name in self._categorical or column.dtype == "category":
             gaps = ()
