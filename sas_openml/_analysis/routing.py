@@ -54,7 +54,7 @@ def _against_price(study: Study, dataset: DatasetRuns, scores: pd.DataFrame) -> 
 
 def _of_two(dataset: DatasetRuns, scores: pd.DataFrame) -> Iterator[_Row]:
     singles = scores[scores["kind"] == Kind.LEARNER].sort_values("cost")
-    if len(singles) != 2 or not saving(*singles["cost"], dataset.record.unit):
+    if len(singles) != 2 or not saving(singles["cost"].min(), singles["cost"].max(), ""):
         return
     strong = singles["method"].iloc[0]
     selectors = scores.loc[scores["kind"] == Kind.SELECTOR, "method"]

@@ -185,7 +185,7 @@ def _repeats(model: Model | RouterModel, probed: Floats) -> bool:
 
 
 def _check_no_rows(recipe: Recipe, model: Model | RouterModel) -> None:
-    names, instead = [], "kernel_ridge or ridge"
+    names, instead = list[str](), "kernel_ridge or ridge"
     if isinstance(model, Model):
         names += _learners_with_rows(recipe, model)
         instead = (

@@ -47,9 +47,9 @@ class Router:
         return ModelFolder.open(Path(directory)).model().router
 
     @overload
-    def choose(self, rows: pd.DataFrame) -> NDArray[np.str_]: ...
-    @overload
     def choose(self, rows: str | Mapping[str, Any]) -> str: ...
+    @overload
+    def choose(self, rows: pd.DataFrame) -> NDArray[np.str_]: ...
     def choose(self, rows: Any) -> Any:
         """Return one name for a mapping from columns to values, and one a row for a DataFrame.
 

@@ -62,7 +62,7 @@ def read_log(path: Path, types: dict[str, Any]) -> Log:
     table = pd.read_parquet(path)
     keys = [name for name in table if not name.startswith(_PREFIX)]
     rows = Rows(np.empty(len(table)), **{key: np.array(table.pop(key).tolist()) for key in keys})
-    facts = {k: tuple(v) if isinstance(v, list) else v for k, v in table.attrs.items()}
+    facts: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in table.attrs.items()}
     return Log(
         "rows",
         Origin(kind=SourceKind.COSTS, location=""),
