@@ -67,7 +67,7 @@ class Explainer:
         numbers = mix.choices(X) if len(X) else np.arange(0)
         return {
             "learners": np.array([", ".join(labels[subset]) for subset in mix.subsets])[numbers],
-            "persona": np.array(self.personas or [None])[numbers],
+            "persona": np.array(self.personas)[numbers] if self.personas else None,
             **{f"weight_{label}": mix.weights[numbers, at] for at, label in enumerate(labels)},
         }
 
