@@ -14,8 +14,8 @@ from support.logs import BEST, PRICES, log_of, prompts
 from sas_openml import InputError, Router, SelectorRegressor
 
 NEW = prompts(90, seed=1)
-POEM = "Please help with the sonnet and rhyme and verse and autumn in case 7"
-SUM = "Please help with the integral and prime and fraction and equation in case 8"
+POEM = "Please help with the sonnet and rhyme and verse and autumn in case 51234"
+SUM = "Please help with the integral and prime and fraction and equation in case 68012"
 OFFLINE = """
 import os, sys
 os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true")
@@ -86,9 +86,11 @@ def test_a_fresh_process_answers_without_torch():
 @pytest.mark.skipif(not find_spec("litellm"), reason="needs litellm")
 def test_litellm_sends_each_prompt_to_its_model_without_a_network():
     example = Path(__file__).with_name("litellm_example.py").read_text()
-    ask = f"llm.acompletion('auto', [{{'role': 'user', 'content': {SUM!r}}}])"
-    later = f"import asyncio; print(asyncio.run({ask}).choices[0].message.content)"
-    assert printed_by(OFFLINE + example + later) == ["Hello from small", "Hello from large"]
+    ask = "llm.acompletion('auto', [{'role': 'user', 'content': text}])"
+    more = f"import asyncio\nfor text in {[POEM, SUM]}:\n"
+    more += f"    print(asyncio.run({ask}).choices[0].message.content)"
+    names = Router.load("model").choose("Write a sonnet with a rhyme."), "small", "large"
+    assert printed_by(OFFLINE + example + more) == [f"Hello from {name}" for name in names]
 
 
 def test_a_change_in_how_text_is_encoded_is_noticed(monkeypatch):
