@@ -51,7 +51,8 @@ class MixData:
         """
         sample = thinned(self.target, _SEARCH_ROWS), thinned(self.predictions, _SEARCH_ROWS)
         alone = np.eye(len(self.prices), dtype=bool)
-        subsets, found = np.roll(alone, -self.single_best, axis=0), {}
+        subsets = np.roll(alone, -self.single_best, axis=0)
+        found: dict[bytes, tuple[Floats, float]] = {}
         while len(subsets):
             weights = np.zeros(subsets.shape)
             for row, used in zip(weights, subsets, strict=True):
@@ -129,8 +130,9 @@ class FixedMixCombiner(BoostingMethod, Combiner):
         groups: Ints | None,
         time: Ints | None,
     ) -> Self:
-        known = prices is not None and np.any(prices)
-        prices = finite_array("prices", prices if known else np.ones(costs.shape[1]), (None,))
+        if prices is None or not np.any(prices):
+            prices = np.ones(costs.shape[1])
+        prices = finite_array("prices", prices, (None,))
         if len(prices) != costs.shape[1] or prices.min() < 0:
             raise InputError(f"prices needs {costs.shape[1]} numbers, none of them negative.")
         blocks = Blocks.of(groups, time) or Blocks(np.arange(len(X)), is_ordered=False)

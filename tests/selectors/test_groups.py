@@ -77,7 +77,7 @@ def test_stacking_corrects_nothing_that_only_tells_the_group():
 
 
 @pytest.mark.parametrize("sizes", [[200], [199, 1], [100, 100], [1, 197, 1, 1]])
-@pytest.mark.parametrize("name", [*SELF_TUNING, "sas", "stacking", "meta_des"])
+@pytest.mark.parametrize("name", [*SELF_TUNING, "sas", "stacking", "meta_des", "sas_mix"])
 def test_few_and_unequal_groups_with_names_are_no_error(name, sizes):
     X, errors, _ = grouped(20, 10, 0)
     groups = np.repeat(list("abcd")[: len(sizes)], sizes)
