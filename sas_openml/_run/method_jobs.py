@@ -53,7 +53,7 @@ class MethodJob(StoredJob):
         start = time.perf_counter()
         tuned, trials = self._tune(data, scenario)
         method = self._trained(tuned, data, scenario)
-        meta = {"status": Status.OK, "trials": trials, "used": inputs_used(method)}
+        meta: Params = {"status": Status.OK, "trials": trials, "used": inputs_used(method)}
         meta["uses_features"] = getattr(method, "uses_features", True)
         fit_seconds = time.perf_counter() - start
         if Need.TORCH in self.resolved.spec.needs:

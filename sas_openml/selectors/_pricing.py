@@ -89,7 +89,7 @@ class PriceModel:
 
     def __call__(self, X: Floats) -> Floats:
         if self.ridge is None:
-            return self.lowest
+            return np.asarray(self.lowest)
         return np.asarray(np.maximum(self.units * self.ridge(X), self.lowest))
 
 

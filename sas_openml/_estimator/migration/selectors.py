@@ -17,7 +17,8 @@ def _exact_neighbours(state: dict[str, Any]) -> object:
 
 def _priced(state: dict[str, Any]) -> object:
     """Its `surcharges_` were weight x price, and infinite for what it never calls."""
-    new, charges = object.__new__(PricedSelector), np.nan_to_num(state["surcharges_"], posinf=0)
+    new: Any = object.__new__(PricedSelector)
+    charges = np.nan_to_num(state["surcharges_"], posinf=0)
     vars(new).update(state, weight_=1.0, prices_=PriceModel(np.empty(0), charges))
     new.fits_ = [(state["selector_"], state["scale_"])]
     return new
