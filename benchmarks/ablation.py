@@ -4,11 +4,15 @@
 
 It prints each variant's gain over the single best, in percent, for each table. Variants of the
 vote share one fit, and are weighed anew on the same held-out rows.
+
+The stored ablation.csv, siamese_loss.csv and logs/sas_plus_parts.csv are of an earlier sas_plus,
+with a Siamese loss, votes from its embedding and denoised costs. They show why those parts went.
+The scripts of the first two are at commit 923ee3c. The third made the same comparisons on ASlib's
+folds (gains in percent) and inside each log's training rows (in points).
 """
 
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -17,26 +21,14 @@ from matrices import fitted, gain, read
 from threadpoolctl import threadpool_limits
 
 from sas_openml._core.scenario import Scenario
-from sas_openml.selectors._plus.selector import SiamesePlusSelector
 from sas_openml.selectors._plus.voting import mixing_weights
 
 Variants = Iterator[tuple[str, np.ndarray]]
 
-# Votes 0 to 8 are the observed, adjusted and denoised ballots of each neighbourhood in turn:
-# the embedding, the features' leaves, the head's leaves. The last is the single best.
-VOTES = {
-    "sas_plus": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9],
-    "no embedding neighbours": [3, 4, 5, 6, 7, 8, 9],
-    "no leaf neighbours": [0, 1, 2, 9],
-    "no denoised costs": [0, 1, 3, 4, 6, 7, 9],
-    "observed costs only": [0, 3, 6, 9],
-}
-FITS = {
-    "head loss alone": {"siamese_weight": 0},
-    "Siamese loss alone": {"head_weight": 0},
-    "no second cycle": {"second_cycle": 0},
-    "no waves": {"waves": 0},
-}
+# Votes 0 to 3 are the observed and adjusted ballots of the features' leaves, then of the head's.
+# The last is the single best.
+VOTES = {"sas_plus": [0, 1, 2, 3, 4], "observed costs only": [0, 2, 4]}
+FITS = {"no second cycle": {"second_cycle": 0}, "no waves": {"waves": 0}}
 
 
 def by_vote(scenario: Scenario, subsets: dict[str, list[int]], **params: object) -> Variants:
@@ -49,23 +41,13 @@ def by_vote(scenario: Scenario, subsets: dict[str, list[int]], **params: object)
         yield name, np.tensordot(mixing_weights(held_out[kept], regrets), votes[kept], 1).argmin(1)
     if not params:
         yield "equal weights", votes.mean(axis=0).argmin(axis=1)
-        yield "rf_tuned on denoised costs", denoised_forest(scenario, selector)
-
-
-def denoised_forest(scenario: Scenario, selector: SiamesePlusSelector) -> np.ndarray:
-    rows = np.arange(len(scenario.train.X))
-    costs = selector.outcomes_.read(rows, selector.head_, selector.head_)[-1]
-    return fitted("rf_tuned", replace(scenario.train, costs=costs)).predict(scenario.test.X)
 
 
 def variants(scenario: Scenario) -> Variants:
     yield from by_vote(scenario, VOTES)
     yield "rf_tuned", fitted("rf_tuned", scenario.train).predict(scenario.test.X)
     for name, params in FITS.items():
-        subsets = {name: VOTES["sas_plus"]}
-        if "siamese_weight" in params:
-            subsets[f"{name} and no leaf neighbours"] = VOTES["no leaf neighbours"]
-        yield from by_vote(scenario, subsets, **params)
+        yield from by_vote(scenario, {name: VOTES["sas_plus"]}, **params)
 
 
 def main() -> None:

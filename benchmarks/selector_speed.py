@@ -58,7 +58,7 @@ def recall(selector: Selector, train: np.ndarray, queries: np.ndarray) -> float:
     if hasattr(selector, "encoder_"):
         rows, points, probes = np.arange(len(train)), *map(selector.encoder_, (points, probes))
     else:
-        rows = selector.voters_[0].by_embedding.rows
+        rows = selector.indexed_
         points, probes = (selector._encode(side)[0][0] for side in (points, probes))
     found = selector.neighbours(queries)
     scan = NearestNeighbors(algorithm="brute").fit(points[rows].astype(np.float64))

@@ -4,11 +4,7 @@ A ballot is one way to read them:
 
 - `observed`: the neighbour's own costs.
 - `adjusted`: moved by the difference that the head expects between the query and the neighbour.
-- `denoised`: adjusted, and averaged over both signs of the part of the target that no model
-  explains. That part is luck, which does not carry over to the query.
 """
-
-from typing import ClassVar
 
 import numpy as np
 
@@ -24,8 +20,6 @@ _ADJUSTMENT = 0.8
 
 class CostOutcomes:
     """Any costs. The head predicts each algorithm's regret."""
-
-    ballots: ClassVar[tuple[str, ...]] = ("observed", "adjusted")
 
     def __init__(self, costs: Floats) -> None:
         self.regrets, self.unit = regrets(costs).astype(np.float32), regret_unit(costs)
@@ -60,34 +54,32 @@ class SignedErrors:
     target, less the blend's residual. The head predicts both, and the target itself.
     """
 
-    ballots: ClassVar[tuple[str, ...]] = ("observed", "adjusted", "denoised")
-
     def __init__(self, target: Floats, predictions: Floats, loss: Loss = ABSOLUTE) -> None:
         errors = predictions - target[:, None]
         unit = np.abs(errors).mean(axis=0).min()
         self.errors = (errors / unit).astype(np.float32)
         self.objective, self.quantile = loss.objective, loss.quantile
-        costs = _error_costs(self.errors, self.objective, self.quantile)
+        costs = error_costs(self.errors, self.objective, self.quantile)
         self.cost_unit = np.float32(costs.mean(axis=0, dtype=np.float64).min())
         costs /= self.cost_unit
-        self.unit = float(_error_costs(errors, self.objective, self.quantile).mean(axis=0).min())
+        self.unit = float(error_costs(errors, self.objective, self.quantile).mean(axis=0).min())
         self.regrets = costs - costs.min(axis=1, keepdims=True)
         sample = thinned(self.errors, _BLEND_ROWS).astype(np.float64)
         weights = blend_weights(-sample, loss, rounds=8, floor=0.1)
-        self.residual = -(self.errors @ weights).astype(np.float32)
-        offsets = self.errors + self.residual[:, None]
+        residual = -(self.errors @ weights).astype(np.float32)
+        offsets = self.errors + residual[:, None]
         self.spread = np.maximum(np.abs(offsets).mean(axis=0), 0.5)
         centred = target - np.median(target)
         self.labels = np.column_stack(
             [
                 offsets / self.spread,
-                self.residual,
+                residual,
                 centred / (np.abs(centred).mean() or 1.0),
-                np.log(np.abs(self.residual) + 0.1),
+                np.log(np.abs(residual) + 0.1),
             ]
         ).astype(np.float32)
         self.label_weights = np.r_[np.full(len(self.spread), 3 / len(self.spread)), 1, 1, 0.3]
-        signed = np.column_stack([offsets / self.spread, 2 * self.residual])
+        signed = np.column_stack([offsets / self.spread, 2 * residual])
         self.profiles = np.sign(signed) * np.log1p(np.abs(signed))
 
     def read(self, voters: Ints, at_voters: Floats, at_queries: Floats) -> list[Floats]:
@@ -95,12 +87,8 @@ class SignedErrors:
         count = len(self.spread)
         errors, change = self.errors[voters], _ADJUSTMENT * (at_queries - at_voters)
         adjusted = errors + change[:, :count] * self.spread - change[:, count, None]
-        luck = (self.residual[voters] - _ADJUSTMENT * at_voters[:, count])[:, None]
-        observed, moved, mirrored = (
-            _error_costs(each, self.objective, self.quantile) / self.cost_unit
-            for each in (errors, adjusted, adjusted + 2 * luck)
-        )
-        return [observed, moved, (moved + mirrored) / 2]
+        readings = errors, adjusted
+        return [error_costs(e, self.objective, self.quantile) / self.cost_unit for e in readings]
 
 
 class ExtendedOutcomes:
@@ -136,13 +124,13 @@ def describe_outcomes(
         return CostOutcomes(costs)
     if loss.is_for_classes:
         return ClassOutcomes(costs, target, predictions, loss)
-    implied = _error_costs(predictions - target[:, None], loss.objective, loss.quantile)
+    implied = error_costs(predictions - target[:, None], loss.objective, loss.quantile)
     if (np.abs(implied - costs).mean(axis=0) > 1e-3 * costs.mean(axis=0)).any():
         return CostOutcomes(costs)
     return SignedErrors(target, predictions, loss)
 
 
-def _error_costs(errors: Floats, objective: Objective, quantile: float) -> Floats:
+def error_costs(errors: Floats, objective: Objective, quantile: float) -> Floats:
     if objective is Objective.PINBALL:
         return np.asarray(np.maximum(-quantile * errors, (1 - quantile) * errors))
     return np.square(errors) if objective is Objective.SQUARED else np.abs(errors)

@@ -1,4 +1,4 @@
-"""Siamese Algorithm Selection with a graded loss, corrected votes and a held-out mix."""
+"""Neighbours' votes, corrected by networks that predict the errors, and mixed on held-out rows."""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from sas_openml._core.loss import ABSOLUTE, Loss
 from sas_openml.selectors._base import FROM_SPACE, checked, parameters
 from sas_openml.selectors._checks import Count, Device, Positive, Seed, Weight
 from sas_openml.selectors._embedding import NeighbourVote, Snapshots, cost_totals, snapshot_rows
+from sas_openml.selectors._neighbours import NeighbourIndex
 from sas_openml.selectors._network import Network, silu
 from sas_openml.selectors._personas import find_personas
 from sas_openml.selectors._plus.inputs import NetworkInputs
@@ -23,7 +24,7 @@ from sas_openml.selectors._plus.outcomes import (
     SignedErrors,
     describe_outcomes,
 )
-from sas_openml.selectors._plus.voting import NearestRows, SharedLeaves, Voters, mixing_weights
+from sas_openml.selectors._plus.voting import SharedLeaves, Voters, mixing_weights
 from sas_openml.selectors._scaling import FeatureScaler, chunks
 from sas_openml.selectors._siamese.performance import best_algorithms, relative_performance
 from sas_openml.selectors._validation import FEWEST_ROWS, Blocks, FoldRows, cross_folds
@@ -33,7 +34,6 @@ Size = Annotated[int, Field(ge=0)]
 _ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS = 25, 60, 1500
 # From the first on, a second cycle starts to pay, and further trees no longer do.
 _MANY_ROWS, _VERY_MANY_ROWS = 12_000, 100_000
-_NEIGHBOURHOODS = 3
 _MOST_HELD_OUT = 6000
 _ENCODED_ROWS = 1024
 _QUERY_ROWS = 8192
@@ -48,18 +48,17 @@ class Encoded(NamedTuple):
 
 @parameters("sas_plus")
 class SiamesePlusSelector(NeighbourVote):
-    """Cross-fitted Siamese encoders find a row's neighbours, whose corrected costs then vote.
+    """Trees find a row's neighbours, whose costs vote as cross-fitted networks correct them.
 
     Parameters
     ----------
     n_encoders, width, waves : the networks, their two hidden layers, and waves for each feature.
-    siamese_weight, head_weight : the two parts of the loss. Without the first, the embedding is
-        the head's principal components.
     steps, second_cycle : the first cycle's length and the second's as a multiple of it, which is
         reached at 100,000 rows, from none at 12,000. If `steps` is None, it is one for every 25
         rows, between 60 and 1,500.
     batch_size, learning_rate, weight_decay : the optimiser.
-    k, n_trees : the size of each encoder's neighbourhoods. Large tables get half the trees.
+    n_trees : for each neighbourhood of each encoder. Large tables get half as many.
+    k : how many rows `neighbours` shows. It changes no choice.
     device : where to train; "auto" is a CUDA GPU if there is one.
     """
 
@@ -68,14 +67,12 @@ class SiamesePlusSelector(NeighbourVote):
     n_encoders: Annotated[int, Field(ge=2, le=FEWEST_ROWS)] = FROM_SPACE
     width: Count = FROM_SPACE
     waves: Size = FROM_SPACE
-    siamese_weight: Weight = FROM_SPACE
-    head_weight: Weight = FROM_SPACE
     steps: Count | None = None
     second_cycle: Size = FROM_SPACE
     batch_size: Count = FROM_SPACE
     learning_rate: Positive = FROM_SPACE
     weight_decay: Weight = FROM_SPACE
-    k: Count = FROM_SPACE
+    k: Count = 48
     n_trees: Count = FROM_SPACE
     device: Device = "auto"
     random_state: Seed = None
@@ -106,7 +103,7 @@ class SiamesePlusSelector(NeighbourVote):
         twins = np.unique(features, axis=0, return_inverse=True)[1] if loss.is_for_classes else None
         count = self.n_encoders
         folds = blocks.splits(count, rng) if blocks else cross_folds(len(X), count, rng, twins)
-        untrained = self._train(features, folds, blocks, rng)
+        untrained = self._train(features, folds, rng)
         outputs = self._encode(features)
         self.head_ = outputs.heads.mean(axis=0)
         self.mean_regret_ = self.outcomes_.regrets.mean(axis=0, dtype=np.float64)
@@ -125,11 +122,10 @@ class SiamesePlusSelector(NeighbourVote):
         self,
         features: Floats,
         folds: list[FoldRows],
-        blocks: Blocks | None,
         rng: np.random.Generator,
     ) -> Network:
         """Train the encoders, and return the first as it was before."""
-        from sas_openml.selectors._plus.training import VoteTrainer
+        from sas_openml.selectors._plus.training import HeadTrainer
 
         inputs = self.inputs_(features)
         outputs = EMBEDDING_SIZE + self.outcomes_.labels.shape[1]
@@ -137,7 +133,7 @@ class SiamesePlusSelector(NeighbourVote):
         untrained = [Network.untrained(sizes, rng, silu, output_scale=0.3) for _ in folds]
         steps = self.steps or min(max(len(features) // _ROWS_PER_STEP, _FEWEST_STEPS), _MOST_STEPS)
         growth = float(np.interp(len(features), [_MANY_ROWS, _VERY_MANY_ROWS], [0, 1]))
-        trainer = VoteTrainer(self, untrained, inputs, blocks)
+        trainer = HeadTrainer(self, untrained, inputs)
         self.networks_ = trainer.train(folds, steps, round(self.second_cycle * steps * growth), rng)
         self._keep_history(trainer.history)
         return untrained[0]
@@ -168,12 +164,13 @@ class SiamesePlusSelector(NeighbourVote):
         self.voters_ = [
             Voters(
                 self.outcomes_,
-                NearestRows(embedding, fold.kept, self.k),
                 SharedLeaves(forest(3, 0.7), features, self.outcomes_.profiles, fold.kept),
                 SharedLeaves(forest(5, 0.33), both, logs, fold.kept),
             )
-            for fold, embedding in zip(folds, outputs.embeddings, strict=True)
+            for fold in folds
         ]
+        self.indexed_ = folds[0].kept
+        self.index_ = NeighbourIndex(outputs.embeddings[0, self.indexed_])
 
     def _weigh(
         self, features: Floats, folds: list[FoldRows], blocks: Blocks | None, outputs: Encoded
@@ -183,13 +180,12 @@ class SiamesePlusSelector(NeighbourVote):
         if len(held_out[0]) == 0 or self.mean_regret_.min() == 0:
             # Observed costs never speak against an algorithm that always wins, and they still
             # tell a price weight by how much it wins on a row.
-            is_observed = [ballot == "observed" for ballot in self.outcomes_.ballots]
-            counts = np.append(len(held_out[0]) * np.tile(is_observed, _NEIGHBOURHOODS), 1.0)
+            counts = np.append(len(held_out[0]) * np.array([1, 0, 1, 0]), 1.0)
             return np.asarray(counts / counts.sum())
-        members = zip(self.voters_, held_out, *outputs, strict=True)
+        members = zip(self.voters_, held_out, outputs.heads, strict=True)
         votes = [
-            voters(features[rows], embedding[rows], head[rows], np.ascontiguousarray(head))
-            for voters, rows, embedding, head in members
+            voters(features[rows], head[rows], np.ascontiguousarray(head))
+            for voters, rows, head in members
         ]
         judged, every_vote = np.hstack(held_out), self._with_single_best(np.hstack(votes))
         regrets = self.outcomes_.regrets[judged]
@@ -205,10 +201,8 @@ class SiamesePlusSelector(NeighbourVote):
     def _votes(self, X: Floats) -> Floats:
         """Return votes x rows x algorithms, averaged over the encoders."""
         features = self.scaler_(X)
-        embeddings, heads = self._encode(features)
-        members = zip(self.voters_, embeddings, strict=True)
-        head = heads.mean(axis=0)
-        votes = [voters(features, embedding, head, self.head_) for voters, embedding in members]
+        head = self._encode(features).heads.mean(axis=0)
+        votes = [voters(features, head, self.head_) for voters in self.voters_]
         return self._with_single_best(np.mean(votes, axis=0))
 
     def _take_in(self, costs: Floats) -> None:
@@ -223,9 +217,8 @@ class SiamesePlusSelector(NeighbourVote):
         head = np.empty((len(features), self.head_.shape[1]), dtype=np.float32)
         for at, voters in enumerate(self.voters_):
             for rows in chunks(np.flatnonzero(encoders == at), _QUERY_ROWS):
-                embeddings, heads = self._encode(features[rows])
-                head[rows] = heads.mean(axis=0)
-                votes = voters(features[rows], embeddings[at], head[rows], self.head_)
+                head[rows] = self._encode(features[rows]).heads.mean(axis=0)
+                votes = voters(features[rows], head[rows], self.head_)
                 scores[rows] = np.tensordot(self.weights_, self._with_single_best(votes), 1)
         return scores, head
 
@@ -246,4 +239,4 @@ class SiamesePlusSelector(NeighbourVote):
 
     def _nearest(self, X: Floats, k: int) -> Ints:
         embedding = self.networks_[0](self.inputs_(self.scaler_(X)))[:, :EMBEDDING_SIZE]
-        return self.voters_[0].by_embedding.nearest(embedding, k)
+        return self.indexed_[self.index_.query(embedding, k)[1]]

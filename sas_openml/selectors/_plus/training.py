@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from sas_openml._core.arrays import Floats, Ints
@@ -20,19 +19,15 @@ from sas_openml.selectors._training import (
     one_cycle,
     small_network_mode,
 )
-from sas_openml.selectors._validation import Blocks, FoldRows
+from sas_openml.selectors._validation import FoldRows
 
-_GROUP_ROWS = 64
 _REGRET_CAP = 10.0
-_SHARPNESS = 4.0
 _HISTORY_POINTS = 20
 _JUDGED_ROWS = 2048
 
 
-class VoteTrainer(Trainer):
-    def __init__(
-        self, settings: SiamesePlusSelector, start: list[Network], X: Floats, blocks: Blocks | None
-    ) -> None:
+class HeadTrainer(Trainer):
+    def __init__(self, settings: SiamesePlusSelector, start: list[Network], X: Floats) -> None:
         super().__init__(settings.device)
         self.settings, self.X, outcomes = settings, X, settings.outcomes_
         layers = zip(*(map(np.atleast_2d, each.parameters) for each in start), strict=True)
@@ -40,7 +35,6 @@ class VoteTrainer(Trainer):
         self.inputs, self.labels = self.tensor(X), self.tensor(outcomes.labels)
         self.label_weights = self.tensor(outcomes.label_weights)
         self.regrets = self.tensor(np.minimum(outcomes.regrets, _REGRET_CAP))
-        self.blocks = self.tensor(blocks.of_row if blocks else np.arange(len(X)))
 
     def train(
         self, folds: Sequence[FoldRows], steps: int, second_steps: int, rng: np.random.Generator
@@ -52,22 +46,21 @@ class VoteTrainer(Trainer):
         with small_network_mode():
             trained = self._cycle([fold.kept for fold in folds], 0, steps, rng)
             if second_steps:
-                unseen = _first_groups([fold.held_out for fold in folds], _JUDGED_ROWS)
+                unseen = _first_rows([fold.held_out for fold in folds], _JUDGED_ROWS)
                 loss, history = self.measure(unseen)[0], self.history.copy()
                 longer = self._cycle([fold.kept for fold in folds], steps, second_steps, rng)
                 if self.measure(unseen)[0] < loss:
                     trained = longer
                 else:
                     self.history = history
-        if not self.settings.siamese_weight:
-            for network in trained:
-                _embed_head(network, self.X[folds[0].kept[:_JUDGED_ROWS]])
+        for network in trained:
+            _embed_head(network, self.X[folds[0].kept[:_JUDGED_ROWS]])
         return trained
 
     def _cycle(
         self, rows: list[Ints], done: int, steps: int, rng: np.random.Generator
     ) -> list[Network]:
-        probe = _first_groups(rows, self.settings.batch_size)
+        probe = _first_rows(rows, self.settings.batch_size)
         batches = np.stack([_batches(own, steps, probe.shape[1], rng) for own in rows], axis=1)
         recorded = evenly_spaced(done, done + steps, _HISTORY_POINTS) - self.history.keys()
         optimiser = RotatedAdam(self.layers, self.settings.weight_decay)
@@ -81,33 +74,12 @@ class VoteTrainer(Trainer):
     def loss(self, batch: Ints) -> tuple[Tensor, Tensor]:
         rows = self.tensor(batch.ravel())
         outputs = forward(self.layers, self.inputs.index_select(0, rows).view(*batch.shape, -1))
-        embedding, head = outputs.flatten(0, 1).tensor_split([EMBEDDING_SIZE], dim=1)
-        labels = self.labels.index_select(0, rows)
-        loss = self.settings.head_weight * head_loss(head, labels, self.label_weights)
-        if not self.settings.siamese_weight:
-            return loss, head
-        blocks = self.blocks[rows].view(-1, min(_GROUP_ROWS, batch.shape[1]))
-        regrets = self.regrets.index_select(0, rows).view(*blocks.shape, -1)
-        regret = vote_regret(embedding.reshape(*blocks.shape, -1), regrets, blocks)
-        return loss + self.settings.siamese_weight * regret, embedding
-
-
-def vote_regret(embedding: Tensor, regrets: Tensor, blocks: Tensor) -> Tensor:
-    """Return the expected regret when the rows of each group vote for those of other blocks.
-
-    The first two axes are groups x rows. Nearer rows count more, so every pair is pulled together
-    or pushed apart by as much as the one's advice helps or harms the other.
-    """
-    own = 1e9 * (blocks[:, :, None] == blocks[:, None])
-    # The negative squared distance, less a term that is the same along each row.
-    penalty = own + embedding.square().sum(dim=2)[:, None]
-    closeness = torch.baddbmm(-penalty, embedding, embedding.mT, alpha=2)
-    choice = (-_SHARPNESS * (closeness.softmax(dim=2) @ regrets)).softmax(dim=2)
-    return (choice * regrets).sum(dim=2).mean()
+        head = outputs.flatten(0, 1)[:, EMBEDDING_SIZE:]
+        return head_loss(head, self.labels.index_select(0, rows), self.label_weights), head
 
 
 def _embed_head(network: Network, inputs: Floats) -> None:
-    """Make an embedding that no loss has shaped the principal components of the head."""
+    """Make the embedding, which no loss shapes, the principal components of the head."""
     head = network(inputs)[:, EMBEDDING_SIZE:].astype(np.float64)
     found = np.linalg.svd(head - head.mean(axis=0), full_matrices=False).Vh[:EMBEDDING_SIZE]
     axes = np.pad(found.T, ((0, 0), (0, EMBEDDING_SIZE - len(found))))
@@ -115,10 +87,8 @@ def _embed_head(network: Network, inputs: Floats) -> None:
         array[..., :EMBEDDING_SIZE] = array[..., EMBEDDING_SIZE:] @ axes
 
 
-def _first_groups(rows: list[Ints], most: int) -> Ints:
-    """Return as many of each network's first rows, in whole groups if there are enough."""
+def _first_rows(rows: list[Ints], most: int) -> Ints:
     size = min(most, *map(len, rows))
-    size -= size % _GROUP_ROWS if size > _GROUP_ROWS else 0
     return np.stack([own[:size] for own in rows])
 
 

@@ -9,7 +9,6 @@ from scipy.special import softmax
 from sklearn.ensemble import ExtraTreesRegressor
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml.selectors._neighbours import NeighbourIndex
 from sas_openml.selectors._plus.outcomes import Outcomes
 
 _TREE_ROWS = 100_000
@@ -21,43 +20,25 @@ _RETREATS = (0.0, 0.5, 0.75, 0.9, 1.0)
 
 @dataclass(eq=False)
 class Voters:
-    """One encoder's three neighbourhoods among the rows that it was trained on.
+    """One encoder's two neighbourhoods among the rows that it was trained on.
 
     Each gives a sparse queries x training rows matrix of weights, whose rows sum to one.
     """
 
     outcomes: Outcomes
-    by_embedding: "NearestRows"
     by_features: "SharedLeaves"
     by_head: "SharedLeaves"
     """Its trees see the features and the head."""
 
-    def __call__(
-        self, features: Floats, embedding: Floats, head: Floats, head_at_training: Floats
-    ) -> Floats:
+    def __call__(self, features: Floats, head: Floats, head_at_training: Floats) -> Floats:
         """Return votes x queries x algorithms mean costs: each ballot in each neighbourhood."""
         neighbourhoods = (
-            self.by_embedding(embedding),
             self.by_features(features),
             self.by_head(np.hstack([features, head])),
         )
         return np.concatenate(
             [vote(weights, self.outcomes, head_at_training, head) for weights in neighbourhoods]
         )
-
-
-class NearestRows:
-    """The `k` nearest of the given `rows` of `points`, all with the same weight."""
-
-    def __init__(self, points: Floats, rows: Ints, k: int) -> None:
-        self.index = NeighbourIndex(points[rows])
-        self.rows, self.k, self.size = rows, k, len(points)
-
-    def nearest(self, queries: Floats, k: int) -> Ints:
-        return self.rows[self.index.query(queries, k)[1]]
-
-    def __call__(self, queries: Floats) -> csr_array:
-        return _equal_weights(self.nearest(queries, self.k), self.size)
 
 
 class SharedLeaves:
@@ -83,14 +64,14 @@ class SharedLeaves:
         self.members = csr_array((shares, (leaves, members)), shape=(self.starts[-1], len(points)))
 
     def __call__(self, queries: Floats) -> csr_array:
-        return _equal_weights(self._leaves(queries), self.starts[-1]) @ self.members
+        return equal_weights(self._leaves(queries), self.starts[-1]) @ self.members
 
     def _leaves(self, points: Floats) -> Ints:
         in_tree = np.column_stack([tree.apply(points) for tree in self.trees])
         return np.asarray(in_tree + self.starts[:-1])
 
 
-def _equal_weights(columns: Ints, width: int) -> csr_array:
+def equal_weights(columns: Ints, width: int) -> csr_array:
     count = columns.shape[1]
     weights = np.full(columns.size, 1 / count, dtype=np.float32)
     starts = np.arange(0, columns.size + 1, count)
