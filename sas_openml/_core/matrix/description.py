@@ -47,7 +47,7 @@ class FoldEntry(BaseModel):
     encode_seconds: float = 0.0
 
 
-class Description(BaseModel):
+class MatrixJson(BaseModel):
     format: int = FORMAT
     name: str
     id: str
@@ -71,7 +71,7 @@ class Description(BaseModel):
         return json.dumps(content | {"checksum": digest(content)}, indent=1)
 
 
-def read_description(directory: Path) -> Description:
+def read_description(directory: Path) -> MatrixJson:
     path = directory / FILE
     try:
         content = json.loads(path.read_bytes())
@@ -81,7 +81,7 @@ def read_description(directory: Path) -> Description:
                 f"up to {FORMAT}. Upgrade sas-openml."
             )
         if content.pop("checksum") == digest(content):
-            return Description.model_validate(content)
+            return MatrixJson.model_validate(content)
     except InputError:
         raise
     except (FileNotFoundError, NotADirectoryError):

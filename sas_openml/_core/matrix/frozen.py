@@ -14,7 +14,7 @@ from sas_openml._core.files import replacing, sha256
 from sas_openml._core.loss import usual_loss
 from sas_openml._core.matrix.description import (
     FILE,
-    Description,
+    MatrixJson,
     FoldEntry,
     Provenance,
     damaged,
@@ -63,7 +63,7 @@ def freeze(
     ):
         _write_rows(folds, rows)
         pq.write_table(pa.Table.from_pylist(list(_labels(folds)), _LABEL_SCHEMA), labels)
-        about = Description(
+        about = MatrixJson(
             name=name,
             id=matrix_id(fold.id for fold in folds),
             origin=origin,
@@ -78,7 +78,7 @@ def freeze(
         description.write_text(about.text(), encoding="utf-8")
 
 
-def thaw(directory: Path) -> tuple[Description, tuple[Fold, ...]]:
+def thaw(directory: Path) -> tuple[MatrixJson, tuple[Fold, ...]]:
     about = read_description(directory)
     for file in (ROWS, _LABELS):
         if not (directory / file).is_file() or sha256(directory / file) != about.files.get(file):
@@ -155,7 +155,7 @@ def _entry(fold: Fold) -> FoldEntry:
 
 
 def _fold(
-    about: Description, entry: FoldEntry, table: pa.Table, labels: dict[Any, list[str]]
+    about: MatrixJson, entry: FoldEntry, table: pa.Table, labels: dict[Any, list[str]]
 ) -> Fold:
     columns = {name: table[name].to_numpy() for name in table.column_names}
     arrays: dict[str, Any] = {
