@@ -28,11 +28,13 @@ class Encoding:
             self.names[at], *rest = (f"{self.names[at]} ({part})" for part in TextFeatures.names)
             self.names += rest
 
-    def __call__(self, features: pd.DataFrame) -> Floats:
-        return self.with_text(encode(features, self.categories), texts_of(features))
+    def __call__(self, features: pd.DataFrame, are_training: bool = False) -> Floats:
+        return self.with_text(encode(features, self.categories), texts_of(features), are_training)
 
-    def with_text(self, matrix: Floats, texts: Mapping[int, Sequence[str]]) -> Floats:
-        for at, encoded in ((at, own(texts[at])) for at, own in self.texts.items()):
+    def with_text(
+        self, matrix: Floats, texts: Mapping[int, Sequence[str]], are_training: bool = False
+    ) -> Floats:
+        for at, encoded in ((at, own(texts[at], are_training)) for at, own in self.texts.items()):
             matrix[:, at] = encoded[:, 0]
             matrix = np.hstack([matrix, encoded[:, 1:]])
         return matrix

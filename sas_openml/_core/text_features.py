@@ -19,6 +19,8 @@ _TOPICS, _LAYOUTS = 48, 16
 _FITTED_ROWS, _CHUNK_ROWS = 10_000, 2000
 _FEWEST_HOLDERS = 5
 """The hash of a rarer n-gram would confirm a guess at what one text said."""
+_PULL = 1.3
+"""At this, training texts are as widely spread as new ones, on three logs of prompts."""
 _END = 500
 """Of a long text, n-grams are taken from this many characters at each end."""
 _SCRAMBLE, _BITS = np.uint64(0x9E3779B97F4A7C15), 24
@@ -39,19 +41,24 @@ class TextFeatures:
     )
 
     def __init__(self, texts: Sequence[str], encoder: str | None = None) -> None:
-        distinct = list(dict.fromkeys(map(_tidy, texts)))
-        rows = np.random.default_rng(0).permutation(len(distinct))[:_FITTED_ROWS]
-        sample = [distinct[row] for row in rows]
+        sample = _sample(list(map(_tidy, texts)))
         self.layouts = _Ngrams(sample, _layout_ngrams, _LAYOUTS, most=2**12)
         self.topics = (
             _Embeddings(sample, encoder) if encoder else _Ngrams(sample, _ngrams, _TOPICS, 2**15)
         )
 
-    def __call__(self, texts: Sequence[str]) -> Floats:
-        """Return a row for each text, which does not depend on the others. No text is a gap."""
+    def __call__(self, texts: Sequence[str], are_training: bool = False) -> Floats:
+        """Return a row for each text, which does not depend on the others. No text is a gap.
+
+        With `are_training`, they are those it was fitted on, and are made to look like new ones.
+        """
         texts = list(map(_tidy, texts))
         style = np.reshape(list(map(_style, texts)), (len(texts), 1 + len(_STYLE)))
-        features = np.hstack([style, self.topics(texts), self.layouts(texts)])
+        topics = self.topics(texts)
+        if are_training and isinstance(self.topics, _Ngrams):
+            is_seen = list(map(set(_sample(texts)).__contains__, texts))
+            topics[is_seen] = _unit_length(topics[is_seen] * self.topics.shrinkage)
+        features = np.hstack([style, topics, self.layouts(texts)])
         features[[not text for text in texts]] = np.nan
         return features
 
@@ -72,7 +79,11 @@ class _Ngrams:
         # The last column takes all that are unknown, and weighs nothing.
         self.hashes = np.append(hashes[np.sort(kept)], 2**_BITS)
         self.weights = np.append(np.log(len(texts) / holders[np.sort(kept)]) + 1, 0)
-        self.axes = _axes(self._weighted(counted), size)
+        self.axes = _axes(weighted := self._weighted(counted), size)
+        # A text pulls each axis towards itself, so it lies further out on it than new texts do.
+        squares = np.square(weighted @ self.axes).sum(axis=0)
+        unexplained = 1 - squares.sum() / max(1, len(texts))
+        self.shrinkage = (1 - _PULL * unexplained / squares.clip(1)).clip(0.25, 1)
 
     def __call__(self, texts: list[str]) -> Floats:
         parts = (texts[at : at + _CHUNK_ROWS] for at in range(0, len(texts), _CHUNK_ROWS))
@@ -97,6 +108,12 @@ class _Embeddings:
     def __call__(self, texts: list[str]) -> Floats:
         vectors = embed(texts, self.encoder)[0].reshape(len(texts), len(self.axes))
         return _unit_length(np.einsum("rc,ca->ra", vectors, self.axes))
+
+
+def _sample(texts: list[str]) -> list[str]:
+    distinct = list(dict.fromkeys(texts))
+    rows = np.random.default_rng(0).permutation(len(distinct))[:_FITTED_ROWS]
+    return [distinct[row] for row in rows]
 
 
 def _axes(matrix: Any, size: int) -> Floats:

@@ -58,7 +58,7 @@ def fit_router(log: Log, settings: Mapping[str, Any], seed: int) -> RouterModel:
     if getattr(getattr(method, "selector", method), "uses_segments", False):
         log = _segment_first(log, getattr(method, "uses_features", True))
     featurizer = Featurizer(log.types, log.features)
-    rows = replace(log.training(), X=featurizer.encode(log.features))
+    rows = replace(log.training(), X=featurizer.encode(log.features, are_training=True))
     scenario = Scenario(0, 0, log.algorithms, (), rows, rows.take(np.arange(0))).ranked()
     rows = scenario.train
     data = TrainingData.of(rows, None, None if rows.prices is None else rows.prices.mean(axis=0))

@@ -211,3 +211,19 @@ def test_a_run_gives_the_router_that_its_own_table_does():
         router = Router.load("m")
         assert "".join(router.choose(pd.DataFrame({"x": [-0.8, 0.8]}))) == choices
         assert router.method.k == 3
+
+
+def test_training_prompts_are_no_more_spread_than_new_ones():
+    """Else a price that holds on the first would not hold on the second."""
+    random, instances = np.random.default_rng(0), prompts(900)
+    words = ["".join(letters) for letters in random.choice(list("aeioubdgklmnrst"), (3000, 6))]
+    shares = 1 / np.arange(10, 3010)
+    instances["text"] += [
+        " " + " ".join(random.choice(words, 25, p=shares / shares.sum())) for _ in range(900)
+    ]
+    log_of(instances).drop(columns="level").to_csv("wordy.csv", index=False)
+    found = running.run_quietly("run", log="wordy.csv", selectors="ridge", folds=1, test_share=0.3)
+    (fold,) = found.matrix("wordy").scenarios()
+    late = [at for at, name in enumerate(fold.feature_names) if "topic" in name][24:]
+    ratio = fold.test.X[:, late].std() / fold.train.X[:, late].std()
+    assert ratio == pytest.approx(1, abs=0.15)

@@ -130,7 +130,7 @@ def _tested(
 def _fold(log: Log, number: int, train: Ints, test: Ints) -> Fold:
     learnt, tested = log.training(train), log.rows.take(test)
     featurizer = Featurizer(log.types, features := take(log.features, train))
-    learnt = replace(learnt, X=featurizer.encode(features))
+    learnt = replace(learnt, X=featurizer.encode(features, are_training=True))
     X, seconds = featurizer.encoding.timed(take(log.features, test))
     tested = replace(tested, X=X)
     if learnt.observed is not None:

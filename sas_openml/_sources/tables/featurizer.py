@@ -39,8 +39,8 @@ class Featurizer:
             for name, labels in self.categories.items()
         }
 
-    def encode(self, typed: pd.DataFrame) -> Floats:
-        matrix = self.encoding(typed)
+    def encode(self, typed: pd.DataFrame, are_training: bool = False) -> Floats:
+        matrix = self.encoding(typed, are_training)
         return matrix if matrix.shape[1] else np.zeros((len(typed), 1))  # no column was of use
 
     def transform(self, frame: pd.DataFrame) -> tuple[Floats, list[str]]:
