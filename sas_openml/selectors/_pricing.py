@@ -15,7 +15,7 @@ from sas_openml._core.errors import InputError
 from sas_openml.selectors._base import Selector
 from sas_openml.selectors._calls import TrainingData, inputs_used, train
 from sas_openml.selectors._checks import Positive, Seed, Weight, feature_matrix, finite_array
-from sas_openml.selectors._ridge import Basis, Ridge
+from sas_openml.selectors._ridge import Basis, MultiRidge
 from sas_openml.selectors._scaling import regret_unit, thinned
 from sas_openml.selectors._validation import FEWEST_ROWS, Blocks, FoldRows
 
@@ -85,7 +85,7 @@ class PriceModel:
         if (prices != prices[0]).any():
             shares = prices / np.where(self.units, self.units, 1)
             with threadpool_limits(1):
-                self.ridge = Ridge(Basis(X, shares, _PRICE_CENTRES, 0.5, 0), X, shares)
+                self.ridge = MultiRidge(Basis(X, shares, _PRICE_CENTRES, 0.5, 0), X, shares)
 
     def __call__(self, X: Floats) -> Floats:
         if self.ridge is None:

@@ -63,7 +63,7 @@ def _cluster_centres(points: Floats, count: int) -> Floats:
     return np.asarray(centres[sizes >= _FEWEST_MEMBERS])
 
 
-class Ridge:
+class MultiRidge:
     """Predicts rows x algorithms `values` from `basis(X)`.
 
     Each way in which algorithms differ gets the penalty under which the rows are likeliest, so
@@ -127,7 +127,7 @@ class RidgeSelector(Selector):
         self.score_unit_ = regret_unit(costs)
         values = (costs - costs.mean()) / self.score_unit_
         basis = self._basis(X, values - values.mean(axis=1, keepdims=True))
-        self.ridge_ = Ridge(basis, X, values, observed)
+        self.ridge_ = MultiRidge(basis, X, values, observed)
         self.best_ = int(values.mean(axis=0).argmin())
         leads = values[:, [self.best_]] - values
         self.widest_leads_ = leads.max(axis=0) if observed is None else np.inf
