@@ -31,6 +31,18 @@ def shared():
 
 
 @pytest.fixture
+def no_pauses(monkeypatch):
+    """Try OpenML again at once, and not over two minutes."""
+    monkeypatch.setattr("sas_openml._sources.openml.client.PAUSES", (0, 0))
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """They take most of a report's time."""
+    monkeypatch.setattr("sas_openml._report.writing.render", lambda charts: [])
+
+
+@pytest.fixture
 def make_run(tmp_path):
     """Write a `SyntheticRun`. Its datasets may be given as a number."""
     from support.synthetic_run import SyntheticRun, numbered

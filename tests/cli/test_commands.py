@@ -25,7 +25,7 @@ def test_help_loads_no_numerical_library():
     line = [sys.executable, "-X", "importtime", "-m", "sas_openml", "--help"]
     imports = subprocess.run(line, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "sas_openml._cli" in loaded
+    assert "argparse" in loaded
     assert not loaded & {"numpy", "pandas", "sklearn", "torch", "openml", "amltk", "pydantic"}
 
 

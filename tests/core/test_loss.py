@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
+from support.learners import MEAN, fitted
+from support.running import run_quietly
 
 from sas_openml import Experiment, InputError, Loss
-from sas_openml._config.losses import loss_name, resolve_loss
 
 TARGET, PREDICTIONS = np.random.default_rng(0).normal(size=(2, 50))
 
@@ -28,10 +30,13 @@ WEIGHED = Loss("weighed", relative, "squared")
         (relative, "mean relative", metrics.mean_absolute_percentage_error),
     ],
 )
-def test_scores_are_scikit_learns(name, measure, reference):
-    loss = resolve_loss(name)
-    score = loss.measure.score(loss.costs(TARGET, PREDICTIONS).mean())
-    assert (loss.measure.name, score) == (measure, pytest.approx(reference(TARGET, PREDICTIONS)))
+def test_scores_are_scikit_learns(tmp_path, name, measure, reference):
+    frame = pd.DataFrame({"x": TARGET**2, "target": TARGET, "prediction_a": PREDICTIONS})
+    frame["split"] = ["train", "test"] * 25
+    results = run_quietly(tmp_path, predictions=frame, selectors="single_best", loss=name)
+    found = results.table.set_index("method").loc["a"]
+    assert found["measure"] == measure
+    assert found["score"] == pytest.approx(reference(TARGET[1::2], PREDICTIONS[1::2]))
 
 
 @pytest.mark.parametrize(
@@ -44,12 +49,12 @@ def test_scores_are_scikit_learns(name, measure, reference):
         ("nowhere:loss", "cannot import the loss"),
         ("math:pi", "neither a Loss nor a function"),
         ("sklearn.metrics:mean_absolute_error", "one cost for each row"),
-        (loss_name(lambda target, predictions: target), "in no importable module"),
+        (Experiment(loss=lambda target, _: target).model_dump()["loss"], "in no importable module"),
     ],
 )
 def test_a_bad_loss_is_named(name, said):
     with pytest.raises(InputError, match=said):
-        resolve_loss(name)
+        fitted(MEAN, TARGET[:, None], TARGET, loss=name)
 
 
 def test_a_loss_object_is_recorded_by_its_import_path():
@@ -62,7 +67,7 @@ def test_a_users_loss_can_neither_change_the_predictions_nor_end_in_a_traceback(
         predictions -= target
         return abs(predictions) / target
 
-    loss, predictions = resolve_loss(relative), np.array([[3.0, 1.0]])
+    loss, predictions = Loss("relative", relative), np.array([[3.0, 1.0]])
     assert loss.costs(np.array([2.0]), predictions).tolist() == [[0.5, 0.5]]
     assert predictions.tolist() == [[3, 1]]
     with pytest.raises(InputError, match="needs a positive target"):

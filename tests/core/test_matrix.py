@@ -4,36 +4,29 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from support.learners import MEAN, Picky
+from support.logs import log_of, prompts
+from support.losses import SQUARED
+from support.problems import planted_predictions
+from support.running import matrix_of, run_quietly
 
 from sas_openml import InputError, Matrix
-from sas_openml._core.dataset import Origin
-from sas_openml._core.loss import SQUARED, Measure
-from sas_openml._core.matrix import FitRecord, Fold, Provenance, Refit
-from sas_openml._core.scenario import Rows, Scenario
 
 
-def predicted(number, algorithms=("a", "target"), huge=1.0):
-    rng = np.random.default_rng(number)
-    X = np.column_stack([rng.normal(size=9), [0, 1, np.nan] * 3])
-    predictions = rng.normal(size=(9, len(algorithms))) * [1, huge][: len(algorithms)]
-    rows = Rows.from_predictions(
-        X, rng.normal(size=9), predictions, np.arange(9), np.arange(9) // 3
+@pytest.fixture(scope="module")
+def matrix(tmp_path_factory):
+    """Names that are also the files' own columns, and a learner that fails on one of two folds."""
+    (folder := tmp_path_factory.mktemp("matrix") / "Jane Doe").mkdir()
+    x, y = np.random.default_rng(0).normal(size=(2, 18))
+    y[0] = 7
+    table = pd.DataFrame({"split": x, "é, 1": ["u", "v", None] * 6, "y": y})
+    table.to_csv(folder / "houses.csv", index=False)
+    return matrix_of(
+        folder / "run",
+        tables={"path": folder / "houses.csv", "target": "y", "credit": "The land registry"},
+        portfolio=[MEAN, ("target", Picky(["/home/ann/w.bin", "a/b"]))],
+        selectors="single_best_all_rows",
     )
-    sides = rows.take(np.arange(6)), rows.take(np.arange(6, 9))
-    return Scenario(0, number, algorithms, ("split", "é, 1"), *sides, {"é, 1": ["", f"x{number}"]})
-
-
-@pytest.fixture
-def matrix():
-    timed = FitRecord(fit_seconds=2, serve_seconds=0.5)
-    failed = FitRecord(status="failed", error="OSError: '/home/ann/my data/w.bin' is missing")
-    folds = (
-        Fold(predicted(0, ("a",)), {"a": timed, "target": failed}),
-        Fold(predicted(1), refit=Refit("a", timed, np.array([1.0, 2, 3]))),
-    )
-    origin = Origin(kind="table", location="/home/ann/houses.csv", credit="The land registry")
-    learners = {"a": {"name": "mine.Model", "params": {"weights": ["/home/ann/w.bin", "a/b"]}}}
-    return Matrix("houses", origin, folds, Provenance(learners=learners))
 
 
 def assert_same(one, other):
@@ -46,12 +39,15 @@ def assert_same(one, other):
 def test_a_frozen_matrix_comes_back_whole_without_the_authors_folders(matrix, tmp_path):
     back = Matrix.load(matrix.save(tmp_path))
     assert_same(matrix, back)
-    assert back.folds[0].learners["a"].serve_seconds == 0.5
-    assert back.folds[0].learners["target"].error == "OSError: 'w.bin' is missing"
-    assert back.folds[1].refit.predictions.tolist() == [1, 2, 3]
+    for ours, theirs in zip(matrix.folds, back.folds, strict=True):
+        assert ours.learners["mean"] == theirs.learners["mean"]
+        assert ours.refit.predictions.tolist() == theirs.refit.predictions.tolist()
+    errors = {fold.learners["target"].error for fold in back.folds}
+    assert errors == {None, "OSError: 'w.bin' is missing"}
     assert (back.origin.location, back.origin.credit) == ("houses.csv", "The land registry")
-    assert back.provenance.learners["a"]["params"] == {"weights": ["w.bin", "a/b"]}
-    assert not any(b"/home" in path.read_bytes() for path in tmp_path.iterdir())
+    assert back.provenance.learners["target"]["params"]["weights"] == ["w.bin", "a/b"]
+    for path in tmp_path.iterdir():
+        assert b"/home" not in path.read_bytes() and b"Jane Doe" not in path.read_bytes()
 
 
 def test_any_parquet_reader_sees_a_plain_table(matrix, tmp_path):
@@ -59,34 +55,32 @@ def test_any_parquet_reader_sees_a_plain_table(matrix, tmp_path):
         "fold == 1 and split == 'test'"
     )
     test = matrix.folds[1].scenario.test
-    assert (rows["prediction_a"] - rows["target"]).abs().tolist() == test.costs[:, 0].tolist()
+    assert (rows["prediction_mean"] - rows["target"]).abs().tolist() == test.costs[:, 0].tolist()
     assert rows["feature_split"].tolist() == test.X[:, 0].tolist()
 
 
-def test_measured_costs_keep_their_ids_prices_and_direction(matrix, tmp_path):
-    rows = Rows(np.ones((2, 1)), -np.eye(2), np.array(["p/1", "long name"]), prices=np.eye(2))
-    sides = rows.take(np.array([0])), rows.take(np.array([1]))
-    scenario = Scenario(0, 0, ("a", "b"), ("x",), *sides, measure=Measure("acc", True, "acc"))
-    measured = replace(matrix, folds=(Fold(scenario),))
-    assert_same(measured, Matrix.load(measured.save(tmp_path)))
-    assert measured.scenarios(SQUARED)[0].train.costs.tolist() == [[-1, 0]]
+def test_measured_costs_keep_their_ids_prices_and_direction(tmp_path):
+    instances = prompts(30).drop(columns="text")
+    log = log_of(instances.assign(instance=[f"p/{n} of many" for n in range(30)]))
+    measured = matrix_of(tmp_path / "run", log=log)
+    assert_same(measured, back := Matrix.load(measured.save(tmp_path / "frozen")))
+    test = back.scenarios(SQUARED)[0].test
+    assert ({*test.costs.flat}, {*test.prices.flat}) == ({-1, 0}, {1, 3, 10})
+    assert {*test.row_ids} < {*log["instance"]}
 
 
-def test_the_id_follows_the_content_alone(matrix):
-    last = matrix.folds[1]
-    relabelled = replace(
-        matrix, name="x", folds=(matrix.folds[0], Fold(last.under(SQUARED).scenario))
-    )
-    assert relabelled.id == matrix.id
-    before = last.id
-    last.scenario.test.predictions[0, 0] += 1e-12
-    assert last.id != before
+def test_the_id_follows_the_content_alone(tmp_path):
+    frame = planted_predictions(20)
+    first = matrix_of(tmp_path / "a", predictions=frame)
+    renamed = matrix_of(tmp_path / "b", predictions={"frame": frame, "name": "x"}, loss="squared")
+    frame.loc[0, "prediction_left"] += 1e-12
+    assert renamed.id == first.id != matrix_of(tmp_path / "c", predictions=frame).id
 
 
-def test_a_learner_whose_cost_overflows_has_failed():
-    fold = Fold(predicted(0, huge=1e200)).under(SQUARED)
-    assert fold.scenario.algorithms == ("a",)
-    assert fold.learners["target"].status == "failed"
+def test_a_learner_whose_cost_overflows_has_failed(tmp_path):
+    frame = planted_predictions(20).assign(prediction_left=1e200)
+    results = run_quietly(tmp_path, predictions=frame, selectors="single_best", loss="squared")
+    assert results.failures["method"].tolist() == ["left"]
 
 
 def edit_description(change):

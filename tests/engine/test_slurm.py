@@ -9,12 +9,11 @@ from functools import partial
 
 import pytest
 from support.misbehaving import witnessed
-from support.running import has_ended, numbers, started, wait_until
+from support.running import command, has_ended, numbers, started, wait_until
 from support.slurm import PROGRAMS, StandIn, listed, slurm_cluster
 from support.tasks import Listed
 
 from sas_openml import InputError
-from sas_openml._cli import main
 from sas_openml._engine import Resources, execute
 
 pytest.importorskip("dask_jobqueue")
@@ -81,17 +80,17 @@ def test_real_jobs_are_replaced_when_lost_and_end_with_the_command(
     )
     with slurm_cluster(tmp_path_factory.mktemp("slurm"), monkeypatch):
         file.write_text(settings + " queue: absent")
-        assert main(job.arguments) == 2
+        assert command(*job.arguments) == 2
         first_dies = "test $SLURM_JOB_ID -gt 2 || { echo no module >&2; exit 1; }"
         file.write_text(settings + f" job_script_prologue: ['{first_dies}']")
         job.stall.touch()
-        with started(*job.arguments, "--out", out) as command:
+        with started(*job.arguments, "--out", out) as process:
             wait_until(lambda: len(witnessed(job.folder)) > 2)
             subprocess.run(["scancel", listed("squeue", "--format=%i").strip()], check=True)
             wait_until(lambda: has_ended(witnessed(job.folder)[0][0]))
             job.stall.unlink()
-            output = command.communicate(timeout=120)[0]
-        assert command.returncode == 0, output
+            output = process.communicate(timeout=120)[0]
+        assert process.returncode == 0, output
         wait_until(lambda: not listed("squeue"))
     assert "invalid partition" in capsys.readouterr().err
     assert "ends with 'no module'" in (out / "run.log").read_text()

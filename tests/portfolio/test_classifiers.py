@@ -1,45 +1,28 @@
 import numpy as np
 import pytest
 from scipy.special import expit
+from support.learners import PAPER, STRONG, fitted, rare_classes
 
 from sas_openml import InputError
-from sas_openml._config.entry import Entry
-from sas_openml._core.loss import LOG_LOSS
-from sas_openml._core.splits import Splitter
-from sas_openml._core.task import Classification
-from sas_openml._portfolio import PORTFOLIOS, Training, TrainingProtocol, resolve_learner
 
-LEARNERS = [*PORTFOLIOS["paper"], *PORTFOLIOS["strong"]]
-QUICK = {"catboost": {"iterations": 30}, "strong_catboost": {"most_rounds": 40}}
-TWO = Classification(("no", "yes"))
-
-
-def bag_of(learner, X, y, categorical=(), task=TWO, protocol=("holdout", 110), groups=None):
-    params = QUICK.get(learner, {})
-    spec = resolve_learner(Entry(name=learner, params=params), task)
-    splitter = Splitter(len(y), groups, strata=y.astype(int))
-    training = Training(X, y, list(categorical), splitter, LOG_LOSS, task=task)
-    return training.bag(spec, TrainingProtocol(*protocol).parts(splitter, 0), 0)
+QUICK = {
+    "catboost": {"iterations": 30},
+    "tabular_network": {"epochs": 12, "width": 32},
+    "extra_trees": {"trees": 30},
+    "strong_catboost": {"most_rounds": 40},
+}
+TWO_MODELS = {"loss": "log_loss", "protocol": "crossfit", "inner_folds": 2}
 
 
-@pytest.mark.parametrize("name", LEARNERS)
-def test_each_learns_classes_of_which_one_has_one_row_and_one_none(name):
-    rng = np.random.default_rng(0)
-    X = np.column_stack([rng.normal(size=(260, 2)), rng.integers(3, size=260)])
-    y = np.where(X[:, 2] == 1, 4, 2 * (X[:, 0] > 0)).astype(float)
-    X[::9, 1], y[0] = np.nan, 1
-    bag, unseen = bag_of(name, X[:160], y[:160], [2], Classification(tuple("abcde")))
-    found = bag.predict(X[160:])
-    assert (unseen.shape, found.shape, bag.predict(X[:0]).shape) == ((50, 5), (100, 5), (0, 5))
+@pytest.mark.parametrize("name", [*PAPER, *STRONG])
+def test_each_learns_rare_classes_from_a_column_that_float32_would_flatten(name):
+    """One of the two models has one row of the rare class, and the other has none."""
+    X, y = rare_classes(320, offset=1e12)
+    model = fitted(name, X[:220], y[:220], QUICK.get(name), **TWO_MODELS)
+    found = model.predict_proba(X[220:])
+    assert (found.shape, model.predict_proba(X[:0]).shape) == ((100, 4), (0, 4))
     assert found.min() > 0 and found.sum(axis=1) == pytest.approx(1)
-    assert np.mean(found.argmax(axis=1) == y[160:]) > 0.8
-
-
-@pytest.mark.parametrize("name", LEARNERS)
-def test_each_learns_from_a_column_that_float32_would_flatten(name):
-    x = np.random.default_rng(0).normal(size=(230, 1))
-    bag, _ = bag_of(name, 1e12 + x[:130], 1.0 * (x[:130, 0] > 0))
-    assert np.mean(bag.predict(1e12 + x[130:]).argmax(axis=1) == (x[130:, 0] > 0)) > 0.8
+    assert np.mean(model.predict(X[220:]) == y[220:]) > 0.8  # 0.63 without that column
 
 
 class Bold:
@@ -63,11 +46,13 @@ def test_calibration_undoes_a_wrong_temperature(boldness, groups):
     rng = np.random.default_rng(0)
     logits = rng.normal(size=(5000, 1))
     y = 1.0 * (rng.random(5000) < expit(logits[:, 0]))
-    bag, _ = bag_of(Bold(boldness), logits, y, protocol=("crossfit", 2), groups=groups)
-    assert bag.predict(np.array([[-1.0], [1]]))[:, 1] == pytest.approx(expit([-1, 1]), abs=0.03)
+    model = fitted(Bold(boldness), logits, y, groups=groups, **TWO_MODELS)
+    assert model.predict_proba([[-1], [1]])[:, 1] == pytest.approx(expit([-1, 1]), abs=0.03)
 
 
 def test_a_users_learner_must_give_probabilities():
-    assert resolve_learner(Entry(name="sklearn.naive_bayes.GaussianNB"), TWO)
+    X, y = np.arange(20.0)[:, None], np.arange(20) // 10
+    bayes = fitted("sklearn.naive_bayes.GaussianNB", X, y, **TWO_MODELS)
+    assert bayes.predict([[0], [19]]).tolist() == [0, 1]
     with pytest.raises(InputError, match="has no predict_proba"):
-        resolve_learner(Entry(name="sklearn.svm.SVR"), TWO)
+        fitted("sklearn.svm.SVR", X, y, **TWO_MODELS)

@@ -3,16 +3,11 @@ import sys
 from importlib.util import find_spec
 
 import numpy as np
+import pandas as pd
 import pytest
+from support.learners import WILD_ROW, fitted, mixed_table, rare_classes
 
 from sas_openml import InputError
-from sas_openml._config.entry import Entry
-from sas_openml._config.fingerprint import code_parts
-from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, SQUARED, pinball
-from sas_openml._core.splits import Splitter
-from sas_openml._core.task import Classification, Regression
-from sas_openml._portfolio import Training, resolve_learner
-from sas_openml._portfolio.strong.base import Rescaled
 
 QUICK = {
     "realmlp": {"n_epochs": 80},
@@ -29,11 +24,8 @@ def name(request):
     return request.param
 
 
-def fit(name, X, y, categorical=(), loss=ABSOLUTE, seed=0):
-    task = Classification(tuple("abcde")) if loss is LOG_LOSS else Regression()
-    spec = resolve_learner(Entry(name=name, label=name, params=QUICK[name]), task)
-    training = Training(X, y, list(categorical), Splitter(len(y)), loss, clip=False, task=task)
-    return training.fit(spec, np.arange(len(y)), seed)
+def fit(name, X, y, **settings):
+    return fitted(name, X, y, QUICK[name], **settings)
 
 
 def test_learns_numbers_labels_and_gaps_by_its_seed_and_leaves_no_trace(
@@ -41,22 +33,19 @@ def test_learns_numbers_labels_and_gaps_by_its_seed_and_leaves_no_trace(
 ):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SLURM_NTASKS", "8")
-    rng = np.random.default_rng(0)
-    x, label = rng.uniform(-1, 1, 400), rng.choice([0, 1, 2, np.nan], 400)
-    gappy = np.where(rng.random(400) < 0.3, np.nan, rng.normal(size=400))
-    X, y = np.column_stack([x, label, gappy, np.full(400, np.nan)]), 3 * x + 4 * (label == 1)
-    model, same, other = (fit(name, X[:300], y[:300], [1], seed=seed) for seed in (0, 0, 2**32 - 1))
+    X, y = mixed_table(400)
+    model, same, other = (fit(name, X[:300], y[:300], seed=seed) for seed in (0, 0, 2**32 - 1))
     found = pickle.loads(pickle.dumps(model)).predict(X[300:])
     assert np.abs(found - y[300:]).mean() < 0.5  # the median alone is off by 2
     assert (found == same.predict(X[300:])).all() and (found != other.predict(X[300:])).any()
     assert model.predict(X[300:301]) == pytest.approx(found[:1], abs=1e-4)
-    assert np.isfinite(model.predict(np.array([[1e300, 7, -1e300, 2.0]]))).all()
     assert (list(tmp_path.iterdir()), *capfd.readouterr()) == ([], "", "")
     assert not [w for w in recwarn if not issubclass(w.category, DeprecationWarning)]
+    assert np.isfinite(model.predict(WILD_ROW)).all()
 
 
 @pytest.mark.parametrize(
-    ("loss", "expected"), [(ABSOLUTE, np.log(2)), (SQUARED, 1), (pinball(0.9), np.log(10))]
+    ("loss", "expected"), [("absolute", np.log(2)), ("squared", 1), ("pinball:0.9", np.log(10))]
 )
 def test_finds_the_median_the_mean_or_the_quantile_of_skewed_noise(name, loss, expected):
     rng = np.random.default_rng(0)
@@ -65,42 +54,27 @@ def test_finds_the_median_the_mean_or_the_quantile_of_skewed_noise(name, loss, e
     assert (found - X[:, 0]).mean() == pytest.approx(expected, rel=0.2)
 
 
-@pytest.mark.parametrize("rare_row", [0, 1])
-def test_learns_classes_of_which_one_has_one_row_and_one_none(name, rare_row):
-    rng = np.random.default_rng(0)
-    X = np.column_stack([rng.normal(size=(260, 2)), rng.integers(3, size=260)])
-    y = np.where(X[:, 2] == 1, 3, 2 * (X[:, 0] > 0)).astype(float)
-    y[rare_row] = 4
-    found = fit(name, X[:160], y[:160], [2], LOG_LOSS).predict(X[160:])
-    assert found.shape == (100, 5) and np.mean(found.argmax(axis=1) == y[160:]) > 0.8
+def test_learns_classes_of_which_one_has_one_row_or_none(name):
+    X, y = rare_classes(420)
+    model = fit(name, X[:320], y[:320], loss="log_loss", protocol="crossfit", inner_folds=2)
+    assert model.predict_proba(X[320:]).shape == (100, 4)
+    assert np.mean(model.predict(X[320:]) == y[320:]) > 0.8
 
 
-@pytest.mark.parametrize("X", [[[0.0], [1]], [[0.0], [1], [5]], [[0.0], [1]] * 10])
-def test_survives_a_few_rows_and_a_table_without_numbers(name, X):
-    X = np.array(X)
-    assert np.isfinite(fit(name, X, X[:, 0]).predict(X)).all()
-
-
-def test_realmlp_answers_as_its_packages_own_predict_does():
-    pytest.importorskip("pytabkit")
-    X = np.random.default_rng(0).normal(size=(1100, 3)).round()
-    fitted = fit("realmlp", X[:60], X[:60].sum(axis=1), [2]).models[0].model
-    own = fitted.model.predict(fitted.inputs(X))
-    np.testing.assert_allclose(Rescaled(fitted).predict(X), own, atol=1e-5)
-
-
-def test_its_librarys_version_is_behind_its_results(name):
-    parts = code_parts(*resolve_learner(Entry(name=name), Regression()).modules)
-    assert any(part.startswith(PACKAGES[name]) for part in parts)
+@pytest.mark.parametrize("column", [[0, 1, 5, 6], [0, 1, 5, 6, 8, 9], ["a", "b"] * 20])
+def test_survives_a_few_rows_and_a_table_without_numbers(name, column):
+    X, y = pd.DataFrame({0: column}), np.arange(len(column))
+    model = fit(name, X, y, selector="single_best", protocol="holdout", learner_rows=0.5)
+    assert np.isfinite(model.predict(X)).all()
 
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pytabkit", None)
     with pytest.raises(InputError, match=r"'realmlp' needs pytabkit.*\[modern\]"):
-        resolve_learner(Entry(name="realmlp"), Regression())
+        fit("realmlp", *mixed_table(10))
 
 
 def test_a_device_that_cannot_be_is_refused():
     pytest.importorskip("tabm")
     with pytest.raises(InputError, match="device must be auto"):
-        resolve_learner(Entry(name="tabm", params={"device": "gpu"}), Regression())
+        fitted("tabm", *mixed_table(10), {"device": "gpu"})

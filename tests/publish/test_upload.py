@@ -15,15 +15,13 @@ from support.openml_server import KEY, Refusal, closed_address, regression_frame
 from support.running import command, run_quietly, started, wait_until
 
 from sas_openml import Results
-from sas_openml._sources.openml import client as openml_client
 
 N_RUNS = 8
 
 
 @pytest.fixture(autouse=True)
-def with_key(monkeypatch):
+def with_key(monkeypatch, no_pauses):
     monkeypatch.setenv("OPENML_API_KEY", KEY)
-    monkeypatch.setattr(openml_client, "PAUSES", (0, 0))
 
 
 @pytest.fixture

@@ -8,18 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from support.running import command
 
 from sas_openml import InputError, Results
-from sas_openml._analysis import findings_of
-from sas_openml._core.loss import SQUARED
-from sas_openml._core.text import slug
-from sas_openml._report import escaping, write_report, writing
-
-
-@pytest.fixture
-def no_figures(monkeypatch):
-    """They take most of a report's time."""
-    monkeypatch.setattr(writing, "render", lambda charts: [])
+from sas_openml._report import escaping, writing
 
 
 def needs(program):
@@ -30,11 +22,22 @@ def stems(folder, suffix):
     return {path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob(suffix)}
 
 
+def own_tables(report):
+    """The folder of the dataset "=1+1", whose name ends in a hash."""
+    (folder,) = report.glob("tables/1-1-*")
+    return folder
+
+
 def test_everything_comes_in_every_format(hostile_report):
     tables, figures = hostile_report / "tables", hostile_report / "figures"
     assert stems(tables, "*.tex") == stems(tables, "*.md") == stems(tables, "*.csv")
     assert stems(figures, "*.pdf") == stems(figures, "*.png")
-    assert stems(tables / slug("=1+1"), "*.csv") == {"methods", "learners", "shares", "personas"}
+    assert stems(own_tables(hostile_report), "*.csv") == {
+        "methods",
+        "learners",
+        "shares",
+        "personas",
+    }
     assert stems(figures, "*.pdf") >= {"leaderboard", "heat_map", "price", "price_in_money"}
 
 
@@ -47,7 +50,7 @@ def test_many_datasets_get_their_own_figures_on_request(
         writing, "render", lambda charts: drawn.extend(c.path for c in charts) or []
     )
     run = make_run(datasets, {"sas": 0.1}, curves=True)
-    write_report(findings_of([run]), jobs=1, all_figures=all_figures)
+    Results.load(run).report(jobs=1, all_figures=all_figures)
     own = {path.removeprefix("table_0/") for path in drawn if path.startswith("table_0/")}
     every = {"rank_shares", "selection_shares", "performance_space", "price"}
     every |= {"training", "embedding", "learning_curve"}
@@ -55,8 +58,9 @@ def test_many_datasets_get_their_own_figures_on_request(
 
 
 def test_each_measure_has_its_own_files(make_run, no_figures):
-    runs = [make_run(["a"], {"knn": 0.3}), make_run(["b"], {"knn": 0.3}, loss=SQUARED)]
-    tables = write_report(findings_of(runs)).parent / "tables"
+    runs = [make_run(["a"], {"knn": 0.3}), make_run(["b"], {"knn": 0.3}, loss="squared")]
+    assert command("report", *runs) == 0
+    tables = runs[0] / "report/tables"
     for measure, run in zip(("mae", "rmse"), runs, strict=True):
         board = pd.read_csv(tables / f"regression_by_{measure}_leaderboard.csv", index_col="method")
         own = Results.load(run).table.set_index("method")["improvement"]
@@ -65,7 +69,7 @@ def test_each_measure_has_its_own_files(make_run, no_figures):
 
 def test_shares_count_the_choices(hostile_report):
     choices = Results.load(hostile_report.parent).choices("=1+1").query("method == 'sas'")
-    shares = pd.read_csv(hostile_report / "tables" / slug("=1+1") / "shares.csv", index_col=0)
+    shares = pd.read_csv(own_tables(hostile_report) / "shares.csv", index_col=0)
     assert shares.loc["sas", "lasso"] == pytest.approx(100 * (choices["choice"] == "lasso").mean())
     assert shares.loc["oracle"].tolist() == shares.loc["rank 1"].tolist()
 
@@ -90,8 +94,8 @@ def test_no_cell_is_a_formula(hostile_report):
 
 @needs("pdftotext")
 def test_figure_labels_stay_text(hostile_report, hostile_names):
-    command = ["pdftotext", hostile_report / "figures/heat_map.pdf", "-"]
-    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    line = ["pdftotext", hostile_report / "figures/heat_map.pdf", "-"]
+    text = subprocess.run(line, capture_output=True, text=True, check=True).stdout
     assert [name for name in hostile_names if name not in text] == []
 
 
@@ -104,8 +108,8 @@ def test_the_paper_and_every_table_fit_the_page(hostile_report, tmp_path, layout
     inputs = "".join(f"\\input{{tables/{name}}}\\clearpage\n" for name in others)
     (folder / "all.tex").write_text(paper.replace(r"\end{document}", inputs + r"\end{document}"))
     typeset = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "all"]
-    for command in (typeset, ["bibtex", "all"], typeset):
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    for line in (typeset, ["bibtex", "all"], typeset):
+        done = subprocess.run(line, cwd=folder, capture_output=True, text=True, errors="replace")
         assert done.returncode == 0 and "Warning--" not in done.stdout, done.stdout[-2000:]
     log = (folder / "all.log").read_text(errors="replace")
     assert re.findall("(?:Overfull|Missing character|Float too large|multiply).*", log) == []
@@ -115,7 +119,7 @@ def test_the_paper_and_every_table_fit_the_page(hostile_report, tmp_path, layout
 def test_a_latex_table_has_its_best_in_bold_and_a_methods_own_name(make_run, no_figures):
     records = {"average": {"latex": r"$\mu$-mix"}}
     results = Results.load(make_run(2, {"a_b": 0.9, "average": 0.1}, folds=2, records=records))
-    found, names = results.findings(), {"average": r"$\mu$-mix"}
+    found = results.findings()
     tables = {path.stem: path.read_text() for path in results.report().parent.glob("tables/*.tex")}
     best = found.scores.set_index(["dataset", "method"]).loc["table_0", "a_b"]
     (row,) = (line for line in tables["scores"].splitlines() if line.startswith(r"table\_0"))
@@ -125,7 +129,6 @@ def test_a_latex_table_has_its_best_in_bold_and_a_methods_own_name(make_run, no_
     )
     for part in (r"\label{tab:leaderboard}", r"\caption{Methods", r"{$\mu$-mix} &", r"a\_b &"):
         assert part in tables["leaderboard"]
-    assert escaping.latex_prose("average won on average", names) == r"{$\mu$-mix} won on average"
 
 
 def test_no_file_names_a_folder_of_the_author(hostile_report):
@@ -142,14 +145,23 @@ def test_paths_are_cut_to_their_last_part(make_run, no_figures):
     assert failures.loc[0, "cause"] == "no 'a b.csv', y.csv (z.py) https://a.org/b 1 / 2 a/b"
 
 
+def test_names_become_distinct_plain_file_names(make_run, no_figures):
+    names = ["cars", "Cars", "../cars", "cars/", "..", "数据", "表格", "x" * 300, "x" * 301]
+    report = Results.load(make_run(names, {"knn": 0.1})).report().parent
+    folders = [path.parent.name for path in report.glob("tables/*/methods.csv")]
+    assert len(folders) == len(names) and "cars" in folders
+    assert all(re.fullmatch(r"[a-z0-9_-]{1,70}", name) for name in folders)
+
+
 def test_escaping():
+    assert escaping.latex_prose("average won on average", {"average": "M"}) == "{M} won on average"
     assert escaping.latex("a_b&c 50% --") == r"a\_b\&c 50\% -{}-"
     assert escaping.latex("\\input{x}") == r"\textbackslash{}input\{x\}"
     assert escaping.markdown("sas_plus | <i>_x_\n*") == r"sas_plus \| &lt;i&gt;\_x\_ \*"
 
 
 def test_personas_in_words(hostile_report):
-    personas = pd.read_csv(hostile_report / "tables" / slug("=1+1") / "personas.csv")
+    personas = pd.read_csv(own_tables(hostile_report) / "personas.csv")
     size, colour, is_new = personas.loc[0, "features"].split("; ")
     assert size == "size is much higher (mean 0.900 against 0.0100)"
     assert colour.startswith("colour is green in 80% of its rows (")

@@ -1,20 +1,21 @@
 """From a real run, so that the report and the run cannot drift apart."""
 
+import json
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+from support.running import command
 
-from sas_openml import Experiment, InputError, run
-from sas_openml._analysis import findings_of
-from sas_openml._store import RunFolder
+from sas_openml import Experiment, InputError, Results, run
 
 REPORT_AND_LIST_MODULES = """
 import sys
-from sas_openml._cli import main
-main(["report", sys.argv[1]])
+from importlib.metadata import entry_points
+(script,) = entry_points(group="console_scripts", name="sas-openml")
+script.load()(["report", sys.argv[1]])
 print(*sys.modules)
 """
 
@@ -33,8 +34,8 @@ def results(tmp_path_factory):
 
 
 def test_the_command_reports_the_runs_numbers_without_torch(results):
-    command = [sys.executable, "-c", REPORT_AND_LIST_MODULES, results.directory]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    line = [sys.executable, "-c", REPORT_AND_LIST_MODULES, results.directory]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
     page, modules = done.stdout.splitlines()
     assert page == str(results.directory / "report/index.html")
     assert "torch" not in modules.split() and not done.stderr
@@ -68,34 +69,35 @@ def test_results_give_the_findings_the_figures_and_the_report(results, tmp_path)
 
 def test_a_synthetic_folder_is_like_a_real_one(results, make_run):
     def shape(directory):
-        folder = RunFolder(directory)
-        name, dataset = next(iter(folder.manifest.datasets.items()))
+        found, record = Results.load(directory), json.loads((directory / "run.json").read_text())
+        name, dataset = next(iter(record["datasets"].items()))
         tables = {path.name: pd.read_parquet(path) for path in directory.glob("*.parquet")}
-        tables["choices"] = folder.choices(name, dataset.folds[0])
+        tables["choices"] = found.choices(name)
         filled = tables["results.parquet"].set_index(["kind", "method"]).notna()
         times = ["fit_seconds", "predict_seconds", "serve_seconds"]
-        network = folder.diagnostics(dataset.folds[0], "sas")
+        figures = found.figures()
         return {
             "columns": {name: table.dtypes.astype(str).to_dict() for name, table in tables.items()},
             # Ready-made learners have no times.
             "filled": filled.drop(columns=times).groupby("kind").all().to_dict(),
             "tested": set(tables["gains.parquet"]["kind"]),
-            "arrays": set(folder.scenario(dataset.folds[0]).arrays()),
-            "record": (dataset.scale, len(dataset.matrix), bool(dataset.folds[0].id)),
-            "used": set(folder.manifest.used) >= {"sas"},
-            "network": [set(network[part]) for part in ("history", "embedding")],
+            "arrays": set(found.matrix(name).scenarios()[0].arrays()),
+            "record": (dataset["measure"], len(dataset["matrix"]), bool(dataset["folds"][0]["id"])),
+            "used": set(record["used"]) >= {"sas"},
+            "network": [bool(figures[f"{name}/{part}"].axes) for part in ("training", "embedding")],
         }
 
     assert shape(make_run(1, {"sas": 0.1, "average": 0.1})) == shape(results.directory)
 
 
-def test_a_run_on_the_frozen_matrix_merges_with_its_source(results, tmp_path):
+def test_a_run_on_the_frozen_matrix_merges_with_its_source(results, tmp_path, no_figures):
     results.matrix("planted").save(tmp_path / "matrix")
     settings = {"selectors": "knn", "control": None, "jobs": 1, "report": False}
     again = run(
         Experiment(matrix=tmp_path / "matrix", out=tmp_path / "run", **settings), progress=False
     )
-    merged = findings_of([results.directory, again.directory]).leaderboard["mean"]
+    assert command("report", results.directory, again.directory, "--to", tmp_path / "both") == 0
+    merged = pd.read_csv(tmp_path / "both/tables/leaderboard.csv", index_col="method")["mean"]
     for source, method in ((results, "sas"), (again, "knn")):
         assert merged[method] == pytest.approx(source.summary().loc[method, "mean_improvement"])
 

@@ -9,7 +9,6 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 from sas_openml import InputError
-from sas_openml._config.spaces import has_space, load_space, plain, space_defaults
 from sas_openml.selectors import Selector, checked, get_selector
 from sas_openml.testing import check_selector
 
@@ -181,18 +180,22 @@ def test_an_infinite_score_rules_an_algorithm_out():
     assert Answers([[np.inf, 2, 1], [np.inf, 0, 0]]).fit(X, costs).predict(X).tolist() == [2, 1]
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if has_space(name)])
+@pytest.mark.parametrize(
+    "name", [name for name in METHODS if hasattr(get_selector(name), "config_space")]
+)
 def test_the_config_space_gives_the_defaults_and_only_valid_settings(name):
-    assert space_defaults(name).items() <= get_selector(name).get_params().items()
-    space = load_space(name)
+    space = get_selector(name).config_space()
+    assert (
+        dict(space.get_default_configuration()).items() <= get_selector(name).get_params().items()
+    )
     space.seed(0)
     for configuration in space.sample_configuration(30):
-        get_selector(name, **plain(configuration))._check_settings()
+        with pytest.raises(InputError, match="X must be"):  # the settings are checked first
+            get_selector(name, **configuration).fit("no rows", [[1, 2]])
 
 
-def test_importing_the_methods_loads_neither_torch_nor_lightgbm():
-    code = (
-        "import sys; from sas_openml.selectors._registry import available_selectors;"
-        "print(available_selectors()[1], {'torch', 'lightgbm'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{} set()\n"
+def test_listing_the_methods_finds_none_broken_and_loads_neither_torch_nor_lightgbm():
+    line = [sys.executable, "-X", "importtime", "-m", "sas_openml", "list"]
+    said = subprocess.run(line, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in said.splitlines()}
+    assert loaded & {"sklearn", "torch", "lightgbm"} == {"sklearn"} and "Skipped" not in said

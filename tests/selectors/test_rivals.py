@@ -3,7 +3,6 @@ import pytest
 
 from sas_openml import InputError
 from sas_openml.selectors import get_selector
-from sas_openml.selectors._scaling import FeatureScaler
 
 
 def test_single_best_has_the_lowest_mean_and_not_the_most_wins():
@@ -84,14 +83,16 @@ def test_blends_need_predictions(name):
         get_selector(name).fit(np.eye(2), np.eye(2))
 
 
-def test_the_scaler_standardises_and_fills_gaps_with_the_median():
-    X = np.array([[1, 5, np.nan], [2, 5, np.nan], [6, 5, np.nan], [np.nan, 5, np.nan]])
-    expected = np.array([[-2, 0, 0], [-1, 0, 0], [3, 0, 0], [-1, 0, 0]]) / np.std([1, 2, 6])
-    assert FeatureScaler(X)(X) == pytest.approx(expected)
-    assert np.argwhere(np.isnan(FeatureScaler(X, keep_gaps=True)(X))).tolist() == [[3, 0]]
+def test_neighbours_are_found_in_standard_units_with_the_median_for_a_gap():
+    X = np.array([[1, 0], [2, 0], [3, 0], [6, 0], [18, 1e6]])
+    X = np.column_stack([X, np.full(5, 5), np.full(5, np.nan)])
+
+    selector = get_selector("knn", k=1, random_state=0).fit(X, np.ones((5, 2)))
+    new = [[np.nan, 0, 5, 1], [1, 6e5, 5, 1]]
+    assert selector.neighbours(new).tolist() == [[2], [0]]
 
 
-def test_the_scaler_keeps_the_order_of_outliers():
+def test_outliers_stay_apart_and_do_not_flatten_the_other_rows():
     X = np.concatenate([[-np.inf, -1e30], np.arange(100.0), [1e4, 1e9, 1e200]])[:, None]
-    scaled = FeatureScaler(X)(X)[:, 0]
-    assert (np.diff(scaled) > 0).all() and np.abs(scaled).max() < 11
+    selector = get_selector("knn", k=1, random_state=0).fit(X, np.ones((105, 2)))
+    assert selector.neighbours(X)[:, 0].tolist() == list(range(105))

@@ -7,7 +7,6 @@ import torch
 
 from sas_openml import InputError
 from sas_openml.selectors import SiameseSelector
-from sas_openml.selectors._siamese.vote import Ballots, CheckpointScorer
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(-1, 1, (600, 4))
@@ -97,38 +96,6 @@ def test_diagnostics_are_plain_json_and_show_the_planted_structure(fitted):
     for k, shares in report["shares_by_k"].items():
         choices = copy(fitted).set_params(k=int(k)).predict(X[TEST])
         assert shares == pytest.approx(np.bincount(choices) / 150)
-
-
-def test_the_checkpoint_that_selects_best_is_kept(monkeypatch):
-    seen = []
-
-    def regret(self, encoder):
-        seen.append(encoder)
-        return abs(len(seen) - 4)
-
-    monkeypatch.setattr(CheckpointScorer, "regret", regret)
-    selector = fit(steps=10)
-    assert selector.best_step_ == 4 and selector.encoder_ is seen[3]
-
-
-def test_held_out_rows_do_not_vote_on_themselves():
-    costs = np.eye(2)[np.random.default_rng(0).integers(2, size=2000)]
-    judge = CheckpointScorer(
-        np.random.default_rng(1).random((2000, 2)), Ballots(costs), np.random.default_rng(0)
-    )
-    assert sorted([*judge.held_out, *judge.kept]) == list(range(2000))
-    assert len(judge.held_out) == 200
-    assert judge.regret(lambda features: features) == pytest.approx(1, abs=0.2)
-
-
-@pytest.mark.parametrize("told", ["groups", "time"])
-def test_checkpoints_are_judged_on_whole_groups_or_the_latest_rows(monkeypatch, told):
-    seen, ids = [], np.random.default_rng(0).integers(60, size=600)
-    monkeypatch.setattr(CheckpointScorer, "regret", lambda self, _: seen.append(self) or 0)
-    SiameseSelector(steps=1).fit(X, COSTS, **{told: ids})
-    held_out, kept = ids[seen[0].held_out], ids[seen[0].kept]
-    assert 30 < len(held_out) < 100 and not np.isin(held_out, kept).any()
-    assert told == "groups" or held_out.min() > kept.max()
 
 
 def test_the_budget_follows_the_rows():

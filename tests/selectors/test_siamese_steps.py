@@ -18,8 +18,9 @@ from sas_openml.selectors._siamese import pairs
 from sas_openml.selectors._siamese import training as losses
 from sas_openml.selectors._siamese.performance import best_algorithms
 from sas_openml.selectors._siamese.training import PairTrainer
-from sas_openml.selectors._siamese.vote import Ballots, neighbour_weights
+from sas_openml.selectors._siamese.vote import Ballots, CheckpointScorer, neighbour_weights
 from sas_openml.selectors._training import resolve_device
+from sas_openml.selectors._validation import cross_folds
 
 
 @pytest.fixture
@@ -281,3 +282,44 @@ def test_personas_name_what_sets_their_members_apart(rng):
     assert vars(small.features[1]) == pytest.approx(
         {"index": 1, "shift": math.sqrt(3), "mean": 4, "overall": 1, "mode": 4, "mode_share": 1}
     )
+
+
+X, COSTS = np.random.default_rng(0).random((2, 600, 3))
+
+
+def test_the_checkpoint_that_selects_best_is_kept(monkeypatch):
+    seen = []
+
+    def regret(self, encoder):
+        seen.append(encoder)
+        return abs(len(seen) - 4)
+
+    monkeypatch.setattr(CheckpointScorer, "regret", regret)
+    selector = SiameseSelector(steps=10, random_state=0).fit(X, COSTS)
+    assert selector.best_step_ == 4 and selector.encoder_ is seen[3]
+
+
+def test_held_out_rows_do_not_vote_on_themselves():
+    costs = np.eye(2)[np.random.default_rng(0).integers(2, size=2000)]
+    judge = CheckpointScorer(
+        np.random.default_rng(1).random((2000, 2)), Ballots(costs), np.random.default_rng(0)
+    )
+    assert sorted([*judge.held_out, *judge.kept]) == list(range(2000))
+    assert len(judge.held_out) == 200
+    assert judge.regret(lambda features: features) == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.parametrize("told", ["groups", "time"])
+def test_checkpoints_are_judged_on_whole_groups_or_the_latest_rows(monkeypatch, told):
+    seen, ids = [], np.random.default_rng(0).integers(60, size=600)
+    monkeypatch.setattr(CheckpointScorer, "regret", lambda self, _: seen.append(self) or 0)
+    SiameseSelector(steps=1).fit(X, COSTS, **{told: ids})
+    held_out, kept = ids[seen[0].held_out], ids[seen[0].kept]
+    assert 30 < len(held_out) < 100 and not np.isin(held_out, kept).any()
+    assert told == "groups" or held_out.min() > kept.max()
+
+
+def test_sas_plus_holds_identical_rows_out_together():
+    sets = np.tile(np.arange(20), 3)
+    for fold in cross_folds(60, 4, np.random.default_rng(0), sets):
+        assert len(fold.held_out) == 15 and not np.isin(sets[fold.held_out], sets[fold.kept]).any()

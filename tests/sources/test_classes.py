@@ -1,10 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.reading import read_all, read_one
 
-from sas_openml import Experiment, InputError
-from sas_openml._core.splits import Splitter
-from sas_openml._sources import load
+from sas_openml import InputError
 
 
 @pytest.fixture
@@ -15,7 +14,7 @@ def read(tmp_path):
         writers = {"csv": frame.to_csv, "parquet": frame.to_parquet, "xlsx": frame.to_excel}
         writers[suffix](path, index=False)
         tables = {"path": path, "target": "y", **dict(table)}
-        return next(load(Experiment(tables=tables, **settings)))
+        return read_one(tables=tables, **settings)
 
     return read
 
@@ -68,7 +67,7 @@ def test_na_is_a_gap_only_where_a_file_has_no_other(read):
 def test_a_folder_holds_both_kinds(tmp_path):
     for name, target in {"a": ["u", "v"] * 6, "b": np.arange(12) / 2}.items():
         pd.DataFrame({"x": range(12), "y": target}).to_csv(tmp_path / f"{name}.csv", index=False)
-    found = load(Experiment(tables={"path": tmp_path, "target": "y"}))
+    found = read_all(tables={"path": tmp_path, "target": "y"})
     assert [data.task.name for data in found] == ["classification", "regression"]
 
 
@@ -91,14 +90,11 @@ def test_our_splits_are_stratified(read):
     data = read(["a"] * 40 + ["b"] * 10 + ["c"])
     for split in data.splits:
         assert np.bincount(data.target[split.test].astype(int))[:2].tolist() == [8, 2]
-    strata = data.target.astype(int)
-    first, _ = Splitter(51, strata=strata).cut(41, seed=0)
-    assert np.bincount(strata[first]).tolist() == [32, 8, 1]
 
 
 def probabilities(**columns):
     frame = pd.DataFrame({"x": [1, 5, 2], "split": ["train", "train", "test"], **columns})
-    return next(load(Experiment(predictions=frame, loss="brier"))).folds[0].scenario
+    return read_one(predictions=frame, loss="brier").folds[0].scenario
 
 
 def test_probabilities_have_a_column_for_each_class_or_one_for_two():
@@ -128,5 +124,5 @@ def test_bad_probabilities_are_named(columns, said):
 def test_a_learner_whose_name_ends_like_a_class_is_not_turned_over_in_silence():
     columns = {"x": [1, 5, 2], "split": ["train", "train", "test"], "target": [0, 1, 0]}
     frame = pd.DataFrame(columns | {"prediction_model_0": 0.1})
-    (matrix,) = load(Experiment(predictions=frame, loss="brier"))
+    matrix = read_one(predictions=frame, loss="brier")
     assert "'prediction_model_0' is read as the probability of '0'." in matrix.origin.notes

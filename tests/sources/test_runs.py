@@ -1,17 +1,16 @@
 """Each kind of source through the command line, down to the numbers in the run folder."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from support.learners import STRONG
 from support.openml_server import OpenMLServer, closed_address
 from support.running import command
 
 from sas_openml import Results
-from sas_openml._config.experiment import DEFAULT_PORTFOLIO
-from sas_openml._sources.openml import client as openml_client
-from sas_openml._store.manifest import Manifest
 
 QUICK = """
 selectors: [single_best, oracle]
@@ -24,9 +23,8 @@ out: out
 
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, monkeypatch, no_pauses):
     monkeypatch.setenv("SAS_OPENML_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(openml_client, "PAUSES", (0, 0))
     monkeypatch.chdir(tmp_path)
 
 
@@ -98,7 +96,7 @@ def test_every_learner_learns_from_a_table_with_every_kind_of_trouble():
     assert tested["truth"].tolist() == target[tested["row_id"]].tolist()
     assert (tested["row_id"] % 10 == 0).any(), "no label is seen only in a test row"
     learners = results.table.query("kind == 'learner'").set_index("method")["mae"]
-    assert list(learners.index) == list(DEFAULT_PORTFOLIO)
+    assert list(learners.index) == STRONG
     best_constant = (tested["truth"] - tested["truth"].median()).abs().mean()
     assert learners[learners >= best_constant].to_dict() == {}
 
@@ -113,17 +111,17 @@ def pooled(column):
 def test_the_aslib_scenarios_have_their_known_values(shared):
     folder = shared / "data" / "aslib"
     known = pd.read_csv(folder / "reference.csv", index_col="scenario")
-    assert run("--aslib", folder) == 0
-    scores, datasets = pooled("score"), Manifest.read(Path("out")).datasets
+    assert run("--aslib", folder, "--no-feature-costs") == 0
+    scores, datasets = pooled("score"), json.loads(Path("out/run.json").read_text())["datasets"]
     assert sorted(datasets) == sorted(known.index)
     for name, row in known.iterrows():
         record, score = datasets[name], scores.loc[name]
-        sizes = [record.n_rows, len(record.folds[0].algorithms), record.n_features]
+        sizes = [record["n_rows"], len(record["folds"][0]["algorithms"]), record["n_features"]]
         assert sizes == row[["instances", "algorithms", "features"]].tolist()
-        assert record.measure.endswith(row["measure"]) and record.maximize == row["maximize"]
-        assert record.origin.facts["sbs_algorithm"] == row["sbs_algorithm"]
+        assert record["measure"].endswith(row["measure"]) and record["maximize"] == row["maximize"]
+        assert record["origin"]["facts"]["sbs_algorithm"] == row["sbs_algorithm"]
         found = score[["oracle", row["sbs_algorithm"], "single_best"]]
-        digits = 6 if record.maximize else 2
+        digits = 6 if record["maximize"] else 2
         assert found.round(digits).tolist() == row[["vbs", "sbs", "sbs_cv"]].tolist()
 
 

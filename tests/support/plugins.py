@@ -1,5 +1,7 @@
 """A user's own methods and optimizer, whose answers are known."""
 
+import zlib
+
 import numpy as np
 from amltk import Trial
 from amltk.optimization import Optimizer
@@ -14,6 +16,46 @@ class LowGetsB(Selector):
 
     def predict_scores(self, X):
         return np.column_stack([np.zeros(len(X)), X[:, 0] - 25])
+
+
+class Scripted(Selector):
+    """Makes the `choices` that are listed under the `checksum` of the rows, or else the `usual`."""
+
+    def __init__(self, usual=0, choices=None):
+        self.usual, self.choices = usual, choices
+
+    def fit(self, X, costs):
+        return self
+
+    def predict(self, X):
+        return np.array((self.choices or {}).get(checksum(X), [self.usual] * len(X)))
+
+
+def checksum(X):
+    return str(zlib.crc32(X.tobytes()))
+
+
+class Tunable(Selector):
+    """Names the target and the predictions, and always takes the algorithm `k`."""
+
+    def __init__(self, k=0, model=None, random_state=None):
+        self.k, self.model, self.random_state = k, model, random_state
+
+    @classmethod
+    def config_space(cls):
+        return ConfigurationSpace({"k": (0, 2)})
+
+    def fit(self, X, costs, *, target=None, predictions=None):
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), self.k if self.model is None else int(self.model.alpha))
+
+
+class CostsOnly(Tunable):
+    def fit(self, X, costs, *, target=None, predictions=None, loss="its own"):
+        assert (target, predictions, loss) == (None, None, "its own")
+        return self
 
 
 class Exact(Combiner):

@@ -21,6 +21,12 @@ def run_quietly(out, **settings):
     return run(Experiment(out=out, **defaults | settings), progress=False)
 
 
+def matrix_of(out, **settings):
+    """Run one source with no method of its own, and return its matrix."""
+    results = run_quietly(out, **{"selectors": "single_best"} | settings)
+    return results.matrix(results.table["dataset"].iloc[0])
+
+
 @contextmanager
 def started(*arguments, module="sas_openml", **options):
     process = subprocess.Popen(

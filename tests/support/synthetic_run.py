@@ -11,8 +11,9 @@ import pandas as pd
 
 from sas_openml._analysis import concentration_note, gains_of
 from sas_openml._config.experiment import Experiment
+from sas_openml._config.losses import resolve_loss
 from sas_openml._core.dataset import Origin
-from sas_openml._core.loss import ABSOLUTE, Loss, Measure
+from sas_openml._core.loss import Loss, Measure
 from sas_openml._core.matrix import Provenance
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.scores import gap_closed, improvement, unit_of
@@ -57,7 +58,7 @@ class SyntheticRun:
     finished: dict[str, int] = field(default_factory=dict)
     """The number of folds, for a dataset that has not finished them all."""
     unusable: dict[str, str] = field(default_factory=dict)
-    loss: Loss = ABSOLUTE
+    loss: str | Loss = "absolute"
     maximize: bool = False
     curves: bool = False
     overheads: dict[str, float] = field(default_factory=dict)
@@ -69,6 +70,9 @@ class SyntheticRun:
     matrix: str = ""
     """Goes into each matrix's id."""
     settings: dict = field(default_factory=dict)
+
+    def __post_init__(self):
+        self.loss = resolve_loss(self.loss)
 
     def write(self, directory):
         self._directory, self._store = directory, Store(directory / "store")

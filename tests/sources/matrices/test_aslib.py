@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.plugins import Scripted, checksum
 from support.running import command
 
 from sas_openml import InputError, Matrix
-from sas_openml._core.clock import clocked
 
 KEYS = "@relation r\n@attribute instance_id string\n@attribute repetition numeric\n"
 STEPS = "@attribute early {0}\n@attribute late {0}\n@attribute idle {0}\n@data\n"
@@ -132,10 +132,15 @@ def test_a_folder_of_scenarios_goes_on_past_a_broken_one(toy, judged, tmp_path):
 
 
 def test_a_selector_pays_for_the_default_steps_and_what_they_require(toy, judged, tmp_path):
-    results = judged(aslib=toy(), folds=2, selectors="knn")
-    r, p_and_q = Matrix.load(results.matrix("TOY").save(tmp_path / "frozen")).scenarios()
+    selectors = ["knn", ("first", Scripted(0)), ("second", Scripted(1))]
+    results = judged(aslib=toy(), folds=2, selectors=selectors)
+    r, _ = Matrix.load(results.matrix("TOY").save(tmp_path / "frozen")).scenarios()
     assert r.feature_names == ("f",)
-    assert by_name(p_and_q, clocked(p_and_q.test, 10)) == {"a": [3 + 1, 100], "b": [100, 3 + 4]}
+    paid = results.choices("TOY").query("fold == 1 and method in ['first', 'second']")
+    assert paid.groupby("choice")["cost"].agg(list).to_dict() == {
+        "a": [3 + 1, 100],
+        "b": [100, 3 + 4],
+    }
     scores = results.table.groupby("method")["score"].agg(list)
     assert scores["knn"] == [0.5, (3 + 1 + 100) / 2]
     assert scores["single_best"] == [0, (1 + 100) / 2]
@@ -159,12 +164,13 @@ def test_without_a_cost_file_features_are_free_and_need_no_steps(toy, judged):
 
 
 @pytest.mark.parametrize(("name", "par10"), [("SAT11-RAND", 10173.509), ("SAT11-INDU", 12598.313)])
-def test_published_choices_get_their_known_score(shared, judged, name, par10):
+def test_published_choices_get_their_known_score(shared, judged, tmp_path, name, par10):
     chosen = pd.read_csv(shared / f"data/aslib_choices/{name}.csv", index_col=0)["algorithm"]
-    matrix, costs = judged(aslib=shared / "data/aslib" / name).matrix(name), []
+    matrix, choices = judged(aslib=shared / "data/aslib" / name).matrix(name), {}
     for one in matrix.scenarios():
-        columns = chosen[one.test.row_ids].map(one.algorithms.index)
-        costs += [*clocked(one.test, one.cutoff)[range(len(columns)), columns]]
-    assert np.mean(costs) == pytest.approx(par10, abs=1e-3)
+        choices[checksum(one.test.X)] = chosen[one.test.row_ids].map(one.algorithms.index).tolist()
+    frozen = matrix.save(tmp_path / "frozen")
+    scores = judged(matrix=frozen, selectors=[Scripted(choices=choices)]).per_dataset()
+    assert scores.set_index("method").at["Scripted", "cost"] == pytest.approx(par10, abs=1e-3)
     known = pd.read_csv(shared / "data/aslib/reference.csv", index_col=0).loc[name, ["vbs", "sbs"]]
     assert [matrix.origin.facts[key] for key in known.index] == pytest.approx([*known], abs=0.01)

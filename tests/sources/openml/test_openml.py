@@ -17,9 +17,9 @@ from support.openml_server import (
     regression_frame,
     to_arff,
 )
+from support.reading import read_all, read_one
 
-from sas_openml import Experiment, InputError
-from sas_openml._sources import Unusable, load
+from sas_openml import InputError
 from sas_openml._sources.openml import client as openml_client
 from sas_openml._sources.openml.servers import server_url
 
@@ -27,9 +27,8 @@ PAUSES = openml_client.PAUSES
 
 
 @pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
+def cache(tmp_path, monkeypatch, no_pauses):
     monkeypatch.setenv("SAS_OPENML_CACHE", str(tmp_path))
-    monkeypatch.setattr(openml_client, "PAUSES", (0, 0))
     return tmp_path
 
 
@@ -41,8 +40,7 @@ def server():
 
 
 def fetch(server, task=1, **settings):
-    (dataset,) = load(Experiment(tasks=task, server=server.url, **settings))
-    return dataset
+    return read_one(tasks=task, server=server.url, **settings)
 
 
 def official_tests(dataset):
@@ -117,7 +115,7 @@ def test_each_task_of_a_suite_has_its_own_kind(server):
     frame = pd.DataFrame({"x": np.arange(40.0) ** 2, "y": pd.Categorical(["NA", "01"] * 20)})
     server.add_task(2, frame, classification=True)
     server.add_suite(7, [1, 2])
-    found = load(Experiment(suites=7, server=server.url))
+    found = read_all(suites=7, server=server.url)
     assert [dataset.classes for dataset in found] == [(), ("01", "NA")]
 
 
@@ -125,12 +123,12 @@ def test_a_suite_goes_on_past_unusable_tasks_and_then_needs_no_network(server):
     server.add_task(2, classification=True)
     server.add_task(3, name="data1")
     server.add_suite(7, [1, 2, 3])
-    experiment = Experiment(tasks=1, suites=7, server=server.url, loss="absolute")
-    first = list(load(experiment))
+    settings = {"tasks": 1, "suites": 7, "server": server.url, "loss": "absolute"}
+    first = read_all(**settings)
     assert [source.name for source in first] == ["data1", "data2", "data1-3"]
-    assert isinstance(first[1], Unusable) and "Supervised Classification" in first[1].reason
+    assert "Supervised Classification" in first[1].reason
     server.requests.clear()
-    assert [source.name for source in load(experiment)] == ["data1", "data2", "data1-3"]
+    assert [source.name for source in read_all(**settings)] == ["data1", "data2", "data1-3"]
     assert server.requests == []
 
 
@@ -164,14 +162,14 @@ def test_a_busy_server_is_waited_for(server, waited, caplog, effect):
 def test_a_suite_waits_once_for_a_server_that_stays_busy(server, waited):
     server.add_suite(7, [1, 2, 3])
     server.fail("GET task", 503, inf)
-    reasons = [task.reason for task in load(Experiment(suites=7, server=server.url))]
+    reasons = [task.reason for task in read_all(suites=7, server=server.url)]
     assert ["HTTP 503" in reason for reason in reasons] == [True] * 3
     assert 120 < sum(waited) <= 120 + 5 * 2  # after the long wait, each request gets a short one
 
 
 def test_an_absent_server_is_not_waited_for(waited):
     with pytest.raises(InputError, match="cannot reach"):
-        list(load(Experiment(tasks=1, server=closed_address())))
+        read_all(tasks=1, server=closed_address())
     assert sum(waited) == 2
 
 

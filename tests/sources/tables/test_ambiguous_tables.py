@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.reading import read_one
 from support.running import command
 
-from sas_openml import Experiment, InputError
-from sas_openml._sources import load
+from sas_openml import InputError
 
 ROWS = np.arange(40)
 BASE = pd.DataFrame({"a": ROWS % 7, "b": ROWS * 3 % 11 / 2, "y": 100 + ROWS})
@@ -18,8 +18,7 @@ def read(tmp_path):
     def read(content, target="y", **options):
         text = content if isinstance(content, str) else content.to_csv(index=False)
         (path := tmp_path / "t.csv").write_text(text, encoding="utf-8")
-        (dataset,) = load(Experiment(tables={"path": path, "target": target, **options}))
-        return dataset
+        return read_one(tables={"path": path, "target": target, **options})
 
     return read
 
@@ -44,7 +43,7 @@ def test_a_header_of_numbers_names_the_columns(read, names, above):
 
 def test_a_header_of_years_in_a_workbook(tmp_path):
     BASE.set_axis([2019, 2020, 2021], axis="columns").to_excel(tmp_path / "t.xlsx")
-    (dataset,) = load(Experiment(tables={"path": tmp_path / "t.xlsx", "target": 2021}))
+    dataset = read_one(tables={"path": tmp_path / "t.xlsx", "target": 2021})
     assert list(dataset.features) == ["2019", "2020"]
     assert dataset.target.tolist() == BASE["y"].tolist()
 
@@ -198,7 +197,7 @@ def test_an_honest_tail_is_no_gap_code(read, target):
 
 def test_an_experiment_s_gap_codes_add_to_a_table_s_own():
     table = {"frame": BASE, "target": "y", "missing": 100}
-    (dataset,) = load(Experiment(tables=table, missing=[101, "102.0"]))
+    dataset = read_one(tables=table, missing=[101, "102.0"])
     assert dataset.target.tolist() == list(range(103, 140))
 
 
@@ -223,6 +222,6 @@ def test_fetch_shows_what_was_understood(tmp_path, capsys):
         "  dates (1): 'day'",
         "  text (1): 'k\\x1b'",
     ]
-    (dataset,) = load(Experiment(tables={"path": path, "target": "y", "missing": "y=-200"}))
+    dataset = read_one(tables={"path": path, "target": "y", "missing": "y=-200"})
     assert lines[6:] == [f"  note: {note}" for note in dataset.origin.notes]
     assert len(lines[6:]) == 4

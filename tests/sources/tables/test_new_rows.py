@@ -176,6 +176,14 @@ def test_ids_and_kept_columns_are_carried_into_any_format(tmp_path, homes, predi
     assert command("predict", homes, new, "--to", tmp_path / "out.xlsx") == 2
 
 
+def test_a_formula_stays_text_and_a_plain_number_or_sign_is_written_as_it_is(predict):
+    plain = ["-1", "+1", "-0.50", "-1,5", "-1e-3", "-5%", "+", "-", "plain"]
+    formulas = ["-1+1", "-A1", "=1", "@cmd"]
+    new = HOMES[:13].assign(**{"=name": plain + formulas})
+    written = predict(new, "--keep", "=name", "--decimal", ".")["'=name"]
+    assert written.tolist() == [*plain, *(f"'{formula}" for formula in formulas)]
+
+
 def test_an_order_of_day_and_month_that_no_file_shows_is_not_guessed(tmp_path, predict):
     train = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=60), "y": ROWS})
     model = fit(saved(train, tmp_path / "t.csv"), tmp_path / "model")

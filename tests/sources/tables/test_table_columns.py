@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.reading import read_one
 
-from sas_openml import Experiment, InputError
-from sas_openml._sources import load
+from sas_openml import InputError
 
 ROWS = np.arange(24)
 BASE = pd.DataFrame({"x": ROWS / 2, "y": ROWS**2 / 4})
@@ -19,8 +19,7 @@ nan = np.nan
 
 def read(frame, keys=(), **options):
     source = {"frame": frame, "target": "y", **options}
-    (dataset,) = load(Experiment(tables=source, **dict(keys)))
-    return dataset
+    return read_one(tables=source, **dict(keys))
 
 
 def with_column(cells, name="c"):

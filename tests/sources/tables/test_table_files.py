@@ -7,9 +7,9 @@ import openpyxl
 import pandas as pd
 import pytest
 from support.openml_server import to_arff
+from support.reading import read_all, read_one
 
-from sas_openml import Experiment, InputError
-from sas_openml._sources import Unusable, load
+from sas_openml import InputError
 from sas_openml._sources.tables import limits
 
 CLEAN = pd.DataFrame(
@@ -25,8 +25,7 @@ GERMAN = CLEAN.to_csv(index=False, sep=";", decimal=",")
 
 
 def read(path, **options):
-    (dataset,) = load(Experiment(tables={"path": path, "target": "price", **options}))
-    return dataset
+    return read_one(tables={"path": path, "target": "price", **options})
 
 
 def assert_clean(dataset):
@@ -191,19 +190,19 @@ def test_a_folder_takes_targets_from_its_index_and_goes_on_past_a_bad_table(save
     for name in ("a.csv", "b.csv", "c.csv", "~$a.xlsx", ".hidden.csv"):
         saved(CSV.replace("a,b", "total"), name)
     with pytest.raises(InputError, match=r"no index\.csv"):
-        list(load(Experiment(tables=tmp_path)))
+        read_all(tables=tmp_path)
     saved("\ufeffName;Target\r\nA;price\r\nb.csv;mayor\r\nc;total\r\n", "Index.CSV")
-    a, b, c = load(Experiment(tables=tmp_path))
+    a, b, c = read_all(tables=tmp_path)
     assert [(d.name, d.origin.target) for d in (a, c)] == [("a", "price"), ("c", "total")]
-    assert isinstance(b, Unusable) and "'mayor' is missing" in b.reason
+    assert "'mayor' is missing" in b.reason
     saved("name,target\na,price\na,total\n", "Index.CSV")
     with pytest.raises(InputError, match="two targets for 'a'"):
-        list(load(Experiment(tables=tmp_path)))
+        read_all(tables=tmp_path)
 
 
 def test_one_file_with_two_targets_is_two_datasets(saved):
     tables = [{"path": saved(CSV), "target": target} for target in ("price", "a,b", "price")]
-    assert [dataset.name for dataset in load(Experiment(tables=tables))] == ["t", "t-a,b"]
+    assert [dataset.name for dataset in read_all(tables=tables)] == ["t", "t-a,b"]
 
 
 def test_a_misspelt_path_gets_a_suggestion(saved):
