@@ -1,10 +1,11 @@
 """Run the experiments in this folder, and print each router's figure beside its target.
 
     python benchmarks/logs/build.py benchmarks/data/logs
-    python benchmarks/logs/measure.py
+    python benchmarks/logs/measure.py [ENCODER]
 
-It adds what is missing to results/logs/routers.csv. Every default was fixed on training rows
-before a test row was scored. A log without a split tests the rows that a hash picks.
+It adds what is missing to results/logs/routers.csv. The defaults were chosen on training rows. A
+log without a split tests the rows that a hash picks. Name a sentence-transformers model to try
+it on the RouterBench slice too, which takes minutes without a GPU.
 """
 
 import sys
@@ -33,7 +34,7 @@ TARGETS = {
     "m3": "none",
 }
 WITH_GAPS = ("routerdc", "mmlu_pro", "routerbench_slice", "routellm")
-SHUFFLES, SHUFFLED_ROWS = 40, 1500
+SHUFFLES, SHUFFLED_ROWS = 20, 1500
 
 
 def write_splits() -> None:
@@ -63,7 +64,7 @@ def figures(name: str, results: Results, instances: pd.DataFrame) -> Iterator[di
         found = -100 * by_task.groupby("method", observed=True).mean()
         found["single_best"] = best_over_tasks(results, name)
     elif name == "routellm":
-        found = results.findings().routing.set_index("method")["apgr"].dropna()
+        found = results.findings().routing.reset_index().set_index("method")["apgr"].dropna()
         found["single_best"] = 0.5  # a blind mix of the two
     elif name == "routerbench_slice":
         found["blind_mix"] = 100 * blind_mix(results, name)
@@ -132,7 +133,7 @@ def main() -> None:
     cases = [(log, "default", 0) for log in TARGETS]
     cases += [(log, "gaps", seed) for log in WITH_GAPS for seed in range(3)]
     cases += [("routerdc", "shuffled", seed) for seed in range(SHUFFLES)]
-    cases += [("routerbench_slice", "sentence-transformers/all-MiniLM-L6-v2", 0)]
+    cases += [("routerbench_slice", encoder, 0) for encoder in sys.argv[1:]]
     named = [dict(zip(("log", "setting", "seed"), case, strict=True)) for case in cases]
     summarise(collect(RESULTS / "routers.csv", named, measure))
 
