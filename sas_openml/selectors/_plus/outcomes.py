@@ -80,7 +80,9 @@ class SignedErrors:
         ).astype(np.float32)
         self.label_weights = np.r_[np.full(len(self.spread), 3 / len(self.spread)), 1, 1, 0.3]
         signed = np.column_stack([offsets / self.spread, 2 * residual])
-        self.profiles = np.sign(signed) * np.log1p(np.abs(signed))
+        logs = np.log1p(self.regrets)  # signed errors miss where learners differ only in noise
+        logs -= logs.mean(axis=1, keepdims=True)
+        self.profiles = np.hstack([np.sign(signed) * np.log1p(np.abs(signed)), logs])
 
     def read(self, voters: Ints, at_voters: Floats, at_queries: Floats) -> list[Floats]:
         """Return pairs x algorithms costs for each ballot, given the head at both of each pair."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -155,17 +155,19 @@ class SiamesePlusSelector(NeighbourVote):
         logs = np.log1p(self.outcomes_.regrets)
         logs -= logs.mean(axis=1, keepdims=True)
 
-        def forest(leaf: int, share: float) -> ExtraTreesRegressor:
-            seed = rng.integers(2**31)
-            return ExtraTreesRegressor(
-                trees, min_samples_leaf=leaf, max_features=share, random_state=seed
+        def leaves(points: Floats, profiles: Floats, leaf: int, share: float, rows: Ints) -> Any:
+            # Rounded down, two features would leave a split no choice.
+            tried, seed = math.ceil(share * points.shape[1]), rng.integers(2**31)
+            forest = ExtraTreesRegressor(
+                trees, min_samples_leaf=leaf, max_features=tried, random_state=seed
             )
+            return SharedLeaves(forest, points, profiles, rows)
 
         self.voters_ = [
             Voters(
                 self.outcomes_,
-                SharedLeaves(forest(3, 0.7), features, self.outcomes_.profiles, fold.kept),
-                SharedLeaves(forest(5, 0.33), both, logs, fold.kept),
+                leaves(features, self.outcomes_.profiles, 3, 0.7, fold.kept),
+                leaves(both, logs, 5, 0.33, fold.kept),
             )
             for fold in folds
         ]
