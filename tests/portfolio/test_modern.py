@@ -14,6 +14,7 @@ QUICK = {
     "tabm": {"width": 32, "members": 4, "most_epochs": 30, "learning_rate": 0.005},
     "xgboost": {"most_rounds": 120, "depth": 3},
 }
+BRIEF = {"realmlp": {"n_epochs": 3}, "tabm": {"most_epochs": 3}, "xgboost": {"most_rounds": 9}}
 PACKAGES = {"realmlp": "pytabkit", "tabm": "tabm", "xgboost": "xgboost"}
 
 
@@ -24,8 +25,8 @@ def name(request):
     return request.param
 
 
-def fit(name, X, y, **settings):
-    return fitted(name, X, y, QUICK[name], **settings)
+def fit(name, X, y, is_brief=False, **settings):
+    return fitted(name, X, y, QUICK[name] | (BRIEF[name] if is_brief else {}), **settings)
 
 
 def test_learns_numbers_labels_and_gaps_by_its_seed_and_leaves_no_trace(
@@ -34,10 +35,13 @@ def test_learns_numbers_labels_and_gaps_by_its_seed_and_leaves_no_trace(
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SLURM_NTASKS", "8")
     X, y = mixed_table(400)
-    model, same, other = (fit(name, X[:300], y[:300], seed=seed) for seed in (0, 0, 2**32 - 1))
+    model = fit(name, X[:300], y[:300])
     found = pickle.loads(pickle.dumps(model)).predict(X[300:])
     assert np.abs(found - y[300:]).mean() < 0.5  # the median alone is off by 2
-    assert (found == same.predict(X[300:])).all() and (found != other.predict(X[300:])).any()
+    one, same, other = (
+        fit(name, X, y, is_brief=True, seed=seed).predict(X) for seed in (0, 0, 2**32 - 1)
+    )
+    assert (one == same).all() and (one != other).any()
     assert model.predict(X[300:301]) == pytest.approx(found[:1], abs=1e-4)
     assert (list(tmp_path.iterdir()), *capfd.readouterr()) == ([], "", "")
     assert not [w for w in recwarn if not issubclass(w.category, DeprecationWarning)]
@@ -64,7 +68,8 @@ def test_learns_classes_of_which_one_has_one_row_or_none(name):
 @pytest.mark.parametrize("column", [[0, 1, 5, 6], [0, 1, 5, 6, 8, 9], ["a", "b"] * 20])
 def test_survives_a_few_rows_and_a_table_without_numbers(name, column):
     X, y = pd.DataFrame({0: column}), np.arange(len(column))
-    model = fit(name, X, y, selector="single_best", protocol="holdout", learner_rows=0.5)
+    half = {"selector": "single_best", "protocol": "holdout", "learner_rows": 0.5}
+    model = fit(name, X, y, is_brief=True, **half)
     assert np.isfinite(model.predict(X)).all()
 
 

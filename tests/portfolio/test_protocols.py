@@ -66,3 +66,8 @@ def test_in_time_order_a_refit_on_all_rows_changes_nothing(tmp_path):
     )
     costs = results.table.groupby("method")["cost"].agg(list)
     assert costs["single_best_all_rows"] == costs["single_best"]
+
+
+def test_on_a_drifting_table_test_rows_do_not_get_a_model_that_lacks_the_latest_rows(first_fold):
+    fold = first_fold(IN_TIME, "sklearn.tree.DecisionTreeRegressor")
+    np.testing.assert_allclose(fold.test.predictions, 50)

@@ -285,6 +285,8 @@ class _Handler(BaseHTTPRequestHandler):
         while block := self.rfile.read(min(2**18, length - len(body))):
             body += block
             time.sleep(self.server.openml.pause_in_reading)
+        if self.server.openml.pause_in_reading:  # parsing a large upload would be a long silence
+            del body[2**12 : -(2**12)]
         if self.headers.get_content_maintype() == "multipart":
             head = f"Content-Type: {self.headers['Content-Type']}\r\n\r\n".encode()
             form = {
