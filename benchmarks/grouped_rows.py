@@ -14,7 +14,7 @@ import pandas as pd
 from sas_openml.selectors import Combiner, get_selector
 from sas_openml.selectors._calls import TrainingData, decide, train
 
-SELF_TUNING = "knn,gbm_regression,pairwise,stacking,sas_plus,sas_fast"
+SELF_TUNING = "knn,gbm_regression,pairwise,ridge,kernel_ridge,sas_plus,sas_fast"
 NEW_GROUPS = 2000
 
 

@@ -116,7 +116,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     """The address of another OpenML server."""
 
     portfolio: Annotated[Entries, Field(default="strong")]
-    """Learners by name or import path, or the sets strong and paper. Of a matrix, those to use."""
+    """Learners by name or import path, or strong, modern or paper. Of a matrix, those to use."""
     selectors: Annotated[Entries, Field(default=_SELECTORS)]
     """Methods, by name or import path. Logs have their own default."""
     control: str | None = "knn"

@@ -97,7 +97,10 @@ class SelectorModel(BaseEstimator):
         return np.asarray(self._model.task.columns(predictions)["prediction"])
 
     def choose(self, X: ArrayLike) -> NDArray[np.str_]:
-        """Return the label of each row's learner, in shape (rows,), without running any."""
+        """Return the label of each row's learner, in shape (rows,), without running any.
+
+        For a mix, it is the learner with the most weight.
+        """
         router = self._model.router
         return np.array(router.algorithms)[router.choices(self._matrix(X))]
 

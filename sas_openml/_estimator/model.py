@@ -18,6 +18,7 @@ from sas_openml._portfolio import Bag
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml.selectors._base import Combiner, Method
 from sas_openml.selectors._calls import Decision, decide
+from sas_openml.selectors._fixed_mix import FixedMixCombiner
 
 _TEXTS = ("What is 17 times 23?", "Please write the answer in a few words.\n(A) Yes\n(B) No")
 
@@ -80,6 +81,9 @@ class Router:
 
     def choices(self, X: Floats) -> Ints:
         """Return a position in `algorithms` for each encoded row."""
+        if isinstance(self.method, FixedMixCombiner):  # the learner with the most weight
+            mix = self.method.blend_
+            return np.asarray(mix.weights.argmax(axis=1)[mix.choices(X) if len(X) else []])
         if isinstance(self.method, Combiner):
             raise InputError(
                 f"{type(self.method).__name__} blends learners, and chooses none. "

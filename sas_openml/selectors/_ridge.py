@@ -10,6 +10,7 @@ from sas_openml._core.arrays import Floats
 from sas_openml.selectors._base import Selector, checked, parameters
 from sas_openml.selectors._checks import Positive, Seed
 from sas_openml.selectors._scaling import FeatureScaler, chunks, regret_unit
+from sas_openml.selectors._validation import Blocks
 
 _CHUNK_ROWS = 8192
 _FEWEST_MEMBERS = 3
@@ -123,11 +124,23 @@ class RidgeSelector(Selector):
     keeps_rows = False
 
     @checked
-    def fit(self, X: Floats, costs: Floats, *, observed: Any) -> Self:
+    def fit(self, X: Floats, costs: Floats, *, observed: Any, groups: Any, time: Any) -> Self:
         self.score_unit_ = regret_unit(costs)
         values = (costs - costs.mean()) / self.score_unit_
-        basis = self._basis(X, values - values.mean(axis=1, keepdims=True))
-        self.ridge_ = MultiRidge(basis, X, values, observed)
+
+        def fitted(rows: Any) -> MultiRidge:
+            own, seen = values[rows], None if observed is None else observed[rows]
+            basis = self._basis(X[rows], own - own.mean(axis=1, keepdims=True))
+            return MultiRidge(basis, X[rows], own, seen)
+
+        self.ridge_, blocks = fitted(slice(None)), Blocks.of(groups, time)
+        # Its penalties take rows for independent, which a few copies among them do not spoil.
+        if blocks and blocks.of_row.max() < 0.9 * len(X):
+            unseen = np.empty_like(values)
+            for kept, held_out in blocks.splits(4, np.random.default_rng(0)):
+                unseen[held_out] = fitted(kept)(X[held_out])
+            if blocks.gain_on_single_best(unseen, values) <= 0:
+                self.ridge_.weights[:], self.ridge_.offsets = 0, values.mean(axis=0)
         self.best_ = int(values.mean(axis=0).argmin())
         leads = values[:, [self.best_]] - values
         self.widest_leads_ = leads.max(axis=0) if observed is None else np.inf

@@ -11,6 +11,8 @@ SELF_TUNING = {
     "knn": {},
     "gbm_regression": {},
     "pairwise": {},
+    "ridge": {},
+    "kernel_ridge": {},
     "sas_plus": SMALL,
     "sas_fast": {"teacher": SMALL, "n_personas": 20},
 }
@@ -46,7 +48,7 @@ def test_the_groups_mislead_a_selector_that_is_not_told_of_them():
     assert gain("knn", None) < -0.05
 
 
-@pytest.mark.parametrize("name", ["knn", "gbm_regression", "pairwise", "sas_plus"])
+@pytest.mark.parametrize("name", ["knn", "gbm_regression", "pairwise", "sas_plus", "kernel_ridge"])
 def test_what_holds_across_groups_is_still_learnt(name):
     assert gain(name, "groups", signal=0.95) > 0.3
 

@@ -30,7 +30,7 @@ class _PlusWithEmbeddingVotes(SiamesePlusSelector):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         first = state["voters_"][0].by_embedding
-        vars(self).update(state, index_=first.index, indexed_=first.rows)
+        self.__dict__.update(state, index_=first.index, indexed_=first.rows)
 
     def _votes(self, X: Floats) -> Floats:
         (embeddings, heads), votes = self._encode(self.scaler_(X)), []

@@ -180,8 +180,8 @@ class Roles:
         """
         name, text = self.target_name, as_text(column)
         spelt = text.drop_duplicates().dropna().str
-        gaps = () if text.hasnans or spelt.fullmatch(r"(?!NO$|OK$)[A-Z]{2,5}").all() else GAPS
-        gaps = ("?", "nan") if self._table.has_types else gaps
+        is_label = text.hasnans or spelt.fullmatch(r"(?!NO$|OK$)[A-Z]{2,5}").all()
+        gaps = ("?", "nan") if self._table.has_types else () if is_label else GAPS
         if spelt.fullmatch(r"(?i)[-\d.,?]+|true|false|#?n/?an?").all():
             gaps = GAPS
         if name in self._categorical or column.dtype == "category":
