@@ -37,7 +37,7 @@ class SelectorModel(BaseEstimator):
 
     Parameters
     ----------
-    selector : str, dict, Selector or Combiner, default "stacking"
+    selector : str, dict, Selector or Combiner, default "sas_mix"
         Any method but the oracle: a name, an entry as in an experiment file, or an object, whose
         parameters a search can then set.
     portfolio : str or sequence, default "strong"
@@ -48,7 +48,8 @@ class SelectorModel(BaseEstimator):
     n_jobs : int, default 1
         The threads of each learner. -1 is all cores.
     random_state : int or RandomState, optional
-        Seeds the splits, and every learner and method without a seed of its own.
+        Seeds the splits, and every learner and method without a seed of its own. A mix also reads
+        the learners' measured times, so in another process it may choose other learners.
 
     Attributes
     ----------

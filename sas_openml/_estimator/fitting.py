@@ -16,7 +16,7 @@ from sas_openml._core.dataset import Dataset, Split
 from sas_openml._core.errors import InputError
 from sas_openml._core.matrix import Fold
 from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
-from sas_openml._core.seeds import derive_seed
+from sas_openml._core.seeds import derive_seed, digest, hash_array
 from sas_openml._estimator.explanation import Explainer
 from sas_openml._estimator.model import Model, Router
 from sas_openml._estimator.recipe import PROTOCOL_KEYS, method_entry, portfolio_entries, unfitted
@@ -28,6 +28,8 @@ from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml.selectors._calls import TrainingData, train
 
 _PROBES = 32
+_MEASURED_PRICES: dict[str, Floats] = {}
+"""Times vary, so each is measured once: the same fit then repeats within a process."""
 
 
 def fit_model(dataset: Dataset, params: Mapping[str, Any], seed: int, threads: int = 1) -> Model:
@@ -42,7 +44,8 @@ def fit_model(dataset: Dataset, params: Mapping[str, Any], seed: int, threads: i
     scenario = fold.scenario.under(loss)
     labels, rows = scenario.algorithms, scenario.train
     prices = np.array([fold.learners[label].row_seconds for label in labels])
-    train(method, TrainingData.of(rows, loss, prices))
+    fits = digest([rows_id(dataset), labels, seed, hash_array(rows.costs)])
+    train(method, TrainingData.of(rows, loss, _MEASURED_PRICES.setdefault(fits, prices)))
 
     called = np.flatnonzero(np.broadcast_to(getattr(method, "called_", True), len(labels)))
     if entry.name == SINGLE_BEST_ALL_ROWS:

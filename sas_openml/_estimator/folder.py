@@ -22,7 +22,7 @@ from sas_openml._core.errors import InputError, describe
 from sas_openml._core.files import replacing_folder, sha256
 from sas_openml._estimator.explanation import unpriced
 from sas_openml._estimator.fitting import fit_model
-from sas_openml._estimator.migration import Unpickler
+from sas_openml._estimator.migration import Unpickler, migrate_settings
 from sas_openml._estimator.model import Model
 from sas_openml._estimator.recipe import Recipe, portfolio_entries
 from sas_openml._estimator.routers import RouterModel, fit_router
@@ -62,6 +62,7 @@ class ModelFolder:
             content = json.loads(path.read_bytes())
             if (found := content["format"]) <= FORMAT:
                 ColumnTypes.from_json(content["column_types"])
+                migrate_settings(content["recipe"]["settings"], found)
                 return cls(directory, _ModelJson.model_validate(content))
         except (ValueError, LookupError, TypeError, RecursionError):
             raise InputError(f"{path} is damaged. Get a fresh copy, or fit again.") from None

@@ -10,6 +10,7 @@ import pandas as pd
 
 from sas_openml._config.entry import Entry
 from sas_openml._config.experiment import SOURCES, Experiment
+from sas_openml._config.spaces import has_space, space_defaults
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.matrix import Matrix
@@ -47,7 +48,10 @@ def recipe_of(run: RunFolder, dataset: str, label: str, notes: list[str]) -> Rec
             own = {"params": _set_by_hand(label, name, params, task_of(record.classes))}
         # The run's record has quoted numbers as numbers.
         given = {key: params.get(key, value) for key, value in own.get("params", {}).items()}
-        if tuned := _usual_choice(run, dataset, label):
+        tuned = _usual_choice(run, dataset, label)
+        if label in manifest.methods and has_space(name):  # an earlier release may have had more
+            tuned = {key: tuned[key] for key in tuned.keys() & space_defaults(name).keys()}
+        if tuned:
             notes.append(f"{label} has the settings that its searches chose: {json.dumps(tuned)}.")
         elif record.is_frozen and label in provenance.tuned:
             notes.append(f"{label} is untuned: a frozen matrix keeps no tuned settings.")

@@ -199,3 +199,20 @@ def test_a_failing_learner_is_left_out_with_a_warning():
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(InputError, match=message):
         SelectorRegressor(**{"selector": "knn"} | settings).fit(*step())
+
+
+class Busy(LinearRegression):
+    additions = 0
+
+    def predict(self, X):
+        sum(range(self.additions))
+        return super().predict(X)
+
+
+def test_a_mix_repeats_though_the_learners_times_do_not(monkeypatch):
+    X, y = step()
+    mix = {"name": "sas_mix", "params": {"budget": 0.9}}
+    model = SelectorRegressor(mix, [Busy(), *CONSTANTS], inner_folds=2, random_state=0)
+    answers = model.fit(X, y).explain(X)
+    monkeypatch.setattr(Busy, "additions", 10**6)
+    pd.testing.assert_frame_equal(model.fit(X, y).explain(X), answers)

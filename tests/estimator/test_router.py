@@ -151,12 +151,12 @@ def test_the_best_for_each_segment_needs_only_that_column():
 )
 def test_a_price_limit_holds_on_new_rows(line):
     """Unlimited, the right choices cost 4.7 a row."""
-    log_of(prompts(1500, seed=2)).drop(columns="level").to_csv("big.csv", index=False)
+    log_of(prompts(5000, seed=2)).drop(columns="level").to_csv("big.csv", index=False)
     if " run " in line:
         found = running.run_quietly("run", log="big.csv", selectors="ridge", max_price=3).findings()
         assert found.verdict[0].startswith("Use ridge, the best within a price of 3.00")
     command(f"{line} --to cheap")
-    paid = pd.Series(Router.load("cheap").choose(prompts(3000, seed=3))).map(PRICES).mean()
+    paid = pd.Series(Router.load("cheap").choose(prompts(6000, seed=3))).map(PRICES).mean()
     assert paid == pytest.approx(3, rel=0.05)
 
 

@@ -84,7 +84,7 @@ def test_the_command_says_whether_the_baselines_agree(
 ):
     scale_published(published, "random", factors)
     assert command("enter", str(filled.directory), "--out", str(out), "--jobs", "1") == status
-    assert said in capsys.readouterr().out
+    assert said in " ".join(capsys.readouterr().out.split())
 
 
 def test_some_frozen_matrices_are_a_trial(filled, out, tmp_path):

@@ -40,8 +40,7 @@ def gain(name, told, signal=0.0, **params):
 @pytest.mark.parametrize("told", ["groups", "time"])
 @pytest.mark.parametrize("name", SELF_TUNING)
 def test_with_nothing_to_learn_it_keeps_up_with_the_single_best(name, told):
-    # Under one seed in four sas_fast loses 2%. Untold, it loses 10% or more under each.
-    assert gain(name, told) > (-0.03 if name == "sas_fast" else -0.015)
+    assert gain(name, told) > -0.015
 
 
 def test_the_groups_mislead_a_selector_that_is_not_told_of_them():

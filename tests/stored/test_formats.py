@@ -44,11 +44,12 @@ def test_every_reading_command_works(folder, capsys):
     assert {"training", "embedding", "learning_curve"} <= figures
 
 
-def test_it_freezes_to_the_stored_matrix_and_resumes(folder, tmp_path):
-    """Both stored runs are of one experiment."""
-    shutil.unpack_archive(HERE / "matrix-1.zip", tmp_path / "stored")
-    stored, before = Matrix.load(tmp_path / "stored"), Results.load(folder)
-    frozen = Matrix.load(before.matrix("concrete").save(tmp_path / "frozen"))
+@pytest.mark.parametrize("matrix", sorted(HERE.glob("matrix-*.zip")), ids=lambda path: path.stem)
+def test_it_freezes_to_the_stored_matrix(folder, matrix, tmp_path):
+    """All stored runs are of one experiment."""
+    shutil.unpack_archive(matrix, tmp_path / "stored")
+    stored = Matrix.load(tmp_path / "stored")
+    frozen = Matrix.load(Results.load(folder).matrix("concrete").save(tmp_path / "frozen"))
     assert frozen.provenance.model_dump(exclude={"versions"}) == stored.provenance.model_dump(
         exclude={"versions"}
     )
@@ -57,7 +58,9 @@ def test_it_freezes_to_the_stored_matrix_and_resumes(folder, tmp_path):
         assert ours.refit.predictions == pytest.approx(theirs.refit.predictions)
         assert ours.learners["sgd"].fit_seconds > 0
 
-    quick = ["--selectors", "rf_regression,average"]
+
+def test_it_resumes(folder):
+    before, quick = Results.load(folder), ["--selectors", "rf_regression,average"]
     assert command("run", str(folder / "experiment.yaml"), *quick) == 0
     old, new = (
         r.table.set_index(["method", "fold"])["cost"] for r in (before, Results.load(folder))

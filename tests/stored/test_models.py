@@ -35,7 +35,8 @@ def unpacked(tmp_path_factory):
 @pytest.mark.parametrize("name", list(stored_models()))
 def test_a_stored_model_answers_as_it_did_without_a_refit(name, unpacked, tmp_path, capsys):
     model, to = unpacked / name, tmp_path / "answers.csv"
-    assert command("predict", model, model.parent / "new.csv", "--to", to, "--explain") == 0
+    explain = [] if model.name == "router" else ["--explain"]
+    assert command("predict", model, model.parent / "new.csv", "--to", to, *explain) == 0
     assert "Refitting" not in capsys.readouterr().err
     then = pd.read_csv(f"{model}.csv")
     pd.testing.assert_frame_equal(pd.read_csv(to)[then.columns], then, rtol=1e-5, atol=1e-6)
@@ -62,3 +63,13 @@ def test_an_old_model_is_saved_in_the_present_format_without_a_refit(unpacked, t
     assert command("predict", tmp_path / "model", old / "new.csv", "--to", tmp_path / "a.csv") == 0
     then = pd.read_csv(old / "price-stacking.csv")["prediction"].to_numpy()
     assert pd.read_csv(tmp_path / "a.csv")["prediction"].to_numpy() == pytest.approx(then)
+
+
+def test_an_old_recipe_with_a_siamese_loss_is_fitted_again(unpacked, tmp_path):
+    old = shutil.copytree(unpacked / "models-1/price-command", tmp_path / "old")
+    about = json.loads((old / "model.json").read_text("utf-8"))
+    params = {"siamese_weight": 1.0, "head_weight": 2.0, "width": 16, "steps": 5}
+    about["recipe"]["settings"]["selector"] |= {"name": "sas_plus", "params": params}
+    (old / "model.json").write_text(json.dumps(about), "utf-8")
+    assert command("fit", old, "--to", tmp_path / "new") == 0
+    assert SelectorRegressor.load(tmp_path / "new").selector_.width == 16

@@ -35,6 +35,8 @@ SMALL = {
     "stacking": {"n_estimators": 20},
     "sas_plus": {"n_encoders": 2, "width": 16},
     "sas_fast": {"n_personas": 8},
+    "fixed_mix": {"budget": 1.0},
+    "sas_mix": {"budget": 1.0},
 }
 PAPER = "lasso sgd mlp catboost random_forest adaboost ransac gradient_boosting lightgbm"
 STRONG = (
@@ -43,7 +45,8 @@ STRONG = (
 )
 METHODS = (
     "sas sas_plus sas_fast rf_regression rf_tuned gbm_regression knn multiclass pairwise "
-    "single_best single_best_all_rows random ola knora_u meta_des average greedy_ensemble stacking"
+    "single_best single_best_all_rows random ola knora_u meta_des average greedy_ensemble stacking "
+    "fixed_mix sas_mix ridge kernel_ridge"
 )
 
 
@@ -111,8 +114,12 @@ def write(folder):
         flags += ["--portfolio", "lasso,splines", "--inner-folds", "2"]
         assert main(["fit", *flags, "--to", str(folder / f"{target}-command")]) == 0
         path.unlink()
+    costs = train.assign(cost_flat=train["price"], cost_steep=3 * train["size"])
+    costs[["size", "town", "cost_flat", "cost_steep"]].to_csv(path, index=False)
+    assert main(["fit", "--costs", str(path), "--to", str(folder / "router")]) == 0
+    path.unlink()
     for model in sorted(folder.glob("*/")):
-        to = ["--to", f"{model}.csv", "--explain"]
+        to = ["--to", f"{model}.csv", *([] if model.name == "router" else ["--explain"])]
         assert main(["predict", str(model), str(folder / "new.csv"), *to]) == 0
     return json.loads((model / "model.json").read_bytes())["format"]
 

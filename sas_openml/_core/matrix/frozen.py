@@ -14,8 +14,8 @@ from sas_openml._core.files import replacing, sha256
 from sas_openml._core.loss import usual_loss
 from sas_openml._core.matrix.description import (
     FILE,
-    MatrixJson,
     FoldEntry,
+    MatrixJson,
     Provenance,
     damaged,
     read_description,

@@ -17,7 +17,7 @@ from sas_openml._core.task import Task
 class Matrix:
     """A dataset's features and every algorithm's predictions or costs, fold by fold.
 
-    Get one from `Results.matrix` or `Matrix.load`, and judge it with `Experiment(matrix=...)`.
+    Get one from `Results.matrix` or `Matrix.load`. `Experiment(matrix=...)` judges a saved one.
 
     Attributes
     ----------

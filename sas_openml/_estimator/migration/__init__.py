@@ -33,6 +33,15 @@ _TABLES = {
 }
 
 
+def migrate_settings(settings: dict[str, Any], format: int) -> None:
+    """Drop the parameters of the Siamese loss that `sas_plus` had, so that a refit still works."""
+    params = settings["selector"].get("params", {})
+    of_plus = {"sas_plus": params, "sas_fast": params.get("teacher")}
+    if format == 1 and (found := of_plus.get(settings["selector"]["name"])):
+        for name in ("siamese_weight", "head_weight"):
+            found.pop(name, None)
+
+
 class Unpickler(pickle.Unpickler):
     def __init__(self, file: IO[bytes], format: int) -> None:
         super().__init__(file)
