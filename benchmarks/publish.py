@@ -47,7 +47,7 @@ def publish(runs: Path, to: Path) -> None:
     versions = RunFolder(parts[0]).manifest.versions
     (to / "versions.txt").write_text("".join(f"{k} {v}\n" for k, v in versions.items()))
     findings = findings_of(parts, focus="sas_mix")
-    findings.prices[0].points.to_csv(to / "price.csv", float_format="%.6g")
+    findings.rankings[0].prices[0].points.to_csv(to / "price.csv", float_format="%.6g")
     figures_of(findings)["price"].savefig(to / "price.png", dpi=170)
 
 

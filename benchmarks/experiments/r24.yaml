@@ -5,7 +5,7 @@
 #    quantity with at least 20 values, where possible the one that the source models.
 # 2. The target's transforms and parts, later outcomes and row ids are dropped, and no number has a
 #    rank correlation of 0.99 with it.
-# 3. There is one table from each study, none that shares rows with the demo or local32.yaml, and
+# 3. There is one table from each study, none that shares rows with one used in development, and
 #    at most three on pay and three on education.
 # 4. It is no single time series. Where one unit is measured repeatedly, or the sample was drawn by
 #    school or plot, its rows are a group. A neighbourhood, country or booker is a feature.
@@ -23,7 +23,7 @@ loss: absolute
 folds: 2
 inner_folds: 3
 max_rows: 8000
-n_seeds: 3
+n_seeds: 2
 selectors:
   - sas_plus
   - sas_fast

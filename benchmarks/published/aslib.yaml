@@ -6,5 +6,6 @@ control: null
 selectors:
   - sas_plus
   - {name: sas_plus, label: sas_plus unscheduled, presolve: false}
+  - kernel_ridge
   - {name: "asf:PairwiseClassifier", label: asf}
   - {name: "asf:PairwiseClassifier", label: asf scheduled, presolve: true}

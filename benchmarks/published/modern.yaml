@@ -5,7 +5,8 @@ loss: absolute
 folds: 2
 inner_folds: 2
 n_seeds: 1
-selectors: [stacking]
+control: null
+selectors: [sas_fast, stacking, fixed_mix, sas_mix]
 tables:
   - {path: ../data/energy_efficiency.parquet, target: heating_load}
   - {path: ../data/concrete_compressive_strength.parquet, target: compressive_strength}

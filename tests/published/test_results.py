@@ -14,13 +14,10 @@ SUITE = Experiment.from_yaml(ROOT / "benchmarks/experiments/r24.yaml")
 
 
 def test_the_manual_shows_the_published_files():
-    script = runpy.run_path(ROOT / "benchmarks/manual_tables.py")
-    shown = set()
-    for page in script["PAGES"]:
-        text = page.read_text(encoding="utf-8")
-        assert script["refreshed"](page) == text
-        shown |= {found[2] for found in script["MARKED"].finditer(text)}
-    assert shown == set(script["TABLES"])
+    pages = dict(runpy.run_path(ROOT / "benchmarks/results_page.py")["pages"]())
+    assert len(pages) == 2
+    for page, text in pages.items():
+        assert page.read_text(encoding="utf-8") == text
 
 
 @pytest.mark.parametrize("loss", LOSSES)
