@@ -23,6 +23,8 @@ import psutil
 from sas_openml import Results
 
 WORK = ["demo", "--portfolio", "paper", "--folds", "2", "--inner-folds", "5", "--no-report"]
+# Not the mixes: they read measured times, so the bare loop could not make the same fits.
+METHODS = ["--selectors", "sas_plus,sas_fast,sas,rf_regression,random,average,stacking"]
 FEW, MANY = 4, 32
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 Arguments = Sequence[str | Path]
@@ -57,7 +59,7 @@ def peak_bytes(*arguments: str | Path) -> int:
     return peak
 
 
-def command(out: Path, jobs: int, work: Arguments = WORK) -> Arguments:
+def command(out: Path, jobs: int, work: Arguments = (*WORK, *METHODS)) -> Arguments:
     return ["-m", "sas_openml", "run", *work, "--jobs", str(jobs), "--out", out]
 
 
@@ -87,6 +89,7 @@ def show(name: str, value: float, baseline: float, unit: str, target: str) -> No
 
 def main() -> None:
     print(f"{os.cpu_count()} cores, {platform.machine()}; work: sas-openml run {' '.join(WORK)}")
+    print(*METHODS)
     helps = [seconds("-m", "sas_openml", "--help") for _ in range(5)]
     imports = [seconds("-c", "import sklearn.ensemble") for _ in range(5)]
     show("--help / importing sklearn.ensemble", min(helps), min(imports), "s", "at most 0.3")

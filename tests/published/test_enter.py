@@ -74,7 +74,7 @@ def test_a_copy_of_a_published_method_gets_its_figures(filled, out):
 @pytest.mark.parametrize(
     ("factors", "status", "said"),
     [
-        ({"small": 1.01, "large": 0.99}, 0, "differs by more than 1%"),
+        ({"small": 1.01, "large": 0.99}, 0, "agree with ours to within 1%"),
         ({"small": 0.8, "large": 1}, 1, "the cost of random on small is 25.0% higher"),
         ({"small": 1.009, "large": 1.009}, 1, "the cost of random is on average 0.9% lower"),
     ],

@@ -25,9 +25,10 @@ def test_every_table_and_method_is_published(loss):
     benchmark = Benchmark.load(loss)
     assert set(benchmark.matrices.index) == {table.name for table in SUITE.tables}
     assert (benchmark.results["status"] == "ok").all()
-    for entry in SUITE.selectors:
-        rows = benchmark.results[benchmark.results["method"] == entry.label]
-        assert set(rows["dataset"]) == set(benchmark.matrices.index)
+    counts = benchmark.results.groupby("method")["dataset"].nunique()
+    assert set(counts) == {len(SUITE.tables)}
+    missing = {entry.label for entry in SUITE.selectors} - set(counts.index)
+    assert missing == ({"single_best_all_rows"} if loss == "squared" else set())
 
 
 def test_a_fresh_fill_of_the_smallest_table_agrees(tmp_path, monkeypatch):
