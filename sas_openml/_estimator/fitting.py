@@ -44,22 +44,24 @@ def fit_model(dataset: Dataset, params: Mapping[str, Any], seed: int, threads: i
     scenario = fold.scenario.under(loss)
     labels, rows = scenario.algorithms, scenario.train
     prices = np.array([fold.learners[label].row_seconds for label in labels])
-    fits = digest([rows_id(dataset), labels, seed, hash_array(rows.costs)])
+    rows_hash = rows_id(dataset)
+    fits = digest([rows_hash, labels, seed, hash_array(rows.costs)])
     train(method, TrainingData.of(rows, loss, _MEASURED_PRICES.setdefault(fits, prices)))
 
-    called = np.flatnonzero(np.broadcast_to(getattr(method, "called_", True), len(labels)))
+    types = dataset.origin.column_types
+    featurizer = Featurizer(ColumnTypes.from_json(types) if types else None, dataset.features)
+    router = Router(featurizer, method, labels)
+    called = router.may_call()
     if entry.name == SINGLE_BEST_ALL_ROWS:
         best = [learner for learner in learners if learner.label == labels[called[0]]]
         bags = _fill(dataset, best, replace(settings, protocol=TrainingProtocol("all_rows")))[1]
-    types = dataset.origin.column_types
-    featurizer = Featurizer(ColumnTypes.from_json(types) if types else None, dataset.features)
     return Model(
-        Router(featurizer, method, labels),
-        {index: bags[labels[index]] for index in called.tolist()},
+        router,
+        {index: bags[labels[index]] for index in called},
         dataset.classes,
         Explainer.learn(method, featurizer, rows),
         made_up_rows(rows.X, featurizer.categorical),
-        rows_id(dataset),
+        rows_hash,
     )
 
 

@@ -71,6 +71,11 @@ class Router:
         cells, columns = np.fromiter(rows.values(), object), pd.Index(rows.keys(), object)
         return str(self.choose(pd.DataFrame(cells[None], None, columns, object))[0])
 
+    def may_call(self) -> list[int]:
+        """Return the positions in `algorithms` of those that the method ever calls."""
+        called = np.broadcast_to(getattr(self.method, "called_", True), len(self.algorithms))
+        return list(np.flatnonzero(called).tolist())
+
     def with_texts(self, probes: Floats) -> Floats:
         """Add some made-up texts to encoded probe rows, so that their encoding is checked too."""
         if not (encoding := self.featurizer.encoding).texts:

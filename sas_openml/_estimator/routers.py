@@ -34,9 +34,7 @@ class RouterModel:
 
     @property
     def called(self) -> list[str]:
-        names = np.array(self.router.algorithms)
-        called = np.broadcast_to(getattr(self.router.method, "called_", True), len(names))
-        return list(names[called].tolist())
+        return [self.router.algorithms[index] for index in self.router.may_call()]
 
     def table(self, X: Floats, explained: bool = False) -> pd.DataFrame:
         if explained:
