@@ -33,9 +33,12 @@ nav:
   - README.md
   - docs/guide.md
   - docs/data.md
+  - docs/logs.md
+  - docs/tools.md
   - docs/methods.md
   - docs/extending.md
   - docs/deploying.md
+  - docs/amlb.md
   - docs/results.md
   - docs/architecture.md
   - docs/reference.md
