@@ -20,7 +20,7 @@ from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml._sources.tables.kinds import Labels
 from sas_openml.selectors._base import Combiner
 from sas_openml.selectors._calls import TrainingData, train
-from sas_openml.selectors._runtimes import censored, is_for_runtimes
+from sas_openml.selectors._runtimes import data_for
 
 _RULED_OUT = 1e99
 
@@ -57,12 +57,11 @@ def fit_router(log: Log, settings: Mapping[str, Any], seed: int) -> RouterModel:
         log = _segment_first(log, getattr(method, "uses_features", True))
     featurizer = Featurizer(log.types, log.features)
     rows = replace(log.training(), X=featurizer.encode(log.features, are_training=True))
-    scenario = Scenario(0, 0, log.algorithms, (), rows, rows.take(np.arange(0))).ranked()
+    no_rows = rows.take(np.arange(0))
+    scenario = Scenario(0, 0, log.algorithms, (), rows, no_rows, cutoff=log.cutoff).ranked()
     rows = scenario.train
     data = TrainingData.of(rows, None, None if rows.prices is None else rows.prices.mean(axis=0))
-    if log.cutoff and settings["feature_costs"] and is_for_runtimes(method):
-        data = replace(data, costs=censored(data.costs, log.cutoff))
-    train(method, data)
+    train(method, data_for(method, data, scenario))
     router = Router(featurizer, method, scenario.algorithms)
     return RouterModel(router, made_up_rows(rows.X, featurizer.categorical))
 

@@ -20,7 +20,7 @@ from sas_openml._store import Artefact
 from sas_openml._store.codecs import unpack_scenario
 from sas_openml.selectors._calls import TrainingData, decide, inputs_used, train
 from sas_openml.selectors._pricing import CostScale
-from sas_openml.selectors._runtimes import censored, is_for_runtimes, learn_schedule
+from sas_openml.selectors._runtimes import data_for, schedule_for
 
 
 @dataclass(eq=False)
@@ -74,10 +74,9 @@ class MethodJob(StoredJob):
             is_pair = test.target is None and test.costs.shape[1] == 2  # for APGR and CPT
             if decision.scores is not None and (self.prices or is_pair):
                 arrays["scores"] = CostScale(method, data.X, data.costs)(decision.scores)
-            presolves = _races(method, scenario) if variant.presolve is None else variant.presolve
-            if scenario.cutoff and presolves:
+            if scenario.cutoff:
                 start = time.perf_counter()
-                own["schedule"] = learn_schedule(scenario.train, scenario.cutoff, self.seed)
+                own["schedule"] = schedule_for(method, scenario, variant.presolve, self.seed)
                 own["fit_seconds"] += time.perf_counter() - start
             if self.has_diagnostics and hasattr(method, "diagnostics"):
                 own["diagnostics"] = method.diagnostics(test.X)
@@ -92,9 +91,7 @@ class MethodJob(StoredJob):
 
     def _trained(self, tuned: Params, data: TrainingData, scenario: Scenario) -> Any:
         method = self._build(self.resolved, tuned)
-        if scenario.cutoff and _races(method, scenario):
-            data = replace(data, costs=censored(data.costs, scenario.cutoff))
-        train(method, data)
+        train(method, data_for(method, data, scenario))
         return method
 
     def _tune(self, data: TrainingData, scenario: Scenario) -> tuple[Params, list[Params]]:
@@ -123,11 +120,6 @@ def _budget_curve(method: Any, data: TrainingData, test: Rows) -> tuple[Params, 
         seconds[str(budget)] = len(test.X) * (other.own_seconds_ - method.own_seconds_)
     names = ("ran", "predictions")
     return seconds, {f"curve_{k}": np.stack([getattr(one, k) for one in decisions]) for k in names}
-
-
-def _races(method: Any, scenario: Scenario) -> bool:
-    """Without ASlib's rules, every selector learns from the plain costs and runs no schedule."""
-    return scenario.train.presolved is not None and is_for_runtimes(method)
 
 
 def processor() -> str:

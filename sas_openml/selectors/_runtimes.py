@@ -1,10 +1,13 @@
 """What runtimes need beyond other costs: a pre-solving schedule, and a reading of timeouts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.clock import clocked
-from sas_openml._core.scenario import Rows
+from sas_openml._core.scenario import Rows, Scenario
+from sas_openml.selectors._calls import TrainingData
 from sas_openml.selectors._validation import Blocks
 
 _MOST_ALGORITHMS = 3
@@ -13,6 +16,28 @@ _BUDGETS = np.geomspace(1 / 500, 1, 10)
 _SPEED_WEIGHT = 3
 _SCHEDULE_ROWS = 3000
 _FORESTS, _FOLDS = 5, 3
+
+
+def data_for(method: object, data: TrainingData, scenario: Scenario) -> TrainingData:
+    """Return some of the scenario's training rows with the costs that the method learns from."""
+    if scenario.cutoff and _races(method, scenario):
+        return replace(data, costs=censored(data.costs, scenario.cutoff))
+    return data
+
+
+def schedule_for(
+    method: object, scenario: Scenario, presolve: bool | None, seed: int
+) -> list[tuple[int, float]]:
+    """Return the runs that come before the method's choice. `presolve` is the user's wish."""
+    is_wanted = _races(method, scenario) if presolve is None else presolve
+    if scenario.cutoff and is_wanted:
+        return learn_schedule(scenario.train, scenario.cutoff, seed)
+    return []
+
+
+def _races(method: object, scenario: Scenario) -> bool:
+    """Without ASlib's rules, every selector learns from the plain costs and runs no schedule."""
+    return scenario.train.presolved is not None and is_for_runtimes(method)
 
 
 def is_for_runtimes(method: object) -> bool:

@@ -22,6 +22,7 @@ from sas_openml._sources.logs.names import called, find_role
 from sas_openml._sources.logs.tools import is_from_tool, read_tool
 from sas_openml._sources.logs.wide import Outcomes, read_wide
 from sas_openml._sources.matrices.aslib import aslib_log, scenario_folders
+from sas_openml._sources.matrix_of_log import MatrixOfLog
 from sas_openml._sources.names import loosely
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.cells import as_text
@@ -39,7 +40,8 @@ _MEASURES = Measure("mean cost", cost_name="cost"), Measure("mean score", True, 
 def load_log(e: Experiment, key: str, source: TableSource, name: str, sampling: Sampling) -> Matrix:
     log = _read_log(e, key, source, name, sampling)
     with blaming(source.path or name):
-        return as_matrix(log, source, sampling, e.columns.get("test") or "test")
+        matrix = as_matrix(log, source, sampling, e.columns.get("test") or "test")
+    return MatrixOfLog.of(matrix, log)
 
 
 def whole_log(e: Experiment, sampling: Sampling) -> Log:
@@ -48,7 +50,7 @@ def whole_log(e: Experiment, sampling: Sampling) -> Log:
     if (count := len(e.log) + len(e.costs) + len(folders)) != 1:
         raise InputError(f"a router needs one log, cost table or scenario, and there are {count}.")
     if folders:
-        return aslib_log(folders[0], e.feature_costs)
+        return aslib_log(folders[0], e.feature_costs, sampling)
     (source,) = e.log or e.costs
     name = source.name or (default_name(source.path) if source.path else "table")
     return _read_log(e, "log" if e.log else "costs", source, name, sampling)

@@ -12,16 +12,17 @@ from sas_openml._core.encoding import encode, learn_categories
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import SourceKind
 from sas_openml._core.loss import Measure
-from sas_openml._core.matrix import Fold, Matrix
+from sas_openml._core.matrix import Fold
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._sources.logs.log import Log
 from sas_openml._sources.matrices import aslib_files as files
+from sas_openml._sources.matrix_of_log import MatrixOfLog
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.files import blaming
-from sas_openml._sources.tables.rows import usable_rows
+from sas_openml._sources.tables.rows import take, usable_rows
 
 
 def scenario_folders(folder: Path) -> list[Path]:
@@ -33,7 +34,7 @@ def scenario_folders(folder: Path) -> list[Path]:
 
 def load_aslib(
     folder: Path, about: files.ScenarioHeader, pays: bool, name: str, sampling: Sampling
-) -> Matrix:
+) -> MatrixOfLog:
     """With `pays`, selectors see only the default steps' features, and pay for them."""
     with blaming(folder / "description.txt"):
         steps = files.default_steps(about) if pays else {}
@@ -44,6 +45,16 @@ def load_aslib(
     overheads = files.read_overheads(folder, ids, [*steps]) if steps and about.cutoff else {}
     known = Rows(np.empty(len(ids)), costs, ids.to_numpy(dtype=str), **overheads)
     rows = usable_rows(costs[:, 0], name, sampling, notes)
+    log = Log(
+        name,
+        Origin(kind=SourceKind.ASLIB, location=str(folder), notes=tuple(notes)),
+        tuple(scores),
+        _measure(about),
+        ColumnTypes.of_features(features),
+        take(features, rows),
+        known.take(rows),
+        cutoff=about.cutoff,
+    )
 
     if (folder / "cv.arff").exists():
         splits = [
@@ -86,21 +97,13 @@ def load_aslib(
         notes=tuple(notes),
         facts={"cutoff": about.cutoff, "vbs": vbs, "sbs": sbs, "sbs_algorithm": [*scores][best]},
     )
-    return Matrix(name, origin, tuple(folds))
+    return MatrixOfLog(name, origin, tuple(folds), log=log)
 
 
-def aslib_log(folder: Path, pays: bool) -> Log:
-    """Return all instances, with the features that `load_aslib` would show to selectors."""
-    about, notes = files.read_description(folder), list[str]()
-    with blaming(folder / "description.txt"):
-        wanted = [f for step in files.default_steps(about).values() for f in step] if pays else []
-    scores = files.read_scores(folder, about)
-    features = files.read_features(folder, scores.index, wanted, notes).reset_index(drop=True)
-    costs = scores.to_numpy(np.float64) * (-1 if about.maximize else 1)
-    rows = Rows(np.empty(len(costs)), costs, scores.index.to_numpy(dtype=str))
-    origin = Origin(kind=SourceKind.ASLIB, location=str(folder), notes=tuple(notes))
-    described = origin, tuple(scores), _measure(about), ColumnTypes.of_features(features)
-    return Log(about.name, *described, features, rows, cutoff=about.cutoff)
+def aslib_log(folder: Path, pays: bool, sampling: Sampling) -> Log:
+    """Return the instances as a run would judge them, with their features and what those cost."""
+    about = files.read_description(folder)
+    return load_aslib(folder, about, pays, about.name, sampling).log
 
 
 def _measure(about: files.ScenarioHeader) -> Measure:
