@@ -58,6 +58,8 @@ class TableSource(
     """Test rows are later in this column than their training rows."""
     drop: Names = ()
     """Columns to leave out."""
+    feature: Names = ()
+    """Columns that are features: in a table, no ids, and in a log, known before the call."""
     categorical: Names = ()
     """Columns to read as labels, such as postcodes."""
     text: Names = ()

@@ -120,7 +120,7 @@ class Roles:
             missing=source.missing,
             categorical=self._categorical,
             unnamed=list(takewhile(self._table.unnamed.__contains__, self._columns)),
-            no_ids=[time or ""],
+            no_ids=[time or "", *(self._name(name, "feature") for name in source.feature)],
             text=[self._name(name, "text") for name in (*source.text, *text)],
             encoder=source.encoder,
         )

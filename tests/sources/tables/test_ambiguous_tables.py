@@ -156,8 +156,9 @@ def test_an_id_is_no_feature_and_a_feature_is_no_id(read, name, values, is_id):
     assert list(read(frame).features) == (["a"] if is_id else [name, "a"])
 
 
-def test_a_counter_that_is_the_time_stays_a_feature(read):
-    assert list(read(BASE.assign(id=ROWS), time="ID").features) == ["a", "b", "id"]
+@pytest.mark.parametrize("key", ["time", "feature"])
+def test_a_counter_that_is_the_time_or_named_as_a_feature_stays(read, key):
+    assert list(read(BASE.assign(id=ROWS), **{key: "ID"}).features) == ["a", "b", "id"]
 
 
 @pytest.mark.parametrize("separator", ["\t", " ", ","])
