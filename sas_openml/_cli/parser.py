@@ -9,7 +9,8 @@ from sas_openml import __version__
 
 _RENAMED = {"tasks": "task", "suites": "suite", "tables": "table", "search": "tune"}
 _WITHOUT_FLAG = {"control", "module_folders", "tuning", "slurm", "path", "frame", "name", "sha256"}
-_FOR_FIT = """tables log instances columns segment costs aslib feature_costs max_price
+_FOR_FIT = """tables log instances columns segment algorithms higher_is_better solved
+failures cutoff penalty costs aslib feature_costs max_price
 portfolio loss protocol inner_folds learner_rows max_rows seed"""
 _FOR_PREDICT = "decimal date_order missing sheet encoding"
 _JOBS = "Workers. By default one for each core."

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sas_openml._config.entry import Entry
-from sas_openml._config.experiment import SOURCES, Experiment
+from sas_openml._config.experiment import LOG_KEYS, SOURCES, Experiment
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.text import slug
@@ -32,12 +32,23 @@ def experiment_from(arguments: Namespace) -> Experiment:
     for key in flags.keys() & {"selectors", "portfolio"}:
         flags[key] = _picked(flags[key], getattr(base, key))
     labels = {entry.label for entry in (*base.portfolio, *base.selectors)}  # one may hold a comma
-    for key in flags.keys() & {"tasks", "suites", "fresh"}:
+    for key in flags.keys() & {"tasks", "suites", "fresh", "algorithms", "solved"}:
         flags[key] = [n for one in flags[key] for n in ([one] if one in labels else _split(one))]
     if tuning := {key: given[key] for key in ("search", "budget") if key in given}:
         flags["tuning"] = dict(base.tuning or {}) | tuning
     settings |= flags
+    _check_has_log(flags, settings)
     return Experiment(**settings | _described(settings, given))
+
+
+def _check_has_log(flags: dict[str, Any], settings: dict[str, Any]) -> None:
+    """A flag such as --cutoff would otherwise be ignored."""
+    idle = [key for key in LOG_KEYS if key in flags]
+    if settings.get("aslib") and "penalty" in idle:
+        idle.remove("penalty")
+    if idle and not (settings.get("log") or settings.get("costs")):
+        flag = idle[0].replace("_", "-")
+        raise InputError(f"--{flag} describes a log, but no --log or --costs is given.")
 
 
 def _locate(name: str) -> Path:

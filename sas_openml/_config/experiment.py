@@ -19,8 +19,21 @@ from sas_openml._config.plugin_folders import folders_in_use
 from sas_openml._config.table_source import Encoder, Names, TableSource
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.loss import Loss
+from sas_openml._core.scenario import PENALTY
 
 SOURCES = ("tasks", "suites", "tables", "predictions", "costs", "log", "aslib", "matrix")
+LOG_KEYS = (
+    "instances",
+    "columns",
+    "segment",
+    "algorithms",
+    "higher_is_better",
+    "solved",
+    "failures",
+    "cutoff",
+    "penalty",
+)
+"""The keys that say how to read a log."""
 DEFAULT_PORTFOLIO = PORTFOLIOS["strong"]
 _SELECTORS = (
     "sas_plus, sas_fast, sas, rf_regression, single_best, random, oracle, average, stacking, "
@@ -41,6 +54,11 @@ def _as_names(value: Any) -> Any:
     return _as_list(value)
 
 
+def _as_texts(value: Any) -> Any:
+    """YAML reads a status such as true or 200 as something other than text."""
+    return [str(item) for item in _as_names(value)]
+
+
 def _as_roles(value: Any) -> Any:
     if not isinstance(value, str):
         return value or {}
@@ -53,6 +71,7 @@ def _as_roles(value: Any) -> Any:
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Count = Annotated[int, Field(gt=0)]
 Ids = Annotated[tuple[Count, ...], BeforeValidator(_as_names)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 Paths = Annotated[tuple[Path, ...], BeforeValidator(_as_list)]
 Tables = Annotated[tuple[TableSource, ...], BeforeValidator(_as_list)]
 Entries = Annotated[tuple[Entry, ...], Field(min_length=1, validate_default=True)]
@@ -92,6 +111,8 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     """Codes that stand for a gap in every table, such as -999."""
     text: Names = ()
     """Columns to read as free text in every table or log. Sentences are found without this."""
+    feature: Names = ()
+    """Columns that are features in every table or log, such as those known beside a prompt."""
     encoder: Encoder = None
     """A sentence-transformers model for free text, by name or folder, in place of n-grams."""
     tables: Tables = ()
@@ -105,9 +126,22 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     instances: TableSource | None = None
     """A table of a log's instances: instance, the features, and perhaps split."""
     columns: Annotated[dict[str, str], BeforeValidator(_as_roles)] = {}
-    """A log's other column names, as in instance=prompt_id,algorithm=model,price=cost_usd."""
+    """A log's other column names, as in instance=prompt_id,algorithm=solver+version."""
     segment: str | None = None
     """A column with a known kind of instance, which is no feature. In a log, by default task."""
+    algorithms: Texts = ()
+    """With costs: the columns that each hold one algorithm's results, under its plain name."""
+    higher_is_better: bool | None = None
+    """With algorithms: whether those columns hold scores, and not costs."""
+    solved: Texts = ()
+    """The statuses of the calls that ended well, where a log leaves that unclear."""
+    failures: Annotated[Literal["count", "skip"] | None, AnyCase] = None
+    """count (the default) gives a failed call the worst result, and skip makes it a gap. Either
+    also settles what an empty result is."""
+    cutoff: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    """The time limit of a log of run times."""
+    penalty: Annotated[float, Field(ge=1, le=10**5)] = PENALTY
+    """An unsolved run costs this many time limits, in a log or an ASlib scenario."""
     aslib: Paths = ()
     """ASlib scenarios."""
     matrix: Paths = ()
@@ -226,7 +260,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
         # A ready matrix may well have an algorithm that is called "strong": see `subset`.
         fits_learners = sources & {"tasks", "suites", "tables"}
         only_picks = sources & {"costs", "log", "matrix"} and not fits_learners
-        if value is _SELECTORS and sources == {"log"}:
+        if value is _SELECTORS and sources == {"log"} and not info.data.get("cutoff"):
             value = _LOG_SELECTORS
         has_presets = info.field_name == "portfolio" and not only_picks
         return spelled_out(_as_names(value), PORTFOLIOS if has_presets else {})
@@ -236,7 +270,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     def _share_settings(cls, tables: Tables, info: pydantic.ValidationInfo) -> Tables:
         def shared(table: TableSource) -> TableSource:
             update = {"encoder": table.encoder or info.data.get("encoder")}
-            for key in ("missing", "text"):
+            for key in ("missing", "text", "feature"):
                 update[key] = tuple(dict.fromkeys(getattr(table, key) + info.data.get(key, ())))
             return table.model_copy(update=update)
 

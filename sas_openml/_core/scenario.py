@@ -13,6 +13,8 @@ from sas_openml._core.loss import ABSOLUTE, Loss, Measure, usual_loss
 from sas_openml._core.seeds import hash_array
 from sas_openml._core.task import Task, task_of
 
+PENALTY = 10.0
+"""In ASlib, an unsolved run costs this many cutoffs."""
 _PER_ALGORITHM = ("costs", "predictions", "prices", "observed")
 
 
@@ -88,8 +90,9 @@ class Scenario:
     """For each categorical feature, the label behind each code in `X`."""
     measure: Measure = ABSOLUTE.measure
     cutoff: float | None = None
-    """Set where the costs are runtimes under PAR10."""
+    """Set where the costs are run times, of which an unsolved one costs `penalty` cutoffs."""
     classes: tuple[str, ...] = ()
+    penalty: float = PENALTY
 
     @property
     def single_best(self) -> int:

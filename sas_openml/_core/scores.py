@@ -1,5 +1,7 @@
 """Costs relative to the single best, per fold or pooled per dataset."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -15,7 +17,8 @@ PERCENT = "%"
 
 def unit_of(measure: Measure, has_target: bool) -> str:
     """The unit of improvements: percent where zero means no loss, and else the measure's own."""
-    return PERCENT if has_target or measure.name == "PAR10" else measure.cost_name
+    is_run_time = re.fullmatch(r"PAR[\d.]+", measure.name)
+    return PERCENT if has_target or is_run_time else measure.cost_name
 
 
 def saving(cost: ArrayLike, baseline: ArrayLike, unit: ArrayLike = PERCENT) -> Floats:

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import yaml
 
-from sas_openml._core.clock import PENALTY
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.text import slug
 from sas_openml._publish.arff_text import Attributes, arff_lines
@@ -66,7 +65,7 @@ def _write_scenario(scenario: Scenario, name: str, folder: Path) -> None:
         (measure, "NUMERIC"),
         ("runstatus", _RUN_STATUS),
     ]
-    statuses = np.where(scores == PENALTY * (cutoff or np.nan), "timeout", "ok")
+    statuses = np.where(scores >= scenario.penalty * (cutoff or np.nan), "timeout", "ok")
     runs = scenario.algorithms * len(ids), scores.flat, statuses.flat
     write("algorithm_runs", columns, *runs, each=len(scenario.algorithms))
     write("feature_values", [(feature, "NUMERIC") for feature in features], *rows["X"].T)

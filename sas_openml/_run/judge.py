@@ -111,7 +111,8 @@ def _scored(fold: Fold, answer: Answer, loss: Loss | None) -> Result:
         costs = loss.costs(test.target, predictions)
     if scenario.cutoff:
         if decision.schedule or (answer.uses_features and test.presolved is not None):
-            costs = clocked(test, scenario.cutoff, decision.schedule)[decision.ran]
+            times = clocked(test, scenario.cutoff, scenario.penalty, decision.schedule)
+            costs = times[decision.ran]
         metrics["solved"] = (costs <= scenario.cutoff).mean()
     if not np.isfinite(cost := costs.mean()):
         return Result(answer, not_finite(scenario))
@@ -123,8 +124,8 @@ def _scored(fold: Fold, answer: Answer, loss: Loss | None) -> Result:
         total = record.serve_seconds + shares[shares > 0] @ seconds[shares > 0]
         record = record.model_copy(update={"serve_seconds": total})
     if fold.encode_seconds and (answer.uses_features or scenario.has_predictions):
-        times = record.model_dump(include={"predict_seconds", "serve_seconds"}, exclude_none=True)
-        record = record.model_copy(update={k: t + fold.encode_seconds for k, t in times.items()})
+        own = record.model_dump(include={"predict_seconds", "serve_seconds"}, exclude_none=True)
+        record = record.model_copy(update={k: t + fold.encode_seconds for k, t in own.items()})
     metrics |= {"cost": cost, "score": scenario.measure.score(cost)}
     return Result(answer, record, costs, predictions, metrics)
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from sas_openml._config.experiment import Experiment
+from sas_openml._config.experiment import LOG_KEYS, Experiment
 from sas_openml._config.losses import resolve_loss
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
 from sas_openml._core.matrix import Matrix
+from sas_openml._core.scenario import PENALTY
 from sas_openml._sources.logs.reading import load_log
 from sas_openml._sources.matrices.aslib import load_aslib, scenario_folders
 from sas_openml._sources.matrices.aslib_files import read_description
@@ -103,20 +104,18 @@ def sources_of(experiment: Experiment) -> Iterator[Source]:
         yield Source("tasks", partial(_tasks, server, experiment.tasks, experiment.suites))
     loaders: dict[str, _FileLoader] = {"tables": load_table, "predictions": load_predictions}
     loaders |= {key: partial(load_log, experiment, key) for key in ("costs", "log")}
-    of_logs = experiment.model_dump_json(
-        include={"instances", "columns", "segment"}, exclude_defaults=True
-    )
+    of_logs = experiment.model_dump_json(include=set(LOG_KEYS), exclude_defaults=True)
     for key, loader in loaders.items():
         for table in getattr(experiment, key):
             options = table.model_dump_json(exclude={"path"}, exclude_defaults=True)
             options += of_logs if key in ("costs", "log") and of_logs != "{}" else ""
             members = partial(_files, loader, table, is_one=key == "log")
             yield Source(key, members, table.path, options)
-    pays = experiment.feature_costs
+    rules = "feature costs" if experiment.feature_costs else ""
+    if experiment.penalty != PENALTY:
+        rules += f" penalty {experiment.penalty}"
     for path in experiment.aslib:
-        yield Source(
-            "aslib", partial(_scenarios, path, pays), path, "feature costs" if pays else ""
-        )
+        yield Source("aslib", partial(_scenarios, path, experiment), path, rules)
     yield from (Source("matrix", partial(_frozen, path), path) for path in experiment.matrix)
 
 
@@ -170,10 +169,10 @@ def _file(loader: _FileLoader, source: TableSource, in_collection: bool) -> _Mem
     return _Member(identity, name, detail, lambda: (None, partial(loader, source)), in_collection)
 
 
-def _scenarios(path: Path, pays: bool) -> Iterator[_Member]:
+def _scenarios(path: Path, experiment: Experiment) -> Iterator[_Member]:
     def open_scenario(folder: Path) -> tuple[str, _Builder]:
         about = read_description(folder)
-        return about.name, partial(load_aslib, folder, about, pays)
+        return about.name, partial(load_aslib, folder, about, experiment)
 
     for folder in scenario_folders(existing(path)):
         where = folder.resolve()

@@ -6,7 +6,7 @@ import numpy as np
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.clock import clocked
-from sas_openml._core.scenario import Rows, Scenario
+from sas_openml._core.scenario import PENALTY, Rows, Scenario
 from sas_openml.selectors._calls import TrainingData
 from sas_openml.selectors._validation import Blocks
 
@@ -31,7 +31,7 @@ def schedule_for(
     """Return the runs that come before the method's choice. `presolve` is the user's wish."""
     is_wanted = _races(method, scenario) if presolve is None else presolve
     if scenario.cutoff and is_wanted:
-        return learn_schedule(scenario.train, scenario.cutoff, seed)
+        return learn_schedule(scenario.train, scenario.cutoff, seed, scenario.penalty)
     return []
 
 
@@ -57,13 +57,15 @@ def censored(costs: Floats, cutoff: float) -> Floats:
     return costs + _SPEED_WEIGHT * cutoff * speed
 
 
-def learn_schedule(train: Rows, cutoff: float, seed: int) -> list[tuple[int, float]]:
+def learn_schedule(
+    train: Rows, cutoff: float, seed: int, penalty: float = PENALTY
+) -> list[tuple[int, float]]:
     """Greedily pick up to three short runs that lower a fallible selector's training PAR10."""
     train = train.take(np.arange(0, len(train.X), -(-len(train.X) // _SCHEDULE_ROWS)))
     chances, limit = _unseen_choices(train, seed), _SHARE_OF_CUTOFF * cutoff
 
     def par10(schedule: list[tuple[int, float]]) -> float:
-        return float((clocked(train, cutoff, schedule) * chances).sum())
+        return float((clocked(train, cutoff, penalty, schedule) * chances).sum())
 
     best: list[tuple[int, float]] = []
     for _ in range(_MOST_ALGORITHMS):

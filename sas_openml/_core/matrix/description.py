@@ -12,9 +12,10 @@ from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Measure
 from sas_openml._core.matrix.fold import FitRecord
+from sas_openml._core.scenario import PENALTY
 from sas_openml._core.seeds import digest
 
-FORMAT = 2
+FORMAT = 3
 FILE = "matrix.json"
 _FOLDERS = re.compile(r"""(?<![^\s"'(=\[])/(?:[^/\n"']+/)+""")
 
@@ -56,6 +57,7 @@ class MatrixJson(BaseModel):
     measure: Measure | None
     """None where it holds predictions, which any loss can judge."""
     cutoff: float | None = None
+    penalty: float = PENALTY
     classes: tuple[str, ...] = ()
     features: tuple[str, ...]
     folds: list[FoldEntry]

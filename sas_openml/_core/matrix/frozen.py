@@ -70,6 +70,7 @@ def freeze(
             provenance=provenance,
             measure=None if first.has_predictions else first.measure,
             cutoff=first.cutoff,
+            penalty=first.penalty,
             classes=first.classes,
             features=first.feature_names,
             folds=list(map(_entry, folds)),
@@ -186,6 +187,7 @@ def _fold(
         about.measure or usual_loss(arrays["predictions"]).measure,
         about.cutoff,
         about.classes,
+        about.penalty,
     )
     refit = Refit(*entry.refit, whole("refit")[test]) if entry.refit else None
     return Fold(scenario, entry.learners, refit, entry.encode_seconds)

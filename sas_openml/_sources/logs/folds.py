@@ -51,7 +51,10 @@ def as_matrix(log: Log, source: TableSource, sampling: Sampling, test_label: str
         if len(splits := every[: sampling.folds]) < len(every):
             notes.append(f"The first {len(splits)} of its {len(every)} folds were used.")
     note_shared(twins, splits, notes)
-    splits = _tested(splits, is_complete, log.prompts, notes, advice if has_gap.any() else "")
+    if not has_gap.any():
+        is_by_fold = log.split is not None and log.split.name == "fold"
+        advice = "If 'fold' only numbers repeated calls, pass --drop fold." if is_by_fold else ""
+    splits = _tested(splits, is_complete, log.prompts, notes, advice)
     update = {"notes": tuple(notes), "all_folds": len(splits) == len(every)}
     folds = tuple(_fold(log, number, *split) for number, split in enumerate(splits))
     return Matrix(log.name, log.origin.model_copy(update=update), folds)
@@ -138,5 +141,16 @@ def _fold(log: Log, number: int, train: Ints, test: Ints) -> Fold:
     if learnt.segments is not None and (codes := tested.segments) is not None:
         tested = replace(tested, segments=np.where(np.isin(codes, learnt.segments), codes, -1))
     names, categories = tuple(featurizer.names), featurizer.categories
-    scenario = Scenario(0, number, log.algorithms, names, learnt, tested, categories, log.measure)
+    scenario = Scenario(
+        repeat=0,
+        fold=number,
+        algorithms=log.algorithms,
+        feature_names=names,
+        train=learnt,
+        test=tested,
+        categories=categories,
+        measure=log.measure,
+        cutoff=log.cutoff,
+        penalty=log.penalty,
+    )
     return Fold(scenario.ranked(), encode_seconds=seconds)

@@ -9,7 +9,7 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Measure
-from sas_openml._core.scenario import Rows
+from sas_openml._core.scenario import PENALTY, Rows
 from sas_openml._sources.tables.columns import ColumnTypes
 
 
@@ -28,10 +28,12 @@ class Log:
     """The label behind each code in `rows.segments`."""
     segment_column: str | None = None
     prompts: Ints | None = None
-    """The same code for the same text."""
+    """The same code for one question, however it is worded."""
     split: pd.Series | None = None
     """Each row's label, in a column that is called split or fold."""
     cutoff: float | None = None
+    penalty: float = PENALTY
+    """With a cutoff, an unsolved run costs this many of them."""
 
     def training(self, positions: Ints | None = None) -> Rows:
         """Return those rows, or all, with every gap estimated from them alone."""

@@ -1,130 +1,174 @@
-"""The long form: a row for each call of an algorithm on an instance."""
+"""The long form of a log: a row for each call of an algorithm on an instance."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sas_openml._config.experiment import Experiment
 from sas_openml._config.table_source import TableSource
-from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.arrays import Ints
 from sas_openml._core.errors import InputError
-from sas_openml._sources.logs.names import OUTCOME, PROMPT, called, find_role
-from sas_openml._sources.logs.wide import Outcomes, numbers
-from sas_openml._sources.names import loosely
-from sas_openml._sources.tables.cells import as_text
+from sas_openml._sources.logs import names
+from sas_openml._sources.logs.calls import Calls, codes_of, combined, is_same_within, joined_names
+from sas_openml._sources.logs.names import among, called, find_parts, find_role, lacking
+from sas_openml._sources.logs.questions import REPETITION, check_outcomes, check_repeats
+from sas_openml._sources.logs.results import (
+    check_codes,
+    failed_calls,
+    has_no_codes,
+    read_prices,
+    read_results,
+)
 from sas_openml._sources.tables.columns import as_notes
 from sas_openml._sources.tables.roles import Roles
 
-_FINE = r"(?i)|0|2\d\d|false|no|none|null|nan|n/?a|-|ok|success\w*|succeeded|completed?|done"
+_RARELY = 0.1
 
 
-def read_long(table: Roles, given: Mapping[str, str], source: TableSource) -> Outcomes:
-    algorithm, columns = find_role("algorithm", table.unused, given), table.unused
-    if algorithm is None:
-        raise _lacks("algorithm", columns)
-    which, algorithms = codes_of(table.take(algorithm, "algorithm"), "algorithm")
-    if len(algorithms) < 2:
-        raise InputError(f"it has no choice to make: its algorithms are {[*algorithms]}.")
-    measure, is_score = _measure(table.unused, given)
-    values = numbers(table, measure, "score" if is_score else "cost")
+def read_long(table: Roles, given: Mapping[str, str], source: TableSource, e: Experiment) -> Calls:
+    """Read the calls. `given` maps roles to the names of their columns."""
+    algorithm_columns = find_parts("algorithm", table.unused, given)
+    if not algorithm_columns:
+        raise lacking("algorithm", table.unused)
+    algorithm, algorithms = _algorithms(table, algorithm_columns)
+
+    measure, is_score = _measure(table.unused, given, is_timed=bool(e.cutoff))
+    results = read_results(table, measure, "score" if is_score else "cost", e.cutoff)
     price = find_role("price", table.unused, given)
-    prices = None if price is None else numbers(table, price, "price")
-    failed = _failed(table, given, values) | np.isnan(values)
-    if failed.any():
-        table.notes.append(f"{failed.sum():,} calls failed or have no {measure!r}: they are gaps.")
-    rows, ids, facts = _instances(table, given, which, source)
-    cells, shape = (rows * len(algorithms) + which)[~failed], (len(facts), len(algorithms))
-    if repeats := len(cells) - len(pd.unique(cells)):
-        table.notes.append(f"{repeats:,} calls repeat another, and were averaged with it.")
-
-    def means(measured: Floats) -> Floats:
-        found = pd.Series(measured[~failed]).groupby(cells).mean()
-        return np.asarray(found.reindex(range(shape[0] * shape[1]))).reshape(shape)
-
-    by_cell = None if prices is None else means(prices)
-    if by_cell is not None and (unpriced := algorithms[np.isnan(by_cell).all(axis=0)]).size:
-        table.notes.append(f"No price is used, as {unpriced[0]!r} has none. If free, write 0.")
-        price = by_cell = None
-    direction = "higher" if is_score else "lower"
+    prices = read_prices(table, price) if price else None
     paid = f", and {price!r} is the price" if price else ""
-    table.notes.append(f"In {measure!r}, {direction} is better{paid}.")
-    return Outcomes(tuple(algorithms), means(values), is_score, by_cell, facts, ids)
+    table.notes.append(f"In {measure!r}, {'higher' if is_score else 'lower'} is better{paid}.")
+
+    others = {name: table.take(name, "feature") for name in table.unused}
+    failed = results.failed | failed_calls(others, results.values, given, e.solved)
+    is_vouched_for = has_no_codes(source, [measure])
+    if not is_vouched_for:
+        check_codes(results.values[~failed], [measure], e.cutoff)
+
+    frame = pd.DataFrame(others, copy=False)
+    keys = _key_columns(frame, given, source)
+    codes = {name: codes_of(frame[name], "instance" if [name] == keys else "")[0] for name in frame}
+    instance = _instances(frame, codes, keys, algorithm, given)
+    first_calls = np.unique(instance, return_index=True)[1]
+    if len(first_calls) == len(instance):
+        raise lacking("instance", list(frame), f", as {keys[0]!r} differs in every row")
+    varying = _varying(codes, instance, source)
+    calls = Calls(
+        algorithms=algorithms,
+        measure=measure,
+        is_score=is_score,
+        algorithm=algorithm,
+        instance=instance,
+        values=results.values,
+        failed=failed,
+        blank=results.blank & ~failed,
+        prices=prices,
+        facts=frame.drop(columns=varying).iloc[first_calls],
+        keys=frame[keys].iloc[first_calls],
+        has_no_codes=is_vouched_for,
+        cutoff=results.cutoff,
+    )
+
+    for name in _prompt_columns(varying, source):
+        if not is_same_within(combined(instance, algorithm), codes[name]):
+            more = f"+NAME, as one {keys[0]!r} has several values of {name!r}"
+            raise lacking("instance", list(frame), more)
+    unexplained = {name: frame[name] for name in varying if not called(REPETITION, [name])}
+    check_repeats(calls, unexplained, algorithm_columns, keys)
+    check_outcomes(calls, unexplained, is_measure_named=bool({"score", "cost"} & given.keys()))
+    table.notes += as_notes((name, "differs between calls, so is no feature") for name in varying)
+    return calls
 
 
-def _lacks(role: str, columns: list[str], more: str = "") -> InputError:
-    listed = ", ".join(repr(name[:40]) for name in columns[:20])
-    return InputError(f"name its {role} with --columns {role}=NAME{more}. It has {listed}.")
+def _algorithms(table: Roles, columns: list[str]) -> tuple[Ints, tuple[str, ...]]:
+    """Return each call's algorithm as a position among the names, and those names."""
+    parts = pd.DataFrame({name: table.take(name, "algorithm") for name in columns})
+    written = parts[columns[0]] if len(columns) == 1 else joined_names(parts)
+    algorithm, labels = codes_of(written, "algorithm")
+    if len(labels) < 2:
+        raise InputError(f"it has no choice to make: its algorithms are {[*labels]}.")
+    if not all(is_same_within(algorithm, codes_of(parts[name])[0]) for name in columns[1:]):
+        raise InputError(f"{names.listed(columns)} give two algorithms one name. Fill their gaps.")
+    return algorithm, tuple(labels)
 
 
-def _measure(columns: list[str], given: Mapping[str, str]) -> tuple[str, bool]:
-    score = None if given.get("cost") else find_role("score", columns, given)
-    cost = None if given.get("score") else find_role("cost", columns, given)
+def _measure(columns: list[str], given: Mapping[str, str], *, is_timed: bool) -> tuple[str, bool]:
+    """Return the column that algorithms are judged by, and whether higher is better there."""
     if given.get("score") and given.get("cost"):
         raise InputError("give --columns a score or a cost, not both. Money is the price.")
-    others = [name for name in called(rf"(.*_)?({OUTCOME})", columns) if name != cost]
-    rival = score or next((name for name in others if not called("error|price", [name])), None)
-    if cost and rival and "cost" not in given:
+    score = None if given.get("cost") else find_role("score", columns, given)
+    cost = None if given.get("score") else find_role("cost", columns, given)
+    outcomes = called(rf"(.*_)?({names.OUTCOME})", columns)
+    rivals = [name for name in outcomes if name != cost and not called("error|price", [name])]
+    if cost and (score or rivals) and "cost" not in given:
+        rival = score or rivals[0]
         raise InputError(
             f"it has both {rival!r} and {cost!r}. If {cost!r} is money, pass --columns "
-            f"score={rival},price={cost}. To minimise it, pass --columns cost={cost}."
+            f"score={rival},price={cost}. To minimise it, pass --columns cost={cost} "
+            f"--drop {rival}."
         )
-    if not (found := score or cost):
-        raise _lacks("score", columns, " if higher is better, or cost=NAME if lower is")
-    return found, score is not None
+    if score:
+        return score, True
+    times = called(names.TIME, columns) if is_timed else []
+    if cost or len(times) == 1:
+        return cost or times[0], False
+    raise lacking("score", columns, " if higher is better, or cost=NAME if lower is")
 
 
-def _failed(table: Roles, given: Mapping[str, str], values: Floats) -> Any:
-    """Tools give a failed call the score 0. But a wrong answer or a timeout is a result."""
-    if (name := find_role("error", table.unused, given)) is None:
-        return np.zeros(len(values), bool)
-    codes, labels = codes_of(table.take(name, "error"))
-    failed = ~np.asarray(labels.str.fullmatch(_FINE))[codes]
-    marked, rest = (values[rows & ~np.isnan(values)] for rows in (failed, ~failed))
-    if "error" not in given and len(marked) and (marked.any() or len(pd.unique(rest)) < 2):
-        raise InputError(
-            f"{name!r} may mark calls that failed, which are then gaps, or be a result. Pass "
-            f"--columns error={name} for the first, or --drop {name}."
-        )
-    return failed
+def _prompt_columns(columns: list[str], source: TableSource) -> list[str]:
+    return called(names.PROMPT, columns) or among(source.text, columns)
+
+
+def _key_columns(frame: pd.DataFrame, given: Mapping[str, str], source: TableSource) -> list[str]:
+    """Return the columns that name an instance. An id that is never shared names a call."""
+    columns = list(frame)
+    shared_ids = [name for name in called("id", columns) if not frame[name].is_unique]
+    keys = find_parts("instance", columns, given) or shared_ids[:1]
+    keys = keys or _prompt_columns(columns, source)
+    if not keys:
+        raise lacking("instance", columns)
+    return keys
 
 
 def _instances(
-    table: Roles, given: Mapping[str, str], which: Ints, source: TableSource
-) -> tuple[Ints, pd.Series | None, pd.DataFrame]:
-    """Return each call's instance, and each instance's id and columns as of its first call."""
-    columns, texts = table.unused, [*map(loosely, source.text)]
-    prompts = called(PROMPT, columns) or [c for c in columns if loosely(c) in texts]
-    frame = pd.DataFrame({name: table.take(name, "feature") for name in columns}, copy=False)
-    shared_ids = [name for name in called("id", columns) if not frame[name].is_unique]
-    key = find_role("instance", columns, given) or next(iter(shared_ids), None)
-    if not (keys := [key] if key else prompts):
-        raise _lacks("instance", columns)
-    coded = {name: codes_of(frame[name], "instance" if [name] == keys else "") for name in columns}
-    # Each task or split may number its instances anew.
-    scopes = [*filter(None, (find_role(role, columns, given) for role in ("split", "fold")))]
-    for name in (scopes := scopes + called("task|dataset|benchmark|subject", columns)):
-        codes, labels = coded[name]
-        coded[name] = pd.factorize(labels.str.lower().str.rstrip("."))[0][codes], labels
-    rows = frame.groupby([coded[name][0] for name in (*keys, *scopes)]).ngroup().to_numpy()
-    firsts = np.unique(rows, return_index=True)[1]
-    varying = [name for name, (codes, _) in coded.items() if (codes != codes[firsts][rows]).any()]
-    varying = [name for name in varying if loosely(name) != loosely(source.time)]
-    if len(firsts) == len(rows):
-        raise _lacks("instance", columns, f", as {keys[0]!r} differs in every row")
-    for name in (name for name in varying if name in prompts):
-        if pd.Series(coded[name][0]).groupby([rows, which]).nunique().max() > 1:
-            raise _lacks("instance", columns, f", as one {key!r} has several values of {name!r}")
-    table.notes += as_notes((name, "differs between calls, so is no feature") for name in varying)
-    facts = frame.drop(columns=varying).iloc[firsts]
-    is_text = key is None or key in prompts or np.median(coded[key][1].str.count(" ")) > 3
-    return rows, None if is_text else as_text(facts.pop(key)), facts
+    frame: pd.DataFrame,
+    codes: dict[str, Ints],
+    keys: list[str],
+    algorithm: Ints,
+    given: Mapping[str, str],
+) -> Ints:
+    """Number each call's instance. Each task or split may number its own instances anew."""
+    roles = [find_role(role, list(frame), given) for role in ("split", "fold")]
+    scopes = [*filter(None, roles), *called("task", frame)]
+    for name in scopes:
+        own, labels = codes_of(frame[name])
+        codes[name] = pd.factorize(labels.str.lower().str.rstrip("."))[0][own]
+    instance = combined(*(codes[name] for name in (*keys, *scopes)))
+    if not pd.Series(combined(instance, algorithm)).is_unique:
+        for column in codes.values():
+            if _parts_a_few(instance, algorithm, column):
+                instance = combined(instance, column)
+    return instance
 
 
-def codes_of(column: pd.Series, required: str = "") -> tuple[Ints, pd.Index]:
-    """Number a column's cells by their sorted text, in which a gap is empty."""
-    codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    tidy, labels = pd.factorize(as_text(pd.Series(distinct)).fillna(""), sort=True)
-    if required and "" in labels[:1]:
-        raise InputError(f"its data row {tidy[codes].argmin() + 1} has no {required}.")
-    return tidy[codes], labels
+def _parts_a_few(instance: Ints, algorithm: Ints, column: Ints) -> bool:
+    """Say whether a column is a trait of instances, of which a few happen to share a name.
+
+    One prompt under two subjects is such a case: every algorithm has then met both.
+    """
+    if is_same_within(instance, column):
+        return False
+    parted = combined(instance, column)
+    if parted.max() + 1 > (1 + _RARELY) * (instance.max() + 1):
+        return False
+    algorithms = pd.Series(algorithm)
+    before = algorithms.groupby(instance).transform("nunique")
+    after = algorithms.groupby(parted).transform("nunique")
+    return bool(before.equals(after))
+
+
+def _varying(codes: dict[str, Ints], instance: Ints, source: TableSource) -> list[str]:
+    """Return the columns that differ between the calls on one instance, whose time is its first."""
+    varying = [name for name in codes if not is_same_within(instance, codes[name])]
+    return [name for name in varying if not among([source.time], [name])]

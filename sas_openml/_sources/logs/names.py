@@ -1,28 +1,29 @@
-"""What the columns of a log are usually called."""
+"""Find the column that has a role in a log: the one that the user named, or one of a usual name.
+
+A usual name only ever proposes a reading. The modules beside this one ask the user wherever the
+data allows another reading with another winner.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
 
 from sas_openml._core.errors import InputError, did_you_mean
-from sas_openml._sources.names import find_column
+from sas_openml._sources.names import find_column, loosely
 
 PROMPT = r"(user_|input_)?(prompt|question|query|input|text|instruction|problem|messages)(_text)?"
 MONEY = r"(total_)?(cost|price)_(in_)?(usd|eur|gbp|dollars|cents)|usd(_cost)?"
+TIME = r"((run|cpu|wall|user|real|solve|solving|total)_?)?(time|seconds|secs?)(_(s|sec|seconds))?"
 SCORE = r"score|(is_)?correct|acc(uracy)?|exact_match|reward|quality|passed|success"
 OUTCOME = rf"{SCORE}|error|loss|price|rating|grade|f1|bleu|win"
 REPLY = r"reply|response|output|completion|answer|prediction|latency|(output_)?tokens"
-GIVEAWAY = (
-    rf"((gold|correct|true|expected|reference|model)_)?({REPLY}|label|target|solution)s?"
-    r"(_(key|index|text|letter))?|gold|expected|reference|ideal|ground_truth|winner"
-    rf"|oracle(_.*)?|best_(model|algorithm|solver)|((n|num|mean|avg|max|best)_)?({SCORE})"
-)
 _ROLES = {
     "instance": r"(instance|prompt|question|query|doc|sample|example|item|problem|series)_?id",
     "algorithm": r"(algorithm|algo|model|llm|solver|method|system)(_?(name|id))?",
     "score": SCORE,
     "cost": "loss",
     "price": MONEY,
-    "error": r"error_(message|msg|type)|exception|failed|(run_?)?status(_code)?",
+    "error": r"error_(message|msg|type)|exception|failed",
+    "status": r"(run_?)?status(_code)?",
     "split": "split",
     "fold": "fold",
     "segment": "task",
@@ -36,19 +37,29 @@ def words(name: str) -> str:
 
 
 def called(pattern: str, columns: Iterable[str]) -> list[str]:
+    """Return the columns whose `words` match the pattern."""
     return [column for column in columns if re.fullmatch(pattern, words(column))]
 
 
+def among(wanted: Iterable[str | None], columns: Iterable[str]) -> list[str]:
+    """Return the columns that are wanted, whatever their letter case and spacing."""
+    loose = {loosely(name) for name in wanted if name}
+    return [column for column in columns if loosely(column) in loose]
+
+
 def check_roles(given: Mapping[str, str]) -> None:
-    for role in given.keys() - {*_ROLES, "test"}:
-        raise InputError(f"--columns has no role {role!r}. {did_you_mean(role, [*_ROLES, 'test'])}")
+    roles = [*_ROLES, "test"]
+    unknown = [role for role in given if role not in roles]
+    if unknown:
+        raise InputError(f"--columns has no role {unknown[0]!r}. {did_you_mean(unknown[0], roles)}")
 
 
 def find_role(role: str, columns: list[str], given: Mapping[str, str]) -> str | None:
     """Return the column that the user gave, or the one of the role's name, or of a usual one."""
     if role in given:
         return columns[find_column(columns, given[role], role)] if given[role] else None
-    free = [name for name in columns if words(name) not in map(words, given.values())]
+    taken = {words(part) for name in given.values() for part in (name, *name.split("+"))}
+    free = [name for name in columns if words(name) not in taken]
     found = called(role, free) or called(_ROLES[role], free)
     if len(set(found)) > 1:
         raise InputError(
@@ -56,3 +67,25 @@ def find_role(role: str, columns: list[str], given: Mapping[str, str]) -> str | 
             f"--columns {role}={found[0]}."
         )
     return found[0] if found else None
+
+
+def find_parts(role: str, columns: list[str], given: Mapping[str, str]) -> list[str]:
+    """Return the columns that together name an algorithm or an instance, as solver+version do."""
+    written = given.get(role, "")
+    if "+" in written and not among([written], columns):
+        parts = [part.strip() for part in written.split("+")]
+        return [columns[find_column(columns, part, role)] for part in parts]
+    found = find_role(role, columns, given)
+    return [found] if found else []
+
+
+def lacking(role: str, columns: list[str], more: str = "") -> InputError:
+    """Return the error for a role that no column is known to have."""
+    return InputError(
+        f"name its {role} with --columns {role}=NAME{more}. It has {listed(columns)}."
+    )
+
+
+def listed(texts: Iterable[object], most: int = 20) -> str:
+    """Quote the first few of a user's names or cells, for a message."""
+    return ", ".join(repr(str(text)[:40]) for text in list(texts)[:most])

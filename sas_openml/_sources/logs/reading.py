@@ -1,4 +1,8 @@
-"""Read a log of either form, with its table of instances."""
+"""Read a log of any form, with its table of instances.
+
+The file becomes `Calls` (long.py, wide.py), those become a table of costs (outcomes.py), and each
+instance gets the features that are known before a call (instances.py, features.py).
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,22 +15,25 @@ from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Ints
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import SourceKind
-from sas_openml._core.loss import Measure
 from sas_openml._core.matrix import Matrix
 from sas_openml._core.scenario import Rows
-from sas_openml._sources.logs import names
+from sas_openml._sources.logs import features as known_before
+from sas_openml._sources.logs.calls import Calls, codes_of, joined_names
 from sas_openml._sources.logs.folds import as_matrix
+from sas_openml._sources.logs.instances import id_column, join_instances
 from sas_openml._sources.logs.log import Log
-from sas_openml._sources.logs.long import codes_of, read_long
-from sas_openml._sources.logs.names import called, find_role
+from sas_openml._sources.logs.long import read_long
+from sas_openml._sources.logs.names import among, called, check_roles, find_role
+from sas_openml._sources.logs.outcomes import Outcomes, tabulate
+from sas_openml._sources.logs.rewordings import group_rewordings
 from sas_openml._sources.logs.tools import is_from_tool, read_tool
-from sas_openml._sources.logs.wide import Outcomes, read_wide
+from sas_openml._sources.logs.wide import read_wide
 from sas_openml._sources.matrices.aslib import aslib_log, scenario_folders
 from sas_openml._sources.matrix_of_log import MatrixOfLog
-from sas_openml._sources.names import loosely
+from sas_openml._sources.names import find_column
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.cells import as_text
-from sas_openml._sources.tables.columns import ColumnTypes, as_notes
+from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.files import blaming, existing
 from sas_openml._sources.tables.formats.grid import RawTable
 from sas_openml._sources.tables.packaged import default_name, locate, read_source
@@ -34,7 +41,6 @@ from sas_openml._sources.tables.roles import Roles
 from sas_openml._sources.tables.rows import take, usable_rows
 
 _HEADERS = ("instance", "algorithm", "model", "score", "prompt", "split", "fold")
-_MEASURES = Measure("mean cost", cost_name="cost"), Measure("mean score", True, "score")
 
 
 def load_log(e: Experiment, key: str, source: TableSource, name: str, sampling: Sampling) -> Matrix:
@@ -47,10 +53,11 @@ def load_log(e: Experiment, key: str, source: TableSource, name: str, sampling: 
 def whole_log(e: Experiment, sampling: Sampling) -> Log:
     """Return all rows of the experiment's one log, cost table or ASlib scenario."""
     folders = [folder for path in e.aslib for folder in scenario_folders(existing(path))]
-    if (count := len(e.log) + len(e.costs) + len(folders)) != 1:
+    count = len(e.log) + len(e.costs) + len(folders)
+    if count != 1:
         raise InputError(f"a router needs one log, cost table or scenario, and there are {count}.")
     if folders:
-        return aslib_log(folders[0], e.feature_costs, sampling)
+        return aslib_log(folders[0], e, sampling)
     (source,) = e.log or e.costs
     name = source.name or (default_name(source.path) if source.path else "table")
     return _read_log(e, "log" if e.log else "costs", source, name, sampling)
@@ -58,172 +65,208 @@ def whole_log(e: Experiment, sampling: Sampling) -> Log:
 
 def _read_log(e: Experiment, key: str, source: TableSource, name: str, sampling: Sampling) -> Log:
     """Under the key `costs` it is wide, and under `log` its columns tell."""
-    given = e.columns | ({} if e.segment is None else {"segment": e.segment})
-    names.check_roles(given)
-    path, known = source.path and locate(source.path), None
+    given = dict(e.columns)
+    check_roles(given)
+    if e.segment is not None:
+        given["segment"] = e.segment
+    elif key == "costs":  # where `task` is an ordinary feature
+        given.setdefault("segment", "")
+    known = None
     if e.instances:
         with blaming(e.instances.path or "instances"):
-            known = _read(e.instances, given)
+            known = _read_table(e.instances, given, ())
+
     with blaming(source.path or name):
-        if path and is_from_tool(path):  # which knows the direction of the metric that was named
-            raw = read_tool(path, given)
-            given = {role: one for role, one in given.items() if role not in ("score", "cost")}
+        calls, raw = _read_calls(e, key, source, given)
+        notes = list(raw.notes)
+        subset = e.subset(calls.algorithms)
+        # Rows are complete if they have the algorithms in use. The run refuses an unknown name.
+        if subset and {*subset} <= {*calls.algorithms}:
+            calls = calls.only(subset)
+        outcomes = tabulate(calls, e, notes)
+
+        facts, ids, own = _instance_columns(calls, known, given, source, notes)
+        dropped_earlier = among(source.drop, map(str, raw.frame))
+        still_to_drop = [one for one in source.drop if not among([one], dropped_earlier)]
+        _check_named(source, facts, raw)
+        cells = replace(known or raw, frame=facts.reset_index(drop=True), notes=tuple(notes))
+        table = Roles(cells, source.model_copy(update={"drop": still_to_drop}), None, None)
+
+        rows = _usable_rows(outcomes, name, sampling, table.notes)
+        split = _split_labels(table, given, facts.index, rows)
+        named = among([*source.feature, *source.categorical, *source.text], facts)
+        segment, segments, segment_names = _segments(table, given, facts, named, rows)
+        groups = table.groups(rows)
+        times = table.times(rows)
+
+        prompts = known_before.find_prompts(facts[table.unused], source, named)
+        spared = [*named, *prompts]
+        if prompts or source.feature or (e.algorithms and known):
+            known_before.drop_unknown(table, own, spared)
         else:
-            raw = _read(source, given)
-        columns = list(map(str, raw.frame))
-        dropped = [one for one in source.drop if loosely(one) in map(loosely, columns)]
-        own = {"categorical": (), "text": (), "drop": dropped}  # the rest may be the instances'
-        table = Roles(raw, source.model_copy(update=own), None, None)
-        is_wide = len(called("score_.+", columns)) > 1 or len(called("cost_.+", columns)) > 1
-        if key == "costs" or (is_wide and not find_role("algorithm", table.unused, given)):
-            found = read_wide(table, given, raw.frame)
-        else:
-            found = read_long(table, given, source)
-        if known:
-            found, raw = _joined(found, known.frame, given, table.notes), known
-        found = _picked(found, e.subset(found.algorithms))
-        cells = replace(raw, frame=found.facts.reset_index(drop=True), notes=tuple(table.notes))
-        rest = {"drop": [one for one in source.drop if one not in dropped]}
-        table = Roles(cells, source.model_copy(update=rest), None, None)
-        suspects = called(names.GIVEAWAY, table.unused)
-        if key == "costs":  # all its other columns are features, whatever their names
-            given, suspects = {"segment": ""} | given, []
-        _drop_giveaways(
-            table, found, suspects, {*source.categorical, *source.text, *given.values()}
-        )
-        return _log(table, found, given, name, sampling, source)
+            spared += among([source.time], facts)
+        by_name = key == "log"
+        known_before.drop_giveaways(table, facts, outcomes, calls.algorithms, spared, by_name)
+        if e.algorithms:
+            unnamed = [one for one in table.unused if one in own and one not in spared]
+            known_before.check_no_algorithm_is_left(facts, unnamed, calls.values)
+        features = take(table.features(prompts), rows)
+
+    origin = table.origin(SourceKind.COSTS, rows)
+    n_measured = int((~np.isnan(outcomes.costs).all(axis=1)).sum())
+    row_ids = facts.index if ids is None or not ids.is_unique else ids
+    measured = Rows(
+        np.empty(len(rows)),
+        outcomes.costs[rows],
+        row_ids.to_numpy()[rows],
+        groups=groups,
+        times=times,
+        prices=None if outcomes.prices is None else outcomes.prices[rows],
+        segments=segments,
+    )
+    if outcomes.cutoff:  # as in an ASlib scenario whose features are free
+        free = np.zeros(len(rows))
+        measured = replace(measured, feature_seconds=free, presolved=free.astype(bool))
+    return Log(
+        name=name,
+        origin=origin.model_copy(update={"all_rows": len(rows) == n_measured}),
+        algorithms=calls.algorithms,
+        measure=outcomes.measure,
+        types=ColumnTypes.from_json(dict(origin.column_types or {})),
+        features=features,
+        rows=measured,
+        segments=segment_names,
+        segment_column=segment,
+        prompts=_same_prompts(features, prompts, None if ids is None else ids.iloc[rows]),
+        split=split,
+        cutoff=outcomes.cutoff,
+        penalty=e.penalty,
+    )
 
 
-def _read(source: TableSource, given: Mapping[str, str]) -> RawTable:
-    keys = [*filter(None, given.values()), *_HEADERS]
+def _read_table(source: TableSource, given: Mapping[str, str], more: tuple[str, ...]) -> RawTable:
+    """Read a file, whose header is known by any name that a log's columns may have."""
+    parts = [part for name in given.values() for part in (name, *name.split("+"))]
+    keys = [*filter(None, parts), *more, *_HEADERS]
     raw = read_source(source, source.path and locate(source.path), keys)
     return replace(raw, frame=raw.columns(list(filter(None, raw.frame.index.names))))
 
 
-def _joined(
-    found: Outcomes, known: pd.DataFrame, given: Mapping[str, str], notes: list[str]
-) -> Outcomes:
-    def keys(frame: pd.DataFrame, where: str) -> pd.Series:
-        columns = list(map(str, frame))
-        named = called(names.words(given.get("instance", "")), columns)
-        usual = [find_role("instance", columns, {})] if not named else []
-        for name in filter(None, [*named, *usual, *called(f"id|{names.PROMPT}", columns)]):
-            return frame[name]
-        raise InputError(f"{where} has no 'instance' column. Name it with --columns instance=NAME.")
-
-    ours = keys(found.facts, "it") if found.ids is None else found.ids
-    theirs = keys(known, "the table of instances")
-    ids, index = as_text(ours), pd.Index(as_text(theirs))
-    for repeated in index[index.duplicated()].dropna():
-        raise InputError(f"the table of instances has {repeated[:60]!r} twice. Keep one.")
-    known, index = known[index.notna()], index.dropna()
-    if len(lost := ids[(at := index.get_indexer(pd.Index(ids))) < 0]):
-        example = repr(lost.iloc[0])[:60]
-        raise InputError(f"the table of instances lacks {len(lost):,}, such as {example}.")
-    if unused := len(index) - len(np.unique(at)):
-        notes.append(f"{unused:,} rows of the table of instances are not in the log.")
-    is_text = bool(called(names.PROMPT, [str(theirs.name)]))
-    known = (known if is_text else known.drop(columns=theirs.name)).iloc[at]
-    taken = {loosely(name) for name in (ours.name, *known)}
-    own = found.facts[[name for name in found.facts if loosely(name) not in taken]]
-    facts = pd.concat([known.set_axis(own.index), own], axis="columns")
-    return replace(found, facts=facts, ids=None if is_text else ids)
-
-
-def _picked(found: Outcomes, subset: tuple[str, ...] | None) -> Outcomes:
-    """Rows are complete if they have the algorithms in use. The run refuses an unknown name."""
-    if subset is None or not {*subset} <= {*found.algorithms}:
-        return found
-    at = [found.algorithms.index(name) for name in subset]
-    prices = None if found.prices is None else found.prices[:, at]
-    return replace(found, algorithms=subset, values=found.values[:, at], prices=prices)
+def _read_calls(
+    e: Experiment, key: str, source: TableSource, given: Mapping[str, str]
+) -> tuple[Calls, RawTable]:
+    """Return the calls, and the table that they came from with all notes so far."""
+    path = source.path and locate(source.path)
+    if path and is_from_tool(path):
+        raw = read_tool(path, given)
+        # The tool's reader has settled every role, and its numbers are no codes.
+        roles = {role: role for role in ("score", "cost", "error") if role in raw.frame}
+        given = {role: name for role, name in given.items() if role not in ("score", "cost")}
+        given |= roles
+        source = source.model_copy(update={"missing": (*source.missing, "=")})
+    else:
+        raw = _read_table(source, given, e.algorithms)
+    columns = list(map(str, raw.frame))
+    # The other columns that the user names may be in the table of instances.
+    own = {"feature": (), "categorical": (), "text": (), "drop": among(source.drop, columns)}
+    table = Roles(raw, source.model_copy(update=own), None, None)
+    has_wide_names = any(len(called(f"{role}_.+", columns)) > 1 for role in ("score", "cost"))
+    is_long = "algorithm" in given or not has_wide_names or find_role("algorithm", columns, given)
+    if e.higher_is_better is not None and not e.algorithms:
+        raise InputError(
+            "--higher-is-better goes with --algorithms. Elsewhere, say --columns score=NAME."
+        )
+    read = read_long if key == "log" and is_long and not e.algorithms else read_wide
+    calls = read(table, given, source, e)
+    return calls, replace(raw, notes=tuple(table.notes))
 
 
-def _drop_giveaways(table: Roles, found: Outcomes, suspects: list[str], spared: set[str]) -> None:
-    """A new instance comes without its right answer, and without the name of its best algorithm."""
-    head = found.facts.head(1000).rename(columns=str)
-    winners = [name for name, column in head.items() if column.isin(found.algorithms).mean() > 0.5]
-    gone = [name for name in table.unused if name in (*suspects, *winners)]
-    gone = [table.take(n, "dropped").name for n in gone if loosely(n) not in map(loosely, spared)]
-    why = "may give the answer away, so is no feature. If it does not, rename it"
-    table.notes += as_notes((str(name), why) for name in gone)
-
-
-def _log(
-    table: Roles,
-    found: Outcomes,
+def _instance_columns(
+    calls: Calls,
+    known: RawTable | None,
     given: Mapping[str, str],
-    name: str,
-    sampling: Sampling,
     source: TableSource,
-) -> Log:
-    notes, measured = table.notes, np.flatnonzero(~np.isnan(found.values).all(axis=1))
+    notes: list[str],
+) -> tuple[pd.DataFrame, pd.Series | None, list[str]]:
+    """Return the instances' columns, their ids, and which of the columns are the log's own."""
+    joined = calls.facts[[]]
+    keys = calls.keys
+    if known:
+        joined, keys = join_instances(calls, known.frame, given, notes)
+    only_an_id = id_column(keys)
+    left_out = among([*joined, only_an_id], calls.facts)
+    own = calls.facts.drop(columns=[name for name in left_out if name in calls.facts])
+    if only_an_id and among(source.feature, [only_an_id]):
+        own = own.assign(**{only_an_id: keys[only_an_id]})
+    facts = pd.concat([joined, own], axis="columns")
+    return facts, joined_names(keys) if only_an_id else None, list(own)
+
+
+def _check_named(source: TableSource, facts: pd.DataFrame, raw: RawTable) -> None:
+    """A column that the user names for a whole instance must be one."""
+    for name in filter(None, [*source.feature, source.group]):
+        if among([name], map(str, raw.frame)) and not among([name], facts):
+            raise InputError(
+                f"{name!r} differs between the calls on one instance or has another role, so it "
+                "cannot be a feature or a group."
+            )
+        find_column(list(facts), name, "feature" if name in source.feature else "group")
+
+
+def _usable_rows(outcomes: Outcomes, name: str, sampling: Sampling, notes: list[str]) -> Ints:
+    """Return the instances that have a result, or a sample of them."""
+    measured = np.flatnonzero(~np.isnan(outcomes.costs).all(axis=1))
     if not len(measured):
         raise InputError("none of its calls has a result.")
-    if lost := len(found.values) - len(measured):
+    lost = len(outcomes.costs) - len(measured)
+    if lost:
         notes.append(f"{lost:,} instances have no result at all, and were left out.")
-    rows = measured[usable_rows(np.zeros(len(measured)), name, sampling, notes)]
-    roles = {role: find_role(role, table.unused, given) for role in ("split", "fold", "segment")}
-    if roles["split"] and roles["fold"]:
+    return measured[usable_rows(np.zeros(len(measured)), name, sampling, notes)]
+
+
+def _split_labels(
+    table: Roles, given: Mapping[str, str], data_rows: pd.Index, rows: Ints
+) -> pd.Series | None:
+    """Return each instance's split or fold, in a series that has that role as its name."""
+    found = {role: find_role(role, table.unused, given) for role in ("split", "fold")}
+    columns = {role: name for role, name in found.items() if name}
+    if len(columns) > 1:
         raise InputError("it has both a 'split' and a 'fold'. Leave one out with --drop.")
-    split = segments = None
-    for role in filter(roles.get, ("split", "fold")):
-        labels = as_text(table.take(str(roles[role]), role)).set_axis(found.facts.index)
-        split = labels.iloc[rows].fillna("").str.lower().str.rstrip(".").rename(role)
-    segment_names = pd.Index([])
-    if segment := roles["segment"]:
-        is_feature = loosely(segment) in map(loosely, source.categorical)
-        column = found.facts[segment] if is_feature else table.take(segment, "segment")
-        segments, segment_names = codes_of(column.iloc[rows])
-        if not is_feature:
-            notes.append(
-                f"{segment!r} is the segment, which only best_per_segment sees. To show it to "
-                f"every selector, pass --categorical {segment}."
-            )
-    groups, times = table.groups(rows), table.times(rows)
-    prompts = called(names.PROMPT, table.unused)
-    labels = {*map(loosely, source.categorical)}
-    texts = [n for n in prompts if loosely(n) not in labels and _is_written(found.facts[n])]
-    features = take(table.features(texts), rows)
-    origin = table.origin(SourceKind.COSTS, rows)
-    ids = found.facts.index if found.ids is None or not found.ids.is_unique else found.ids
-    known = Rows(
-        np.empty(len(rows)),
-        (0 - found.values if found.is_score else found.values)[rows],
-        ids.to_numpy()[rows],
-        groups=groups,
-        times=times,
-        prices=None if found.prices is None else found.prices[rows],
-        segments=segments,
-    )
-    return Log(
-        name,
-        origin.model_copy(update={"all_rows": len(rows) == len(measured)}),
-        found.algorithms,
-        _MEASURES[found.is_score],
-        ColumnTypes.from_json(dict(origin.column_types or {})),
-        features,
-        known,
-        tuple(segment_names),
-        segment,
-        _same_prompts(features, None if found.ids is None else found.ids.iloc[rows]),
-        split,
-    )
-
-
-def _is_written(column: pd.Series) -> bool:
-    """A prompt is free text however short or repeated, unless it is a code or one of a few."""
-    distinct = as_text(column).dropna().drop_duplicates()
-    return len(distinct) > 20 and bool(distinct.str.contains(r"\s|[^ -~]").mean() > 0.5)
-
-
-def _same_prompts(features: pd.DataFrame, ids: pd.Series | None) -> Ints | None:
-    """Number the rows by their prompt, or else by their id and features if an id recurs."""
-    texts = [name for name, column in features.items() if column.dtype == "str"]
-    if keys := called(names.PROMPT, texts) or texts:
-        codes = features.groupby(keys).ngroup().to_numpy()
-        is_blank = (features[keys] == "").all(axis="columns")  # which makes no two rows alike
-        return np.where(is_blank, len(codes) + np.arange(len(codes)), codes)
-    if ids is None or ids.is_unique:
+    if not columns:
         return None
-    return np.asarray(features.groupby([ids.to_numpy(), *features], dropna=False).ngroup())
+    role, name = columns.popitem()
+    labels = as_text(table.take(name, role)).set_axis(data_rows).iloc[rows]
+    return labels.fillna("").str.lower().str.rstrip(".").rename(role)
+
+
+def _segments(
+    table: Roles, given: Mapping[str, str], facts: pd.DataFrame, features: list[str], rows: Ints
+) -> tuple[str | None, Ints | None, tuple[str, ...]]:
+    """Return the segment's column, each instance's code, and the label behind each code."""
+    name = find_role("segment", table.unused, given)
+    if name is None:
+        return None, None, ()
+    if name not in features:
+        table.take(name, "segment")
+        table.notes.append(
+            f"{name!r} is the segment, which only best_per_segment sees. To show it to every "
+            f"selector, pass --feature {name}."
+        )
+    codes, labels = codes_of(facts[name].iloc[rows])
+    return name, codes, tuple(labels)
+
+
+def _same_prompts(features: pd.DataFrame, prompts: list[str], ids: pd.Series | None) -> Ints | None:
+    """Number the rows by their question, or else by their id and features if an id recurs."""
+    texts = [name for name, column in features.items() if column.dtype == "str"]
+    keys = [name for name in prompts if name in texts] or texts
+    if not keys:
+        if ids is None or ids.is_unique:
+            return None
+        return np.asarray(features.groupby([ids.to_numpy(), *features], dropna=False).ngroup())
+    cells = features[keys].fillna("")
+    wordings = cells.groupby(keys).ngroup()
+    questions = group_rewordings(["\n".join(row) for row in cells.itertuples(index=False)])
+    codes = wordings.groupby(questions).transform("min").to_numpy()
+    is_blank = (cells == "").all(axis="columns")  # which makes no two rows alike
+    return np.where(is_blank, len(codes) + np.arange(len(codes)), codes)

@@ -1,85 +1,166 @@
-"""The wide form: a row for each instance, and a column for each algorithm."""
+"""The wide form of a log: a row for each instance, and a column for each algorithm."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from sas_openml._config.experiment import Experiment
+from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
-from sas_openml._sources.logs.names import MONEY, OUTCOME, REPLY, called, words
-from sas_openml._sources.matrices.wide import note_outcomes, role_columns
-from sas_openml._sources.names import loosely
+from sas_openml._sources.logs.calls import Calls
+from sas_openml._sources.logs.names import (
+    MONEY,
+    OUTCOME,
+    REPLY,
+    among,
+    called,
+    find_parts,
+    words,
+)
+from sas_openml._sources.logs.questions import check_outcomes
+from sas_openml._sources.logs.results import (
+    Results,
+    check_codes,
+    failed_calls,
+    has_no_codes,
+    has_truths,
+    read_prices,
+    read_results,
+)
+from sas_openml._sources.matrices.wide import column_families, role_columns
+from sas_openml._sources.names import find_column, loosely
 from sas_openml._sources.tables.columns import as_notes
-from sas_openml._sources.tables.kinds import Column, Truths
 from sas_openml._sources.tables.roles import Roles
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    """What either form holds."""
+def read_wide(table: Roles, given: Mapping[str, str], source: TableSource, e: Experiment) -> Calls:
+    """Read the calls. `given` says how the columns of a role start, as in price=cost_usd."""
+    has_scores = "cost" not in given and bool(_starting(table, given.get("score") or "score"))
+    paid = _price_columns(table, given.get("price"), has_scores, e.algorithms)
+    prices = {column: read_prices(table, column) for column in paid.values()}
 
-    algorithms: tuple[str, ...]
-    values: Floats
-    is_score: bool
-    prices: Floats | None
-    facts: pd.DataFrame
-    """Each instance's other columns, with its first data row as the index."""
-    ids: pd.Series | None = None
-
-
-def numbers(table: Roles, name: str, role: str) -> Floats:
-    column = table.take(name, role)
-    is_truth = column.dropna().head(1000).astype(str).str.fullmatch(r"(?i)true|false").any()
-    values = Column(name).as_kind(Truths).read(column) if is_truth else table.numbers(column, role)
-    for row in np.flatnonzero(np.isinf(values)):
-        raise InputError(f"{name!r} is infinite in data row {row + 1}. Give a number, or none.")
-    if role == "price" and (values < 0).any():
-        raise InputError(f"{name!r} has a negative price.")
-    return np.asarray(values, np.float64)
-
-
-def read_wide(table: Roles, given: Mapping[str, str], frame: pd.DataFrame) -> Outcomes:
-    """`given` names the start of a role's columns, as in price=cost_usd."""
-    score, cost, price = map(given.get, ("score", "cost", "price"))
-    has_scores = not cost and bool(role_columns(table, score or "score", required=False))
-    money = {m[0] for name in table.unused if (m := re.match(rf"(?i)({MONEY})(?=[\W_])", name))}
-    start = price or (money.pop() if has_scores and len(money) == 1 else "price")
-    paid = role_columns(table, start, required=bool(price))
-    prices = {column: numbers(table, column, "price") for column in paid.values()}
-    is_score = bool(score) or (has_scores and not role_columns(table, "cost", required=False))
-    columns = role_columns(table, score or cost or ("score" if is_score else "cost"))
-    values = np.column_stack([numbers(table, column, "column") for column in columns.values()])
-    if not (is_score or cost):
+    if e.algorithms:
+        is_score = bool(e.higher_is_better)
+        measure = "score" if is_score else "cost"
+        columns = _plain_columns(table, e)
+    else:
+        is_score = "score" in given or (has_scores and not _starting(table, "cost"))
+        measure = given.get("score") or given.get("cost") or ("score" if is_score else "cost")
+        columns = role_columns(table, measure)
+    by_algorithm = [read_results(table, name, "column", e.cutoff) for name in columns.values()]
+    results = Results.stacked(by_algorithm)
+    if not (is_score or "cost" in given or e.algorithms):
         _refuse_outcomes(table.unused, columns)
-    by_cell = np.column_stack([prices[c] for c in _matched(paid, [*columns])]) if paid else None
-    names, outcome = "|".join(map(words, columns)), rf"({OUTCOME}|{REPLY}|cost)s?"
-    replies = called(rf"(.*_)?({outcome}_({names})|({names})_(.*_)?{outcome})", table.unused)
-    table.notes += as_notes((name, "is known only after a call, so no feature") for name in replies)
-    facts = frame.loc[:, frame.columns.astype(str).isin({*table.unused} - {*replies})]
-    note_outcomes(list(map(str, facts)), tuple(columns), table.notes)
-    return Outcomes(tuple(columns), values, is_score, by_cell, facts)
+    if e.algorithms:
+        table.notes.append(f"In its results, {'higher' if is_score else 'lower'} is better.")
+
+    others = _take_outcomes(table, tuple(columns), source.feature)
+    failed = results.failed | failed_calls(others, results.values, given, e.solved)
+    is_vouched_for = has_no_codes(source, list(columns.values()))
+    if not is_vouched_for:
+        check_codes(results.values[~failed], list(columns.values()), e.cutoff)
+
+    facts = pd.DataFrame(index=range(table.n_rows))
+    facts = pd.concat([facts, *(table.take(name, "feature") for name in table.unused)], axis=1)
+    facts = facts.rename(columns=str)
+    keys = find_parts("instance", list(facts), given) if "instance" in given else []
+    calls = Calls(
+        algorithms=tuple(columns),
+        measure=measure,
+        is_score=is_score,
+        algorithm=np.repeat(np.arange(len(columns)), table.n_rows),
+        instance=np.tile(np.arange(table.n_rows), len(columns)),
+        values=results.values,
+        failed=failed,
+        blank=results.blank & ~failed,
+        prices=_stacked_prices(prices, paid, list(columns)) if paid else None,
+        facts=facts,
+        keys=facts[keys],
+        has_no_codes=is_vouched_for,
+        cutoff=results.cutoff,
+    )
+    check_outcomes(calls, others, is_measure_named=True)
+    return calls
+
+
+def _starting(table: Roles, start: str) -> dict[str, str]:
+    return role_columns(table, start, required=False)
+
+
+def _plain_columns(table: Roles, e: Experiment) -> dict[str, str]:
+    """Return the column of each of the user's algorithms, which is also its name."""
+    unused = table.unused
+    names = [unused[find_column(unused, name, "algorithm's")] for name in e.algorithms]
+    if len(set(names)) < 2:
+        raise InputError("--algorithms must name two columns or more, as in --algorithms a,b.")
+    if e.higher_is_better is None and has_truths(table.take(names[0], "algorithm's")):
+        raise InputError(
+            f"{names[0]!r} holds true and false. If true is a right answer, pass "
+            "--higher-is-better, and if it is a mistake, --no-higher-is-better."
+        )
+    return {name: name for name in names}
+
+
+def _price_columns(
+    table: Roles, start: str | None, has_scores: bool, algorithms: tuple[str, ...]
+) -> dict[str, str]:
+    """Return the columns of prices, by the name of an algorithm that each has in its own."""
+    families = column_families(table.unused, algorithms)
+    for family in among([start], families):
+        return dict(zip(algorithms, families[family], strict=True))
+    matches = [re.match(rf"(?i)({MONEY})(?=[\W_])", name) for name in table.unused]
+    money = {match[0] for match in matches if match}
+    usual = money.pop() if has_scores and len(money) == 1 else "price"
+    return role_columns(table, start or usual, required=bool(start))
+
+
+def _stacked_prices(prices: dict[str, Floats], paid: dict[str, str], names: list[str]) -> Floats:
+    """Put the columns of prices end to end, in the order of the algorithms' names."""
+    by_loose_name = {loosely(name): column for name, column in paid.items()}
+    columns = [paid.get(name) or by_loose_name.get(loosely(name), "") for name in names]
+    strays = sorted({*paid.values()} - {*columns})
+    if strays:
+        raise InputError(f"{strays[0]!r} is the price of no algorithm. Rename it, or --drop it.")
+    if "" in columns:
+        unpriced = names[columns.index("")]
+        raise InputError(
+            f"it has no column 'price_{unpriced}'. Give all algorithms a price, or none."
+        )
+    return np.concatenate([prices[column] for column in columns])
+
+
+def _take_outcomes(
+    table: Roles, algorithms: tuple[str, ...], features: tuple[str, ...]
+) -> dict[str, pd.Series]:
+    """Take the other columns that belong to one algorithm, since only a call tells their values.
+
+    Return those that every algorithm has, end to end, by what their names have in common.
+    """
+    columns = [name for name in table.unused if not among(features, [name])]
+    families = column_families(columns, algorithms)
+    anyone = "|".join(map(words, algorithms))
+    outcome = rf"({OUTCOME}|{REPLY}|cost|time)s?"
+    taken = called(rf"(.*_)?({outcome}_({anyone})|({anyone})_(.*_)?{outcome})", columns)
+    taken += [name for family in families.values() for name in family]
+    cells = {name: table.take(name, "outcome") for name in taken}
+    why = "belongs to one algorithm, so is no feature. If known before a call, pass --feature"
+    table.notes += as_notes((name, why) for name in cells)
+    return {
+        common: pd.concat([cells[name] for name in family], ignore_index=True).rename(common)
+        for common, family in families.items()
+    }
 
 
 def _refuse_outcomes(features: list[str], costs: dict[str, str]) -> None:
     """Beside `score_a`, a column such as `cost_a` may well be a price."""
     for name, cost in costs.items():
         ends = "|".join(words(name[at.end() :]) for at in re.finditer(r"^|[\W_]", name))
-        for column in called(rf"({OUTCOME})_({ends})|({ends})_({OUTCOME})", features):
+        rivals = called(rf"({OUTCOME})_({ends})|({ends})_({OUTCOME})", features)
+        if rivals:
             raise InputError(
-                f"{cost!r} and {column!r} both look like outcomes of one algorithm. Say how the "
+                f"{cost!r} and {rivals[0]!r} both look like outcomes of one algorithm. Say how the "
                 "columns of each role start: --columns score=score,price=cost, or cost=cost."
             )
-
-
-def _matched(found: dict[str, str], algorithms: list[str]) -> list[str]:
-    """Return each algorithm's column of prices."""
-    by_loose_name = {loosely(name): column for name, column in found.items()}
-    columns = {name: found.get(name) or by_loose_name.get(loosely(name), "") for name in algorithms}
-    for stray in sorted({*found.values()} - {*columns.values()}):
-        raise InputError(f"{stray!r} is the price of no algorithm. Rename it, or --drop it.")
-    for name in (name for name in algorithms if not columns[name]):
-        raise InputError(f"it has no column 'price_{name}'. Give all algorithms a price, or none.")
-    return list(columns.values())

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sas_openml._core.clock import PENALTY
+from sas_openml._config.experiment import Experiment
+from sas_openml._core.clock import runtime_measure
 from sas_openml._core.dataset import Origin, Split
 from sas_openml._core.encoding import encode, learn_categories
 from sas_openml._core.errors import InputError
@@ -33,13 +34,17 @@ def scenario_folders(folder: Path) -> list[Path]:
 
 
 def load_aslib(
-    folder: Path, about: files.ScenarioHeader, pays: bool, name: str, sampling: Sampling
+    folder: Path, about: files.ScenarioHeader, e: Experiment, name: str, sampling: Sampling
 ) -> MatrixOfLog:
-    """With `pays`, selectors see only the default steps' features, and pay for them."""
+    """With feature costs, selectors see only the default steps' features, and pay for them."""
+    pays = e.feature_costs
+    measure = Measure(about.measure, about.maximize, cost_name=about.measure)
+    if about.cutoff:
+        measure = runtime_measure(e.penalty)
     with blaming(folder / "description.txt"):
         steps = files.default_steps(about) if pays else {}
         notes = [_rules(folder, about, pays, bool(steps))]
-    scores, sign = files.read_scores(folder, about), -1 if about.maximize else 1
+    scores, sign = files.read_scores(folder, about, e.penalty), -1 if about.maximize else 1
     costs, ids = sign * scores.to_numpy(np.float64), scores.index
     features = files.read_features(folder, ids, [f for step in steps.values() for f in step], notes)
     overheads = files.read_overheads(folder, ids, [*steps]) if steps and about.cutoff else {}
@@ -49,11 +54,12 @@ def load_aslib(
         name,
         Origin(kind=SourceKind.ASLIB, location=str(folder), notes=tuple(notes)),
         tuple(scores),
-        _measure(about),
+        measure,
         ColumnTypes.of_features(features),
         take(features, rows),
         known.take(rows),
         cutoff=about.cutoff,
+        penalty=e.penalty,
     )
 
     if (folder / "cv.arff").exists():
@@ -74,7 +80,7 @@ def load_aslib(
     if len(used := splits[: sampling.folds]) < len(splits):
         notes.append(f"The first {len(used)} of the scenario's {len(splits)} folds were used.")
 
-    scale, folds = _measure(about), []
+    folds = []
     for split in used:
         if not len(split.train) or not len(split.test):
             raise InputError(
@@ -83,7 +89,9 @@ def load_aslib(
         categories = learn_categories(features.iloc[split.train])
         both = replace(known, X=encode(features, categories))
         parts = tuple(scores), tuple(features), both.take(split.train), both.take(split.test)
-        scenario = Scenario(split.repeat, split.fold, *parts, categories, scale, about.cutoff)
+        scenario = Scenario(
+            split.repeat, split.fold, *parts, categories, measure, about.cutoff, penalty=e.penalty
+        )
         folds.append(Fold(scenario.ranked()))
 
     best = int(costs.mean(axis=0).argmin())
@@ -100,15 +108,10 @@ def load_aslib(
     return MatrixOfLog(name, origin, tuple(folds), log=log)
 
 
-def aslib_log(folder: Path, pays: bool, sampling: Sampling) -> Log:
+def aslib_log(folder: Path, e: Experiment, sampling: Sampling) -> Log:
     """Return the instances as a run would judge them, with their features and what those cost."""
     about = files.read_description(folder)
-    return load_aslib(folder, about, pays, about.name, sampling).log
-
-
-def _measure(about: files.ScenarioHeader) -> Measure:
-    name = f"PAR{PENALTY}" if about.cutoff else about.measure
-    return Measure(name, about.maximize, cost_name=name)
+    return load_aslib(folder, about, e, about.name, sampling).log
 
 
 def _rules(folder: Path, about: files.ScenarioHeader, pays: bool, has_steps: bool) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._config.experiment_file import load_yaml
-from sas_openml._core.clock import PENALTY
+from sas_openml._core.clock import penalised
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._sources.names import find_column
 from sas_openml._sources.tables.cells import as_text
@@ -70,13 +70,13 @@ def default_steps(about: ScenarioHeader) -> dict[str, list[str]]:
     return found
 
 
-def read_scores(folder: Path, about: ScenarioHeader) -> pd.DataFrame:
+def read_scores(folder: Path, about: ScenarioHeader, penalty: float) -> pd.DataFrame:
     """Return instances x algorithms, both sorted."""
     with _opened(folder / "algorithm_runs.arff", "algorithm", about.measure, "runstatus") as runs:
         values = read_numbers(runs[about.measure], "measure")
         failed = (as_text(runs["runstatus"]).str.lower() != "ok").to_numpy()
         if about.cutoff is not None:
-            values = np.where(failed, PENALTY * about.cutoff, values)
+            values = penalised(values, failed, about.cutoff, penalty)
         elif about.is_runtime and failed.any():
             raise InputError("failed runs need an 'algorithm_cutoff_time' in description.txt.")
         keys = [runs.index, as_text(runs["algorithm"]).array]

@@ -1,6 +1,7 @@
 """What tables share that have a column for each algorithm, and their own splits."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.identical import identical_rows, note_shared, splittable
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._sources.tables.cells import as_text
+from sas_openml._sources.tables.columns import as_notes
 from sas_openml._sources.tables.roles import Roles
 from sas_openml._sources.tables.rows import take
 
@@ -69,8 +71,8 @@ def scenarios(
 ) -> list[Scenario]:
     """Give `known` its features, which are all the columns that are left."""
     groups, times = table.groups(known.row_ids), table.times(known.row_ids)
+    _drop_outcomes(table, algorithms)
     features = take(table.features(), known.row_ids)
-    note_outcomes(list(features), algorithms, table.notes)
     outcomes = known.costs if known.target is None else known.target
     twins = identical_rows(features, outcomes)
     check_splits(splits, replace(known, groups=groups, times=times), source)
@@ -87,6 +89,16 @@ def scenarios(
     return made
 
 
+def _drop_outcomes(table: Roles, algorithms: tuple[str, ...]) -> None:
+    """A column that each learner has, such as its error, is known only once that has run."""
+    families = column_families(table.unused, algorithms)
+    outcomes = [name for family in families.values() for name in family]
+    for name in outcomes:
+        table.take(name, "dropped")
+    why = "belongs to one learner, so is no feature. If it is known beforehand, rename it"
+    table.notes += as_notes((name, why) for name in outcomes)
+
+
 def check_splits(splits: Splits, known: Rows, source: TableSource) -> None:
     groups, times = known.groups, known.times
     for train, test in splits:
@@ -96,14 +108,19 @@ def check_splits(splits: Splits, known: Rows, source: TableSource) -> None:
             raise InputError(f"not all its test rows are later in {source.time!r} than the rest.")
 
 
-def note_outcomes(features: list[str], algorithms: tuple[str, ...], notes: list[str]) -> None:
-    patterns = [
-        {re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "*", one): one for one in features}
-        for name in algorithms
-    ]
-    notes += [
-        f"{column!r} is a feature, and each algorithm has one like it. If they are known only "
-        "once it has run, they show selectors the answer: leave them out with --drop."
-        for pattern, column in patterns[0].items()
-        if len({found.get(pattern, column) for found in patterns}) == len(algorithms) > 1
-    ]
+def column_families(columns: Sequence[str], algorithms: Sequence[str]) -> dict[str, list[str]]:
+    """Find the sets with a column for each algorithm, such as time_a and time_b.
+
+    Each is listed in the algorithms' order, under what its names have in common: time.
+    """
+    found: dict[str, list[str]] = {}
+    for algorithm in algorithms:
+        as_word = re.compile(rf"(?<![^\W_]){re.escape(algorithm)}(?![^\W_])", re.IGNORECASE)
+        own = {as_word.sub("", name, 1): name for name in columns if as_word.search(name)}
+        for rest, name in own.items():
+            found.setdefault(re.sub(r"^[\W_]+|[\W_]+$", "", rest), []).append(name)
+    return {
+        common: names
+        for common, names in found.items()
+        if common and len(set(names)) == len(names) == len(algorithms) > 1
+    }

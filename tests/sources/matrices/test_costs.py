@@ -39,14 +39,11 @@ def test_each_fold_is_tested_in_turn(read, text):
     assert first.test.prices.tolist() == [[0.1, 0.5], [0.2, 0.9]]
 
 
-def test_a_feature_that_each_algorithm_has_is_doubted(read):
+@pytest.mark.parametrize("start", ["size_", "latency_", "time_"])
+def test_a_column_that_each_algorithm_has_is_no_feature(read, start):
     assert not read(TEXT.replace("length", "credit_score").replace("topic", "costume")).origin.notes
-    (note,) = read(TEXT.replace("price_", "size_")).origin.notes
-    assert "'size_strong' is a feature" in note and "--drop" in note
-    assert read(TEXT.replace("price_", "latency_")).scenarios()[0].feature_names == (
-        "length",
-        "topic",
-    )
+    text = TEXT.replace("price_", start).replace("cost_", "score_")
+    assert read(text).scenarios()[0].feature_names == ("length", "topic")
 
 
 @pytest.mark.parametrize(

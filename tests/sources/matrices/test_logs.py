@@ -25,10 +25,15 @@ def calls():
 @pytest.fixture
 def read(judged):
     def read(log, **settings):
-        results = judged(log=log, **{"folds": 2} | settings)
+        has_size = "size" in (log["frame"] if isinstance(log, dict) else _columns(log))
+        results = judged(log=log, **{"folds": 2, "feature": ["size"] * has_size} | settings)
         return results.matrix(results.table["dataset"].iloc[0])
 
     return read
+
+
+def _columns(log):
+    return log if isinstance(log, pd.DataFrame) else pd.read_csv(log)
 
 
 def scored(matrix):
@@ -58,7 +63,7 @@ def test_a_log_is_read_as_it_was_saved(tmp_path, judged, calls, suffix):
         calls.to_json(path, orient="records", lines=True)
     else:
         getattr(calls, f"to_{suffix}")(path, index=False)
-    results = judged(log=path, folds=2)
+    results = judged(log=path, folds=2, feature="size")
     table = results.table.groupby("method")[["score", "cost", "price"]].mean()
     assert table.loc["large"].tolist() == pytest.approx([2 / 3, -2 / 3, 4])
     assert table.loc["oracle"].tolist() == pytest.approx([5 / 6, -5 / 6, 2])
@@ -78,10 +83,10 @@ def test_the_command_line_joins_instances_and_takes_other_names(tmp_path, calls)
     assert scores[["small", "large", "single_best"]].tolist() == pytest.approx([1, 1 / 3, 1])
 
 
-def test_repeats_are_averaged_and_a_failure_is_no_zero(read, calls):
+def test_repeats_are_averaged_and_an_outage_may_be_skipped(read, calls):
     again = calls[:4].assign(score=0, error=[None, None, "429 Too Many Requests", None])
     calls.loc[[0, 2], "score"] = 1
-    found = scored(read(pd.concat([calls, again])))
+    found = scored(read(pd.concat([calls, again]), failures="skip"))
     assert found["small"][:2].tolist() == [0.5, 1]
     assert found["large"][:2].tolist() == [0, 0.5]
 

@@ -1,0 +1,197 @@
+"""From calls to a table of costs: what a failure costs, and how repeated calls are joined."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sas_openml._config.experiment import Experiment
+from sas_openml._core.arrays import Floats, Mask
+from sas_openml._core.clock import penalised, runtime_measure
+from sas_openml._core.errors import InputError
+from sas_openml._core.loss import Measure
+from sas_openml._core.scenario import PENALTY
+from sas_openml._sources.logs.calls import Calls
+from sas_openml._sources.logs.names import TIME, called
+
+_MEAN_COST = Measure("mean cost", cost_name="cost")
+_MEAN_SCORE = Measure("mean score", True, "score")
+_MOST_EMPTY_CELLS = 10_000_000
+_FEWEST_AT_LIMIT = 3
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    costs: Floats
+    """Instances x algorithms. Lower is better, and NaN is a call that was never made."""
+    prices: Floats | None
+    measure: Measure
+    cutoff: float | None
+
+
+def tabulate(calls: Calls, e: Experiment, notes: list[str]) -> Outcomes:
+    """Give each failure its cost, and join the calls of one algorithm on one instance."""
+    _check_size(calls)
+    cutoff = e.cutoff or (None if calls.is_score else calls.cutoff)
+    if cutoff and calls.is_score:
+        raise InputError(
+            f"--cutoff is for run times, and in {calls.measure!r} higher is better. Name the "
+            "times with --columns cost=NAME."
+        )
+    if e.penalty != PENALTY and not (cutoff or e.aslib):
+        raise InputError("--penalty counts in time limits. Give the limit with --cutoff SECONDS.")
+    failed = _counted_failures(calls, e, cutoff)
+    if not (cutoff or calls.is_score):
+        _check_needs_no_cutoff(calls, failed, e)
+    costs = _costs(calls, failed, cutoff, e.penalty)
+    made = ~np.isnan(costs)
+    notes += _notes(calls, costs, failed, cutoff, e.penalty)
+    measure = _MEAN_SCORE if calls.is_score else _MEAN_COST
+    return Outcomes(
+        _table(calls, costs, by_median=bool(cutoff)),
+        _prices(calls, failed, made, notes),
+        runtime_measure(e.penalty) if cutoff else measure,
+        cutoff,
+    )
+
+
+def _check_size(calls: Calls) -> None:
+    n_instances, n_algorithms = calls.shape
+    n_calls = len(calls.values)
+    if n_instances * n_algorithms > max(_MOST_EMPTY_CELLS, 20 * n_calls):
+        raise InputError(
+            f"it has {n_algorithms:,} algorithms and {n_instances:,} instances, but only "
+            f"{n_calls:,} calls, so few algorithms ever met on an instance. Check --columns "
+            "algorithm=NAME, or name the algorithms to compare with --portfolio."
+        )
+
+
+def _counted_failures(calls: Calls, e: Experiment, cutoff: float | None) -> Mask:
+    """Return the calls that count as failed. Ask about empty cells if they decide the winner."""
+    if e.failures == "skip":
+        return np.zeros_like(calls.failed)
+    if e.failures == "count":
+        return calls.failed | np.isnan(calls.values)
+    if calls.blank.any():
+        if_skipped = _winner(calls, _costs(calls, calls.failed, cutoff, e.penalty))
+        with_blanks = calls.failed | calls.blank
+        if_counted = _winner(calls, _costs(calls, with_blanks, cutoff, e.penalty))
+        if if_skipped != if_counted:
+            raise InputError(
+                f"{calls.blank.sum():,} calls have no {calls.measure!r}. If they failed, "
+                f"{if_counted!r} is best: pass --failures count. If they were never made or "
+                f"judged, {if_skipped!r} is: pass --failures skip."
+            )
+    return calls.failed
+
+
+def _costs(calls: Calls, failed: Mask, cutoff: float | None, penalty: float) -> Floats:
+    """Return each call's cost. A call that failed and is not among `failed` is a gap."""
+    logged = 0 - calls.values if calls.is_score else calls.values
+    costs = np.where(calls.failed, np.nan, logged)
+    if cutoff:
+        # A log that marks no failure writes the limit itself for a run that was stopped.
+        is_late = costs > cutoff if calls.failed.any() else costs >= cutoff
+        return penalised(costs, failed | is_late, cutoff, penalty)
+    if failed.any():
+        return np.where(failed, _worst_cost(calls, logged), costs)
+    return costs
+
+
+def _worst_cost(calls: Calls, logged: Floats) -> float:
+    """The worst in the log. Scores that are shares go down to 0, even if none there is so low."""
+    known = logged[~np.isnan(logged)]
+    if not len(known):
+        raise InputError("none of its calls has a result.")
+    if calls.is_score and (known.min() >= -1 or np.ptp(known) == 0):
+        return float(max(known.max(), 0))
+    return float(known.max())
+
+
+def _check_needs_no_cutoff(calls: Calls, failed: Mask, e: Experiment) -> None:
+    """Stop where costs may be run times, and what an unsolved run costs is still open."""
+    advice = "pass the time limit as --cutoff SECONDS, and an unsolved run costs ten times that"
+    if failed.any() and called(TIME, [calls.measure]):
+        raise InputError(
+            f"{failed.sum():,} runs failed. To give them a cost, {advice}. If an outage stopped "
+            "them, pass --failures skip."
+        )
+    costs = _costs(calls, failed, None, PENALTY)
+    worst = np.nanmax(costs, initial=0)
+    is_worst = costs == worst
+    # Among measured times, hardly two are the same unless a limit has cut them off.
+    is_capped = is_worst.sum() >= _FEWEST_AT_LIMIT and _are_mostly_distinct(costs[costs < worst])
+    is_open = e.failures is None if failed.any() else is_capped and not calls.has_no_codes
+    if not is_open:
+        return
+    winner = _winner(calls, costs)
+    if winner == _winner(calls, np.where(is_worst, PENALTY * costs, costs)):
+        return
+    if failed.any():
+        raise InputError(
+            f"{failed.sum():,} calls failed, and whether {winner!r} is best depends on what that "
+            f"costs. For run times, {advice}. With --failures count it costs {worst:g}, the most "
+            "in the log, and with --failures skip it is left out."
+        )
+    raise InputError(
+        f"{is_worst.sum():,} calls cost exactly {worst:g}, and {winner!r} is best only if they did "
+        f"not fail. For run times, {advice}. If that is their real cost, pass --missing '='."
+    )
+
+
+def _are_mostly_distinct(values: Floats) -> bool:
+    sample = values[:: len(values) // 100 + 1]
+    return len(np.unique(sample)) > max(10, len(sample) / 4)
+
+
+def _winner(calls: Calls, costs: Floats) -> str:
+    """Name the algorithm with the lowest mean, on the instances that all have if there are any."""
+    table = pd.DataFrame(_table(calls, costs), columns=calls.algorithms)
+    complete = table.dropna()
+    means = (complete if len(complete) else table).mean()
+    return str(means.fillna(np.inf).idxmin())
+
+
+def _table(calls: Calls, values: Floats, *, by_median: bool = False) -> Floats:
+    """Lay the calls' values out as instances x algorithms. ASlib joins run times by the median."""
+    is_known = ~np.isnan(values)
+    by_cell = pd.Series(values[is_known]).groupby(calls.cells[is_known])
+    joined = by_cell.median() if by_median else by_cell.mean()
+    table = np.full(calls.shape, np.nan)
+    table.flat[joined.index] = joined
+    return table
+
+
+def _prices(calls: Calls, failed: Mask, made: Mask, notes: list[str]) -> Floats | None:
+    if calls.prices is None:
+        return None
+    prices = np.where(made, calls.prices, np.nan)
+    is_priced = np.bincount(calls.algorithm, ~np.isnan(prices), len(calls.algorithms)) > 0
+    if not is_priced.all():
+        unpriced = calls.algorithms[is_priced.argmin()]
+        notes.append(f"No price is used, as {unpriced!r} has none. If free, write 0.")
+        return None
+    # Without a price, the instance would be incomplete, and the failure would go untested.
+    return _table(calls, np.where(failed & np.isnan(prices), 0, prices))
+
+
+def _notes(
+    calls: Calls, costs: Floats, failed: Mask, cutoff: float | None, penalty: float
+) -> list[str]:
+    notes = []
+    if cutoff:
+        notes.append(
+            f"{(costs > cutoff).sum():,} runs are unsolved within the cutoff of {cutoff:g}, and "
+            f"each costs {penalty * cutoff:g}."
+        )
+    elif failed.any():
+        worst = 0 - costs[failed][0] if calls.is_score else costs[failed][0]
+        notes.append(f"{failed.sum():,} calls failed, and count as the worst result, {worst:g}.")
+    made = calls.cells[~np.isnan(costs)]
+    if len(made) < len(costs):
+        notes.append(f"{len(costs) - len(made):,} calls have no result, and are gaps.")
+    repeats = len(made) - len(pd.unique(made))
+    if repeats:
+        joined = "count by their median" if cutoff else "were averaged with it"
+        notes.append(f"{repeats:,} calls repeat another, and {joined}.")
+    return notes
