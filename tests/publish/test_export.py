@@ -4,7 +4,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import mean_pinball_loss, root_mean_squared_error
+from sklearn.metrics import (
+    accuracy_score,
+    log_loss,
+    mean_pinball_loss,
+    roc_auc_score,
+    root_mean_squared_error,
+)
 from support.openml_server import regression_frame
 from support.running import command, run_quietly
 
@@ -136,7 +142,67 @@ def test_amlbs_metric_is_that_of_the_runs_loss(tmp_path, loss, metric, measure):
     (row,) = pd.read_csv(to / "results.csv").to_dict("records")
     assert row["metric"] == f"neg_{metric}"
     assert row[metric] == -row["result"] == pytest.approx(measure([5, 9, 3], [4] * 3), rel=1e-5)
-    assert json.loads(next(to.rglob("metadata.json")).read_bytes())["metric"] == metric
+    # AMLB has no pinball loss, so it is asked for its usual metric.
+    assert json.loads(next(to.rglob("metadata.json")).read_bytes())["metric"] == "rmse"
+
+
+def scores_as_amlb_reads(path):
+    """AMLB numbers the stripped, lower-case labels in sorted order, and takes columns by place."""
+    table = pd.read_csv(path, dtype=object)
+    labels = sorted(label.strip().lower() for label in table.columns[:-2])
+    probabilities = table.iloc[:, :-2].to_numpy(float)
+    truth = [labels.index(label.strip().lower()) for label in table.iloc[:, -1]]
+    predicted = [labels.index(label.strip().lower()) for label in table.iloc[:, -2]]
+    scores = {"acc": accuracy_score(truth, predicted), "logloss": log_loss(truth, probabilities)}
+    if len(labels) == 2:
+        scores["auc"] = roc_auc_score(truth, probabilities[:, 1])
+    return scores
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [["no", "Yes"], ["2", "10"], ["b", "C", "=a", "10", "9"], ["NULL", "null_", "Truth"]],
+    ids=" ".join,
+)
+def test_amlb_scores_exported_classes_as_we_do(tmp_path, classes):
+    codes = np.arange(12 * len(classes)) // 2 % len(classes)
+    weights = np.random.default_rng(0).random((len(codes), len(classes)))
+    weights += 0.5 * np.eye(len(classes))[codes]
+    frame = pd.DataFrame(weights / weights.sum(axis=1, keepdims=True), columns=classes)
+    frame = pd.concat(
+        [frame.add_prefix("prediction_a_"), frame.add_prefix("prediction_b_")], axis=1
+    )
+    frame["target"] = np.array(classes)[codes]
+    frame["split"] = np.resize(["train", "test"], len(codes))
+    frame["x"] = weights[:, 0]
+    frame.to_csv(tmp_path / "Pets.csv", index=False)
+    out = tmp_path / "run"
+    run_quietly(out, predictions=tmp_path / "Pets.csv", selectors="single_best")
+
+    to = export(out, "amlb")
+    table = pd.read_csv(to / "results.csv")
+    (row,) = table.to_dict("records")
+    folder = to / "single_best.seed0" / "predictions" / row["task"] / "0"
+    theirs = scores_as_amlb_reads(folder / "predictions.csv")
+    ours = table.loc[0, "acc":].to_dict()
+    assert theirs == pytest.approx(ours, rel=1e-5)
+    assert json.loads((folder / "metadata.json").read_bytes())["metrics"] == sorted(theirs)
+    assert np.isnan(row["training_duration"])  # nobody timed these learners
+
+
+def test_amlbs_durations_include_the_learners(folder):
+    table = Results.load(folder).table
+    is_learner = table["kind"] == "learner"
+    table["fit_seconds"] = np.where(is_learner, 100.0 * (1 + table["fold"]), 1.0)
+    table["serve_seconds"] = 5.0
+    table.to_parquet(folder / "results.parquet")
+    n_learners = table.loc[is_learner, "method"].nunique()
+
+    rows = pd.read_csv(export(folder, "amlb") / "results.csv")
+    expected = 1 + n_learners * 100 * (1 + rows["fold"] % 2)
+    assert rows["training_duration"].tolist() == expected.tolist()
+    assert rows["duration"].tolist() == (expected + 5).tolist()
+    assert set(rows["predict_duration"]) == {5}
 
 
 def test_a_failed_method_has_an_empty_result_and_its_message(folder):

@@ -146,7 +146,7 @@ def test_each_task_goes_with_its_own_loss_and_its_labels_as_written(
         ("data1", "neg_mae"),
         ("data4", "neg_logloss"),
     }
-    assert [*table][-7:] == ["info", "acc", "auc", "logloss", "mae", "r2", "rmse"]
+    assert [*table][-6:] == ["info", "acc", "logloss", "mae", "r2", "rmse"]
 
 
 @pytest.mark.parametrize(("answer", "sent"), [("y\n", N_RUNS), ("\n", 0), ("no\n", 0), ("", 0)])
