@@ -180,7 +180,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     max_rows: Count | None = None
     """Use a random sample of this many rows of a larger dataset."""
     clip: bool = True
-    """Clip predictions to the range of the training targets."""
+    """Keep predictions within the training targets' range, except along a trend."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     """Decides a table's folds, the sample of rows and every fit."""
     n_seeds: Count = 1

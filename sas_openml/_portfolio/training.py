@@ -3,7 +3,7 @@
 import sys
 import time
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,13 @@ from sas_openml._core.splits import Splitter
 from sas_openml._core.task import Regression, Task
 from sas_openml._portfolio.calibration import Calibrated, Calibration
 from sas_openml._portfolio.learner import Predictor, Sample
+from sas_openml._portfolio.trend import Trend
 
 Parts = list[tuple[Ints, Ints]]
 """For each model: the training rows it is fitted on, and those it predicts for the selectors."""
 _TIMED_ROWS = 1000
+_TREND_ROOM = 2
+"""A learner may follow a trend that is this many times as steep as the straight line."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ class Bag:
     models: tuple[Predictor, ...]
     bounds: tuple[float, float] | None
     threads: int = 1
+    trend: Trend | None = None
+    """Widens the bounds for rows that lie farther along it than the training rows."""
 
     def predict(self, X: Floats) -> Floats:
         """Map features of shape (rows, features) to predictions of shape (rows, *task.shape)."""
@@ -75,8 +80,12 @@ class Bag:
             found = [np.asarray(model.predict(X), dtype=np.float64) for model in self.models]
         if bad := max(int((~np.isfinite(one)).sum()) for one in found):
             raise ValueError(f"predicted NaN or infinity for {bad} of {len(X)} rows")
-        total = sum(one.clip(*self.bounds) if self.bounds else one for one in found)
-        return np.asarray(total / len(found))
+        if self.bounds:
+            room = _TREND_ROOM * self.trend.beyond(X) if self.trend else 0
+            lowest = self.bounds[0] + np.minimum(room, 0)
+            highest = self.bounds[1] + np.maximum(room, 0)
+            found = [one.clip(lowest, highest) for one in found]
+        return np.asarray(sum(found) / len(found))
 
     def calibrated(self, calibration: Calibration) -> "Bag":
         models: Any = self.models
@@ -133,6 +142,10 @@ class Training:
         bag.predict(rows)
         return (time.process_time() - start) / len(rows)
 
+    @cached_property
+    def _trend(self) -> Trend | None:
+        return Trend.find(self.X, self.y, self.categorical, self.splitter.times)
+
     def _sample(self, spec: Spec, rows: Ints, seed: int) -> Sample:
         # A learner that does not declare the need cannot come to depend on the run's loss.
         usual = LOG_LOSS if self.task.classes else SQUARED
@@ -144,7 +157,9 @@ class Training:
         sample = self._sample(spec, rows, seed)
         if not self.task.classes:
             model = _fitted(spec, sample) or Constant(sample.loss.best_constant(sample.y))
-            return Bag((model,), (self.y.min(), self.y.max()) if self.clip else None, self.threads)
+            if not self.clip:
+                return Bag((model,), None, self.threads)
+            return Bag((model,), (self.y.min(), self.y.max()), self.threads, self._trend)
         present, codes, counts = np.unique(sample.y, return_inverse=True, return_counts=True)
         classifier = _fitted(spec, replace(sample, y=codes))  # type: ignore[arg-type]
         unchanged = Calibration(np.zeros(self.task.shape), share=0)

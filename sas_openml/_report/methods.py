@@ -132,7 +132,10 @@ def _portfolio(study: Study) -> Iterator[str]:
             if not _is_timed(dataset):
                 yield "Our own splits were stratified by class."
         elif protocol["clip"]:
-            yield "Predictions were clipped to the range of the training targets."
+            yield (
+                "Predictions were clipped to the range of the training targets, which was "
+                "widened along a trend where the training rows showed one."
+            )
 
 
 def _methods(study: Study) -> Iterator[str]:

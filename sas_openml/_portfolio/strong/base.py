@@ -1,7 +1,9 @@
 """What the strong learners share: checked settings, and features and target on helpful scales."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -10,9 +12,11 @@ from scipy.special import boxcox, inv_boxcox
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
-from sas_openml._core.loss import Objective
+from sas_openml._core.loss import Loss, Objective
 from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Predictor, Sample
 from sas_openml._portfolio.strong.linear import Hinges, Ridge
+from sas_openml._portfolio.training import Constant
+from sas_openml._portfolio.trend import Trend
 
 CHUNK_ROWS = 1024
 _WILD = 20
@@ -29,18 +33,34 @@ class StrongLearner(Learner):
         """Fit a target of about unit spread, or classes that are all present."""
 
     def fit(self, sample: Sample) -> Predictor:
-        settings, scale = self.defaults | self.chosen, None
-        may_bend, frame = settings.pop(SCALE_TARGET, True), _within_float32(sample)
-        sample = replace(sample, X=_moved(sample.X, *frame))
-        if not self.has_classes:
-            scale = best_scale(sample) if may_bend else TargetScale.of(sample.y, 1)
-            y = scale.forward(sample.y)
-            if sample.loss.objective is not Objective.SQUARED:
-                # A quantile does not care how wild a target is, but least squares on the way do.
-                limit = _WILD * np.quantile(np.abs(y), 0.99, method="lower") or np.inf
-                y = y.clip(-limit, limit)
-            sample = replace(sample, y=y)
-        return Rescaled(self.fit_scaled(sample, **settings), scale, *frame)
+        scaled, restored = self._scaled(sample)
+        if not scaled.is_learnable:  # the trend leaves nothing
+            return restored(Constant(scaled.y[0]))
+        return restored(self.fit_scaled(scaled, **self._settings))
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        settings = self.defaults | self.chosen
+        settings.pop(SCALE_TARGET, None)
+        return settings
+
+    def _scaled(self, sample: Sample) -> tuple[Sample, Callable[[Predictor], Predictor]]:
+        """Return the rows on helpful scales, and what makes a model of those answer in units."""
+        origins, units = _within_float32(sample)
+        moved = replace(sample, X=_moved(sample.X, origins, units))
+        if self.has_classes:
+            return moved, partial(Rescaled, origins=origins, units=units)
+        may_bend = self.chosen.get(SCALE_TARGET, True)
+        scale = best_scale(moved) if may_bend else TargetScale.of(sample.y, 1)
+        y = _tamed(scale.forward(sample.y), sample.loss)
+        restored = partial(Rescaled, scale=scale, origins=origins, units=units)
+        trend = Trend.find(sample.X, y, sample.categorical, sample.splitter.times)
+        if trend:
+            left = y - trend.line(sample.X)
+            left_scale = TargetScale.of(left, 1)
+            y = _tamed(left_scale.forward(left), sample.loss)
+            restored = partial(restored, trend=trend, left_scale=left_scale)
+        return replace(moved, y=y), restored
 
     def check(self, label: str) -> None:
         super().check(label)
@@ -74,7 +94,7 @@ class TargetScale:
         if power == 1:
             # One wild target must not shrink all the others to nothing.
             usual = np.abs(y.clip(*np.quantile(y, [0.01, 0.99])) - middle).mean()
-            return cls(power, float(middle), float(1.25 * (usual or unit)))
+            return cls(power, float(middle), float(1.25 * (usual or unit or 1)))
         excess = np.median(y[y > y.min()]) - y.min()
         is_ratio = 0.01 * excess < y.min() < 10 * excess
         origin = 0.0 if is_ratio else float(y.min() - 0.1 * excess)
@@ -102,10 +122,16 @@ class Rescaled:
     scale: TargetScale | None = None
     origins: Floats | float = 0
     units: Floats | float = 1
+    trend: Trend | None = None
+    """Of the target on its `scale`. The model then knows only what the trend leaves."""
+    left_scale: TargetScale | None = None
 
     def predict(self, X: Floats) -> Floats:
-        X, starts = _moved(X, self.origins, self.units), range(0, len(X), CHUNK_ROWS)
-        found = np.concatenate([self.model.predict(X[at : at + CHUNK_ROWS]) for at in starts])
+        moved = _moved(self.trend.within(X) if self.trend else X, self.origins, self.units)
+        chunks = (moved[at : at + CHUNK_ROWS] for at in range(0, len(X), CHUNK_ROWS))
+        found = np.concatenate([self.model.predict(chunk) for chunk in chunks])
+        if self.trend and self.left_scale:
+            found = self.left_scale.back(found) + self.trend.line(X)
         return self.scale.back(found) if self.scale else found
 
 
@@ -125,6 +151,14 @@ def best_scale(sample: Sample) -> TargetScale:
         costs.append(sample.loss.costs(probe.y, found)[ridge.tested].mean())
     costs[0] -= _LEAST_GAIN * abs(costs[0])
     return scales[int(np.argmin(np.nan_to_num(costs, nan=np.inf)))]
+
+
+def _tamed(y: Floats, loss: Loss) -> Floats:
+    """A quantile does not care how wild a target is, but least squares on the way do."""
+    if loss.objective is Objective.SQUARED:
+        return y
+    limit = _WILD * np.quantile(np.abs(y), 0.99, method="lower") or np.inf
+    return y.clip(-limit, limit)
 
 
 def _within_float32(sample: Sample) -> tuple[Floats, Floats]:

@@ -1,0 +1,144 @@
+"""A straight line along one column, such as a date, that the training rows show to carry on.
+
+Beyond the training rows, most answers are guesses, and are kept within the targets' range. A trend
+is the exception: it moves that range, and the strong learners continue it.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.stats import rankdata
+
+from sas_openml._core.arrays import Floats, Ints
+
+_FEWEST_ROWS = 12
+_FEWEST_VALUES = 5
+_MOST_ROWS = 2000
+_MOST_CANDIDATES = 3
+_ALIKE = 0.99
+"""A correlation above this tells evenly spread values from normal ones, which have 0.98."""
+_MOST_SPANS = 20
+_CUTS = (0.35, 0.5, 0.7)
+_MISS_SHARE = 0.6
+"""Past each cut, a line that carries on may miss the usual row by this share of one that stops."""
+_LEAST_T = 5
+"""How many standard errors the slope must lie from zero."""
+_ROWS_PER_CONTROL = 6
+_MOST_CONTROLS = 30
+
+
+@dataclass(frozen=True)
+class Trend:
+    column: int
+    slope: float
+    low: float
+    high: float
+    """With `low`, the column's range in the training rows."""
+    reach: float
+    """A value that lies farther than this outside the range is taken for a mistake."""
+
+    @classmethod
+    def find(cls, X: Floats, y: Floats, categorical: list[int], times: Ints | None) -> Self | None:
+        """Return the trend, if there is one. Without `times`, the rows' order stands for time."""
+        if len(y) < _FEWEST_ROWS or not np.ptp(y):
+            return None
+        order = np.arange(len(y)) if times is None else times
+        few = np.sort(np.random.default_rng(0).permutation(len(y))[:_MOST_ROWS])
+        with np.errstate(all="ignore"):  # columns may be constant, or too large to square
+            reaches = {
+                column: _reach(X[few, column], order[few])
+                for column in range(X.shape[1])
+                if column not in categorical
+            }
+            candidates = [column for column, reach in reaches.items() if reach]
+            candidates.sort(key=lambda at: (-reaches[at], -_likeness(X[few, at], y[few])))
+            for column in candidates[:_MOST_CANDIDATES]:
+                slope = _proven_slope(X[few], y[few], column, categorical)
+                if slope:
+                    low = float(np.nanmin(X[:, column]))
+                    high = float(np.nanmax(X[:, column]))
+                    return cls(column, slope, low, high, reaches[column] * (high - low))
+        return None
+
+    def within(self, X: Floats) -> Floats:
+        """Return the rows with the column held to its range in the training rows."""
+        held = X.copy()
+        held[:, self.column] = X[:, self.column].clip(self.low, self.high)
+        return held
+
+    def beyond(self, X: Floats) -> Floats:
+        """Return how much the line rises between the training rows' edge and each row."""
+        values = X[:, self.column]
+        excess = values - values.clip(self.low, self.high)
+        return self.slope * np.where(np.abs(excess) <= self.reach, excess, 0)
+
+    def line(self, X: Floats) -> Floats:
+        """Return the line's height, which is 0 in the middle of the range and for a gap."""
+        middle = (self.low + self.high) / 2
+        offsets = X[:, self.column].clip(self.low, self.high) - middle
+        return np.asarray(self.slope * np.nan_to_num(offsets) + self.beyond(X))
+
+
+def _reach(values: Floats, order: Ints) -> float:
+    """Return for how many of its own spans a column may carry a trend on, or 0 if it has none."""
+    is_known = ~np.isnan(values)
+    distinct = np.unique(values[is_known])
+    if len(distinct) < _FEWEST_VALUES or is_known.mean() < 0.9:
+        return 0
+    ranks = rankdata(values[is_known])
+    if _likeness(ranks, rankdata(order[is_known])) > _ALIKE:
+        return _MOST_SPANS
+    if _likeness(values[is_known], ranks) < _ALIKE:
+        return 0  # it has tails, so a far value is an outlier
+    # Dates lie far from zero, and can go on for long before they look like a slipped digit.
+    spans_from_zero = np.abs(distinct).max() / np.ptp(distinct)
+    return float(np.clip(spans_from_zero / 2, 1, _MOST_SPANS))
+
+
+def _proven_slope(X: Floats, y: Floats, column: int, categorical: list[int]) -> float:
+    """Return the slope if the rows of low values foretell those of high ones by it, and else 0."""
+    is_known = ~np.isnan(X[:, column])
+    X = X[is_known]
+    y = y[is_known]
+    values = X[:, column]
+    scaled = (values - values.min()) / np.ptp(values)
+    basis = np.column_stack([scaled, np.ones(len(y)), *_controls(X, y, column, categorical)])
+    for cut in np.quantile(np.unique(scaled), _CUTS, method="lower"):
+        is_past = scaled <= cut
+        weights = np.linalg.lstsq(basis[is_past], y[is_past])[0]
+        carried = y[~is_past] - basis[~is_past] @ weights
+        stopped = carried + weights[0] * (scaled[~is_past] - cut)
+        if not abs(np.median(carried)) < _MISS_SHARE * abs(np.median(stopped)):
+            return 0
+    weights = np.linalg.lstsq(basis, y)[0]
+    standard_error = (y - basis @ weights).std() / scaled.std() / np.sqrt(len(y))
+    if not abs(weights[0]) > _LEAST_T * standard_error:
+        return 0
+    return float(weights[0] / np.ptp(values))
+
+
+def _controls(X: Floats, y: Floats, column: int, categorical: list[int]) -> list[Floats]:
+    """Return the other columns that explain most of what the line leaves, so that it shows."""
+    values = (X[:, column] - X[:, column].min()) / np.ptp(X[:, column])
+    left = y - np.polyval(np.polyfit(values, y, 1), values)
+    others: list[Floats] = []
+    for at, other in enumerate(X.T):
+        if at in categorical:
+            labels, counts = np.unique(other, return_counts=True)
+            common = labels[np.argsort(-counts, kind="stable")[:_MOST_CONTROLS]]
+            others += [(other == label).astype(float) for label in common]
+        elif not np.isnan(other).all():
+            low, middle, high = np.nanquantile(other, [0.01, 0.5, 0.99])
+            others.append(np.nan_to_num((other.clip(low, high) - middle) / (high - low)))
+    # What moves with the column, as the month does in a single year, would share in its slope.
+    apart = [other for other in others if _likeness(other, values) < 0.6]
+    telling = [other for other in apart if _likeness(other, left) > 2 / np.sqrt(len(y))]
+    telling.sort(key=lambda other: -_likeness(other, left))
+    return telling[: min(_MOST_CONTROLS, len(y) // _ROWS_PER_CONTROL)]
+
+
+def _likeness(first: Floats | Ints, second: Floats | Ints) -> float:
+    """Return the size of the correlation where `first` is known, or 0 if there is none."""
+    is_known = ~np.isnan(first)
+    return abs(float(np.nan_to_num(np.corrcoef(first[is_known], second[is_known])[0, 1])))
