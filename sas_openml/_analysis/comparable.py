@@ -63,7 +63,7 @@ def _settings(run: RunFolder) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for dataset in run.manifest.datasets.values():
         if protocol := dataset.protocol:
-            size = "inner_folds" if protocol["protocol"] == "crossfit" else "learner_rows"
+            size = "learner_rows" if protocol["protocol"] == "holdout" else "inner_folds"
             task = "classes" if dataset.classes else "numbers"
             settings[f"portfolio for {task}"] = dataset.provenance.learners
             settings |= {key: protocol[key] for key in ("protocol", size, "clip")}

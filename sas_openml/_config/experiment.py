@@ -167,14 +167,14 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     module_folders: Paths = ()
     """Folders to search for plugins, beside the current one and the experiment file's."""
 
-    protocol: Annotated[Literal["crossfit", "holdout"], AnyCase] = "crossfit"
-    """How the methods get costs to learn from: crossfit or holdout."""
+    protocol: Annotated[Literal["refit", "crossfit", "holdout"], AnyCase] = "crossfit"
+    """How the methods get costs to learn from: refit, crossfit or holdout."""
     folds: Count | None = None
     """How many of a task's folds to use (all by default), or to make for a table (5)."""
     test_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     """Give a table one split with this share of test rows, unless folds is set."""
     inner_folds: Annotated[int, Field(ge=2)] = 5
-    """Under crossfit, the folds inside each outer fold."""
+    """Under refit and crossfit, the folds inside each outer fold."""
     learner_rows: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.5
     """Under holdout, the number of the learners' rows, or their share if below 1."""
     max_rows: Count | None = None

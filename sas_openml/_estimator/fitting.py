@@ -84,7 +84,7 @@ def _protocol(params: Mapping[str, Any], dataset: Dataset) -> TrainingProtocol:
         raise InputError("1 sample is too few: learners are judged on rows they did not see.")
     n_groups = len(np.unique(dataset.row_ids if dataset.groups is None else dataset.groups))
     folds = max(2, min(checked.inner_folds, n_groups))
-    size = folds if checked.protocol == "crossfit" else checked.learner_rows
+    size = checked.learner_rows if checked.protocol == "holdout" else folds
     return TrainingProtocol(checked.protocol, size)
 
 

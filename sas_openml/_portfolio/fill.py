@@ -62,7 +62,8 @@ class FoldData:
 
     def fit(self, learner: Spec) -> FittedLearner:
         start = time.perf_counter()
-        bag, train = self.training.bag(learner, self.parts, self.seed_of(learner))
+        refit = self.settings.protocol.name == "refit"
+        bag, train = self.training.bag(learner, self.parts, self.seed_of(learner), refit)
         fitted, cpu_so_far = time.perf_counter(), time.process_time()
         test = bag.predict(self.X[self.split.test])
         record = FitRecord(

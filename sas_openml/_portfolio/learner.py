@@ -16,6 +16,8 @@ from sas_openml._core.task import Classification, Task
 
 SCALE_TARGET = "scale_target"
 """Ours and not the estimator's, but kept among the parameters so that results are keyed on it."""
+Parts = list[tuple[Ints, Ints]]
+"""For each model: the training rows it is fitted on, and those it predicts for the selectors."""
 BUILT_IN: dict[str, type["Learner"]] = {}
 
 
@@ -55,6 +57,20 @@ class Sample:
 
     def subset(self, rows: Ints) -> Self:
         return replace(self, X=self.X[rows], y=self.y[rows], splitter=self.splitter.subset(rows))
+
+    def can_learn_from(self, parts: Parts) -> bool:
+        """Whether each part has something to learn, and every class if there are classes."""
+        samples = [self.subset(seen) for seen, _ in parts]
+        if self.loss.is_for_classes and any(set(one.y) != set(self.y) for one in samples):
+            return False
+        return all(one.is_learnable for one in samples)
+
+    def sides(self, parts: Parts) -> list[tuple[Self, Self]]:
+        """Return each part's rows to learn from, with a seed of their own, and its unseen rows."""
+        return [
+            (replace(self.subset(seen), seed=self.seed + number), self.subset(unseen))
+            for number, (seen, unseen) in enumerate(parts, 1)
+        ]
 
     def at_most(self, count: int) -> Self:
         if len(self.y) <= count:
@@ -105,6 +121,24 @@ class Predictor(Protocol):
 
 
 @dataclass(frozen=True)
+class Mean:
+    """Several models that answer as one."""
+
+    models: tuple[Predictor, ...]
+
+    def predict(self, X: Floats) -> Floats:
+        return np.asarray(np.mean([model.predict(X) for model in self.models], axis=0))
+
+
+@dataclass(frozen=True)
+class Refitted:
+    inner: Sequence[Predictor]
+    """One model for each inner fold, which did not train on that fold's unseen rows."""
+    final: Predictor
+    """What answers new rows."""
+
+
+@dataclass(frozen=True)
 class Learner(ABC):
     """What a learner's `Spec` builds. Only its `defaults` may be adapted to the data.
 
@@ -132,6 +166,11 @@ class Learner(ABC):
 
     @abstractmethod
     def fit(self, sample: Sample) -> Predictor: ...
+
+    def refit(self, sample: Sample, parts: Parts) -> Refitted:
+        """Fit the inner folds and then all rows. A learner may share work between those fits."""
+        inner = [self.fit(seen) for seen, _ in sample.sides(parts)]
+        return Refitted(inner, self.fit(sample))
 
     @property
     def accepted(self) -> set[str]:

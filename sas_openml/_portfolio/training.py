@@ -16,11 +16,9 @@ from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, SQUARED, Loss
 from sas_openml._core.splits import Splitter
 from sas_openml._core.task import Regression, Task
 from sas_openml._portfolio.calibration import Calibrated, Calibration
-from sas_openml._portfolio.learner import Predictor, Sample
+from sas_openml._portfolio.learner import Parts, Predictor, Sample
 from sas_openml._portfolio.trend import Trend
 
-Parts = list[tuple[Ints, Ints]]
-"""For each model: the training rows it is fitted on, and those it predicts for the selectors."""
 _TIMED_ROWS = 1000
 _TREND_ROOM = 2
 """A learner may follow a trend that is this many times as steep as the straight line."""
@@ -31,15 +29,15 @@ class TrainingProtocol:
     """Which rows of an outer fold go to the learners, and which to the selectors."""
 
     name: str
-    """`crossfit`, `holdout` or `all_rows`."""
+    """`refit`, `crossfit`, `holdout` or `all_rows`."""
     size: float = 0
-    """Inner folds for `crossfit`. For `holdout`, the learners' rows, or their share if below 1."""
+    """The inner folds. For `holdout`, the learners' rows, or their share if below 1."""
 
     def parts(self, splitter: Splitter, seed: int) -> Parts:
         n_rows = splitter.n_rows
         if self.name == "all_rows":
             return [(np.arange(n_rows), np.arange(0))]
-        if self.name == "crossfit":
+        if self.name in ("refit", "crossfit"):
             return splitter.folds(int(self.size), seed)
         rows = round(self.size * n_rows if self.size < 1 else self.size)
         if not 2 <= rows <= n_rows - 2:
@@ -113,24 +111,33 @@ class Training:
             return bag.calibrated(Calibration.plain(self.y[rows], len(classes)))
         return bag
 
-    def bag(self, spec: Spec, parts: Parts, seed: int) -> tuple[Bag, Floats]:
-        """Return what answers new rows, and the unseen predictions for `selector_rows(parts)`."""
-        classes, wanted = self.task.classes, len(selector_rows(parts))
-        # In time order, each part's model lacks the latest rows, which tell most about the next.
-        needs_refit = self.splitter.times is not None and len(parts) > 1
-        if classes and not wanted:  # a calibration needs unseen rows, even if no selector does
-            parts, needs_refit = [self.splitter.cut(round(0.8 * len(self.y)), seed)], True
-        bags = [self._uncalibrated(spec, rows, seed + at) for at, (rows, _) in enumerate(parts)]
-        found = [one.predict(self.X[rows]) for one, (_, rows) in zip(bags, parts, strict=True)]
-        unseen = np.concatenate(found)[np.concatenate([rows for _, rows in parts]).argsort()]
-        if needs_refit:
-            bags = [self._uncalibrated(spec, np.arange(len(self.y)), seed)]
-        bag = replace(bags[0], models=tuple(one.models[0] for one in bags))
-        if not classes:
+    def bag(self, spec: Spec, parts: Parts, seed: int, refit: bool = False) -> tuple[Bag, Floats]:
+        """Return what answers new rows, and the unseen predictions for `selector_rows(parts)`.
+
+        With `refit`, a model of all rows answers. Otherwise the parts' models do.
+        """
+        n_wanted = len(selector_rows(parts))
+        if self.task.classes and not n_wanted:
+            # A calibration needs unseen rows, even if no selector does.
+            parts = [self.splitter.cut(round(0.8 * len(self.y)), seed)]
+            inner, bag = self._fitted_apart(spec, parts, seed, refit=True)
+        elif self.splitter.times is not None and len(parts) > 1:
+            # Each part lacks the latest rows: those tell most about the next, and nothing that
+            # is shared with a later part may reach an earlier one.
+            inner, bag = self._fitted_apart(spec, parts, seed, refit=True)
+        elif refit and self._sample(spec, self._all_rows, seed).can_learn_from(parts):
+            inner, bag = self._fitted_together(spec, parts, seed)
+        else:
+            inner, bag = self._fitted_apart(spec, parts, seed, refit)
+
+        held_out = [rows for _, rows in parts]
+        found = [one.predict(self.X[rows]) for one, rows in zip(inner, held_out, strict=True)]
+        unseen = np.concatenate(found)[np.concatenate(held_out).argsort()]
+        if not self.task.classes:
             return bag, unseen
         sample = self._sample(spec, selector_rows(parts), seed)
-        calibration = Calibration.plain(self.y, len(classes)).improved(unseen, sample)
-        return bag.calibrated(calibration), calibration(unseen[:wanted])
+        calibration = Calibration.plain(self.y, len(self.task.classes)).improved(unseen, sample)
+        return bag.calibrated(calibration), calibration(unseen[:n_wanted])
 
     def validation_cost(self, model: Bag, rows: Ints) -> float:
         return float(self.loss.costs(self.y[rows], model.predict(self.X[rows])).mean())
@@ -153,23 +160,53 @@ class Training:
         whole = Sample(self.X, self.y, self.categorical, self.splitter, loss, seed, self.threads)
         return whole.subset(rows)
 
+    @property
+    def _all_rows(self) -> Ints:
+        return np.arange(len(self.y))
+
+    def _fitted_apart(
+        self, spec: Spec, parts: Parts, seed: int, refit: bool
+    ) -> tuple[list[Bag], Bag]:
+        """Return the parts' models and what answers new rows, none of which knows of another."""
+        inner = [self._uncalibrated(spec, rows, seed + at) for at, (rows, _) in enumerate(parts)]
+        if refit:
+            return inner, self._uncalibrated(spec, self._all_rows, seed)
+        return inner, replace(inner[0], models=tuple(one.models[0] for one in inner))
+
+    def _fitted_together(self, spec: Spec, parts: Parts, seed: int) -> tuple[list[Bag], Bag]:
+        """Return the parts' models and one of all rows, between which the learner shares work."""
+        sample = self._sample(spec, self._all_rows, seed)
+        with _thread_pools(len(sys.modules)).limit(limits=self.threads):
+            fitted = spec.build(**spec.chosen).refit(self._renumbered(sample), parts)
+        inner = [self._bag_of(model, sample) for model in fitted.inner]
+        return inner, self._bag_of(fitted.final, sample)
+
     def _uncalibrated(self, spec: Spec, rows: Ints, seed: int) -> Bag:
         sample = self._sample(spec, rows, seed)
+        if not sample.is_learnable:
+            return self._bag_of(None, sample)
+        with _thread_pools(len(sys.modules)).limit(limits=self.threads):
+            model = spec.build(**spec.chosen).fit(self._renumbered(sample))
+        return self._bag_of(model, sample)
+
+    def _renumbered(self, sample: Sample) -> Sample:
+        """A learner gets only the classes that are present, numbered from 0."""
         if not self.task.classes:
-            model = _fitted(spec, sample) or Constant(sample.loss.best_constant(sample.y))
-            if not self.clip:
-                return Bag((model,), None, self.threads)
-            return Bag((model,), (self.y.min(), self.y.max()), self.threads, self._trend)
-        present, codes, counts = np.unique(sample.y, return_inverse=True, return_counts=True)
-        classifier = _fitted(spec, replace(sample, y=codes))  # type: ignore[arg-type]
-        unchanged = Calibration(np.zeros(self.task.shape), share=0)
-        model = Calibrated(classifier, present.astype(int), counts / len(rows), unchanged)
-        return Bag((model,), None, self.threads)
+            return sample
+        codes: Any = np.unique(sample.y, return_inverse=True)[1]
+        return replace(sample, y=codes)
 
-
-def _fitted(spec: Spec, sample: Sample) -> Predictor | None:
-    with _thread_pools(len(sys.modules)).limit(limits=sample.threads):
-        return spec.build(**spec.chosen).fit(sample) if sample.is_learnable else None
+    def _bag_of(self, model: Predictor | None, sample: Sample) -> Bag:
+        """Wrap a model of `sample`, or None if that held nothing to learn."""
+        if self.task.classes:
+            present, counts = np.unique(sample.y, return_counts=True)
+            unchanged = Calibration(np.zeros(self.task.shape), share=0)
+            classifier = Calibrated(model, present.astype(int), counts / counts.sum(), unchanged)
+            return Bag((classifier,), None, self.threads)
+        regressor = model or Constant(sample.loss.best_constant(sample.y))
+        if not self.clip:
+            return Bag((regressor,), None, self.threads)
+        return Bag((regressor,), (self.y.min(), self.y.max()), self.threads, self._trend)
 
 
 @lru_cache(1)

@@ -108,11 +108,17 @@ def _portfolio(study: Study) -> Iterator[str]:
     for dataset in study.datasets.values():
         if not (dataset.n_finished and (protocol := dataset.record.protocol)):
             continue
-        if protocol["protocol"] == "crossfit" and _is_timed(dataset):
+        if protocol["protocol"] != "holdout" and _is_timed(dataset):
             yield (
-                f"Under the crossfit protocol, {protocol['inner_folds']} inner folds in order "
-                "of time gave all but the earliest training rows a prediction from their past, "
-                "and a model of all training rows predicted the test rows."
+                f"Under the {protocol['protocol']} protocol, {protocol['inner_folds']} inner folds "
+                "in order of time gave all but the earliest training rows a prediction from their "
+                "past, and a model of all training rows predicted the test rows."
+            )
+        elif protocol["protocol"] == "refit":
+            yield (
+                f"Under the refit protocol, {protocol['inner_folds']} inner folds gave every "
+                "training row an out-of-fold prediction, and each learner was fitted again on all "
+                "training rows to predict the test rows."
             )
         elif protocol["protocol"] == "crossfit":
             yield (

@@ -86,7 +86,7 @@ def plan_of(e: Experiment) -> Plan:
     keeps_rows_back = e.protocol == "holdout" or any(table.time for table in e.tables)
     search = resolve.search(e.tuning) if e.tuning and e.tuning.selectors else None
     entries = [entry for entry in e.selectors if entry.name not in resolve.REFERENCES]
-    size = e.inner_folds if e.protocol == "crossfit" else e.learner_rows
+    size = e.learner_rows if e.protocol == "holdout" else e.inner_folds
     plan = Plan(
         experiment=e,
         sources=tuple(sources_of(e)),

@@ -140,7 +140,7 @@ def _stage(found: Dataset | Matrix | Unusable, plan: Plan, store: Store) -> Stag
             plan.protocol.parts(found.splitter.subset(split.train), seed)
         except InputError as error:
             record.error = f"inside the training rows of fold {split.fold}, {error}"
-            if plan.experiment.protocol == "crossfit":
+            if plan.experiment.protocol != "holdout":
                 record.error += " These are the inner folds: lower --inner-folds."
             return StagedDataset(name=found.name, record=record)
         keys = FoldKeys(record.rows, keep(store, pack_split(split)), seed)

@@ -23,10 +23,29 @@ def first_fold(tmp_path):
 
 
 def test_crossfit_predicts_each_row_without_it_and_test_rows_by_the_mean_of_the_models(first_fold):
-    fold = first_fold(TABLE, inner_folds=9)
+    fold = first_fold(TABLE, protocol="crossfit", inner_folds=9)
     seen = fold.train.target
     np.testing.assert_allclose(fold.train.predictions[:, 0], (seen.sum() - seen) / 8)
     np.testing.assert_allclose(fold.test.predictions, seen.mean())
+
+
+def test_refit_predicts_each_row_without_it_and_test_rows_by_a_model_of_all_rows(first_fold):
+    median = MEAN | {"params": {"strategy": "median"}}
+    squares = TABLE | {"frame": pd.DataFrame({"day": DAYS, "y": DAYS**2.0})}
+    fold = first_fold(squares, median, protocol="refit", inner_folds=9)
+    seen = fold.train.target
+    others = [np.median(np.delete(seen, row)) for row in range(len(seen))]
+    np.testing.assert_allclose(fold.train.predictions[:, 0], others)
+    np.testing.assert_allclose(fold.test.predictions, np.median(seen))
+
+
+@pytest.mark.parametrize("rare_rows", [1, 10])
+def test_refit_answers_classes_from_all_rows_though_an_inner_fold_may_lack_one(rare_rows):
+    y = np.repeat(["a", "b", "c"], [40 - rare_rows, 20, rare_rows])
+    X = np.arange(60.0)[:, None] ** 2
+    model = fitted(FREQUENCIES, X, y, loss="log_loss", protocol="refit", inner_folds=3)
+    expected = np.array([40 - rare_rows, 20, rare_rows]) / 60
+    assert model.predict_proba(X[:1])[0] == pytest.approx(expected, abs=0.01)
 
 
 @pytest.mark.parametrize("size", [2, 1 / 3])

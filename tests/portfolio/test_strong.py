@@ -45,7 +45,8 @@ def test_finds_the_median_the_mean_or_the_quantile_of_skewed_noise(name, loss, e
 
 
 @each_learner
-def test_survives_degenerate_tables(name):
+@pytest.mark.parametrize("protocol", ["crossfit", "refit"])
+def test_survives_degenerate_tables(name, protocol):
     """Each of the two models sees half of the rows."""
     row = np.arange(48)
     for column, y in [
@@ -56,7 +57,7 @@ def test_survives_degenerate_tables(name):
         (np.where(row % 2, None, "a"), np.exp(row / 2)),
     ]:
         X = pd.DataFrame({0: column, 1: np.where(np.arange(len(y)), np.nan, 1)})
-        model = fit(name, X, y, selector="single_best", protocol="crossfit", inner_folds=2)
+        model = fit(name, X, y, selector="single_best", protocol=protocol, inner_folds=2)
         assert np.abs(model.predict(X)).max() <= 10 * y.max()
 
 

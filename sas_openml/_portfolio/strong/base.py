@@ -13,7 +13,7 @@ from scipy.special import boxcox, inv_boxcox
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Loss, Objective
-from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Predictor, Sample
+from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Parts, Predictor, Refitted, Sample
 from sas_openml._portfolio.strong.linear import Hinges, Ridge
 from sas_openml._portfolio.training import Constant
 from sas_openml._portfolio.trend import Trend
@@ -37,6 +37,18 @@ class StrongLearner(Learner):
         if not scaled.is_learnable:  # the trend leaves nothing
             return restored(Constant(scaled.y[0]))
         return restored(self.fit_scaled(scaled, **self._settings))
+
+    def refit_scaled(self, sample: Sample, parts: Parts, **settings: Any) -> Refitted:
+        """As `fit_scaled`, for the inner folds and then for all rows."""
+        inner = [self.fit_scaled(seen, **settings) for seen, _ in sample.sides(parts)]
+        return Refitted(inner, self.fit_scaled(sample, **settings))
+
+    def refit(self, sample: Sample, parts: Parts) -> Refitted:
+        scaled, restored = self._scaled(sample)
+        if not scaled.can_learn_from(parts):
+            return super().refit(sample, parts)
+        fitted = self.refit_scaled(scaled, parts, **self._settings)
+        return Refitted([restored(model) for model in fitted.inner], restored(fitted.final))
 
     @property
     def _settings(self) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from scipy.special import expit, softmax
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.loss import Objective
-from sas_openml._portfolio.learner import Predictor, Sample
+from sas_openml._portfolio.learner import Mean, Parts, Predictor, Refitted, Sample
 from sas_openml._portfolio.strong.base import StrongLearner
 from sas_openml._portfolio.strong.linear import NumericInputs
 
@@ -81,6 +81,11 @@ class TabularNetwork(StrongLearner, name="tabular_network"):
     def fit_scaled(self, sample: Sample, **settings: Any) -> Predictor:
         with torch_threads(sample.threads):
             return (_for_classes if self.has_classes else _for_numbers)(sample, settings)
+
+    def refit_scaled(self, sample: Sample, parts: Parts, **settings: Any) -> Refitted:
+        """One model depends much on its seed, so the inner ones answer with it."""
+        fitted = super().refit_scaled(sample, parts, **settings)
+        return Refitted(fitted.inner, Mean((*fitted.inner, fitted.final)))
 
 
 @contextmanager

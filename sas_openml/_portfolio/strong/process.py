@@ -8,7 +8,7 @@ from scipy.linalg import cho_factor, cho_solve, lapack, solve_triangular
 from scipy.optimize import minimize
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._portfolio.learner import Predictor, Sample
+from sas_openml._portfolio.learner import Mean, Parts, Predictor, Refitted, Sample
 from sas_openml._portfolio.strong.base import StrongLearner
 from sas_openml._portfolio.strong.linear import MOST_ROWS, Basis, NumericInputs, logistic
 from sas_openml._portfolio.strong.neighbours import WeightedInputs
@@ -77,6 +77,11 @@ class GaussianProcess(StrongLearner, name="gaussian_process"):
 
     def fit_scaled(self, sample: Sample, **settings: Any) -> Predictor:
         return (_posterior_mode if self.has_classes else _posterior_mean)(sample, settings)
+
+    def refit_scaled(self, sample: Sample, parts: Parts, **settings: Any) -> Refitted:
+        """One model depends much on its seed, so the inner ones answer with it."""
+        fitted = super().refit_scaled(sample, parts, **settings)
+        return Refitted(fitted.inner, Mean((*fitted.inner, fitted.final)))
 
 
 def _posterior_mode(sample: Sample, settings: dict[str, Any]) -> Predictor:
