@@ -67,6 +67,8 @@ class Entry(
     """The label of the method that it is an ablation of."""
     scale_target: bool | None = None
     """For a learner: whether it gets a standardised target."""
+    price: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    """For a learner: its CPU seconds for one row. By default estimated from its fitted size."""
     presolve: bool | None = None
     """For a selector: overrides the experiment's key of this name."""
     missing: str | None = None

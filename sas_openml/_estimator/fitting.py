@@ -28,8 +28,6 @@ from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml.selectors._calls import TrainingData, train
 
 _PROBES = 32
-_MEASURED_PRICES: dict[str, Floats] = {}
-"""Times vary, so each is measured once: the same fit then repeats within a process."""
 
 
 def fit_model(dataset: Dataset, params: Mapping[str, Any], seed: int, threads: int = 1) -> Model:
@@ -45,8 +43,7 @@ def fit_model(dataset: Dataset, params: Mapping[str, Any], seed: int, threads: i
     labels, rows = scenario.algorithms, scenario.train
     prices = np.array([fold.learners[label].row_seconds for label in labels])
     rows_hash = rows_id(dataset)
-    fits = digest([rows_hash, labels, seed, hash_array(rows.costs)])
-    train(method, TrainingData.of(rows, loss, _MEASURED_PRICES.setdefault(fits, prices)))
+    train(method, TrainingData.of(rows, loss, prices))
 
     types = dataset.origin.column_types
     featurizer = Featurizer(ColumnTypes.from_json(types) if types else None, dataset.features)

@@ -56,7 +56,7 @@ def recipe_of(run: RunFolder, dataset: str, label: str, notes: list[str]) -> Rec
         elif record.is_frozen and label in provenance.tuned:
             notes.append(f"{label} is untuned: a frozen matrix keeps no tuned settings.")
         given |= {"max_price": params["max_price"]} if params.get("max_price") else {}
-        wish = {"scale_target": own.get("scale_target")}
+        wish = {key: own.get(key) for key in ("scale_target", "price")}
         return {"name": name, "label": label, "params": tuned | given} | wish
 
     selector = entry(label, manifest.methods[label].name, manifest.methods[label].params)

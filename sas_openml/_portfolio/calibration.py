@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.loss import LOG_LOSS
+from sas_openml._portfolio import prices
 from sas_openml._portfolio.learner import Predictor, Sample
 
 _FLOOR = 1e-4
@@ -73,3 +74,8 @@ class Calibrated:
         if bad := int((~(np.abs(totals - 1) < 0.01) | (probabilities < 0)).any(axis=1).sum()):
             raise ValueError(f"predicted NaN, or no probabilities, for {bad} of {len(X)} rows")
         return self.calibration(probabilities / totals)
+
+    @property
+    def row_seconds(self) -> float:
+        own = 40 * prices.CELL * len(self.calibration.frequencies)
+        return own + (self.model.row_seconds if self.model else 0)

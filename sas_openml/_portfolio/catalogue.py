@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml._core.kinds import Kind
 from sas_openml._core.task import Classification, Task
 from sas_openml._portfolio import modern, paper, strong  # noqa: F401
-from sas_openml._portfolio.learner import BUILT_IN, SCALE_TARGET, Learner
+from sas_openml._portfolio.learner import BUILT_IN, SCALE_TARGET, STATED_PRICE, Learner
 from sas_openml._portfolio.pipelines import UsersLearner, settings_of
 
 for _module in pkgutil.iter_modules(strong.__path__, f"{strong.__name__}."):
@@ -32,6 +33,8 @@ def resolve_learner(entry: Entry, task: Task) -> Spec:
     chosen: dict[str, Any] = dict(entry.params) if entry.instance is None else {}
     if entry.scale_target is not None:
         chosen[SCALE_TARGET] = entry.scale_target
+    if entry.price is not None:
+        chosen[STATED_PRICE] = entry.price
     is_built_in = entry.name.lower() in BUILT_IN
     spec = (_built_in(entry, task) if is_built_in else _users(entry, task)).with_params(chosen)
     if chosen or not is_built_in:  # a check imports the learner's library
@@ -70,6 +73,14 @@ def _users(entry: Entry, task: Task) -> Spec:
     settings = {} if inspect.isclass(model) else settings_of(model)
     if (wish := getattr(model, SCALE_TARGET, None)) is not None:
         settings[SCALE_TARGET] = wish
+    price = getattr(model, "price", None)
+    if isinstance(price, Real):
+        if not 0 < float(price) < math.inf:
+            raise InputError(
+                f"the learner {entry.label!r} has the price {price}. "
+                "Give its CPU seconds for one row, which must be above 0."
+            )
+        settings[STATED_PRICE] = float(price)
     defaults = _as_json(settings, modules)
     return Spec(
         entry.name if entry.instance is None else entry.name.replace(":", "."),

@@ -17,6 +17,7 @@ from sas_openml._core.loss import Loss
 from sas_openml._core.matrix import FitRecord, Fold, Matrix
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import derive_seed
+from sas_openml._portfolio.learner import STATED_PRICE
 from sas_openml._portfolio.training import Bag, Training, TrainingProtocol, selector_rows
 
 
@@ -58,7 +59,7 @@ class FoldData:
         return Training(*given, settings.loss, settings.clip, settings.threads, dataset.task)
 
     def seed_of(self, learner: Spec) -> int:
-        return derive_seed(self.settings.seed, learner.label)
+        return derive_seed(self.settings.seed, learner.build().identity)
 
     def fit(self, learner: Spec) -> FittedLearner:
         start = time.perf_counter()
@@ -70,7 +71,7 @@ class FoldData:
             serve_seconds=time.process_time() - cpu_so_far,
             predict_seconds=time.perf_counter() - fitted,
             fit_seconds=fitted - start,
-            row_seconds=self.training.row_seconds(bag),
+            row_seconds=learner.params.get(STATED_PRICE) or bag.row_seconds,
         )
         return FittedLearner(record, train, test, bag)
 

@@ -15,7 +15,9 @@ from sas_openml._core.splits import Splitter
 from sas_openml._core.task import Classification, Task
 
 SCALE_TARGET = "scale_target"
-"""Ours and not the estimator's, but kept among the parameters so that results are keyed on it."""
+STATED_PRICE = "stated_price"
+OUR_KEYS = frozenset({SCALE_TARGET, STATED_PRICE})
+"""Ours and not the estimator's, but kept among the parameters so that results are keyed on them."""
 Parts = list[tuple[Ints, Ints]]
 """For each model: the training rows it is fitted on, and those it predicts for the selectors."""
 BUILT_IN: dict[str, type["Learner"]] = {}
@@ -119,6 +121,10 @@ class Predictor(Protocol):
     def predict(self, X: Floats) -> Floats:
         """Return a number for each row, or a probability for each row and class."""
 
+    @property
+    def row_seconds(self) -> float:
+        """An estimate of the CPU time for one row of a batch, from the model's size."""
+
 
 @dataclass(frozen=True)
 class Mean:
@@ -128,6 +134,10 @@ class Mean:
 
     def predict(self, X: Floats) -> Floats:
         return np.asarray(np.mean([model.predict(X) for model in self.models], axis=0))
+
+    @property
+    def row_seconds(self) -> float:
+        return sum(model.row_seconds for model in self.models)
 
 
 @dataclass(frozen=True)
@@ -161,6 +171,11 @@ class Learner(ABC):
             BUILT_IN[name] = cls
 
     @property
+    def identity(self) -> str:
+        """What its seed follows from, however it was spelt or labelled."""
+        return next(name for name, learner in BUILT_IN.items() if learner is type(self))
+
+    @property
     def has_classes(self) -> bool:
         return isinstance(self.task, Classification)
 
@@ -178,7 +193,7 @@ class Learner(ABC):
 
     def check(self, label: str) -> None:
         """Raise an `InputError` for a chosen parameter that cannot be right."""
-        for key in sorted(self.chosen.keys() - self.accepted - {SCALE_TARGET}):
+        for key in sorted(self.chosen.keys() - self.accepted - OUR_KEYS):
             hint = did_you_mean(key, sorted(self.accepted))
             raise InputError(f"the learner {label!r} has no parameter {key!r}. {hint}")
 

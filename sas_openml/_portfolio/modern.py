@@ -15,6 +15,7 @@ import pandas as pd
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Objective
+from sas_openml._portfolio import prices
 from sas_openml._portfolio.learner import Predictor, Sample
 from sas_openml._portfolio.strong.base import CHUNK_ROWS, Rescaled, StrongLearner
 from sas_openml._portfolio.strong.boosting import PATIENCE, Booster, rounded_pinball
@@ -48,12 +49,27 @@ class _FittedRealMlp(_FittedNetwork):
         (batch,) = network.get_predict_dataloader(self.model.x_converter_.transform(rows))
         return network.predict_step(batch, 0).swapaxes(0, 1)
 
+    @property
+    def row_seconds(self) -> float:
+        network = self.model.alg_interface_.model
+        return self.inputs.row_seconds + 2 * prices.MULTIPLY * _n_weights(network)
+
 
 class _FittedTabM(_FittedNetwork):
     def outputs(self, points: Floats) -> Any:
         rows = next(self.model.parameters()).new_tensor(points)
         numbers, marks = rows.tensor_split([len(self.inputs.numbers)], dim=1)
         return self.model(*(part if part.numel() else None for part in (numbers, marks.long())))
+
+    @property
+    def row_seconds(self) -> float:
+        # Its members share their weights, but each does its own sums.
+        products: int = self.model.k * _n_weights(self.model)
+        return self.inputs.row_seconds + prices.MULTIPLY * products
+
+
+def _n_weights(network: Any) -> int:
+    return sum(weights.numel() for weights in network.parameters())
 
 
 class _MakersNetwork(StrongLearner):
@@ -169,6 +185,10 @@ class _XgBoostTrees:
 
     def predict(self, X: Floats) -> Floats:
         return np.asarray(self.booster.inplace_predict(X))
+
+    @property
+    def row_seconds(self) -> float:
+        return prices.of_xgboost(self.booster)
 
 
 class XgBoost(Booster, name="xgboost"):

@@ -18,7 +18,8 @@ from sklearn.utils import get_tags
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
-from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Predictor, Sample
+from sas_openml._portfolio import prices
+from sas_openml._portfolio.learner import OUR_KEYS, SCALE_TARGET, Learner, Predictor, Sample
 
 _OBJECTIVE_PARAMETERS = {"criterion", "link", "loss", "loss_function", "objective", "strategy"}
 _OBJECTIVES_IN_UNITS = re.compile("poisson|gamma|tweedie|mape|log$|constant", re.IGNORECASE)
@@ -37,6 +38,11 @@ class FittedPipeline:
         if self.has_classes:
             return np.asarray(self.pipeline.predict_proba(X, **options))
         return np.reshape(self.pipeline.predict(X, **options), len(X))
+
+    @property
+    def row_seconds(self) -> float:
+        preparing = prices.CELL * (700 + 40 * int(self.pipeline.n_features_in_))
+        return preparing + prices.of_estimator(self.pipeline)
 
 
 class PipelineLearner(Learner):
@@ -77,8 +83,8 @@ class PipelineLearner(Learner):
         return {key: offered.get(key, nested[end]) for key, end in unset.items() if end in nested}
 
     def unfitted(self, adapted: dict[str, Any]) -> Any:
-        params = self.defaults | adapted | self.chosen
-        params.pop(SCALE_TARGET, None)
+        given = self.defaults | adapted | self.chosen
+        params = {key: value for key, value in given.items() if key not in OUR_KEYS}
         if inspect.isclass(self.estimator):
             return self.estimator(**params)
         model = clone(self.estimator, safe=False)
@@ -125,6 +131,12 @@ class UsersLearner(PipelineLearner):
     @property
     def estimator(self) -> Any:
         return self.prototype
+
+    @property
+    def identity(self) -> str:
+        # A class has many import paths, and a script's own has none.
+        owner = self.prototype if inspect.isclass(self.prototype) else type(self.prototype)
+        return owner.__name__
 
     @property
     def keeps_rows(self) -> bool | None:  # type: ignore[override]

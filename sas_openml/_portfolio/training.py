@@ -1,7 +1,6 @@
 """Fit one learner on the training side of a fold, to fill its column of the matrix."""
 
 import sys
-import time
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -15,11 +14,11 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, SQUARED, Loss
 from sas_openml._core.splits import Splitter
 from sas_openml._core.task import Regression, Task
+from sas_openml._portfolio import prices
 from sas_openml._portfolio.calibration import Calibrated, Calibration
 from sas_openml._portfolio.learner import Parts, Predictor, Sample
 from sas_openml._portfolio.trend import Trend
 
-_TIMED_ROWS = 1000
 _TREND_ROOM = 2
 """A learner may follow a trend that is this many times as steep as the straight line."""
 
@@ -59,6 +58,10 @@ class Constant:
     def predict(self, X: Floats) -> Floats:
         return np.full(len(X), self.value)
 
+    @property
+    def row_seconds(self) -> float:
+        return prices.CELL
+
 
 @dataclass(frozen=True)
 class Bag:
@@ -88,6 +91,10 @@ class Bag:
     def calibrated(self, calibration: Calibration) -> "Bag":
         models: Any = self.models
         return replace(self, models=tuple(replace(one, calibration=calibration) for one in models))
+
+    @property
+    def row_seconds(self) -> float:
+        return sum(model.row_seconds for model in self.models)
 
 
 @dataclass(frozen=True)
@@ -141,13 +148,6 @@ class Training:
 
     def validation_cost(self, model: Bag, rows: Ints) -> float:
         return float(self.loss.costs(self.y[rows], model.predict(self.X[rows])).mean())
-
-    def row_seconds(self, bag: Bag) -> float:
-        """Return CPU time for one row of a batch. It uses training rows, so a choice may too."""
-        rows = self.X[:: -(-len(self.X) // _TIMED_ROWS)]
-        start = time.process_time()
-        bag.predict(rows)
-        return (time.process_time() - start) / len(rows)
 
     @cached_property
     def _trend(self) -> Trend | None:

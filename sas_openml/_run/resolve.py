@@ -50,8 +50,9 @@ def method(
         spec = resolve_method(entry) if is_named else method_of(entry.instance, entry.label)
         return limited(spec, max_price) if max_price and spec.kind is Kind.SELECTOR else spec
 
-    if entry.scale_target is not None:
-        raise InputError(f"{entry.label!r}: 'scale_target' is for learners, not for methods.")
+    for key in ("scale_target", "price"):
+        if getattr(entry, key) is not None:
+            raise InputError(f"{entry.label!r}: {key!r} is for learners, not for methods.")
     resolved = _resolved(entry, spec_of, search, "method_jobs")
     return replace(resolved, presolve=presolve if entry.presolve is None else entry.presolve)
 

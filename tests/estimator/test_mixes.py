@@ -31,11 +31,6 @@ def sides(rows, seed):
     return X, 10 * X[:, 1]
 
 
-@pytest.fixture(autouse=True)
-def equal_prices(monkeypatch):
-    monkeypatch.setattr(Training, "row_seconds", lambda self, bag: 1e-3)
-
-
 def test_only_the_learners_that_a_row_needs_run_and_are_explained():
     portfolio = [("left", OneSide(-1)), ("right", OneSide(1))]
     method = {"name": "sas_mix", "params": {"budget": 0.51}}

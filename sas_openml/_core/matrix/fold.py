@@ -24,7 +24,7 @@ class FitRecord(BaseModel, frozen=True):
     serve_seconds: float | None = None
     """CPU time of its own work on the test rows."""
     row_seconds: float | None = None
-    """A learner's CPU time for one row, measured on training rows."""
+    """A learner's CPU time for one row: stated, or estimated from its size. No clock enters it."""
 
 
 @dataclass(frozen=True)

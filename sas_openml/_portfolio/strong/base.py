@@ -13,7 +13,16 @@ from scipy.special import boxcox, inv_boxcox
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Loss, Objective
-from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Parts, Predictor, Refitted, Sample
+from sas_openml._portfolio import prices
+from sas_openml._portfolio.learner import (
+    OUR_KEYS,
+    SCALE_TARGET,
+    Learner,
+    Parts,
+    Predictor,
+    Refitted,
+    Sample,
+)
 from sas_openml._portfolio.strong.linear import Hinges, Ridge
 from sas_openml._portfolio.training import Constant
 from sas_openml._portfolio.trend import Trend
@@ -52,9 +61,8 @@ class StrongLearner(Learner):
 
     @property
     def _settings(self) -> dict[str, Any]:
-        settings = self.defaults | self.chosen
-        settings.pop(SCALE_TARGET, None)
-        return settings
+        given = self.defaults | self.chosen
+        return {key: value for key, value in given.items() if key not in OUR_KEYS}
 
     def _scaled(self, sample: Sample) -> tuple[Sample, Callable[[Predictor], Predictor]]:
         """Return the rows on helpful scales, and what makes a model of those answer in units."""
@@ -76,7 +84,7 @@ class StrongLearner(Learner):
 
     def check(self, label: str) -> None:
         super().check(label)
-        for key in sorted(self.chosen.keys() - {SCALE_TARGET, "device"}):
+        for key in sorted(self.chosen.keys() - OUR_KEYS - {"device"}):
             value, is_count = self.chosen[key], isinstance(self.defaults[key], int)
             most = 1 if key.endswith("_share") else np.finfo(float).max
             is_typed = isinstance(value, Integral if is_count else Real)
@@ -145,6 +153,10 @@ class Rescaled:
         if self.trend and self.left_scale:
             found = self.left_scale.back(found) + self.trend.line(X)
         return self.scale.back(found) if self.scale else found
+
+    @property
+    def row_seconds(self) -> float:
+        return 50 * prices.CELL + self.model.row_seconds
 
 
 def best_scale(sample: Sample) -> TargetScale:

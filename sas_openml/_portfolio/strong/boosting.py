@@ -9,6 +9,7 @@ import numpy as np
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.loss import SQUARED, Loss, Objective
+from sas_openml._portfolio import prices
 from sas_openml._portfolio.learner import Predictor, Sample
 from sas_openml._portfolio.strong.base import StrongLearner
 
@@ -31,6 +32,10 @@ class _LightGbmTrees:
             return found + self.start
         return found if found.ndim == 2 else np.column_stack([1 - found, found])
 
+    @property
+    def row_seconds(self) -> float:
+        return prices.of_lightgbm(self.booster)
+
 
 @dataclass(frozen=True)
 class _CatBoostTrees:
@@ -42,6 +47,10 @@ class _CatBoostTrees:
     def predict(self, X: Floats) -> Floats:
         predict = getattr(self.booster, "predict_proba", self.booster.predict)
         return np.asarray(predict(_cells(X, self.categorical), thread_count=self.threads))
+
+    @property
+    def row_seconds(self) -> float:
+        return prices.of_catboost(self.booster)
 
 
 class Booster(StrongLearner):

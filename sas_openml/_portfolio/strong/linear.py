@@ -1,21 +1,30 @@
 """Features as numbers of one size, bases that are made of those, and linear models on a basis."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from sas_openml._core.arrays import Floats, Ints
+from sas_openml._portfolio import prices
 from sas_openml._portfolio.learner import Predictor, Sample, last_to_gain
 
 MOST_ROWS = 30_000
 _PENALTIES = np.logspace(-4, 3, 15)
 _MOST_COLUMNS = 600
-Basis = Callable[[Floats], Floats]
+
+
+class Basis(Protocol):
+    """Turns features into other columns."""
+
+    def __call__(self, X: Floats) -> Floats: ...
+
+    @property
+    def row_seconds(self) -> float: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +73,10 @@ class NumericInputs:
         marks = [np.isnan(X[:, self.gappy]), X[:, self.label_columns] == self.labels]
         return np.concatenate([clipped, *marks], axis=1)
 
+    @property
+    def row_seconds(self) -> float:
+        return prices.CELL * (12 * len(self.numbers) + 2 * (len(self.gappy) + len(self.labels)))
+
 
 @dataclass(frozen=True, eq=False)
 class Hinges:
@@ -85,6 +98,10 @@ class Hinges:
         plain = self.inputs(X)
         excess = np.maximum(plain[:, None, : self.knots.shape[1]] - self.knots, 0)
         return np.concatenate([plain, excess.reshape(len(X), -1)], axis=1)
+
+    @property
+    def row_seconds(self) -> float:
+        return self.inputs.row_seconds + 2 * prices.CELL * self.knots.size
 
 
 class Ridge:
@@ -133,6 +150,10 @@ class ClassifierOnBasis:
 
     def predict(self, X: Floats) -> Floats:
         return np.asarray(self.model.predict_proba(self.basis(X)))
+
+    @property
+    def row_seconds(self) -> float:
+        return self.basis.row_seconds + prices.of_estimator(self.model)
 
 
 def logistic(sample: Sample, basis: Basis, variances: tuple[float, ...]) -> Predictor:

@@ -10,6 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.loss import Loss, Objective
+from sas_openml._portfolio import prices
 from sas_openml._portfolio.learner import Predictor, Sample
 from sas_openml._portfolio.strong.base import StrongLearner, around
 from sas_openml._portfolio.strong.linear import NumericInputs
@@ -34,6 +35,10 @@ class WeightedInputs:
 
     def __call__(self, X: Floats) -> Floats:
         return self.inputs(X) * self.stretch
+
+    @property
+    def row_seconds(self) -> float:
+        return self.inputs.row_seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +66,10 @@ class Vote:
             targets, weights = (np.take_along_axis(part, order, 1) for part in (targets, weights))
             weights = around(self.loss.quantile, weights)
         return np.asarray((weights * targets).sum(axis=1))
+
+    @property
+    def row_seconds(self) -> float:
+        return self.points.row_seconds + prices.of_neighbours(self.index, self.count)
 
 
 class Neighbours(StrongLearner, name="neighbours"):

@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.loss import Objective
+from sas_openml._portfolio import prices
 from sas_openml._portfolio.learner import Mean, Parts, Predictor, Refitted, Sample
 from sas_openml._portfolio.strong.base import StrongLearner
 from sas_openml._portfolio.strong.linear import NumericInputs
@@ -62,6 +63,11 @@ class _NumberNetwork:
     def predict(self, X: Floats) -> Floats:
         return np.asarray(_forward(self.weights, self.views(X), np.sin, lambda h: h * expit(h)))
 
+    @property
+    def row_seconds(self) -> float:
+        waves = 3 * prices.CELL * 5 * self.weights[1].size
+        return self.views.inputs.row_seconds + waves + prices.of_layers(self.weights[5:])
+
 
 @dataclass(frozen=True, eq=False)
 class _ClassNetwork:
@@ -71,6 +77,11 @@ class _ClassNetwork:
     def predict(self, X: Floats) -> Floats:
         logits = _logits(self.arrays, self.inputs(X), np, lambda h: h * expit(h))
         return np.asarray(softmax(logits, axis=1))
+
+    @property
+    def row_seconds(self) -> float:
+        waves = 15 * prices.CELL * self.arrays[0].size
+        return self.inputs.row_seconds + waves + prices.of_layers(self.arrays[2:])
 
 
 class TabularNetwork(StrongLearner, name="tabular_network"):

@@ -8,6 +8,7 @@ from scipy.linalg import cho_factor, cho_solve, lapack, solve_triangular
 from scipy.optimize import minimize
 
 from sas_openml._core.arrays import Floats, Ints
+from sas_openml._portfolio import prices
 from sas_openml._portfolio.learner import Mean, Parts, Predictor, Refitted, Sample
 from sas_openml._portfolio.strong.base import StrongLearner
 from sas_openml._portfolio.strong.linear import MOST_ROWS, Basis, NumericInputs, logistic
@@ -44,6 +45,10 @@ class _LogInputs:
     def __call__(self, X: Floats) -> Floats:
         return self.inputs(self._logged(X))
 
+    @property
+    def row_seconds(self) -> float:
+        return self.inputs.row_seconds
+
 
 @dataclass(frozen=True, eq=False)
 class _Posterior:
@@ -57,6 +62,10 @@ class _Posterior:
         distances = _distances(self.inputs(X) * self.stretch, self.centres)
         return _matern(distances) @ self.weights + self.offset
 
+    @property
+    def row_seconds(self) -> float:
+        return self.inputs.row_seconds + prices.of_kernel(self.centres)
+
 
 @dataclass(frozen=True, eq=False)
 class _Kernel:
@@ -68,6 +77,11 @@ class _Kernel:
 
     def __call__(self, X: Floats) -> Floats:
         return _matern(_distances(self.points(X), self.centres)) @ self.whitening
+
+    @property
+    def row_seconds(self) -> float:
+        whitening = prices.MULTIPLY * self.whitening.size
+        return self.points.row_seconds + prices.of_kernel(self.centres) + whitening
 
 
 class GaussianProcess(StrongLearner, name="gaussian_process"):

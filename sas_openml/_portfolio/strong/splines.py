@@ -24,6 +24,10 @@ class _Additive:
     def predict(self, X: Floats) -> Floats:
         return self.hinges(X) @ self.slopes + self.intercept
 
+    @property
+    def row_seconds(self) -> float:
+        return self.hinges.row_seconds
+
 
 class Splines(StrongLearner, name="splines"):
     """An additive model of linear splines."""

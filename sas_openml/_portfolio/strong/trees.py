@@ -8,6 +8,7 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.loss import Objective
+from sas_openml._portfolio import prices
 from sas_openml._portfolio.learner import Predictor, Sample
 from sas_openml._portfolio.strong.base import StrongLearner, around
 from sas_openml._portfolio.strong.linear import MOST_ROWS, ClassifierOnBasis, NumericInputs
@@ -55,6 +56,11 @@ class _Forest:
             return np.asarray(votes.mean(axis=0))
         weights = around(self.quantile, np.full(len(votes), 1 / len(votes)))
         return np.asarray(weights @ np.sort(votes, axis=0))
+
+    @property
+    def row_seconds(self) -> float:
+        voting = 50 * prices.CELL * len(self.trees)
+        return voting + prices.of_trees(self.trees)
 
 
 class ExtraTrees(StrongLearner, name="extra_trees"):
