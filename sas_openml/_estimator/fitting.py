@@ -16,7 +16,7 @@ from sas_openml._core.dataset import Dataset, Split
 from sas_openml._core.errors import InputError
 from sas_openml._core.matrix import Fold
 from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
-from sas_openml._core.seeds import derive_seed, digest, hash_array
+from sas_openml._core.seeds import derive_seed
 from sas_openml._estimator.explanation import Explainer
 from sas_openml._estimator.model import Model, Router
 from sas_openml._estimator.recipe import PROTOCOL_KEYS, method_entry, portfolio_entries, unfitted

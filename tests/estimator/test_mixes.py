@@ -4,7 +4,6 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LinearRegression
 
 from sas_openml import SelectorClassifier, SelectorRegressor
-from sas_openml._portfolio import Training
 
 
 class OneSide(RegressorMixin, BaseEstimator):
@@ -12,6 +11,7 @@ class OneSide(RegressorMixin, BaseEstimator):
 
     rows_seen = []  # noqa: RUF012  (shared by the clones on purpose)
     keeps_rows = False
+    price = 1e-3
 
     def __init__(self, side=1):
         self.side = side

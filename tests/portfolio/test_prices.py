@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
-from support.learners import STRONG
+from support.learners import STRONG, Dear
 from support.running import matrix_of
 
 from sas_openml import InputError
@@ -64,10 +64,6 @@ def test_crossfit_pays_for_each_of_its_models(fold_of):
     (one,) = prices(fold_of(Ridge())).values()
     (three,) = prices(fold_of(Ridge(), protocol="crossfit", inner_folds=3)).values()
     assert three == pytest.approx(3 * one)
-
-
-class Dear(Ridge):
-    price = 0.25
 
 
 def test_an_entry_or_a_class_may_state_its_price(fold_of):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import Ridge
 
 from sas_openml import Experiment, SelectorClassifier, SelectorRegressor
 
@@ -39,6 +40,10 @@ def rare_classes(rows, offset=0):
     y = np.where(X["label"] == "b", "b", np.where(X["x"] > 0, "high", "low"))
     y[0] = "rare"
     return X.assign(x=offset + X["x"]), y
+
+
+class Dear(Ridge):
+    price = 0.25
 
 
 class Picky:
