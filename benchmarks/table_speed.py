@@ -5,7 +5,9 @@
 Times are processor seconds, the least of three tries.
 """
 
+import bz2
 import gzip
+import lzma
 import os
 import platform
 import subprocess
@@ -14,10 +16,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow.parquet
 
 from sas_openml import Experiment
 from sas_openml._sources import load
@@ -128,6 +132,43 @@ def oversized(folder: Path) -> Iterator[Path]:
         "many_rows.csv.gz": gzip.compress(b"x,y\n" + b"1,2\n" * 25_000_000),
     }.items():
         (folder / name).write_bytes(content)
+        yield folder / name
+    yield from vast_when_unpacked(folder)
+
+
+def vast_when_unpacked(folder: Path) -> Iterator[Path]:
+    """Write small files that each unpack to about 3 GB."""
+    block = (b"1," + b"a" * 997 + b"\n") * 10_000
+    for suffix, compress in {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}.items():
+        path = folder / f"vast.csv.{suffix}"
+        path.write_bytes(compress(b"y,x\n") + compress(block) * 300)
+        yield path
+    for name, member in {"vast.zip": "t.csv", "vast.xlsx": "xl/sharedStrings.xml"}.items():
+        with (
+            ZipFile(folder / name, "w", ZIP_DEFLATED) as archive,
+            archive.open(member, "w", force_zip64=True) as file,
+        ):
+            file.writelines([block] * 300)
+        yield folder / name
+
+    text = pyarrow.DictionaryArray.from_arrays(np.zeros(100_000, "int32"), ["a" * 30_000])
+    zeros = dict.fromkeys(["y", *map(str, range(39))], pyarrow.array(np.zeros(10**7)))
+    for name, columns in {"one_text.parquet": {"y": text}, "zeros.parquet": zeros}.items():
+        pyarrow.parquet.write_table(pyarrow.table(columns), folder / name, store_schema=False)
+        yield folder / name
+
+    book = openpyxl.Workbook()
+    book.active.append(["x", "y"])
+    for row in range(2, 25_000):
+        book.active.cell(row, 1 if row > 2 else 16_384, 1)
+    book.save(folder / "wide.xlsx")
+    yield folder / "wide.xlsx"
+
+    for name, lines in {
+        "deep.jsonl": '{"y":' * 100_000 + "1" + "}" * 100_000,
+        "own_keys.jsonl": "".join(f'{{"k{n}": 1}}\n' for n in range(19_000)),
+    }.items():
+        (folder / name).write_text(lines)
         yield folder / name
 
 

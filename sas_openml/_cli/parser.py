@@ -12,7 +12,7 @@ _WITHOUT_FLAG = {"control", "module_folders", "tuning", "slurm", "path", "frame"
 _FOR_FIT = """tables log instances columns segment algorithms higher_is_better solved
 failures cutoff penalty costs aslib feature_costs max_price
 portfolio loss protocol inner_folds learner_rows clip max_rows seed"""
-_FOR_PREDICT = "decimal date_order missing sheet encoding"
+_FOR_PREDICT = "decimal date_order missing quotes sheet encoding"
 _JOBS = "Workers. By default one for each core."
 
 

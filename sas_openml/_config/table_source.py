@@ -72,6 +72,8 @@ class TableSource(
     """The order in a date such as 01/02/2024, where its column does not show it."""
     missing: Names = ()
     """Codes that stand for a gap: -999 in any column, or price=-999 in one."""
+    quotes: bool | None = None
+    """Whether quotation marks enclose cells, where a text file does not show it."""
     sheet: str | None = None
     """The sheet to read, where several have the target column."""
     encoding: str = "utf-8-sig"

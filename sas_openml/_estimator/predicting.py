@@ -1,8 +1,8 @@
 """Answer a file of any length, some rows at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +19,10 @@ from sas_openml._sources.tables.cells import decimal_mark, spell
 from sas_openml._sources.tables.columns import ColumnTypes, unique_names
 from sas_openml._sources.tables.featurizer import Drift, Featurizer
 from sas_openml._sources.tables.files import PARQUET, blaming, read_chunks
+from sas_openml._sources.tables.formats.grid import RawTable
 from sas_openml._sources.tables.ids import words_of
 from sas_openml._sources.tables.packaged import locate
+from sas_openml._sources.tables.totals import Totals
 
 _BATCH_ROWS = 8192
 _SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t", ".tab": "\t"}
@@ -38,10 +40,11 @@ def write_predictions(
     """Write a row for each of the source's, with its ids, and return how those rows differed."""
     if to.suffix.lower() not in (*_SEPARATORS, *PARQUET):
         raise InputError(f"{to} cannot be written. End its name in .csv, .tsv or .parquet.")
-    drift = Drift(featurizer)
+    types = featurizer.types
+    drift = Drift(featurizer, source.missing)
 
     def tables() -> Iterator[pd.DataFrame]:
-        for typed, carried in read_new_rows(source, featurizer.types, keep):
+        for typed, carried in read_new_rows(source, types, keep, drift.remarks):
             matrix = drift.encode(typed)
             for rows in np.split(np.arange(len(matrix)), range(0, len(matrix), _BATCH_ROWS)[1:]):
                 table = answers(matrix[rows])
@@ -50,7 +53,11 @@ def write_predictions(
                 yield pd.concat([ids, table], axis="columns")
         if not drift.n_rows:
             yield answers(np.empty((0, len(featurizer.names))))
-        if not allow_odd and (faults := drift.faults()):
+        if allow_odd:
+            return
+        if question := drift.question():
+            raise InputError(f"{source.path}: {question}")
+        if faults := drift.faults():
             fix = "If that is meant, pass --allow-odd-columns."
             raise InputError(f"{source.path}: {' '.join(faults)} {fix}")
 
@@ -60,20 +67,31 @@ def write_predictions(
 
 
 def read_new_rows(
-    source: TableSource, types: ColumnTypes, keep: Sequence[str] = ()
+    source: TableSource,
+    types: ColumnTypes,
+    keep: Sequence[str] = (),
+    notes: list[str] | None = None,
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Yield the features of every row in order, and the columns that are carried along."""
+    """Yield the features of every row in order, and the columns that are carried along.
+
+    Rows at the end that sum up the others are left out, and `notes` says so.
+    """
     assert source.path is not None
-    path, first_row, names = locate(source.path), 1, [column.name for column in types.kept]
-    marks, mark = {column.mark for column in types.kept}, source.decimal
+    path = locate(source.path)
+    types = replace(types, is_named=True)
+    names = [column.name for column in types.kept]
+    trained_marks = {column.mark for column in types.kept}
+    mark = source.decimal
+    totals = Totals()
+    first_row = 1
     with blaming(source.path):
-        for chunk in read_chunks(path, names, source.sheet, source.encoding):
+        chunks = read_chunks(path, names, source.sheet, source.encoding, source.quotes)
+        for chunk, is_last in _marking_the_last(chunks):
             frame = chunk.columns([*names, *types.ids, *keep]).rename(columns=str)
-            named = replace(types, is_named=True)
             # The file's own cells decide. Its form does so only if training's mark agrees.
-            expected = chunk.mark if chunk.mark in marks else None
-            mark = mark or decimal_mark(frame.iloc[:, named.positions(frame)], expected)
-            is_sheet = (frame.dtypes == "object").all()
+            expected = chunk.mark if chunk.mark in trained_marks else None
+            mark = mark or decimal_mark(frame.iloc[:, types.positions(frame)], expected)
+            is_sheet = not chunk.has_types and (frame.dtypes == "object").all()
             kept = tuple(
                 replace(
                     column.with_gaps(source.missing),
@@ -83,9 +101,21 @@ def read_new_rows(
                 )
                 for column in types.kept
             )
-            carried = frame.iloc[:, _carried(frame, named, keep)].apply(_of_one_type)
-            yield replace(named, kept=kept).apply(frame, first_row), carried
+            reading = replace(types, kept=kept)
+            if is_last:
+                frame = totals.without_last(frame, reading, first_row)
+            features = reading.apply(frame, first_row)
+            totals.add(features, reading)
+            yield features, frame.iloc[:, _carried(frame, types, keep)].apply(_of_one_type)
             first_row += len(frame)
+    if notes is not None:
+        notes += totals.notes
+
+
+def _marking_the_last(chunks: Iterable[RawTable]) -> Iterator[tuple[RawTable, bool]]:
+    for chunk, following in pairwise(chain(chunks, [None])):
+        assert chunk is not None
+        yield chunk, following is None
 
 
 def _carried(frame: pd.DataFrame, types: ColumnTypes, keep: Sequence[str]) -> list[int]:

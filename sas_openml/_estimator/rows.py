@@ -16,6 +16,8 @@ from sas_openml._core.scenario import Rows
 from sas_openml._core.seeds import digest, hash_array
 from sas_openml._sources import Log
 from sas_openml._sources.tables.columns import ColumnTypes
+from sas_openml._sources.tables.evidence import Target
+from sas_openml._sources.tables.questions import warn_of_ids
 
 _PREFIX = "feature_"
 _COLUMNS = {"target": "target", "row_ids": "row_id", "groups": "group", "times": "time"}
@@ -24,7 +26,9 @@ _OF_A_LOG = ("algorithms", "segments", "segment_column", "cutoff")
 
 def dataset_of(frame: pd.DataFrame, target: Floats, groups: Any, classes: Any = ()) -> Dataset:
     check_consistent_length(frame, target, groups)
-    types, features = ColumnTypes.learn_and_apply(frame)
+    known = Target(target, len(classes) > 0)
+    types, features = ColumnTypes.learn_and_apply(frame, target=known)
+    warn_of_ids(frame, types, features, known, grouped=groups is not None)
     if groups is None:
         groups = splittable(identical_rows(features, target), features, target)
     codes = None if groups is None else pd.Series(groups).factorize()[0]

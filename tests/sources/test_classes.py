@@ -60,8 +60,43 @@ def test_na_is_a_gap_only_where_a_file_has_no_other(read):
     labels = ["YES", "NA", "NO"] * 5
     assert read(labels, "parquet").classes == ("NA", "NO", "YES")
     assert read(labels, table={"categorical": "y"}).classes == ("NA", "NO", "YES")
-    assert read(labels).classes == ("NO", "YES")
-    assert "'NA' was taken for a gap" in " ".join(read(labels).origin.notes)
+    assert read(labels, table={"missing": "y=NA"}).classes == ("NO", "YES")
+
+
+@pytest.mark.parametrize(
+    ("labels", "x", "is_class"),
+    [
+        (["Europe", "NA", "Asia"], ["1", "2"], None),
+        (["POS", "NA", "NEG"], ["1", "2"], None),
+        (["yes", "N/A", "no"], ["1", "2"], None),
+        (["EU", "NA", "AS"], ["1", "NA"], None),
+        (["EU", "NA", "AS"], ["1", ""], True),
+        (["yes", "NA", "no"], ["1", "NA"], False),
+    ],
+)
+def test_na_as_a_class_is_shown_by_the_file_or_asked_about(tmp_path, labels, x, is_class):
+    pd.DataFrame({"x": x * 9, "y": labels * 6}).to_csv(tmp_path / "t.csv", index=False)
+    table = {"path": tmp_path / "t.csv", "target": "y"}
+    if is_class is None:
+        with pytest.raises(InputError, match=f"--missing y={labels[1]}.*--categorical y"):
+            read_one(tables=table)
+    else:
+        assert len(read_one(tables=table).classes) == 2 + is_class
+    assert len(read_one(tables=table | {"categorical": "y"}).classes) == 3
+    assert len(read_one(tables=table | {"missing": f"y={labels[1]}"}).target) == 12
+
+
+def test_a_few_whole_numbers_are_a_quantity_unless_the_features_contradict_their_order():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(600, 3))
+    frame = pd.DataFrame(X).add_prefix("x")
+    stars = (3 + X[:, 0] + random.normal(size=600)).round().clip(1, 5)
+    assert read_one(tables={"frame": frame.assign(y=stars), "target": "y"}).classes == ()
+    kinds = {"frame": frame.assign(y=X.argmax(axis=1)), "target": "y"}
+    with pytest.raises(InputError, match=r"--loss log_loss.*--loss absolute"):
+        read_one(tables=kinds)
+    assert read_one(tables=kinds, loss="log_loss").classes == ("0", "1", "2")
+    assert read_one(tables=kinds, loss="absolute").classes == ()
 
 
 def test_a_folder_holds_both_kinds(tmp_path):
@@ -126,3 +161,15 @@ def test_a_learner_whose_name_ends_like_a_class_is_not_turned_over_in_silence():
     frame = pd.DataFrame(columns | {"prediction_model_0": 0.1})
     matrix = read_one(predictions=frame, loss="brier")
     assert "'prediction_model_0' is read as the probability of '0'." in matrix.origin.notes
+
+
+def test_a_probability_of_the_other_class_than_its_name_says_is_refused():
+    rows = np.arange(40)
+    frame = pd.DataFrame(
+        {"x": rows % 7, "split": ["train"] * 30 + ["test"] * 10, "target": rows % 2}
+    )
+    chances = 0.2 + 0.5 * (rows % 2) + rows / 400
+    with pytest.raises(InputError, match="call it 'prediction_model_0_1'"):
+        read_one(predictions=frame.assign(prediction_model_0=chances))
+    scenario = read_one(predictions=frame.assign(prediction_model_0_1=chances)).folds[0].scenario
+    np.testing.assert_allclose(scenario.test.predictions[:, 0, 1], chances[30:])

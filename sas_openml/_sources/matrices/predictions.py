@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sas_openml._config.table_source import TableSource
-from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import SourceKind
 from sas_openml._core.loss import usual_loss
@@ -15,6 +15,7 @@ from sas_openml._core.scenario import Rows
 from sas_openml._sources.matrices import wide
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.classes import find_class
+from sas_openml._sources.tables.evidence import Target
 from sas_openml._sources.tables.roles import Roles, opened
 from sas_openml._sources.tables.rows import check_varies, usable_rows
 
@@ -50,7 +51,8 @@ def _as_probabilities(
 ) -> tuple[tuple[str, ...], Floats]:
     """A column's name ends in its class. Of two, one is enough: by default, the second."""
     found: dict[str, dict[int, Floats]] = {}
-    classes, readings = table.classes, {}
+    sources: dict[str, str] = {}
+    classes = table.classes
     for (name, column), chances in zip(columns.items(), values.T, strict=True):
         learner, position = _parts(name, classes)
         if learner == name and len(classes) > 2:
@@ -63,11 +65,27 @@ def _as_probabilities(
         for row in rows[(chances < 0) | (chances > 1)]:
             raise InputError(f"{column!r} is no probability in data row {row + 1}. {_IF_NUMBERS}")
         found[learner][position] = chances
-        readings[learner] = f"{column!r} is read as the probability of {classes[position]!r}."
-    # A learner called `model_0` looks like `model` on the class 0, which would turn it upside down.
-    table.notes += [readings[learner] for learner, known in found.items() if len(known) == 1]
+        sources[learner] = column
+    for learner, known in found.items():
+        if len(known) == 1 and len(classes) == 2:
+            ((position, chances),) = known.items()
+            column = sources[learner]
+            _check_direction(column, chances, table.target[rows] == position, classes[1 - position])
+            table.notes.append(f"{column!r} is read as the probability of {classes[position]!r}.")
     whole = [_completed(learner, known, classes, rows) for learner, known in found.items()]
     return tuple(found), np.stack(whole, axis=1)
+
+
+def _check_direction(column: str, chances: Floats, is_class: Mask, other: str) -> None:
+    """A learner called `model_0` looks like `model` on the class 0, which would turn it over."""
+    if is_class.all() or not is_class.any() or chances[is_class].mean() >= chances.mean():
+        return
+    if Target(chances, has_classes=False).differs_by(is_class.astype(np.int64)):
+        raise InputError(
+            f"{column!r} is higher in rows of the class {other!r}, and its name says that it is "
+            f"the other class's probability. If it is that of {other!r}, call it "
+            f"'{column}_{other}'. If not, add a column for {other!r} too."
+        )
 
 
 def _parts(name: str, classes: tuple[str, ...]) -> tuple[str, int]:

@@ -1,7 +1,8 @@
 """Whether a target holds classes, and which. A class keeps the label that the user wrote."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from shlex import quote
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ import pandas as pd
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import loosely
-from sas_openml._sources.tables.cells import spell
+from sas_openml._sources.tables.cells import as_text, plain_numbers, spell
 
 MAX_CLASSES = 100
 _FEW = 10
-GAPS = ("?", "na", "n/a", "nan", "#n/a")
+_NO_CLASS = ("?", "nan", "#n/a")
+_CLASS_OR_GAP = ("na", "n/a")
 Classes = tuple[Floats, tuple[str, ...]]
 """Each row's position among the classes, or NaN, and their labels."""
 
@@ -27,6 +29,45 @@ def are_classes(column: pd.Series, numbers: Floats) -> bool:
     is_padded = any(re.fullmatch(r"0\d+", label) for label in written)
     is_coded = is_padded or column.dtype == "category" or n_values < len(written) <= _FEW
     return n_values == 2 or (is_coded and n_values <= min(MAX_CLASSES, known.sum() / 2))
+
+
+def gap_words(
+    column: pd.Series, named: Sequence[str], others: Iterable[pd.Series], *, has_types: bool
+) -> tuple[str, ...]:
+    """Return the words that are gaps in a column of classes, beside those that the user `named`.
+
+    NA may be a gap, North America or "not applicable". Where the file does not show which, ask.
+    """
+    text = as_text(column)
+    spelt = text.dropna().drop_duplicates()
+    keys = spelt.str.lower()
+    doubtful = spelt[keys.isin(_CLASS_OR_GAP) & ~keys.isin(list(map(loosely, named)))]
+    classes = spelt[~keys.isin([*_NO_CLASS, *_CLASS_OR_GAP, *map(loosely, named)])]
+    if doubtful.empty:
+        return _NO_CLASS
+    if classes.str.fullmatch(r"(?i)[-\d.,]+|true|false").all():
+        return (*_NO_CLASS, *_CLASS_OR_GAP)
+    if has_types or text.hasnans:  # the file has another way to write a gap
+        return _NO_CLASS
+    word = doubtful.iloc[0]
+    is_like_the_rest = word == "NA" and classes.str.fullmatch(r"(?!NO$|OK$)[A-Z]{2}").all()
+    is_gap_elsewhere = any(_is_gap_among_numbers(word, other) for other in others)
+    if is_like_the_rest != is_gap_elsewhere:
+        return _NO_CLASS if is_like_the_rest else (*_NO_CLASS, word)
+    name = str(column.name)
+    raise InputError(
+        f"the target {name!r} has {word!r} in {(text == word).sum():,} rows. If that stands for a "
+        f"gap, pass --missing {quote(f'{name}={word}')}. If it is a class, pass --categorical "
+        f"{quote(name)}."
+    )
+
+
+def _is_gap_among_numbers(word: str, column: pd.Series) -> bool:
+    is_word = column.isin([word])
+    if not is_word.any() or is_word.all():
+        return False
+    text = as_text(column)
+    return any(plain_numbers(text, mark) is not None for mark in (".", ","))
 
 
 def read_classes(column: pd.Series, gaps: Sequence[str], notes: list[str]) -> Classes:

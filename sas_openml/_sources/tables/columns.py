@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -15,7 +15,8 @@ from sas_openml._config.table_source import DateOrder
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column
 from sas_openml._sources.tables.cells import Mark, decimal_mark
-from sas_openml._sources.tables.ids import is_id
+from sas_openml._sources.tables.evidence import Target
+from sas_openml._sources.tables.ids import Reading, reading_of
 from sas_openml._sources.tables.kinds import (
     AnyColumn,
     Column,
@@ -25,12 +26,14 @@ from sas_openml._sources.tables.kinds import (
     Numbers,
     typed,
 )
+from sas_openml._sources.tables.spellings import respellings
 
 _MANY_LABELS = 20
-_IS_ID = "was dropped, because it only names or numbers the rows"
+_IS_ID = "was dropped, because it only names or numbers the rows. --feature keeps it"
 _IS_TEXT = "was dropped, because its text differs in all or nearly all rows. --text keeps it"
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\d_]\S*")  # some scripts have no spaces
 _FEWEST_WORDS = 5
+_FEW_REPEATS = 3
 
 
 @dataclass(frozen=True)
@@ -60,23 +63,39 @@ class ColumnTypes:
         no_ids: Collection[str] = (),
         text: Collection[str] = (),
         encoder: str | None = None,
+        target: Target | None = None,
+        exact_categories: bool = True,
     ) -> tuple[Self, pd.DataFrame]:
-        """Type the columns of `frame`, and return its features too."""
+        """Type the columns of `frame`, and return its features too.
+
+        With `exact_categories`, the dtype category declares each spelling a label of its own.
+        """
         mark = decimal_mark(frame) if decimal == "infer" else decimal
-        names, kept, ids, findings = unique_names(frame.columns), {}, [], []
-        spared = {*categorical, *no_ids}
+        names = unique_names(frame.columns)
+        may_have_ids = _is_named(frame) and len(names) > 1
+        kept: dict[AnyColumn, Any] = {}
+        ids: list[str] = []
+        findings: list[tuple[str, str | None]] = []
         for name, (label, raw) in zip(names, frame.items(), strict=True):
             known = Column(name, mark, date_order).with_gaps(missing)
-            column: AnyColumn = known.as_kind(Labels)
-            is_labels = name in categorical or name in text or raw.dtype == "category"
-            column, values = (column, column.read(raw)) if is_labels else typed(raw, known)
-            flaw = None if name in categorical else _flaw(values)
-            may_be_id = _is_named(frame) and len(names) > 1 and name not in spared
-            if may_be_id and is_id(name, raw, values, is_unnamed=name in unnamed):
-                flaw = _IS_ID
-            if name in text or (flaw is _IS_TEXT and _are_sentences(values.categories)):
+            column: AnyColumn
+            flaw = None
+            if name in text:
                 column = known.as_kind(FreeText, encoder=encoder)
-                values, flaw = column.read(raw), None
+                values = column.read(raw)
+            elif name in categorical:
+                column = known.as_kind(Labels)
+                values = column.read(raw)
+            else:
+                column, values = _inferred(raw, known, encoder)
+                flaw = _flaw(values)
+                if may_have_ids and name not in no_ids and not isinstance(column, FreeText):
+                    reading = reading_of(name, values, target, is_unnamed=name in unnamed)
+                    flaw = _IS_ID if reading is Reading.ID else flaw
+                is_exact = exact_categories and raw.dtype == "category"
+                if isinstance(column, Labels) and not (flaw or is_exact):
+                    column = replace(column, respellings=(*respellings(values, target).items(),))
+                    values = column.read(raw) if column.respellings else values
             if flaw is None:
                 kept[column] = values
             elif flaw is _IS_ID or (flaw is _IS_TEXT and " " not in "".join(values.categories)):
@@ -169,6 +188,16 @@ def _is_named(frame: pd.DataFrame) -> bool:
     return not pd.api.types.is_integer_dtype(frame.columns)
 
 
+def _inferred(raw: pd.Series, known: Column, encoder: str | None) -> tuple[AnyColumn, Any]:
+    """Return the kind and the values of a column that the user has said nothing about."""
+    column: AnyColumn = known.as_kind(Labels)
+    column, values = (column, column.read(raw)) if raw.dtype == "category" else typed(raw, known)
+    if isinstance(column, Labels) and _is_free_text(values):
+        column = known.as_kind(FreeText, encoder=encoder)
+        values = column.read(raw)
+    return column, values
+
+
 def _flaw(values: Any) -> str | None:
     """Say why a column is of no use, if it is."""
     if not (present := (np.isfinite if values.dtype == np.float64 else pd.notna)(values).sum()):
@@ -178,10 +207,16 @@ def _flaw(values: Any) -> str | None:
     return _IS_TEXT if is_text else None
 
 
-def _are_sentences(labels: pd.Index) -> bool:
-    """Names and codes only tell rows apart, and so do a handful of remarks."""
+def _is_free_text(values: pd.Categorical) -> bool:
+    """Most of its distinct texts are rare sentences, however common a placeholder may be.
+
+    Names and codes only tell rows apart, and so do a handful of remarks.
+    """
+    labels = values.categories
+    if len(labels) <= _MANY_LABELS or values.value_counts().median() > _FEW_REPEATS:
+        return False
     words = [len(_WORD.findall(label)) for label in labels[:: len(labels) // 1000 + 1]]
-    return len(labels) > _MANY_LABELS and bool(np.median(words) >= _FEWEST_WORDS)
+    return bool(np.median(words) >= _FEWEST_WORDS)
 
 
 def _treatment(column: Column, values: Any) -> str | None:
@@ -191,9 +226,7 @@ def _treatment(column: Column, values: Any) -> str | None:
         return f"was turned from dates into numbers ({', '.join(column.parts)})"
     if not isinstance(column, Labels):
         return "has infinite values, which count as gaps" if np.isinf(values).any() else None
-    # Labels that differ only in case or a final stop are a slip, or codes such as a and A.
-    first: dict[str, str] = {}
-    for label in values.dropna().unique():
-        if (other := first.setdefault(label.casefold().rstrip("."), label)) != label:
-            return f"has the labels {other!r} and {label!r}, which were kept apart"
-    return None
+    if not column.respellings:
+        return None
+    rarer, usual = column.respellings[0]
+    return f"has labels in several spellings, so {rarer!r} was read as {usual!r}"

@@ -14,6 +14,7 @@ from sas_openml._core.arrays import Floats
 from sas_openml._core.encoding import Encoding
 from sas_openml._sources.names import loosely
 from sas_openml._sources.tables.columns import ColumnTypes
+from sas_openml._sources.tables.gaps import ask_about_codes, new_gap_code
 from sas_openml._sources.tables.kinds import Column, Dates, FreeText, Labels, Numbers, Truths
 
 _HANDFUL = 5
@@ -70,7 +71,9 @@ class Featurizer:
         is_plain = isinstance(column, Numbers) and not (column.missing or column.unit)
         if type(cell) not in (bool, int, float) or not (is_plain or isinstance(column, Truths)):
             raise KeyError(column.name)
-        is_usual = math.isfinite(cell) and not _is_far(cell, *self.ranges.get(column.name, (0, 0)))
+        low, high = self.ranges.get(column.name, (0, 0))
+        may_be_gap_code = cell < 0 <= low and column.name in self.ranges
+        is_usual = math.isfinite(cell) and not (_is_far(cell, low, high) or may_be_gap_code)
         if not (is_usual or (may_be_empty and math.isnan(cell))):
             raise KeyError(column.name)
         return float(cell)
@@ -79,8 +82,13 @@ class Featurizer:
 class Drift:
     """Encodes batches of new rows, and keeps count of what training never showed."""
 
-    def __init__(self, featurizer: Featurizer) -> None:
-        self._featurizer, self.n_rows = featurizer, 0
+    def __init__(self, featurizer: Featurizer, missing: tuple[str, ...] = ()) -> None:
+        self._featurizer = featurizer
+        self._missing = missing
+        self.n_rows = 0
+        self.remarks: list[str] = []
+        """What was done to the rows before they came here."""
+        self._gap_codes: dict[str, str] = {}
         self._counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._examples: dict[str, object] = {}
         self._lost_rows: list[int] = []
@@ -101,6 +109,7 @@ class Drift:
             elif not isinstance(column, Labels | Dates | FreeText):
                 is_odd = _is_far(values, *self._featurizer.ranges.get(name, (0, 0)))
                 counts["zero"] += ((values == 0) & ~is_odd).sum()  # which is 0 in any unit
+                self._look_for_gap_code(column, values)
             counts.update(odd=is_odd.sum(), empty=(np.isnan(values) & ~is_odd).sum())
             if is_odd.any():
                 self._examples.setdefault(name, typed[name][is_odd].tolist()[0])
@@ -110,11 +119,26 @@ class Drift:
         return matrix
 
     def notes(self) -> list[str]:
-        return [sentence for sentence, _ in self._findings()]
+        codes = (
+            f"Column {name!r} has {code}, far from its training values. It counts as a number."
+            for name, code in self._gap_codes.items()
+        )
+        return [*self.remarks, *codes, *(sentence for sentence, _ in self._findings())]
+
+    def question(self) -> str | None:
+        """Ask about values such as -999, which may stand for a gap."""
+        return ask_about_codes(self._gap_codes) if self._gap_codes else None
 
     def faults(self) -> list[str]:
         """Return the notes that show the rows to be other than those the model is for."""
         return [note for note, is_fault in self._findings() if is_fault and self.n_rows > _HANDFUL]
+
+    def _look_for_gap_code(self, column: Column, values: Floats) -> None:
+        is_settled = "" in column.with_gaps(self._missing).missing
+        if is_settled or not isinstance(column, Numbers):
+            return
+        if code := new_gap_code(values, self._featurizer.ranges.get(column.name)):
+            self._gap_codes.setdefault(column.name, code)
 
     def _codes_alike(self, name: str, labels: pd.Series) -> Any:
         """A value that is one training label but for case, space or spelling is that label."""

@@ -13,15 +13,16 @@ from typing import IO, Any
 from zipfile import ZipFile
 
 import pandas as pd
-import pyarrow.parquet
+import pyarrow
 
 from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml._sources.tables.formats.arff_file import read_arff
 from sas_openml._sources.tables.formats.delimited import read_delimited
 from sas_openml._sources.tables.formats.grid import RawTable, tidied
-from sas_openml._sources.tables.formats.json_lines import read_json_lines
+from sas_openml._sources.tables.formats.json_lines import json_columns, read_json_lines
+from sas_openml._sources.tables.formats.parquet import read_parquet
 from sas_openml._sources.tables.formats.workbook import read_workbook
-from sas_openml._sources.tables.limits import CHUNK_CELLS, check_size
+from sas_openml._sources.tables.limits import Allowance, check_size
 
 INDEX = "index.csv"
 PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
@@ -77,11 +78,16 @@ def unpacked_name(path: Path) -> Path:
 
 
 def read_file(
-    path: Path, *keys: str, sheet: str | None = None, encoding: str = "utf-8-sig"
+    path: Path,
+    *keys: str,
+    sheet: str | None = None,
+    encoding: str = "utf-8-sig",
+    quotes: bool | None = None,
 ) -> RawTable:
     """Read a table's cells. A column named as one of `keys` tells its header from a title."""
-    chunks, n_rows = [], 0
-    for chunk in read_chunks(path, keys, sheet, encoding, whole=True):
+    chunks = []
+    n_rows = 0
+    for chunk in read_chunks(path, keys, sheet, encoding, quotes, whole=True):
         n_rows += len(chunk.frame)
         check_size(n_rows, chunk.frame.shape[1])
         chunks.append(chunk)
@@ -93,31 +99,41 @@ def read_file(
 
 
 def read_chunks(
-    path: Path, keys: Sequence[str], sheet: str | None, encoding: str, *, whole: bool = False
+    path: Path,
+    keys: Sequence[str],
+    sheet: str | None,
+    encoding: str,
+    quotes: bool | None,
+    *,
+    whole: bool = False,
 ) -> Iterator[RawTable]:
-    """Yield every row of a table, some at a time. With `whole`, Parquet comes in one piece."""
+    """Yield every row of a table, some at a time.
+
+    With `whole`, the chunks are meant to be joined. Without it, each has all the columns, and
+    keeps whole numbers exact, so that ids can be copied from it.
+    """
     opener = _UNPACKERS.get(path.suffix.lower(), partial(Path.open, mode="rb"))
     try:
-        check_size(n_bytes=path.stat().st_size)
+        allowance = Allowance(path.stat().st_size)
+        check_size(n_bytes=allowance.file_bytes)
         suffix = _format(path)
         with opener(path) as file:
-            n_lines = _measure(file, is_text=suffix not in (*PARQUET, *_WORKBOOK))
+            n_lines = _measure(file, allowance, is_text=suffix not in (*PARQUET, *_WORKBOOK))
+        columns = None
+        if suffix in _JSON_LINES and not whole:
+            with opener(path) as file:
+                columns = json_columns(TextIOWrapper(file, encoding), allowance)
         with opener(path) as file:
             if suffix in PARQUET:
-                stored = pyarrow.parquet.ParquetFile(file, pre_buffer=whole, buffer_size=2**16)
-                n_rows, width = stored.metadata.num_rows, stored.metadata.num_columns
-                check_size(n_rows, width)
-                parts = [stored.read()] if whole else stored.iter_batches(CHUNK_CELLS // width)
-                exact = {} if whole else {pyarrow.int64(): pd.Int64Dtype()}  # an id beside a gap
-                yield from (RawTable(part.to_pandas(types_mapper=exact.get)) for part in parts)
+                yield from read_parquet(file, allowance, whole=whole)
             elif suffix in _WORKBOOK:
-                yield from read_workbook(file, keys, sheet)
+                yield from read_workbook(file, keys, sheet, allowance)
             elif suffix in _JSON_LINES:
-                yield from read_json_lines(TextIOWrapper(file, encoding))
+                yield from read_json_lines(TextIOWrapper(file, encoding), allowance, columns)
             elif suffix == ".arff":
-                yield from read_arff(TextIOWrapper(file, encoding), n_lines)
+                yield from read_arff(TextIOWrapper(file, encoding), n_lines, as_text=not whole)
             else:
-                yield from read_delimited(TextIOWrapper(file, encoding), keys, n_lines)
+                yield from read_delimited(TextIOWrapper(file, encoding), keys, n_lines, quotes)
     except (InputError, MemoryError):
         raise
     except UnicodeError:
@@ -138,8 +154,9 @@ def _format(path: Path) -> str:
 
 def _only_member(path: Path) -> str:
     with ZipFile(path) as archive:
-        check_size(n_bytes=sum(member.file_size for member in archive.infolist()))
+        unpacked = sum(member.file_size for member in archive.infolist())
         names = [name for name in archive.namelist() if not Path(name).name.startswith(".")]
+    Allowance(path.stat().st_size).check(unpacked)
     tables = [name for name in names if name.lower().endswith(SUFFIXES)]
     tables = tables or [name for name in names if name.lower().endswith(_TEXT)]
     if len(tables) != 1:
@@ -147,13 +164,15 @@ def _only_member(path: Path) -> str:
     return tables[0]
 
 
-def _measure(file: IO[bytes], *, is_text: bool) -> int:
+def _measure(file: IO[bytes], allowance: Allowance, *, is_text: bool) -> int:
     """Count the lines, and refuse what is too large when unpacked before any of it is kept."""
     n_bytes = n_lines = 0
     while block := file.read(_BLOCK):
         ends = block.count(b"\n") or block.count(b"\r") if is_text else 0
-        n_bytes, n_lines = n_bytes + len(block), n_lines + ends
-        check_size(rows=n_lines - 1, n_bytes=n_bytes)
+        n_bytes += len(block)
+        n_lines += ends
+        check_size(rows=n_lines - 1)
+        allowance.check(n_bytes)
         if is_text and not ends and len(block) == _BLOCK:
             raise InputError(f"it has a line longer than the limit of {_BLOCK:,} bytes.")
     return n_lines

@@ -179,9 +179,14 @@ class Times(Column):
 class Labels(Column):
     kind: Literal["text"] = "text"
     gap_words: tuple[str, ...] = ()
+    respellings: tuple[tuple[str, str], ...] = ()
+    """Pairs of a spelling and the label that it stands for."""
 
     def read_cells(self, cells: Cells, first_row: int = 1) -> Any:
-        return cells.without((*self.missing, *self.gap_words)).labels()
+        labels = cells.without((*self.missing, *self.gap_words)).labels()
+        if not self.respellings:
+            return labels
+        return pd.Categorical(pd.Series(labels).astype("str").replace(dict(self.respellings)))
 
     def features(self, values: Any) -> dict[str, Any]:
         return {self.name: values}

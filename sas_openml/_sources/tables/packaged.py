@@ -52,7 +52,9 @@ def read_source(source: TableSource, file: Path | None, keys: Sequence[str]) -> 
         fix = _REINSTALL if is_from_r else "Restore the file, or change 'sha256' if that is meant."
         raise InputError(f"it has changed: its SHA-256 is {found}, not {source.sha256}. {fix}")
     if not is_from_r:
-        return read_file(file, *keys, sheet=source.sheet, encoding=source.encoding)
+        return read_file(
+            file, *keys, sheet=source.sheet, encoding=source.encoding, quotes=source.quotes
+        )
     try:  # A pickle is code, so only the package's own are opened.
         frame = pd.read_pickle(file, compression="xz")
     except Exception as error:

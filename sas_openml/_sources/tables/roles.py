@@ -14,15 +14,19 @@ from sas_openml._core.dataset import Origin
 from sas_openml._core.encoding import texts_of
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column, loosely
+from sas_openml._sources.tables import questions
 from sas_openml._sources.tables.cells import as_text, decimal_mark
-from sas_openml._sources.tables.classes import GAPS, are_classes, read_classes
+from sas_openml._sources.tables.classes import are_classes, gap_words, read_classes
 from sas_openml._sources.tables.columns import ColumnTypes, as_notes
+from sas_openml._sources.tables.evidence import Target
 from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.formats.grid import RawTable
-from sas_openml._sources.tables.ids import counts
-from sas_openml._sources.tables.kinds import FEW_LABELS, Column, Labels, Numbers, Truths, typed
+from sas_openml._sources.tables.kinds import Column, Labels, Numbers, Truths, typed
 from sas_openml._sources.tables.packaged import locate, read_source
 from sas_openml._sources.tables.rows import check_usable, gap_code, read_numbers
+
+_WEIGHTS = "row_weights"
+"""What `--drop` calls the weights of an ARFF file's rows."""
 
 
 @contextmanager
@@ -58,11 +62,11 @@ class Roles:
         self._left = dict(enumerate(self._columns))
         self._categorical = [self._name(name, "categorical") for name in source.categorical]
         self._types: ColumnTypes | None = None
+        self._has_classes = has_classes
         self.notes, self.n_rows = list(table.notes), len(self._frame)
         self.target_name, self.classes = "", tuple[str, ...]()
         targets = [] if target is None else [self.take(target, "target")]
-        for name in source.drop:
-            self.take(name, "dropped")
+        self._drop(source.drop)
         in_use = pd.concat([*targets, self._frame.iloc[:, list(self._left)]], axis="columns")
         self._mark = source.decimal or decimal_mark(in_use, "." if table.mark == "." else None)
         if self._mark == ",":
@@ -92,6 +96,7 @@ class Roles:
             return None
         self.notes.append(f"Rows with the same {name!r} stay together, and it is no feature.")
         labels = self._known(name).as_kind(Labels).read(self.take(name, "group"))
+        labels = labels.map(loosely, na_action="ignore") if _has_two_spellings(labels) else labels
         return _ranks(labels, rows, f"group column {name!r}")
 
     def times(self, rows: Ints) -> Ints | None:
@@ -112,25 +117,42 @@ class Roles:
     def features(self, text: Sequence[str] = ()) -> pd.DataFrame:
         """Type the columns that are left. The origin then says how to read new rows alike."""
         source = self._source
-        time = source.time and self._name(source.time, "time")
+        raw = self._frame.iloc[:, list(self._left)]
+        texts = [self._name(name, "text") for name in (*source.text, *text)]
+        target = self._target() if self.target_name else None
         self._types, features = ColumnTypes.learn_and_apply(
-            self._frame.iloc[:, list(self._left)],
+            raw,
             decimal=self._mark,
             date_order=source.date_order,
             missing=source.missing,
             categorical=self._categorical,
             unnamed=list(takewhile(self._table.unnamed.__contains__, self._columns)),
-            no_ids=[time or "", *(self._name(name, "feature") for name in source.feature)],
-            text=[self._name(name, "text") for name in (*source.text, *text)],
+            no_ids=self._settled(),
+            text=texts,
             encoder=source.encoder,
+            target=target,
+            exact_categories=False,
         )
         self.notes += self._types.notes
+        if target is None:
+            codes = questions.gap_codes(self._types, features).items()
+            advice = "far from its other values. If that is a gap, name it with --missing"
+            self.notes += as_notes((name, f"has {code}, {advice}") for name, code in codes)
+        else:
+            self._ask_about_mixed(raw, {*texts, *self._settled()})
+            questions.ask_about_features(self._types, features, target, self._settled())
         check_usable(features, self.notes)
         if source.encoder and not texts_of(features):
             raise InputError("--encoder is for free text, and it has none. Name it with --text.")
-        numeric = (c.name for c in self._types.kept if isinstance(c, Numbers) and c.name != time)
-        self.notes += as_notes((name, _doubt(features[name].to_numpy())) for name in numeric)
         return features
+
+    def ask_about_rows(self, features: pd.DataFrame) -> None:
+        """Ask what matters only where the learners and the splits are ours."""
+        assert self._types is not None
+        if self._source.group is None and self._source.time is None:
+            questions.ask_about_units(self._types, features, self._target(), self._settled())
+        if self._has_classes is None and not self.classes:
+            questions.ask_about_few_values(self.target_name, features, self._target())
 
     def origin(self, kind: Any, rows: Ints) -> Origin:
         n_usable = np.isfinite(self.target).sum() if self.target_name else self.n_rows
@@ -143,6 +165,37 @@ class Roles:
             notes=tuple(self.notes),
             column_types=self._types.to_json() if self._types else None,
         )
+
+    def _target(self) -> Target:
+        return Target(self.target, bool(self.classes))
+
+    def _settled(self) -> list[str]:
+        """Return the columns that the user has made features."""
+        names = [self._name(name, "feature") for name in self._source.feature]
+        times = [] if self._source.time is None else [self._name(self._source.time, "time")]
+        return [*names, *times, *self._categorical]
+
+    def _ask_about_mixed(self, raw: pd.DataFrame, settled: set[str]) -> None:
+        """Look at the columns that were not read as numbers, dates or text, dropped ones too."""
+        assert self._types is not None
+        clear = {column.name for column in self._types.kept if not column.remark}
+        for name, (_, column) in zip(self._types.names, raw.items(), strict=True):
+            if name in clear or name in settled or column.dtype == "category":
+                continue
+            found, values = typed(column, self._known(name))
+            if isinstance(found, Labels) and found.remark:
+                questions.ask_about_mixed(name, pd.Series(values.categories))
+
+    def _drop(self, names: Sequence[str]) -> None:
+        if self._table.has_weights:
+            if _WEIGHTS not in map(loosely, names):
+                raise InputError(
+                    "its rows have different weights, and here every row counts the same. To go "
+                    f"on without the weights, pass --drop {_WEIGHTS}."
+                )
+            names = [name for name in names if loosely(name) != _WEIGHTS]
+        for name in names:
+            self.take(name, "dropped")
 
     def _name(self, wanted: str, role: str) -> str:
         return self._columns[find_column(self._columns, wanted, role)]
@@ -168,31 +221,24 @@ class Roles:
                 f"the target {name!r} has {code}, far from its other values. If that stands for a "
                 f"gap, pass --missing {f'{name}={code}'!r}. If not, pass --missing '{name}='."
             )
-        values = pd.unique(numbers[np.isfinite(numbers)][:1000])
-        if has_classes is None and len(values) <= FEW_LABELS and not (values % 1).any():
-            self.notes.append(f"If the few values of {name!r} are classes, pass --loss log_loss.")
         return np.asarray(numbers)
 
     def _read_classes(self, column: pd.Series, is_gap: Any = None) -> Floats:
-        """NA is a gap among numbers, and in a file that has no other way to write one.
-
-        Among codes such as EU and AS, it is one more code.
-        """
-        name, text = self.target_name, as_text(column)
-        spelt = text.drop_duplicates().dropna().str
-        is_label = text.hasnans or spelt.fullmatch(r"(?!NO$|OK$)[A-Z]{2,5}").all()
-        gaps = ("?", "nan") if self._table.has_types else () if is_label else GAPS
-        if spelt.fullmatch(r"(?i)[-\d.,?]+|true|false|#?n/?an?").all():
-            gaps = GAPS
-        if name in self._categorical or column.dtype == "category":
-            gaps = ()
+        name = self.target_name
         labels = column if is_gap is None else column.mask(is_gap)
-        target, self.classes = read_classes(labels, (*gaps, *self._known(name).missing), self.notes)
-        if words := ", ".join(map(repr, text[np.isnan(target)].dropna().unique()[:3])):
-            self.notes.append(
-                f"In {name!r}, {words} was taken for a gap. If it is a class, pass --categorical."
-            )
+        gaps = self._known(name).missing
+        is_declared = name in self._categorical or "" in gaps or column.dtype == "category"
+        if not is_declared:
+            others = (self._frame.iloc[:, at] for at in self._left)
+            gaps += gap_words(labels, gaps, others, has_types=self._table.has_types)
+        target, self.classes = read_classes(labels, gaps, self.notes)
+        if words := ", ".join(map(repr, as_text(column[np.isnan(target)]).dropna().unique()[:3])):
+            self.notes.append(f"In {name!r}, {words} stands for a gap.")
         return target
+
+
+def _has_two_spellings(labels: pd.Categorical) -> bool:
+    return bool(labels.categories.str.lower().has_duplicates)
 
 
 def _has_slips(labels: Any) -> bool:
@@ -201,12 +247,6 @@ def _has_slips(labels: Any) -> bool:
         return False
     is_numeral = labels.categories.str.fullmatch(r"[-+]?[\d.,]+")
     return bool(is_numeral[labels.dropna().codes].mean() > 0.95)
-
-
-def _doubt(values: Floats) -> str | None:
-    if code := gap_code(values):
-        return f"has {code}, far from its other values. If that is a gap, name it with --missing"
-    return "counts the rows. If their order is no data, --drop it" if counts(values) else None
 
 
 def _ranks(values: Any, rows: Ints, column: str) -> Ints:

@@ -63,7 +63,9 @@ def load_table(source: TableSource, name: str, sampling: Sampling) -> Dataset:
         strata = target.astype(int) if table.classes else None
         splits = _splits(Splitter(len(rows), groups, times, strata), name, sampling)
         check_varies(target, table.target_name, table.classes)
-        features = take(table.features(), rows)
+        features = table.features()
+        table.ask_about_rows(features)
+        features = take(features, rows)
         twins = identical_rows(features, target)
         if groups is None and (groups := splittable(twins, features, target)) is not None:
             repeats = len(rows) - groups.max() - 1
@@ -88,7 +90,8 @@ def load_table(source: TableSource, name: str, sampling: Sampling) -> Dataset:
 
 def _refuse_total(target: Floats) -> None:
     others = target[:-1][np.isfinite(target[:-1])]
-    if len(others) >= 10 and (others > 0).all() and np.isclose(target[-1], others.sum(), 1e-6, 0):
+    stands_out = len(others) >= 10 and abs(target[-1]) > np.abs(others).max()
+    if stands_out and np.isclose(target[-1], others.sum(), 1e-6, 0):
         raise InputError("its last row's target is the sum of all others. Remove that totals row.")
 
 

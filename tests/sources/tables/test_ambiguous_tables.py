@@ -175,15 +175,16 @@ def test_a_header_that_is_one_name_short_above_measures_is_refused(read):
 
 @pytest.mark.parametrize("code", [-200, -999, 9999, -99.9])
 @pytest.mark.parametrize("form", [{}, {"sep": ";", "decimal": ","}])
-def test_a_gap_code_in_the_target_is_refused_until_it_is_named(read, code, form):
+def test_a_gap_code_in_the_target_or_a_feature_is_refused_until_it_is_named(read, code, form):
     text = BASE.assign(b=BASE["b"].mask(ROWS < 5, code), y=BASE["y"].mask(ROWS > 29, code))
     text = text.to_csv(index=False, **form)
     with pytest.raises(InputError, match=f"--missing 'y={code}'"):
         read(text)
-    assert read(text, missing="y=").target[-1] == code
-    only_target = read(text, missing=f"Y={code}")
+    assert read(text, missing=["y=", "b="]).target[-1] == code
+    with pytest.raises(InputError, match=f"--missing b={code}. .*--missing b=\\.$"):
+        read(text, missing=f"Y={code}")
+    only_target = read(text, missing=[f"Y={code}", "b="])
     assert (len(only_target.target), only_target.features["b"][0]) == (30, code)
-    assert f"'b' has {code}, far from" in said(only_target)
     dataset = read(text, missing=code)
     assert dataset.target.tolist() == BASE["y"][:30].tolist()
     np.testing.assert_array_equal(dataset.features["b"], BASE["b"].mask(ROWS < 5)[:30])
@@ -194,6 +195,41 @@ def test_a_gap_code_in_the_target_is_refused_until_it_is_named(read, code, form)
 )
 def test_an_honest_tail_is_no_gap_code(read, target):
     assert read(BASE.assign(y=target)).target.tolist() == list(target)
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        ([-1, -1, *(18 + ROWS[2:])], "-1"),
+        ([999, *(18 + ROWS[1:])], "999"),
+        ([-9, *[1, 2, 3] * 13], "-9"),
+        (np.float32([-99.9, *ROWS[1:] / 4]), "-99.9"),
+        ([-1, -1, *ROWS[2:] % 20], None),  # a basement
+        ([99_999, *ROWS[1:] * 1000], None),  # a cap
+        ([-1, 1] * 20, None),
+        ([-99, *(ROWS[1:] * 5 - 97)], None),
+    ],
+)
+def test_a_feature_s_extreme_is_asked_about_only_if_it_stands_apart(values, code):
+    table = {"frame": BASE.assign(c=values), "target": "y"}
+    if code is None:
+        assert read_one(tables=table).features["c"].tolist() == list(values)
+        return
+    with pytest.raises(InputError, match=f"--missing c={code}\\."):
+        read_one(tables=table)
+    assert np.isnan(read_one(tables=table, missing=f"c={code}").features["c"][0])
+
+
+def test_many_numbers_beside_a_word_or_in_two_units_are_not_taken_for_labels(read):
+    frame = BASE.assign(c=(ROWS * 3 % 40).astype(str))
+    words = ["refused", "unsure", "away", "late"]
+    frame.loc[:7, "c"] = words * 2
+    with pytest.raises(InputError, match=r"--missing c=refused.*--categorical c"):
+        read(frame)
+    assert read(frame, missing=[f"c={word}" for word in words]).features["c"].count() == 32
+    assert read(frame, categorical="c").features["c"][0] == "refused"
+    with pytest.raises(InputError, match=r"'0 lb', '1 kg'.*in one unit"):
+        read(BASE.assign(c=[f"{n} {'kg' if n % 2 else 'lb'}" for n in ROWS]))
 
 
 def test_an_experiment_s_gap_codes_add_to_a_table_s_own():

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.reading import read_one
 from support.running import command, run_quietly
 from threadpoolctl import threadpool_limits
 
@@ -43,6 +44,18 @@ def test_sentences_are_found_and_names_only_on_request(tmp_path):
     frame["review"] = frame["review"].str.replace(" ", "-")
     assert error(tmp_path / "codes", frame)["cost"] > 4.5
     assert error(tmp_path / "asked", frame, text="Review")["cost"] < 2.5
+
+
+@pytest.mark.parametrize("share", [0.3, 0.8])
+def test_sentences_beside_a_frequent_placeholder_are_free_text(share):
+    frame = reviews()
+    frame.loc[: int(160 * share), "review"] = "No description given"
+    assert read_one(tables={"frame": frame, "target": "y"}).features["review"].dtype == "str"
+
+
+def test_sentences_that_each_recur_often_are_labels():
+    frame = reviews().assign(review=reviews(32)["review"].tolist() * 5)
+    assert read_one(tables={"frame": frame, "target": "y"}).features["review"].dtype == "category"
 
 
 def test_a_row_is_encoded_alike_alone_and_at_any_number_of_threads():

@@ -1,21 +1,24 @@
 """`predict` gives a new file the right answers or none."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow.parquet
 import pytest
 from support.running import command
 
-from sas_openml import SelectorRegressor
+from sas_openml import InputError, SelectorRegressor
 from sas_openml._config.table_source import TableSource
 from sas_openml._estimator.predicting import read_new_rows
-from sas_openml._sources.tables import files
 from sas_openml._sources.tables.columns import ColumnTypes
-from sas_openml._sources.tables.formats import delimited, grid
+from sas_openml._sources.tables.formats import delimited, grid, json_lines, parquet
+from sas_openml._sources.tables.kinds import FreeText
 
 INPUTS = Path(__file__).parents[1] / "inputs"
+MADE_UP = Path(__file__).parents[2] / "misread/made_up"
 LINEAR, TREES = "sklearn.linear_model.LinearRegression", "splines,extra_trees"
 ROWS = np.arange(60)
 HOMES = pd.DataFrame(
@@ -77,7 +80,7 @@ def test_columns_go_by_name_and_a_row_reads_alone_as_in_a_batch(predict, suffix)
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
 def test_a_long_file_comes_in_chunks_and_a_fault_keeps_its_row(predict, monkeypatch, suffix):
-    for module, name in ((delimited, "_BLOCK"), (files, "CHUNK_CELLS"), (grid, "CHUNK_CELLS")):
+    for module, name in ((delimited, "_BLOCK"), (parquet, "CHUNK_CELLS"), (grid, "CHUNK_CELLS")):
         monkeypatch.setattr(module, name, 800)
     long = pd.concat([HOMES] * 8, ignore_index=True)
     assert_answers(found := predict(long, suffix=suffix), np.tile(RENT, 8))
@@ -160,6 +163,99 @@ def test_a_row_of_gaps_and_a_row_called_total_get_their_place(tmp_path, predict)
     found = predict(path)
     assert len(found) == 3
     assert_answers(found[1:2], RENT[:1])
+
+
+@pytest.mark.parametrize("code", [-999, 9999, -1])
+@pytest.mark.parametrize("n_rows", [1, 60])
+def test_a_gap_code_in_new_rows_is_asked_about(predict, homes, code, n_rows):
+    new = HOMES[:n_rows].assign(size=[code, *HOMES["size"][1:n_rows]])
+    assert f"--missing size={code}. If it is a real number, pass --missing size=." in predict(new)
+    as_gap = predict(new, "--missing", f"size={code}")
+    assert as_gap.equals(predict(new.replace(code, np.nan), "--allow-odd-columns"))
+    as_number = float(predict(new, "--missing", "size=")["prediction"][0])
+    assert np.sign(as_number - float(as_gap["prediction"][0])) == np.sign(code)
+    with pytest.warns(UserWarning) as caught:
+        SelectorRegressor.load(homes).predict(new)
+    assert f"'size' has {code}" in str(caught[0].message)
+
+
+TOTAL = {"size": HOMES["size"].sum(), "share": f"{(10 + ROWS * 11 % 50).sum()}%"}
+MEAN = {"home_id": "Average", "size": HOMES["size"].mean().round(1)}
+
+
+@pytest.mark.parametrize(
+    ("below", "suffix"),
+    [
+        *(([TOTAL | {"tenure": "Total"}], one) for one in ("csv", "xlsx", "parquet")),
+        ([TOTAL | {"home_id": "Yhteensä"}], "csv"),
+        ([TOTAL], "csv"),
+        ([{}, TOTAL, MEAN, {}], "csv"),
+        ([{"size": "Total:", "share": TOTAL["share"]}], "csv"),
+    ],
+)
+def test_rows_that_sum_up_the_others_get_no_answer(predict, monkeypatch, below, suffix):
+    monkeypatch.setattr(parquet, "CHUNK_CELLS", 80)  # the last row is then a chunk of its own
+    found = predict(pd.concat([HOMES, pd.DataFrame(below)]), suffix=suffix)
+    assert len(found) == 60 + (not below[0])
+    assert_answers(found[:60], RENT)
+
+
+def test_a_firm_called_total_is_answered(predict):
+    assert_answers(predict(HOMES.assign(home_id=[*HOMES["home_id"][:59], "Total"])), RENT)
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet", "arff", "csv"])
+@pytest.mark.parametrize("long_id", [1234567890123456789, 2**64 - 1, 7])
+def test_an_id_beside_a_gap_is_copied_exactly(tmp_path, predict, monkeypatch, suffix, long_id):
+    monkeypatch.setattr(json_lines, "_CHUNK_ROWS", 1)  # the first chunk then has no id
+    path, row = tmp_path / f"new.{suffix}", {"size": 5, "share": "10%", "tenure": "owner"}
+    if suffix == "jsonl":
+        path.write_text(f"{json.dumps(row)}\n{json.dumps(row | {'id': long_id})}\n")
+    elif suffix == "parquet":
+        ids = pyarrow.array([None, long_id], pyarrow.uint64())
+        table = pyarrow.Table.from_pylist([row, row]).append_column("id", ids)
+        pyarrow.parquet.write_table(table, path)
+    elif suffix == "arff":
+        kinds = "id numeric", "size numeric", "share string", "tenure string"
+        header = "".join(f"@attribute {kind}\n" for kind in kinds)
+        path.write_text(f"@relation r\n{header}@data\n?,5,'10%',owner\n{long_id},5,'10%',owner\n")
+    else:
+        path.write_text(f"id,size,share,tenure\n,5,10%,owner\n{long_id},5,10%,owner\n")
+    assert_answers(found := predict(path), RENT[[0, 0]])
+    assert found["id"].tolist() == ["", str(long_id)]
+
+
+def prompts_in(path, **options):
+    types = ColumnTypes(("prompt",), True, (FreeText("prompt"),))
+    chunks = read_new_rows(TableSource(path=path, **options), types)
+    return pd.concat(features for features, _ in chunks)["prompt"].tolist()
+
+
+@pytest.mark.parametrize("separator", "\t,")
+def test_stray_quotes_do_not_join_rows(tmp_path, separator):
+    path = tmp_path / "new.csv"
+    path.write_text(
+        (MADE_UP / "stray_quote.tsv").read_text().replace(",", "").replace("\t", separator)
+    )
+    with pytest.raises(InputError, match=r"line 2 joins the lines up to 4.*--no-quotes.*--quotes"):
+        prompts_in(path)
+    assert prompts_in(path, quotes=False)[1:] == ["second prompt", 'Convert to cm: 5"', "fourth"]
+    assert len(prompts_in(path, quotes=True)) == 2
+
+
+@pytest.mark.parametrize("columns", [["id", "prompt"], ["prompt", "id"], ["prompt"]])
+@pytest.mark.parametrize("separator", "\t,")
+def test_prompts_of_several_lines_need_no_flag(tmp_path, columns, separator):
+    texts = ["Dear Sam,\nhello, how are you", "def f(a,b):\n\treturn g(a,b)", 'a, "b"\n\nc, d']
+    frame = pd.DataFrame({"id": [1, 2, 3], "prompt": texts})[columns]
+    assert prompts_in(saved(frame, tmp_path / "new.csv", sep=separator)) == texts
+
+
+@pytest.mark.parametrize("sign", ";,|\t")
+def test_a_file_with_one_column_has_no_separator(tmp_path, sign):
+    text = (MADE_UP / "prompts_semicolon.csv").read_text().replace(";", sign)
+    (tmp_path / "new.csv").write_text(text)
+    assert prompts_in(tmp_path / "new.csv") == text.splitlines()[1:]
 
 
 def test_ids_and_kept_columns_are_carried_into_any_format(tmp_path, homes, predict):

@@ -59,7 +59,7 @@ def test_numbers_in_any_spelling(cells, values):
 )
 def test_a_written_float_comes_back_bit_for_bit(numbers, mark):
     frame = with_column([repr(number).replace(".", mark) for number in numbers])
-    assert read(frame, decimal=mark).features["c"].tolist() == (numbers * 24)[:24]
+    assert read(frame, decimal=mark, missing="c=").features["c"].tolist() == (numbers * 24)[:24]
 
 
 @pytest.mark.parametrize("slip", ["about 3", "<0.1", "1.2.3", "12 kg", "3,5"])
@@ -211,9 +211,21 @@ def test_a_column_that_cannot_split_the_rows(cells, options, message):
         read(with_column(cells), **options)
 
 
-@pytest.mark.parametrize("slip", ["ULM", "Ulm."])
-def test_labels_that_look_like_a_slip_stay_apart_and_are_named(slip):
-    dataset = read(with_column(["Kiel", "Ulm", slip]))
-    assert set(dataset.features["c"]) == {"Kiel", "Ulm", slip}
-    assert f"'Ulm' and {slip!r}" in said(dataset)
-    assert not said(read(with_column(["Kiel", "Ulm"])))
+@pytest.mark.parametrize("dtype", ["str", "category"])
+@pytest.mark.parametrize(
+    ("usual", "slip"), [("Yes", "yes"), ("Ulm", "Ulm."), ("Bad Ems", "BAD  EMS"), ("M", "m")]
+)
+def test_spellings_of_one_label_are_one_label(usual, slip, dtype):
+    frame = with_column(["K", usual, usual, slip]).astype({"c": dtype})
+    assert read(frame).features["c"].tolist() == ["K", usual, usual, usual] * 6
+    assert read(frame, categorical="c").features["c"][3] == slip
+
+
+def test_codes_whose_case_tells_their_targets_apart_stay_apart():
+    frame = with_column(["a", "A", "b"]).assign(y=ROWS % 3 * 10 + ROWS / 9)
+    assert read(frame).features["c"].tolist() == ["a", "A", "b"] * 8
+
+
+def test_a_group_is_one_in_any_spelling():
+    groups = read(with_column(["a", "A", "b", "c"]), {"folds": 3}, group="c").groups
+    assert groups.tolist() == [0, 0, 1, 2] * 6

@@ -1,10 +1,13 @@
 """However a table was saved, it gives the clean table's values or a message with the cause."""
 
 import gzip
+import json
+from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow.parquet
 import pytest
 from support.openml_server import to_arff
 from support.reading import read_all, read_one
@@ -171,7 +174,14 @@ def test_arff_rows_as_weka_reads_them(saved, row):
     dataset = read(saved(header + "\n".join(rows), "t.arff"))
     assert dataset.features["k"].tolist() == ["u", "v w"] * 3
     assert dataset.target.tolist() == list(range(6))
-    assert ("weights" in "".join(dataset.origin.notes)) == row.endswith("}}")
+
+
+def test_rows_of_different_weights_are_not_counted_alike_unless_that_is_meant(saved):
+    header = "@relation r\n@attribute k real\n@attribute price real\n@data\n"
+    path = saved(header + "".join(f"{n},{n}\n" for n in range(6)) + "6,6,{9}\n", "t.arff")
+    with pytest.raises(InputError, match=r"different weights.*--drop row_weights"):
+        read(path)
+    assert read(path, drop="row_weights").target.tolist() == list(range(7))
 
 
 def test_an_arff_fault_names_its_cell_even_with_a_percent_sign(saved):
@@ -236,6 +246,69 @@ def test_a_compressed_file_is_read_and_its_limit_is_on_what_it_holds(tmp_path, m
     path.write_bytes(path.read_bytes()[:99])
     with pytest.raises(InputError, match=f"cannot be read as {suffix}"):
         read(path)
+
+
+@pytest.mark.parametrize("suffix", ["csv.gz", "csv.bz2", "csv.zip", "jsonl.gz", "xlsx", "parquet"])
+def test_a_small_file_may_not_unpack_to_a_vast_one(tmp_path, monkeypatch, suffix):
+    frame = pd.concat([CLEAN] * 20).assign(note="a" * 30_000)
+    path = tmp_path / f"t.{suffix}"
+    if suffix == "jsonl.gz":
+        frame.to_json(path, orient="records", lines=True)
+    else:
+        writers = {"xlsx": frame.to_excel, "parquet": frame.to_parquet}
+        writers.get(suffix, frame.to_csv)(path, index=False)
+    assert len(read(path).target) == 240
+    monkeypatch.setattr(limits, "FREE_BYTES", 100_000)
+    with pytest.raises(InputError, match=r"unpacks to more than [\d,]+ bytes"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (np.zeros(100_000), {}),
+        ([["a" * 30_000]] * 60, {}),
+        ([{"inner": "a" * 30_000}] * 60, {}),
+        (["a" * 30_000] * 60, {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}),
+    ],
+    ids=["numbers", "lists", "records", "prefixes"],
+)
+def test_parquet_is_measured_as_it_would_be_in_memory(tmp_path, monkeypatch, cells, options):
+    pyarrow.parquet.write_table(pyarrow.table({"price": cells}), tmp_path / "t.parquet", **options)
+    monkeypatch.setattr(limits, "FREE_BYTES", 100_000)
+    with pytest.raises(InputError, match="unpacks to more than"):
+        read(tmp_path / "t.parquet")
+
+
+@pytest.mark.parametrize("depth", [100, 600, 100_000])
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
+def test_deep_json_is_refused(saved, depth, opening, closing):
+    path = saved('{"price": 1}\n{"x":' + opening * depth + "1" + closing * depth + "}", "t.jsonl")
+    with pytest.raises(InputError, match="line 2 is nested deeper than the limit of 100 levels"):
+        read(path)
+
+
+def test_json_lines_with_keys_of_their_own_are_refused_before_they_are_a_table(saved):
+    lines = (json.dumps({f"key{n}": n}) for n in range(15_000))
+    with pytest.raises(InputError, match="unpacks to more than 250,000,000 bytes"):
+        read(saved("\n".join(lines), "t.jsonl"))
+
+
+def test_a_header_of_several_lines_is_refused(saved):
+    three = Path(__file__).parents[2] / "misread/three_headers.csv"
+    with pytest.raises(InputError, match=r"header has three lines\. Join them"):
+        read_one(log=three)
+    with pytest.raises(InputError, match="header has two lines"):
+        read(saved("price,size,\n,wide,high\n" + "".join(f"{n},2,{n}\n" for n in range(9))))
+
+
+def test_stray_quotes_do_not_join_training_rows(saved):
+    text = CSV.replace("Köln", '"Köln', 1).replace("Bad Ems", 'Bad Ems"', 1)
+    with pytest.raises(InputError, match=r"line 2 joins the lines up to 4.*--no-quotes"):
+        read(saved(text))
+    assert read(saved(text.replace('"a,b"', "a")), quotes=False).target.tolist() == [
+        *CLEAN["price"]
+    ]
 
 
 def test_a_file_without_line_ends_is_refused(saved):

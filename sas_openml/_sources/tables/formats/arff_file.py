@@ -14,7 +14,7 @@ from sas_openml._sources.tables.formats.grid import RawTable, in_chunks
 from sas_openml._sources.tables.limits import check_size
 
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+('.*?(?<!\\)'|".*?(?<!\\)"|[^\s{]+)\s*(.*)""", re.I)
-_WEIGHT = re.compile(r"(?<=[^\s,])[\s,]+\{\s*[\d.eE+-]+\s*\}$")
+_WEIGHT = re.compile(r"(?<=[^\s,])[\s,]+\{\s*([\d.eE+-]+)\s*\}$")
 _CELL = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s,]+""")
 _JAVA_DATE_FIELDS = {
     "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
@@ -22,9 +22,9 @@ _JAVA_DATE_FIELDS = {
 }  # fmt: skip
 
 
-def read_arff(file: Iterable[str], n_lines: int) -> Iterator[RawTable]:
-    """Numeric attributes become float64, nominal ones categories, dates moments, the rest text."""
-    lines = _Lines(file)
+def read_arff(file: Iterable[str], n_lines: int, *, as_text: bool = False) -> Iterator[RawTable]:
+    """Nominal attributes become categories, dates moments, and numbers float64 or else text."""
+    lines = _Lines(file, "string" if as_text else "numeric")
     try:
         content = arff.load(lines, return_type=arff.DENSE_GEN)
         if not lines.names:
@@ -34,8 +34,8 @@ def read_arff(file: Iterable[str], n_lines: int) -> Iterator[RawTable]:
         for frame in in_chunks(content["data"], len(dtypes), dtypes):
             for position, pattern in lines.date_patterns.items():
                 frame[position] = _dates(frame[position], pattern)
-            notes = ("Its rows have weights, which were not used.",) if lines.has_weights else ()
-            yield RawTable(frame.set_axis(lines.names, axis="columns"), notes)
+            named = frame.set_axis(lines.names, axis="columns")
+            yield RawTable(named, has_weights=len(lines.weights) > 1)
     except arff.ArffException as error:
         # str(error) fails if the data hold a %
         said = error.message.replace("%d", str(lines.number), 1).replace("%%", "%")
@@ -65,8 +65,11 @@ class _Lines:
     a weight or a comment, and cells that are set apart by spaces.
     """
 
-    def __init__(self, lines: Iterable[str]) -> None:
-        self._lines, self.number, self.has_weights = lines, 0, False
+    def __init__(self, lines: Iterable[str], kind_of_numbers: str) -> None:
+        self._lines = lines
+        self._kind_of_numbers = kind_of_numbers
+        self.number = 0
+        self.weights: set[float] = set()
         self.names: list[str] = []
         self.date_patterns: dict[int, str] = {}
 
@@ -78,7 +81,7 @@ class _Lines:
                     self.date_patterns[len(self.names)] = dated[1]
                 self.names.append(re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] in "'\"" else name)
                 check_size(columns=len(self.names))
-                kind = re.sub(r"(?i)^(integer|real|numeric)\b.*", "numeric", kind)
+                kind = re.sub(r"(?i)^(integer|real|numeric)\b.*", self._kind_of_numbers, kind)
                 kind = re.sub(r"(?i)^(date|string)\b.*", "string", kind)
                 yield f"@attribute a{len(self.names)} {kind}"
             elif re.match(r"(?i)\s*@relation\b", line):
@@ -87,10 +90,12 @@ class _Lines:
                 yield self._row(line.strip())
 
     def _row(self, line: str) -> str:
-        if line.startswith(("%", "@")):
+        if not line or line.startswith(("%", "@")):
             return line
-        if line.endswith("}") and (weight := _WEIGHT.search(line)):
-            line, self.has_weights = line[: weight.start()], True
+        weight = _WEIGHT.search(line) if line.endswith("}") else None
+        self.weights.add(float(weight[1]) if weight else 1)
+        if weight:
+            line = line[: weight.start()]
         if line.startswith("{") or (
             line.count(",") == len(self.names) - 1 and not re.search("['%]", line)
         ):

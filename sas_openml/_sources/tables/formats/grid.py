@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from sas_openml._sources.tables.limits import CHUNK_CELLS, check_size
 HEAD = 100
 """The header is looked for in this many rows."""
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
+_IN_WORDS = {2: "two", 3: "three", 4: "four", 5: "five"}
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.I)
 
 Row = Sequence[Any]
@@ -36,6 +37,8 @@ class RawTable:
     """What the columns that had no name are now called."""
     has_types: bool = True
     """Whether the format tells a gap from any text."""
+    has_weights: bool = False
+    """Whether the file gives some rows more weight than others."""
 
     def columns(self, wanted: Sequence[str]) -> pd.DataFrame:
         """An index labels the rows, and is data only where it is asked for by name."""
@@ -96,6 +99,11 @@ def find_header(lines: Iterable[Line], keys: Sequence[str]) -> Header:
             f"it seems to have no header: line {number} looks like the rows below it. "
             "Put a line of column names on top, with a letter in the target's name."
         )
+    if (n_lines := _header_lines(rows, start)) > 1:
+        raise InputError(
+            f"its header has {_IN_WORDS[n_lines]} lines. Join them into one line that gives each "
+            "column a name of its own, and delete the others."
+        )
     if len(below) > 2 and _are_units(*below):
         raise InputError(f"line {head[start + 1][0]} seems to hold units, not data. Remove it.")
     if all(map(_NUMBER.fullmatch, keys)):
@@ -118,6 +126,37 @@ def _header_row(rows: list[list[str]], keys: Sequence[str]) -> int:
         return words, at in naming, words == span(rows[at])
 
     return max(sorted([*naming, first_full]), key=claim)
+
+
+def _header_lines(rows: list[list[str]], start: int) -> int:
+    """Count a header's lines. In one of several, a name spans columns, and so repeats or lacks."""
+    names = rows[start]
+    below = [row for row in rows[start + 1 :] if len(row) == len(names)]
+    deepest = max(_IN_WORDS) - 1
+    data = below[min(deepest, len(below) // 2) :]
+    numeric = [
+        at
+        for at in range(len(names))
+        if 2 * sum(bool(_NUMBER.fullmatch(row[at])) for row in data) > len(data)
+    ]
+    if not any(not names[at] or names.count(names[at]) > 1 for at in numeric):
+        return 1
+
+    def names_numbers(row: list[str]) -> bool:
+        # A word such as `timeout` may stand for a number, but then it does so further down too.
+        is_data = any(
+            _NUMBER.fullmatch(row[at])
+            or loosely(row[at]) in GAP_WORDS
+            or (row[at] and any(row[at] == other[at] for other in data))
+            for at in numeric
+        )
+        return not is_data and any(_is_word(row[at]) for at in numeric)
+
+    n_below = len(list(takewhile(names_numbers, below[:deepest])))
+    if not n_below:
+        return 1
+    n_above = len(list(takewhile(lambda row: span(row) == span(names), reversed(rows[:start]))))
+    return min(n_above + 1 + n_below, max(_IN_WORDS))
 
 
 def _is_data(names: list[str], below: list[list[str]], keys: Sequence[str]) -> bool:
@@ -164,10 +203,15 @@ def tidied(table: RawTable) -> RawTable:
     if frame.empty:
         raise InputError("it has a header but no data rows.")
     first = next(column for _, column in frame.items() if not _is_blank(column.tail(1)).all())
-    if loosely(label := first.iloc[-1]).rstrip(":") in _TOTALS and (first == label).sum() == 1:
+    label = first.iloc[-1]
+    if is_totals_label(label) and (first == label).sum() == 1:
         frame = frame.iloc[:-1]
         notes += (f"The last row was left out, because it is labelled {label!r}.",)
     return replace(table, frame=frame.reset_index(drop=True), notes=notes)
+
+
+def is_totals_label(cell: object) -> bool:
+    return isinstance(cell, str) and loosely(cell).rstrip(":") in _TOTALS
 
 
 def in_chunks(rows: Iterator[Row], width: int, dtype: Any) -> Iterator[pd.DataFrame]:

@@ -1,0 +1,147 @@
+"""Stop where a table with a target can be read in two ways that could name different winners.
+
+Each question gives the flag for each reading. An OpenML task is never asked one, since its folds
+and features are declared, and the estimators only warn.
+"""
+
+import warnings
+from collections.abc import Collection, Mapping
+from shlex import quote
+
+import numpy as np
+import pandas as pd
+
+from sas_openml._core.errors import InputError
+from sas_openml._sources.tables.columns import ColumnTypes
+from sas_openml._sources.tables.evidence import Target
+from sas_openml._sources.tables.gaps import ask_about_codes, feature_gap_code
+from sas_openml._sources.tables.ids import Reading, names_units, reading_of
+from sas_openml._sources.tables.kinds import FEW_LABELS, Labels, Numbers
+
+_MANY_NUMBERS = 20
+_FEW_FORMS = 3
+_NUMERAL = r"[-+]?\d[\d.,:' ]*"
+
+
+def ask_about_features(
+    types: ColumnTypes, features: pd.DataFrame, target: Target, settled: Collection[str]
+) -> None:
+    """`settled` are the columns that the user has called features."""
+    if codes := gap_codes(types, features):
+        raise InputError(ask_about_codes(codes))
+    if names := _unclear_ids(types, features, target, settled):
+        flag = quote(names[0])
+        raise InputError(
+            f"column {names[0]!r} has another whole number in nearly every row, and the target "
+            f"goes with it. If it only numbers the rows, it gives the target away: pass --drop "
+            f"{flag}. If it is their time, pass --time {flag}. If it measures something, pass "
+            f"--feature {flag}."
+        )
+
+
+def gap_codes(types: ColumnTypes, features: pd.DataFrame) -> Mapping[str, str]:
+    """Return the code, such as -999, of each column whose numbers the user has not vouched for."""
+    names = (one.name for one in types.kept if isinstance(one, Numbers) and "" not in one.missing)
+    found = {name: feature_gap_code(features[name].to_numpy()) for name in names}
+    return {name: code for name, code in found.items() if code}
+
+
+def ask_about_mixed(name: str, cells: pd.Series) -> None:
+    """Many numbers beside a few words, or in two units, would lose their order as labels."""
+    distinct = cells.dropna().drop_duplicates()
+    is_number = distinct.str.match(rf"[<>~$€£ ]*{_NUMERAL}")
+    words = distinct[~is_number]
+    forms = distinct[is_number].str.replace(_NUMERAL, "0", regex=True)
+    if is_number.sum() <= _MANY_NUMBERS or len(words) > FEW_LABELS or forms.nunique() > _FEW_FORMS:
+        return
+    if forms.str.count("0").max() > 1 or (forms.nunique() == 1 and words.empty):
+        return  # codes, such as 1998 Q1
+    flag = quote(name)
+    if forms.nunique() > 1:
+        examples = distinct[is_number][~forms.duplicated()]
+        fix = "If they are quantities, write them as plain numbers in one unit."
+    else:
+        examples = pd.concat([distinct[is_number][:1], words])
+        gaps = " ".join(f"--missing {quote(f'{name}={word}')}" for word in words)
+        fix = f"If the words stand for gaps, pass {gaps}."
+    raise InputError(
+        f"column {name!r} mixes numbers and text ({', '.join(repr(e[:20]) for e in examples)}). "
+        f"{fix} If they are labels, pass --categorical {flag}, or else --drop {flag}."
+    )
+
+
+def ask_about_units(
+    types: ColumnTypes, features: pd.DataFrame, target: Target, settled: Collection[str]
+) -> None:
+    """With a patient's rows on both sides of a split, the error on new patients stays hidden."""
+    if name := _unit_column(types, features, target, settled):
+        flag = quote(name)
+        is_number = features[name].dtype != "category"
+        raise InputError(
+            f"column {name!r} looks like an id with several rows for each of its "
+            f"{features[name].nunique():,} values, and those rows have like targets. If new rows "
+            f"will have new values, pass --group {flag}. If they will have these, pass "
+            f"--categorical {flag}."
+            + (f" If it measures something, pass --feature {flag}." if is_number else "")
+        )
+
+
+def ask_about_few_values(name: str, features: pd.DataFrame, target: Target) -> None:
+    """A few whole numbers are a quantity, unless the features contradict their order."""
+    known = target.values[np.isfinite(target.values)]
+    if len(pd.unique(known[:1000])) > FEW_LABELS:
+        return
+    values = np.unique(known)
+    if len(values) <= FEW_LABELS and not (values % 1).any() and target.is_out_of_order(features):
+        raise InputError(
+            f"the target {name!r} has {len(values)} whole values, and their rows do not lie in "
+            "that order. If they are codes for classes, pass --loss log_loss. If they measure "
+            "something, pass --loss absolute."
+        )
+
+
+def warn_of_ids(
+    frame: pd.DataFrame,
+    types: ColumnTypes,
+    features: pd.DataFrame,
+    target: Target,
+    *,
+    grouped: bool,
+) -> None:
+    """Tell an estimator's user the same doubts. The columns stay features, as they were passed."""
+    if not types.is_named:
+        return
+    doubts = [
+        f"Column {name!r} has another whole number in nearly every row, and y goes with it. If it "
+        "only numbers the rows, leave it out. A name such as x1 says that it measures something."
+        for name in _unclear_ids(types, features, target, ())
+    ]
+    declared = list(map(str, frame.select_dtypes("category")))
+    if not grouped and (name := _unit_column(types, features, target, declared)):
+        doubts.append(
+            f"Column {name!r} looks like an id whose rows have like targets. If new rows will have "
+            "new values, pass it as `groups` instead. If not, give it the dtype 'category'."
+        )
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=5)
+
+
+def _unclear_ids(
+    types: ColumnTypes, features: pd.DataFrame, target: Target, settled: Collection[str]
+) -> list[str]:
+    if len(types.names) < 2:  # the only column is what the user means to learn from
+        return []
+    names = (one.name for one in types.kept if isinstance(one, Numbers) and not one.unit)
+    return [
+        name
+        for name in names
+        if name not in settled
+        and reading_of(name, features[name].to_numpy(), target) is Reading.UNCLEAR
+    ]
+
+
+def _unit_column(
+    types: ColumnTypes, features: pd.DataFrame, target: Target, settled: Collection[str]
+) -> str | None:
+    names = (one.name for one in types.kept if isinstance(one, Numbers | Labels))
+    return next((n for n in names if n not in settled and names_units(n, features, target)), None)

@@ -1,0 +1,106 @@
+"""Recognise rows at the end of a file of new rows that only sum up the others."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sas_openml._core.arrays import Floats
+from sas_openml._core.errors import InputError
+from sas_openml._sources.tables.columns import ColumnTypes
+from sas_openml._sources.tables.formats.grid import is_totals_label
+from sas_openml._sources.tables.kinds import Numbers
+
+_TAIL = 3
+"""A total may have a mean below it, so this many rows are looked at."""
+_MANY_ROWS = 10
+"""Below this many rows, a single number may be the sum of the others by chance."""
+
+
+@dataclass(frozen=True)
+class _Sums:
+    """For each numeric feature, the sum, the count and the largest of its values."""
+
+    total: Any = 0.0
+    count: Any = 0
+    largest: Any = -np.inf
+
+    def plus(self, numbers: Floats) -> "_Sums":
+        return _Sums(
+            self.total + np.nansum(numbers, axis=0),
+            self.count + np.isfinite(numbers).sum(axis=0),
+            np.fmax(self.largest, np.fmax.reduce(numbers, axis=0, initial=-np.inf)),
+        )
+
+
+class Totals:
+    """Keeps the sums of the rows that have gone by. A name is no proof, as Total is a firm too."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self._above = _Sums()
+
+    def add(self, features: pd.DataFrame, types: ColumnTypes) -> None:
+        self._above = self._above.plus(_numbers(features, types))
+
+    def without_last(self, frame: pd.DataFrame, types: ColumnTypes, first_row: int) -> pd.DataFrame:
+        """Return a file's last chunk, up to the first of the rows that sum up those above."""
+        filled = np.flatnonzero(frame.replace("", None).notna().any(axis="columns"))
+        tail = filled[-_TAIL:]
+        if not len(tail):
+            return frame
+        numeric = [
+            (column, at)
+            for column, at in zip(types.kept, types.positions(frame), strict=True)
+            if isinstance(column, Numbers)
+        ]
+        head = types.apply(frame.iloc[: tail[0]], first_row)
+        above = self._above.plus(_numbers(head, types))
+        summaries = []
+        for row in tail:
+            cells = frame.iloc[[row]]
+            numbers = np.array([_number(column, cells.iloc[:, at]) for column, at in numeric])
+            if _sums_up(cells, numbers, above, types):
+                summaries.append(row)
+            else:
+                summaries = []
+                above = above.plus(numbers[None])
+        if not summaries:
+            return frame
+        self.notes += (
+            f"Data row {first_row + row:,} sums up the rows above it, so it got no answer."
+            for row in summaries
+        )
+        return frame.iloc[: summaries[0]]
+
+
+def _sums_up(cells: pd.DataFrame, numbers: Floats, above: _Sums, types: ColumnTypes) -> bool:
+    is_filled = ~np.isnan(numbers)
+    is_larger = (numbers > above.largest) & (above.count > 1)
+    is_sum = is_larger & np.isclose(numbers, above.total, rtol=1e-4)
+    is_label = np.array([is_totals_label(cell) for cell in cells.iloc[0]])
+    if not is_label.any():
+        is_proof = is_sum.sum() > 1 or (is_sum & (above.count >= _MANY_ROWS)).any()
+        return bool(is_proof and 2 * is_sum.sum() >= is_filled.sum())
+    if not is_filled.any():
+        is_empty = cells.iloc[0].replace("", None).isna().to_numpy()
+        is_feature = np.isin(np.arange(len(is_label)), types.positions(cells))
+        return bool(len(is_label) > 1 and (is_empty | is_label)[is_feature].all())
+    # A mean is shown rounded, and a total may still count rows that were since deleted.
+    mean = above.total / np.maximum(above.count, 1)
+    is_mean = np.isclose(numbers, mean, rtol=0.01, atol=0.05) & (above.count > 1)
+    return bool(is_sum.any() or (is_larger | is_mean)[is_filled].all())
+
+
+def _numbers(features: pd.DataFrame, types: ColumnTypes) -> Floats:
+    names = [column.name for column in types.kept if isinstance(column, Numbers)]
+    return np.asarray(features[names], dtype=np.float64)
+
+
+def _number(column: Numbers, cell: pd.Series) -> float:
+    """The row's label may stand in a column of numbers."""
+    try:
+        return float(column.read(cell)[0])
+    except InputError:
+        return np.nan
