@@ -1,14 +1,20 @@
-"""What evaluation tools write. In each, `a` is right on the even questions and `b` on all."""
+"""Whole runs on evaluation tools' logs, and logs that the tools write only rarely.
+
+In the made-up ones, `a` is right on the even questions and `b` on all.
+"""
 
 import json
 import zipfile
 import zlib
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
 from sas_openml import InputError
+from sas_openml._sources.logs.tools import files, is_from_tool, read_tool
 
+MISREAD = Path(__file__).parents[2] / "misread"
 N = 40
 DATE = "2026-01-02T03-04-05.678901"
 
@@ -77,7 +83,7 @@ def inspect_samples(model):
                 "epoch": epoch,
                 "input": [{"role": "user", "content": "attachment://1"}] if n % 3 else question(n),
                 "attachments": {"1": question(n)},
-                "scores": {"match": {"value": "I" if fails else grade}},
+                "scores": {"match": {"value": grade}} if not fails else {},
                 "error": {"message": "timed out"} if fails else None,
                 "model_usage": {model: {"total_cost": 0.25}, "judge": {"total_cost": 9}},
             }
@@ -101,7 +107,8 @@ def test_inspect(tmp_path, means, write):
         for one in inspect_samples("b"):
             name = f"samples/{one['id']}_epoch_{one['epoch']}.json"
             write(archive, name, json.dumps(one).encode())
-    assert means() == {"a": 0.625, "b": 1}
+    assert means() == {"a": 0.625, "b": 1 - 0.5 / N}
+    assert means(failures="skip") == {"a": 0.625, "b": 1}
     assert means(column="price") == {"a": 0.25, "b": 0.25}
     (folder / "b.eval").write_text("cut short")
     with pytest.raises(InputError, match=r"b\.eval cannot be read"):
@@ -127,4 +134,163 @@ def test_promptfoo(tmp_path, means):
         row |= {"score": 0, "error": "API error: 500", "gradingResult": None}
     found = {"prompts": [{"raw": "{{ask}}"}], "results": rows, "stats": {}}
     (tmp_path / "output.json").write_text(json.dumps({"results": found}))
-    assert means("output.json") == {"echo with a": 0.5, "echo with b": 1}
+    assert means("output.json") == {"echo with a": 0.5, "echo with b": 1 - 2 / N}
+    assert means("output.json", failures="skip") == {"echo with a": 0.5, "echo with b": 1}
+
+
+@pytest.mark.parametrize(
+    ("folder", "column", "expected"),
+    [
+        ("last_word", "cost", {"lab/good": 0.926, "lab/poor": 4.098}),
+        ("filters_old", "score", {"lab/terse": 0.6, "lab/chatty": 0.2}),
+        (
+            "checkpoints",
+            "score",
+            {
+                "lab/base (revision=step1000)": 0.2,
+                "lab/base (revision=step90000)": 0.9,
+                "lab/other": 0.7,
+            },
+        ),
+    ],
+)
+def test_harness_logs_that_were_misread(means, folder, column, expected):
+    assert means(MISREAD / folder, column) == pytest.approx(expected, abs=0.001)
+
+
+def test_reasoning_efforts_can_be_picked_by_name(means):
+    low = "acme/thinker (reasoning_effort=low)"
+    high = "acme/thinker (reasoning_effort=high)"
+    assert means(MISREAD / "efforts") == {low: 0.3, high: 0.9, "acme/plain": 0.7}
+    prices = means(MISREAD / "efforts", "price", portfolio=f"{low},{high}")
+    assert prices == {low: 0.001, high: 0.009}
+
+
+def test_an_old_log_has_its_second_filter_too():
+    frame = read_tool(MISREAD / "filters_old", {"score": "flexible-extract"}).frame
+    found = frame.groupby("algorithm")["score"].mean().to_dict()
+    assert found == {"lab/terse": 0.65, "lab/chatty": 0.85}
+
+
+def write_inspect(folder, name, model="m", task="quiz", scorer="match", ids=(1,), **about):
+    samples = [{"id": n, "input": question(n), "scores": {scorer: {"value": "C"}}} for n in ids]
+    log = {"eval": {"task": task, "model": model, **about}, "samples": samples}
+    (folder / f"{name}.json").write_text(json.dumps(log))
+
+
+def algorithms(folder):
+    return set(read_tool(folder, {}).frame["algorithm"])
+
+
+def test_settings_that_differ_only_between_tasks_or_their_parts_split_nothing(tmp_path):
+    for effort in ("low", "high"):
+        for task, tokens in (("quiz", 10), ("essay", 900)):
+            config = {"reasoning_effort": effort, "max_tokens": tokens}
+            write_inspect(tmp_path, effort + task, task=task, model_generate_config=config)
+    write_inspect(tmp_path, "maths", "n", ids=[1], task_args={"subject": "maths"})
+    write_inspect(tmp_path, "law", "n", ids=[2], task_args={"subject": "law"})
+    assert algorithms(tmp_path) == {"m (reasoning_effort=low)", "m (reasoning_effort=high)", "n"}
+
+
+@pytest.mark.parametrize(
+    "about",
+    [
+        lambda secret: {"model_args": {"unheard_of": secret}},
+        lambda secret: {"model_args": {"client": {"headers": [f"X-Key: {secret}"]}}},
+        lambda secret: {"model_base_url": f"https://user:{secret}@example.org"},
+        lambda secret: {"model": f"https://user:{secret}@example.org/v1"},
+        lambda secret: {"model": f"webhook:https://example.org/?user=a@b&key={secret}"},
+        lambda secret: {"model": f"exec:python ask.py --key {secret}"},
+    ],
+)
+def test_no_secret_gets_into_a_name(tmp_path, about):
+    write_inspect(tmp_path, "first", **about("hunter1"))
+    write_inspect(tmp_path, "second", **about("hunter2"))
+    table = read_tool(tmp_path, {})
+    names = set(table.frame["algorithm"])
+    assert len(names) == 2
+    assert "hunter" not in str((names, table.notes))
+    assert table.notes[0].endswith("is the run of first.json.")
+
+
+def test_many_settings_make_a_short_name(tmp_path):
+    for last in (1, 2):
+        biases = dict.fromkeys("abcdefgh", 1) | {"z": last}
+        write_inspect(tmp_path, f"biased{last}", model_args=biases)
+    write_inspect(tmp_path, "plain")
+    names = sorted(algorithms(tmp_path))
+    assert [name.partition("#")[0] for name in names] == ["m", *["m (a=1 b=1 c=1 others="] * 2]
+
+
+def test_runs_with_different_scorers_are_not_compared(tmp_path):
+    write_inspect(tmp_path, "a", "a", scorer="strict")
+    write_inspect(tmp_path, "b", "b", scorer="lenient")
+    with pytest.raises(InputError, match=r"'strict/mean' in a\.json, and by 'lenient/mean' in b"):
+        read_tool(tmp_path, {})
+
+
+def test_a_model_whose_every_call_failed_is_kept(tmp_path):
+    write_inspect(tmp_path, "a", "a")
+    sample = {"id": 1, "input": question(1), "error": {"message": "refused"}}
+    log = {"eval": {"task": "quiz", "model": "b"}, "samples": [sample]}
+    (tmp_path / "b.json").write_text(json.dumps(log))
+    frame = read_tool(tmp_path, {}).frame
+    assert frame.dropna(subset="error")["algorithm"].tolist() == ["b"]
+    assert frame["instance"].nunique() == 1
+
+
+def test_a_chat_sent_as_json_loses_its_examples(tmp_path):
+    turns = [("system", "Add."), ("user", "1 + 1"), ("assistant", "2"), ("user", "2 + 2")]
+    chat = json.dumps([{"role": role, "content": text} for role, text in turns])
+    line = {"doc_id": 0, "doc": {}, "arguments": {"gen_args_0": {"arg_0": [chat]}}}
+    line |= {"metrics": ["acc"], "acc": 1}
+    about = {"model_name": "ab12cd34", "config": {"model": "dummy", "model_args": {}}}
+    about |= {"n-shot": {"quiz": 1}, "fewshot_as_multiturn": True}
+    (tmp_path / f"samples_quiz_{DATE}.jsonl").write_text(json.dumps(line))
+    (tmp_path / f"results_{DATE}.json").write_text(json.dumps(about))
+    frame = read_tool(tmp_path, {}).frame
+    assert frame[["algorithm", "prompt"]].to_numpy().tolist() == [["dummy", "Add.\n2 + 2"]]
+
+
+@pytest.mark.parametrize("line", ['{"prompt": "Hi", "provider": "a"}', "[1]", "{", "", "[" * 9999])
+def test_other_json_lines_are_no_tools(tmp_path, line):
+    (tmp_path / "log.jsonl").write_text(line)
+    assert not is_from_tool(tmp_path / "log.jsonl")
+
+
+@pytest.mark.parametrize("name", ["deep.json", "deep.eval", f"samples_deep_{DATE}.jsonl"])
+def test_deep_json_is_refused(tmp_path, name):
+    deep = "[" * 100_000 + "]" * 100_000
+    (tmp_path / f"results_{DATE}.json").write_text('{"model_name": "a"}')
+    (tmp_path / name).write_text(deep)
+    if name.endswith(".eval"):
+        with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            archive.writestr("header.json", deep)
+    with pytest.raises(InputError, match=f"{name} is nested too deeply"):
+        read_tool(tmp_path, {})
+
+
+@pytest.mark.parametrize("write", [zipfile.ZipFile.writestr, write_zstd])
+@pytest.mark.parametrize(
+    ("sizes", "message"),
+    [
+        ([3_000_000_000], "header.json has more than the limit of 250,000,000 bytes"),
+        ([200_000_000] * 9, "unpacks to more than 250,000,000 bytes"),
+        ([10], "cannot be read"),  # It holds more than it says.
+    ],
+)
+def test_an_archive_is_held_to_its_stated_size(tmp_path, write, sizes, message):
+    with zipfile.ZipFile(tmp_path / "big.eval", "w", zipfile.ZIP_DEFLATED) as archive:
+        for at, size in enumerate(sizes):
+            name = f"samples/{at}.json" if at else "header.json"
+            write(archive, name, b'{"eval": {"task": "quiz", "model": "a"}}')
+            archive.getinfo(name).file_size = size
+    with pytest.raises(InputError, match=message):
+        read_tool(tmp_path, {})
+
+
+def test_an_archive_of_countless_empty_lists_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "lists.eval", "w") as archive:
+        write_zstd(archive, "header.json", b"[" + b"[]," * (files.MAX_RECORD_VALUES // 2) + b"1]")
+    with pytest.raises(InputError, match="limit of 10,000,000 values"):
+        read_tool(tmp_path, {})
