@@ -12,7 +12,7 @@ from sas_openml._analysis.comparable import differences
 from sas_openml._analysis.ranking import RANKED, Ranking, rankings_of
 from sas_openml._analysis.scores import score_table
 from sas_openml._analysis.study import Study, read_study
-from sas_openml._analysis.verdict import recommended, verdict
+from sas_openml._analysis.verdict import recommended, segment_of, verdict, without_segment
 from sas_openml._analysis.wording import count, listing
 from sas_openml._core.identical import MEMORISING
 from sas_openml._core.kinds import Status
@@ -66,7 +66,8 @@ class Findings:
         """For measured costs, one row per dataset and selector, and for mixing at random.
 
         With prices: `aiq`, and the share of money saved (`saving`) at the score of the `best`
-        algorithm on the test rows. With two algorithms: `apgr`, `cpt_50` and `cpt_80`.
+        algorithm on the test rows. With two algorithms: `apgr`, `cpt_50` and `cpt_80`. `saving_p`
+        and `apgr_p` test them against shuffled prompts. A saving that fails its test is left out.
         """
         return self._of_all("routing")
 
@@ -75,23 +76,18 @@ class Findings:
 
         `from_parent` writes the command for the folder that holds the run, with no other path.
         """
-        found = []
+        found: list[tuple[str, str]] = []
         for ranking in self.rankings:
             method = recommended(ranking)
-            runs = [
-                (dataset.name, part.run)
-                for dataset in ranking.datasets
-                for part in dataset.sources
-                if method in part.methods and part.run.manifest.datasets[dataset.name].can_be_fitted
-            ]
-            for name, run in runs[:1]:
-                folder = run.directory.resolve().name if from_parent else str(run.directory)
-                words = ["sas-openml", "fit", f"./{folder}" if folder[0] == "-" else folder]
-                flags = {"--dataset": name} if len(run.manifest.datasets) > 1 else {}
-                for flag, text in (flags | {"--method": str(method), "--to": "model"}).items():
-                    words += [f"{flag}={text}"] if text[0] == "-" else [flag, text]
-                where = f" on {name}, for example" if runs[1:] else ""
-                found.append((f"Deploy {method}. To fit it{where}:", shlex.join(words)))
+            if method is None:
+                continue
+            advice = {method: f"Deploy {method}"}
+            if ranking.question.needs_segment(method):
+                advice[method] += f", which needs each new row's {segment_of(ranking)}"
+            if other := without_segment(ranking):
+                advice[other] = f"Without that, deploy {other}"
+            for label, sentence in advice.items():
+                found += _how_to_fit(ranking, label, sentence, from_parent)
         return found
 
     def _of_all(self, name: str) -> pd.DataFrame:
@@ -123,6 +119,28 @@ def findings_of(
     waiting = f"There is no answer yet: no dataset has a score for {needed}."
     headline, *rest = verdict(rankings) if rankings else [waiting]
     return Findings(headline, rest, list(_notes(study, rankings)), scores, study, rankings)
+
+
+def _how_to_fit(
+    ranking: Ranking, method: str, advice: str, from_parent: bool
+) -> Iterator[tuple[str, str]]:
+    """Yield the advice with its command, if the method can be fitted on any dataset."""
+    runs = [
+        (dataset.name, part.run)
+        for dataset in ranking.datasets
+        for part in dataset.sources
+        if method in part.methods and part.run.manifest.datasets[dataset.name].can_be_fitted
+    ]
+    if not runs:
+        return
+    name, run = runs[0]
+    folder = run.directory.resolve().name if from_parent else str(run.directory)
+    words = ["sas-openml", "fit", f"./{folder}" if folder[0] == "-" else folder]
+    flags = {"--dataset": name} if len(run.manifest.datasets) > 1 else {}
+    for flag, text in (flags | {"--method": method, "--to": "model"}).items():
+        words += [f"{flag}={text}"] if text[0] == "-" else [flag, text]
+    where = f" on {name}, for example" if runs[1:] else ""
+    yield f"{advice}. To fit it{where}:", shlex.join(words)
 
 
 def _notes(study: Study, rankings: list[Ranking]) -> Iterator[str]:

@@ -79,7 +79,7 @@ def frontier_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Front
         # A point of a curve keeps no rows: its method's stand in, moved to that point's mean.
         learners = learners + (corners[name]["cost"].to_numpy() - learners.mean(axis=0))
         for place, (method, price) in enumerate(points.loc[tested, "price"].items()):
-            shares = [np.interp(price, prices, share) for share in np.eye(len(prices))]
+            shares = shares_at(price, prices)
             p_values[place] = test.gain(costs[method].to_numpy(), learners @ shares).p_value
     points = points.assign(
         on_front=_on_front(*points[_POINT].to_numpy().T),
@@ -109,6 +109,11 @@ def hull_corners(price: Floats, gain: Floats) -> Ints:
         slopes = np.diff(gain[front]) / widths
         front = front[isotonic_regression(slopes, weights=widths, increasing=False).blocks]
     return front
+
+
+def shares_at(price: float, corner_prices: Floats) -> Floats:
+    """Return the share of the rows that each corner of a hull gets, for this mean price."""
+    return np.array([np.interp(price, corner_prices, own) for own in np.eye(len(corner_prices))])
 
 
 def _best_mixes(hulls: list[Floats]) -> tuple[Floats, Floats]:

@@ -32,6 +32,9 @@ class Question:
     def baseline_name(self) -> str:
         return f"the single best {self.noun}" if self.baseline == SINGLE_BEST else self.baseline
 
+    def needs_segment(self, label: str) -> bool:
+        return label in self.methods and self.methods[label].needs_segment
+
     @property
     def own(self) -> list[str]:
         """The methods that a user brought, by import path or as a plugin."""

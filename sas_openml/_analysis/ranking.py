@@ -79,7 +79,10 @@ class Ranking:
         for kind, comparison in self.comparisons.items():
             board.loc[board["group"] == kind, "mean_rank"] = comparison.ranks
         order = board.assign(group=board["group"].map(GROUPS.index), mean=-board["mean"])
-        return board.loc[order.sort_values(["group", "mean_rank", "mean", "method"]).index]
+        # Of two that tie, the one that needs to know less about a row is the better.
+        order["needs_more"] = order.index.map(self.question.needs_segment)
+        keys = ["group", "mean_rank", "mean", "needs_more", "method"]
+        return board.loc[order.sort_values(keys).index]
 
     @cached_property
     def comparisons(self) -> dict[Kind, Comparison]:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from sas_openml._analysis.price import Currency, curves_of, hull_corners
+from sas_openml._analysis.blind import BlindTest
+from sas_openml._analysis.comparison import ALPHA, holm
+from sas_openml._analysis.price import Currency, curves_of, hull_corners, shares_at
 from sas_openml._analysis.question import CONSTANT
 from sas_openml._analysis.study import DatasetRuns, Study
 from sas_openml._core.arrays import Floats
@@ -15,6 +17,7 @@ from sas_openml._core.scores import saving
 
 RANDOM_MIX = "random mix"
 _MEASURES = ["aiq", "saving", "price_at_best", "best", "best_price", "apgr", "cpt_50", "cpt_80"]
+_TESTS = ["saving_p", "apgr_p"]
 _SHARES = np.linspace(0, 1, 101)
 _Row = tuple[str, dict[str, object]]
 
@@ -26,7 +29,12 @@ def routing_table(study: Study, scores: pd.DataFrame) -> pd.DataFrame:
         if (dataset := study.datasets[name]).record.loss is None:
             for method, found in (*_against_price(study, dataset, own), *_of_two(dataset, own)):
                 rows.setdefault((name, method), {"dataset": name, "method": method}).update(found)
-    table = pd.DataFrame(rows.values(), columns=["method", "dataset", *_MEASURES])
+    table = pd.DataFrame(rows.values(), columns=["method", "dataset", *_MEASURES, *_TESTS])
+    for test in _TESTS:
+        table[test] = table[test].astype(float).groupby(table["dataset"]).transform(holm)
+    # The curve is read in hindsight, so luck alone often reaches the best score for less.
+    is_luck = (table["saving"] > 0) & (table["saving_p"] >= ALPHA)
+    table.loc[is_luck, ["saving", "price_at_best"]] = np.nan
     return table.set_index("method")
 
 
@@ -39,9 +47,11 @@ def _against_price(study: Study, dataset: DatasetRuns, scores: pd.DataFrame) -> 
     )
     highest = max(points["price"].max() for points in curves.values())
     best = singles.sort_values(["cost", "price"]).iloc[0]
+    test = BlindTest(dataset)
     for method, points in curves.items():
-        price, score = points["price"].to_numpy(), -points["cost"].to_numpy()
-        price, score = price[corners := hull_corners(price, score)], score[corners]
+        hull = points.iloc[hull_corners(points["price"].to_numpy(), -points["cost"].to_numpy())]
+        price = hull["price"].to_numpy()
+        score = -hull["cost"].to_numpy()
         needed = _first_reaching(price, score, -best["cost"])
         area = np.trapezoid([*score, score[-1]], [*price, highest])
         found = {"price_at_best": needed, "best": best["method"], "best_price": best["price"]}
@@ -49,7 +59,21 @@ def _against_price(study: Study, dataset: DatasetRuns, scores: pd.DataFrame) -> 
             found["saving"] = 1 - needed / best["price"]
         if highest > 0 and dataset.record.maximize:
             found["aiq"] = area / highest
+        if method != RANDOM_MIX:
+            found["saving_p"] = 1.0
+        if method != RANDOM_MIX and needed < best["price"]:
+            shares = shares_at(needed, price)
+            weights = _weights_of(study, dataset.name, method)[hull["step"]]
+            mixed = {weight: share for weight, share in zip(weights, shares, strict=True) if share}
+            found["saving_p"] = test.at_price(method, mixed, -score @ shares, needed, singles)
         yield method, found
+
+
+def _weights_of(study: Study, dataset: str, method: str) -> Floats:
+    """Return the price weight at each step of a selector's curve, which all folds share."""
+    curves = study.price_curves
+    is_own = (curves["dataset"] == dataset) & (curves["method"] == method)
+    return np.unique(curves.loc[is_own, "weight"])
 
 
 def _of_two(dataset: DatasetRuns, scores: pd.DataFrame) -> Iterator[_Row]:
@@ -65,8 +89,10 @@ def _of_two(dataset: DatasetRuns, scores: pd.DataFrame) -> Iterator[_Row]:
         if curve[-1] > 0:
             recovered = curve / curve[-1]
             found = {f"cpt_{x}": _first_reaching(_SHARES, recovered, x / 100) for x in (50, 80)}
-            apgr = np.trapezoid(recovered[::10], _SHARES[::10])
-            yield method, {"apgr": apgr, "best": strong, **found}
+            found["apgr"] = float(np.trapezoid(recovered[::10], _SHARES[::10]))
+            if method != RANDOM_MIX:
+                found["apgr_p"] = BlindTest(dataset).in_order(method, strong)
+            yield method, {"best": strong, **found}
 
 
 def _gained(dataset: DatasetRuns, method: str, strong: str) -> Floats:

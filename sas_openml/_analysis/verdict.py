@@ -39,6 +39,39 @@ def recommended(ranking: Ranking) -> str | None:
     return next(iter(candidates), None if _budget(ranking) else ranking.question.baseline)
 
 
+def without_segment(ranking: Ranking) -> str | None:
+    """What to use where a new row's segment is unknown, if the recommended method needs it."""
+    best = recommended(ranking)
+    if best is None or not ranking.question.needs_segment(best):
+        return None
+    if not all(dataset.record.hides_segment for dataset in ranking.datasets):
+        return None  # every selector needs that column
+    others = (
+        name for name in _candidates(ranking).index if not ranking.question.needs_segment(name)
+    )
+    return next(others, None if _budget(ranking) else ranking.question.baseline)
+
+
+def segment_of(ranking: Ranking) -> str:
+    name = ranking.datasets[0].record.segment
+    return repr(name) if name else "segment"
+
+
+def _if_segment_is_known(ranking: Ranking) -> str:
+    """Return the end of the advice for a method that goes by segment, and else nothing."""
+    best = recommended(ranking)
+    if best is None or not ranking.question.needs_segment(best):
+        return ""
+    text = f", if you know each new row's {segment_of(ranking)}"
+    other = without_segment(ranking)
+    if other is None:
+        return text
+    if other == ranking.question.baseline:
+        return f"{text}, and otherwise {_baseline(ranking)}"
+    needed = ranking.datasets[0].record.input_name
+    return f"{text}, and otherwise {other}, which needs only the {needed}"
+
+
 def _budget(ranking: Ranking) -> float | None:
     return ranking.study.max_price if ranking.leaderboard["price"].notna().any() else None
 
@@ -81,9 +114,10 @@ def _result(ranking: Ranking) -> str:
 def _advice(ranking: Ranking) -> str:
     """The method with the largest sure gain, and the best such that runs only one learner."""
     board = _candidates(ranking)
+    if_known = _if_segment_is_known(ranking)
     if budget := _budget(ranking):
         advice = "no method has stayed" if board.empty else f"use {board.index[0]}, the best"
-        return f"{advice} within a price of {significant(budget, 3)} a row"
+        return f"{advice} within a price of {significant(budget, 3)} a row{if_known}"
     if board.empty:
         return f"use {_baseline(ranking)}, since no method has shown a sure gain over it"
     best, selectors = board.index[0], board.index[board["kind"] == Kind.SELECTOR]
@@ -92,7 +126,7 @@ def _advice(ranking: Ranking) -> str:
         return f"use {best} if you can run several learners for each row, and otherwise {single}"
     if best == SINGLE_BEST_ALL_ROWS:
         return f"use one learner fitted on all training rows ({best}), as no sure gain is larger"
-    return f"use {best}, which has the largest sure gain"
+    return f"use {best}, which has the largest sure gain{if_known}"
 
 
 def _doubt(ranking: Ranking) -> str | None:
@@ -148,8 +182,10 @@ def _routing(ranking: Ranking) -> str | None:
             f"{row['saving']:.0%} less money: {' a row in place of '.join(prices)}"
         )
     if pd.notna(row["best_price"]):
-        text = f"{start} saves no money at the {ranking.title} of {row['best']}"
+        text = f"{start} shows no sure saving at the {ranking.title} of {row['best']}"
         return None if _budget(ranking) else text
+    if not row["apgr_p"] < ALPHA:
+        return f"{start} is not surely better than chance at finding those that need {row['best']}"
     return (
         f"{start} gets half of the lead of {row['best']} by calling it on {row['cpt_50']:.0%} of "
         f"the rows, and has an APGR of {fixed(row['apgr'], 3)}, where chance has 0.5"

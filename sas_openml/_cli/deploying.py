@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from sas_openml._analysis.wording import listing
 from sas_openml._cli.settings import experiment_from
 from sas_openml._config.experiment import Experiment, explain
 from sas_openml._config.plugin_folders import importing_from
@@ -25,8 +26,16 @@ from sas_openml._estimator.folder import (
     write_model,
 )
 from sas_openml._estimator.from_run import dataset_in, recipe_of
+from sas_openml._estimator.model import Router
 from sas_openml._estimator.predicting import write_predictions
-from sas_openml._estimator.recipe import DEFAULT, DEFAULT_ROUTER, LOGS, PROTOCOL_KEYS, Recipe
+from sas_openml._estimator.recipe import (
+    DEFAULT,
+    DEFAULT_FOR_RUNTIMES,
+    DEFAULT_ROUTER,
+    LOGS,
+    PROTOCOL_KEYS,
+    Recipe,
+)
 from sas_openml._sources import Log, load, sampling_of, whole_log
 from sas_openml._store import RunFolder
 
@@ -56,7 +65,18 @@ def fit(arguments: Namespace) -> int:
     method, called = recipe.settings["selector"]["label"], ", ".join(model.called)
     rows = len(dataset.features)
     print(printable(f"{arguments.to}: {method}, fitted on {rows:,} rows, calls {called}."))
+    if recipe.is_router:
+        for line in _how_to_use(model.router):
+            print(printable(line))
     return 0
+
+
+def _how_to_use(router: Router) -> Iterator[str]:
+    names = [repr(column.name) for column in router.featurizer.types.kept]
+    yield f"For each new row, it needs {listing(names)}."
+    if router.schedule:
+        runs = (f"{name} for {seconds:.4g} s" for name, seconds in router.schedule)
+        yield f"Its schedule runs before any feature is computed: {', then '.join(runs)}."
 
 
 def predict(arguments: Namespace) -> int:
@@ -110,7 +130,9 @@ def _from_log(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Log]:
         names = ", ".join(log.algorithms)
         raise InputError(f"--portfolio picks among a log's or a cost table's algorithms: {names}.")
     notes += log.origin.notes
-    return Recipe.of_router(arguments.method or DEFAULT_ROUTER, experiment), log
+    method = arguments.method or (DEFAULT_FOR_RUNTIMES if log.cutoff else DEFAULT_ROUTER)
+    folders = experiment.module_folders
+    return Recipe.of_router(method, experiment.seed, experiment.presolve, folders), log
 
 
 def _from_run(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset | Log]:

@@ -11,7 +11,7 @@ _RENAMED = {"tasks": "task", "suites": "suite", "tables": "table", "search": "tu
 _WITHOUT_FLAG = {"control", "module_folders", "tuning", "slurm", "path", "frame", "name", "sha256"}
 _FOR_FIT = """tables log instances columns segment algorithms higher_is_better solved
 failures cutoff penalty costs aslib feature_costs max_price
-portfolio loss protocol inner_folds learner_rows clip max_rows seed"""
+portfolio loss protocol inner_folds learner_rows clip max_rows seed presolve"""
 _FOR_PREDICT = "decimal date_order missing quotes sheet encoding"
 _JOBS = "Workers. By default one for each core."
 

@@ -5,6 +5,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,13 @@ from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from sas_openml._core.arrays import Floats
-from sas_openml._core.pretrained import embed
+from sas_openml._core.errors import InputError
+from sas_openml._core.pretrained import embed, embeddings_id
 
+PROBE_TEXTS = ("What is 17 times 23?", "Please write the answer in a few words.\n(A) Yes\n(B) No")
+"""Made up. While they are encoded as they were when a model was fitted, it still works."""
+_ROUNDING = 1e-4
+"""By how much two processors may differ in a coordinate of an embedding of length 1."""
 _STYLE = ("lines", "first line", "word length", "digits", "capitals", "signs", "variety")
 _TOPICS, _LAYOUTS = 48, 16
 _FITTED_ROWS, _CHUNK_ROWS = 10_000, 2000
@@ -22,7 +28,9 @@ _FEWEST_HOLDERS = 5
 _PULL = 1.3
 """At this, training texts are as widely spread as new ones, on three logs of prompts."""
 _END = 500
-"""Of a long text, n-grams are taken from this many characters at each end."""
+"""Of a long text, n-grams are taken from this many characters at each end, or from more."""
+_MOST_HIDDEN = 0.1
+"""The share of texts that may differ from another only between their ends."""
 _SCRAMBLE, _BITS = np.uint64(0x9E3779B97F4A7C15), 24
 _TOKEN, _SIGN = re.compile(r"\w+|[^\w\s]"), re.compile(r"[^\w\s]")
 _CLASSES = np.arange(129, dtype=np.uint64)  # the last stands for all beyond ASCII
@@ -43,9 +51,12 @@ class TextFeatures:
     def __init__(self, texts: Sequence[str], encoder: str | None = None) -> None:
         sample = _sample(list(map(_tidy, texts)))
         self.layouts = _Ngrams(sample, _layout_ngrams, _LAYOUTS, most=2**12)
-        self.topics = (
-            _Embeddings(sample, encoder) if encoder else _Ngrams(sample, _ngrams, _TOPICS, 2**15)
-        )
+        self.topics: _Embeddings | _Ngrams
+        if encoder:
+            self.topics = _Embeddings(sample, encoder)
+        else:
+            ngrams = partial(_ngrams, end=_telling_end(sample))
+            self.topics = _Ngrams(sample, ngrams, _TOPICS, 2**15)
 
     def __call__(self, texts: Sequence[str], are_training: bool = False) -> Floats:
         """Return a row for each text, which does not depend on the others. No text is a gap.
@@ -66,7 +77,7 @@ class TextFeatures:
         """Return what a pretrained model took for these texts, whenever it encoded them."""
         if isinstance(self.topics, _Ngrams):
             return 0.0
-        return embed(list(map(_tidy, texts)), self.topics.encoder)[1]
+        return self.topics.embedded(list(map(_tidy, texts)))[1]
 
 
 class _Ngrams:
@@ -103,11 +114,29 @@ class _Embeddings:
     """A pretrained model's embeddings, on their first axes."""
 
     def __init__(self, texts: list[str], encoder: str) -> None:
-        self.encoder, self.axes = encoder, _axes(embed(texts, encoder)[0], _TOPICS)
+        self.encoder = encoder
+        self.is_whole = True
+        self.identity: str | None = embeddings_id(encoder)
+        self.probed: Floats | None = embed(list(PROBE_TEXTS), encoder)[0]
+        self.axes = _axes(embed(texts, encoder)[0], _TOPICS)
 
     def __call__(self, texts: list[str]) -> Floats:
-        vectors = embed(texts, self.encoder)[0].reshape(len(texts), len(self.axes))
+        vectors = self.embedded(texts)[0].reshape(len(texts), len(self.axes))
         return _unit_length(np.einsum("rc,ca->ra", vectors, self.axes))
+
+    def embedded(self, texts: list[str]) -> tuple[Floats, float]:
+        self._check_encoder()
+        return embed(texts, self.encoder, self.is_whole)
+
+    def _check_encoder(self) -> None:
+        """The axes mean nothing for another model. New files that embed alike are the same one."""
+        identity = embeddings_id(self.encoder)
+        if self.probed is None or identity == self.identity:
+            return
+        now = embed(list(PROBE_TEXTS), self.encoder)[0]
+        if now.shape != self.probed.shape or np.abs(now - self.probed).max() > _ROUNDING:
+            raise InputError(f"the encoder {self.encoder!r} has changed since the model was fitted")
+        self.identity = identity
 
 
 def _sample(texts: list[str]) -> list[str]:
@@ -136,8 +165,16 @@ def _tidy(text: str) -> str:
     return unicodedata.normalize("NFKC", text.replace("\r\n", "\n")).strip(" \t\r\n\0")
 
 
-def _ends(text: str) -> str:
-    return f"\2{text}\3" if len(text) <= 2 * _END else f"\2{text[:_END]}{text[-_END:]}\3"
+def _ends(text: str, end: int = _END) -> str:
+    return f"\2{text}\3" if len(text) <= 2 * end else f"\2{text[:end]}{text[-end:]}\3"
+
+
+def _telling_end(distinct: list[str]) -> int:
+    """Return how much of each end it takes to get past a template that surrounds the texts."""
+    end = _END
+    while len({_ends(text, end) for text in distinct}) < (1 - _MOST_HIDDEN) * len(distinct):
+        end *= 2
+    return end
 
 
 def _style(text: str) -> list[float]:
@@ -151,9 +188,9 @@ def _style(text: str) -> list[float]:
     ]
 
 
-def _ngrams(text: str) -> Any:
+def _ngrams(text: str, end: int = _END) -> Any:
     """One to four characters, and one or two words."""
-    text = _ends(text.lower())
+    text = _ends(text.lower(), end)
     words = [zlib.crc32(word.encode(errors="replace")) + 2**32 for word in _TOKEN.findall(text)]
     return np.append(_hashed(_code_points(text), 4), _hashed(np.array(words, np.uint64), 2))
 

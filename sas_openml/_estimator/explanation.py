@@ -44,7 +44,7 @@ class Explainer:
         for number, persona in enumerate(personas):
             known.loc[persona.members, "persona"] = number
         is_named = hasattr(selector, "neighbours") | (known["persona"] >= 0)
-        texts = [_described(number, one, featurizer) for number, one in enumerate(personas, 1)]
+        texts = described(selector, featurizer)
         return cls(selector, regions, unit, scale, texts, known[is_named])
 
     def columns(self, X: Floats, choices: Ints | None, labels: Any, classes: Any) -> dict[str, Any]:
@@ -104,6 +104,12 @@ class Explainer:
 
 def unpriced(method: Method) -> Method:
     return method.selector_ if isinstance(method, PricedSelector) else method
+
+
+def described(selector: Any, featurizer: Featurizer) -> list[str]:
+    """Return a sentence for each of the selector's personas."""
+    personas = getattr(selector, "personas_", [])
+    return [_described(number, one, featurizer) for number, one in enumerate(personas, 1)]
 
 
 def _described(number: int, persona: Any, featurizer: Featurizer) -> str:

@@ -1,10 +1,8 @@
 """A model's folder: its recipe, its fitted state and perhaps its training rows."""
 
-import io
 import json
 import pickle
 import warnings
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,18 +18,18 @@ from sas_openml._core.arrays import Floats
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError, describe
 from sas_openml._core.files import replacing_folder, sha256
-from sas_openml._estimator.explanation import unpriced
 from sas_openml._estimator.fitting import fit_model
-from sas_openml._estimator.migration import Unpickler, migrate_settings
+from sas_openml._estimator.migration import Unpickler, migrate_settings, migrated_log
 from sas_openml._estimator.model import Model
-from sas_openml._estimator.recipe import Recipe, portfolio_entries
+from sas_openml._estimator.recipe import Recipe
 from sas_openml._estimator.routers import RouterModel, fit_router
-from sas_openml._estimator.rows import read_log, read_rows, write_log, write_rows
-from sas_openml._portfolio import Bag, resolve_learner
+from sas_openml._estimator.rows import read_log, read_rows, write_rows
+from sas_openml._estimator.without_rows import without_rows
 from sas_openml._sources import Log
+from sas_openml._sources.log_file import log_to_parquet
 from sas_openml._sources.tables.columns import ColumnTypes
 
-FORMAT = 2
+FORMAT = 3
 DESCRIPTION, _ROWS, _FITTED = "model.json", "rows.parquet", "fitted.pickle"
 FILES = (DESCRIPTION, _ROWS, _FITTED)
 _MODEL_LIBRARIES = {"scikit-learn": "sklearn"} | {n: n for n in ("catboost", "lightgbm", "torch")}
@@ -101,7 +99,8 @@ class ModelFolder:
         if _ROWS not in self.about.files:
             raise InputError("it was saved without its training rows")
         if self.about.recipe.is_router:
-            return read_log(self._whole(_ROWS), self.about.column_types)
+            log = read_log(self._whole(_ROWS), self.about.column_types)
+            return migrated_log(log, self.about.recipe.settings)
         return read_rows(self._whole(_ROWS), self.about.column_types, self.about.classes or ())
 
     def _stored(self) -> Model | RouterModel:
@@ -157,17 +156,17 @@ def write_model(
 ) -> None:
     check_free(directory)
     probed = model.probe()
+    if dataset is None:
+        model = without_rows(recipe, model)
     try:
         # A plugin that answers at random cannot be held to its answers.
         fitted = pickle.dumps((model, probed if _repeats(model, probed) else None), protocol=5)
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise InputError(f"the fitted model cannot be pickled ({error}).") from None
-    if dataset is None:
-        _check_no_rows(recipe, model)
     with replacing_folder(directory) as scratch:
         (scratch / _FITTED).write_bytes(fitted)
         if isinstance(dataset, Log):
-            write_log(dataset, scratch / _ROWS)
+            (scratch / _ROWS).write_bytes(log_to_parquet(dataset))
         elif dataset is not None:
             write_rows(dataset, scratch / _ROWS)
         about = _ModelJson(
@@ -183,51 +182,6 @@ def write_model(
 def _repeats(model: Model | RouterModel, probed: Floats) -> bool:
     """Whether it still gives these answers, up to another processor's rounding."""
     return bool(np.allclose(model.probe(), probed, rtol=1e-12, atol=1e-4 * np.ptp(probed)))
-
-
-def _check_no_rows(recipe: Recipe, model: Model | RouterModel) -> None:
-    names, instead = list[str](), "kernel_ridge or ridge"
-    if isinstance(model, Model):
-        names += _learners_with_rows(recipe, model)
-        instead = (
-            "stacking or pairwise, and a portfolio such as "
-            "strong_lightgbm,strong_catboost,tabular_network,splines"
-        )
-    if unpriced(model.router.method).keeps_rows:
-        names.append(recipe.settings["selector"]["label"])
-    if names:
-        raise InputError(
-            f"training rows would remain in {', '.join(names)}. Save the model with its rows, or "
-            f"use a method such as {instead}. "
-            "A class of your own that holds no rows can say so with `keeps_rows = False`."
-        )
-
-
-def _learners_with_rows(recipe: Recipe, model: Model) -> Iterator[str]:
-    entries = {entry.label: entry for entry in portfolio_entries(recipe.settings["portfolio"])}
-    for label, bag in zip(model.called, model.bags.values(), strict=True):
-        spec = resolve_learner(entries[label], model.task)
-        declared = spec.build(**spec.chosen).keeps_rows
-        if declared or (declared is None and _has_room_for_rows(bag, model)):
-            yield label
-
-
-def _has_room_for_rows(bag: Bag, model: Model) -> bool:
-    """Whether a user's learner holds more than a linear model would."""
-    featurizer, found = model.router.featurizer, []
-    inputs = 2 * len(featurizer.names) + sum(map(len, featurizer.categories.values()))
-    most = max(8, inputs, len(model.classes))
-
-    class Search(pickle.Pickler):
-        def persistent_id(self, part: Any) -> None:
-            if isinstance(part, np.ndarray) and part.ndim:
-                is_table = part.ndim > 1 and len(part) > max(1, len(model.classes))
-                found.append(is_table or max(part.shape) > most)
-            elif isinstance(part, list | tuple | set | dict):  # text is a name or a setting
-                found.append(sum(not isinstance(item, str) for item in part) > most)
-
-    Search(io.BytesIO()).dump(bag)
-    return any(found)
 
 
 def _versions() -> dict[str, str]:

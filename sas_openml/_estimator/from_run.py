@@ -3,21 +3,21 @@
 import json
 from dataclasses import replace
 from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from sas_openml._config.entry import Entry
-from sas_openml._config.experiment import SOURCES, Experiment
 from sas_openml._config.spaces import has_space, space_defaults
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.matrix import Matrix
+from sas_openml._core.pretrained import encoder_id
 from sas_openml._core.task import Task, task_of
-from sas_openml._estimator.recipe import LOGS, PROTOCOL_KEYS, Recipe
+from sas_openml._estimator.judged_log import judged_log
+from sas_openml._estimator.recipe import PROTOCOL_KEYS, Recipe
 from sas_openml._portfolio import resolve_learner
-from sas_openml._sources import Log, sampling_of, whole_log
+from sas_openml._sources import Log
 from sas_openml._store import RunFolder
 from sas_openml._store.codecs import unpack_rows
 
@@ -27,8 +27,8 @@ def recipe_of(run: RunFolder, dataset: str, label: str, notes: list[str]) -> Rec
     provenance, experiment = record.provenance, manifest.experiment
     if not record.can_be_fitted:
         raise InputError(
-            f"{dataset!r} came as predictions, a frozen matrix or a DataFrame, so there are no "
-            "learners to fit and no log to read. Use --table or --log."
+            f"{dataset!r} came as predictions or a frozen matrix, so there are no learners to fit "
+            "and no log. Use --table or --log."
         )
     if label not in manifest.methods:
         raise InputError(
@@ -56,13 +56,13 @@ def recipe_of(run: RunFolder, dataset: str, label: str, notes: list[str]) -> Rec
         elif record.is_frozen and label in provenance.tuned:
             notes.append(f"{label} is untuned: a frozen matrix keeps no tuned settings.")
         given |= {"max_price": params["max_price"]} if params.get("max_price") else {}
-        wish = {key: own.get(key) for key in ("scale_target", "price")}
+        wish = {key: own.get(key) for key in ("scale_target", "price", "presolve")}
         return {"name": name, "label": label, "params": tuned | given} | wish
 
     selector = entry(label, manifest.methods[label].name, manifest.methods[label].params)
     folders = [*experiment.get("module_folders", ()), run.directory.resolve()]
     if not provenance.learners or provenance.protocol is None:
-        return Recipe.of_router(selector, _reading(run, dataset, module_folders=folders))
+        return Recipe.of_router(selector, experiment["seed"], experiment.get("presolve"), folders)
     used = {name for fold in record.folds for name in fold.algorithms}
     learners = [(key, one) for key, one in provenance.learners.items() if key in used]
     settings = {key: provenance.protocol[key] for key in PROTOCOL_KEYS} | {
@@ -77,29 +77,25 @@ def dataset_in(run: RunFolder, dataset: str, notes: list[str]) -> Dataset | Log:
     record = run.dataset(dataset)
     assert record.origin is not None
     if not record.provenance.learners:
-        notes.append(f"{record.origin.location} is read again, since a run keeps no text.")
-        return whole_log(experiment := _reading(run, dataset), sampling_of(experiment))
+        log = judged_log(run, dataset, notes)
+        _check_encoder(log.types.encoder, record.encoder_id)
+        return log
     if record.rows and (stored := run.store.find(record.rows)):
         data = unpack_rows(stored)
     else:
         data = _rows_in(run.matrix(dataset))
         if len(data.target) < record.n_rows:
             notes.append(f"The run folder holds {len(data.target):,} of {record.n_rows:,} rows.")
+    _check_encoder(data.encoder, record.encoder_id)
     return replace(data, origin=record.origin)
 
 
-def _reading(run: RunFolder, dataset: str, **more: Any) -> Experiment:
-    """The run's experiment, with that one of its logs alone which the dataset came from."""
-    settings, origin = dict(run.manifest.experiment), run.dataset(dataset).origin
-    if len(run.manifest.datasets) > 1 and origin:
-        typed = Path(*(part for part in Path(origin.location).parts if part != ".."))
-        sources, settings = settings, settings | dict.fromkeys(SOURCES, ())
-        for key, source in ((k, one) for k in LOGS for one in sources.get(k, ())):
-            given = Path(source if key == "aslib" else source.get("path", ""))
-            for path in (given, given / typed.name):  # a folder may hold several
-                if path.exists() and path.parts[-len(typed.parts) :] == typed.parts:
-                    settings[key] += (path if key == "aslib" else source | {"path": path},)
-    return Experiment(**settings | more)
+def _check_encoder(encoder: str | None, judged_id: str | None) -> None:
+    if encoder and judged_id and encoder_id(encoder) != judged_id:
+        raise InputError(
+            f"the encoder {encoder!r} has changed since the run. Restore it, or run the "
+            "experiment again."
+        )
 
 
 def _set_by_hand(label: str, name: str, params: dict[str, Any], task: Task) -> dict[str, Any]:

@@ -16,11 +16,10 @@ from sas_openml._core.task import Task, task_of
 from sas_openml._estimator.explanation import Explainer
 from sas_openml._portfolio import Bag
 from sas_openml._sources.tables.featurizer import Featurizer
+from sas_openml._sources.tables.kinds import FreeText
 from sas_openml.selectors._base import Combiner, Method
 from sas_openml.selectors._calls import Decision, decide
 from sas_openml.selectors._fixed_mix import FixedMixCombiner
-
-_TEXTS = ("What is 17 times 23?", "Please write the answer in a few words.\n(A) Yes\n(B) No")
 
 
 @dataclass(frozen=True)
@@ -31,11 +30,15 @@ class Router:
     ----------
     algorithms : tuple of str
         The names that it chooses among, the best on the training rows first.
+    schedule : tuple of (str, float)
+        For run times: the algorithms to run first, in order, each for at most so many seconds.
+        Only if none of them finishes, compute the features and run the algorithm that it chooses.
     """
 
     featurizer: Featurizer
     method: Method
     algorithms: tuple[str, ...]
+    schedule: tuple[tuple[str, float], ...] = ()
 
     @staticmethod
     def load(directory: str | Path) -> "Router":
@@ -54,7 +57,7 @@ class Router:
     def choose(self, rows: Any) -> Any:
         """Return one name for a mapping from columns to values, and one a row for a DataFrame.
 
-        A router that reads a single column, such as the prompt, also takes its text alone.
+        A router that reads nothing but one column of free text also takes that text alone.
         """
         if isinstance(rows, pd.DataFrame):
             X, notes = self.featurizer.transform(rows)
@@ -62,14 +65,33 @@ class Router:
                 warnings.warn(note, stacklevel=2)
             return np.array(self.algorithms)[self.choices(X)]
         rows = rows.to_dict() if isinstance(rows, pd.Series) else rows
-        names = [column.name for column in self.featurizer.types.kept]
-        if isinstance(rows, str) and len(names) == 1:
-            rows = {names[0]: rows}
+        if isinstance(rows, str) and self._reads_one_text():
+            rows = {self.featurizer.types.kept[0].name: rows}
         if not isinstance(rows, Mapping):
-            raise InputError(f"give a mapping or a DataFrame with {', '.join(map(repr, names))}.")
+            raise InputError(self._what_to_give())
         # With no types for pandas to infer, this frame is made several times more quickly.
         cells, columns = np.fromiter(rows.values(), object), pd.Index(rows.keys(), object)
         return str(self.choose(pd.DataFrame(cells[None], None, columns, object))[0])
+
+    def _reads_one_text(self) -> bool:
+        """As a label, every new text would be unknown, and all would get the same algorithm."""
+        columns = self.featurizer.types.kept
+        return len(columns) == 1 and isinstance(columns[0], FreeText)
+
+    def _what_to_give(self) -> str:
+        names = [repr(column.name) for column in self.featurizer.types.kept]
+        advice = f"give a mapping or a DataFrame with {', '.join(names)}."
+        if not self._goes_by_segment:
+            return advice
+        return (
+            f"this router goes by each row's {names[0]}, so {advice} To route by the prompt "
+            "alone, fit another --method, such as kernel_ridge."
+        )
+
+    @property
+    def _goes_by_segment(self) -> bool:
+        """Such a method has the segment as its first feature."""
+        return getattr(self.method, "uses_segments", False)
 
     def may_call(self) -> list[int]:
         """Return the positions in `algorithms` of those that the method ever calls."""
@@ -80,8 +102,10 @@ class Router:
         """Add some made-up texts to encoded probe rows, so that their encoding is checked too."""
         if not (encoding := self.featurizer.encoding).texts:
             return probes
-        others = probes[: len(_TEXTS), : len(self.featurizer.gap_shares)].copy()
-        texts = dict.fromkeys(encoding.texts, _TEXTS)
+        from sas_openml._core.text_features import PROBE_TEXTS  # SciPy is slow to import
+
+        others = probes[: len(PROBE_TEXTS), : len(self.featurizer.gap_shares)].copy()
+        texts = dict.fromkeys(encoding.texts, PROBE_TEXTS)
         return np.vstack([probes, encoding.with_text(others, texts)])
 
     def choices(self, X: Floats) -> Ints:
@@ -94,11 +118,22 @@ class Router:
                 f"{type(self.method).__name__} blends learners, and chooses none. "
                 "Fit a selector, such as sas_fast."
             )
-        return np.asarray(self.decision(X).choices) if len(X) else np.arange(0)
+        if not len(X):
+            return np.arange(0)
+        choices = np.asarray(self.decision(X).choices)
+        if self._goes_by_segment:
+            self._warn_of_unknown_segments(choices[np.isnan(X[:, 0])])
+        return choices
+
+    def _warn_of_unknown_segments(self, choices: Ints) -> None:
+        if len(choices):
+            segment = self.featurizer.types.kept[0].name
+            names = ", ".join(self.algorithms[index] for index in np.unique(choices))
+            text = f"Rows without a known {segment!r} cannot be routed by it, and go to {names}."
+            warnings.warn(text, stacklevel=4)
 
     def decision(self, X: Floats) -> Decision:
-        """A method that goes by segment has that as its first feature."""
-        if not getattr(self.method, "uses_segments", False):
+        if not self._goes_by_segment:
             return decide(self.method, X)
         return decide(self.method, X, segments=np.nan_to_num(X[:, 0], nan=-1).astype(np.int64))
 

@@ -1,6 +1,6 @@
 """All that it takes, beside the training rows, to fit a model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,6 +23,7 @@ PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip")
 LOGS = ("log", "costs", "aslib")
 """The sources that a router is fitted on."""
 DEFAULT_ROUTER = "kernel_ridge"
+DEFAULT_FOR_RUNTIMES = "sas_plus"
 
 
 class Recipe(BaseModel, frozen=True):
@@ -49,11 +50,15 @@ class Recipe(BaseModel, frozen=True):
         return cls(settings=settings, seed=seed)
 
     @classmethod
-    def of_router(cls, selector: Any, experiment: Experiment) -> Self:
-        method = method_entry(selector).model_dump(mode="json", exclude_defaults=True)
-        settings = {"selector": method} | experiment.model_dump(include={"feature_costs"})
-        folders = list(experiment.module_folders)
-        return cls(settings=settings, seed=experiment.seed, module_folders=folders)
+    def of_router(
+        cls, selector: Any, seed: int, presolve: bool | None, module_folders: Sequence[Path]
+    ) -> Self:
+        """`presolve` is the experiment's wish, which the selector's own overrides."""
+        entry = method_entry(selector)
+        if entry.presolve is None:
+            entry = entry.model_copy(update={"presolve": presolve})
+        settings = {"selector": entry.model_dump(mode="json", exclude_defaults=True)}
+        return cls(settings=settings, seed=seed, module_folders=list(module_folders))
 
     def within(self, max_price: float | None) -> Self:
         """Return it with a method that keeps to this mean price, if one is given."""

@@ -11,6 +11,7 @@ from sas_openml._core.arrays import Floats
 from sas_openml._core.encoding import learn_categories
 from sas_openml._core.errors import InputError
 from sas_openml._core.scenario import Scenario
+from sas_openml._core.scores import SINGLE_BEST
 from sas_openml._core.seeds import derive_seed
 from sas_openml._estimator.fitting import made_up_rows
 from sas_openml._estimator.model import Router
@@ -20,7 +21,7 @@ from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml._sources.tables.kinds import Labels
 from sas_openml.selectors._base import Combiner
 from sas_openml.selectors._calls import TrainingData, train
-from sas_openml.selectors._runtimes import data_for
+from sas_openml.selectors._runtimes import data_for, schedule_for
 
 _RULED_OUT = 1e99
 
@@ -34,12 +35,19 @@ class RouterModel:
 
     @property
     def called(self) -> list[str]:
-        return [self.router.algorithms[index] for index in self.router.may_call()]
+        chosen = [self.router.algorithms[index] for index in self.router.may_call()]
+        scheduled = [algorithm for algorithm, _ in self.router.schedule]
+        return list(dict.fromkeys(chosen + scheduled))
 
     def table(self, X: Floats, explained: bool = False) -> pd.DataFrame:
         if explained:
             raise InputError("--explain is for a model with learners, and this one is a router.")
-        return pd.DataFrame({"algorithm": np.array(self.router.algorithms)[self.router.choices(X)]})
+        chosen = np.array(self.router.algorithms)[self.router.choices(X)]
+        table = pd.DataFrame({"algorithm": chosen})
+        for number, (algorithm, seconds) in enumerate(self.router.schedule, 1):
+            table[f"schedule_{number}"] = algorithm
+            table[f"schedule_{number}_seconds"] = seconds
+        return table
 
     def probe(self) -> Floats:
         """Return its scores where it has any, since they show a change sooner than choices do."""
@@ -51,7 +59,9 @@ class RouterModel:
 
 def fit_router(log: Log, settings: Mapping[str, Any], seed: int) -> RouterModel:
     entry = method_entry(settings["selector"])
-    if isinstance(method := unfitted(entry, derive_seed(seed, "selector")), Combiner):
+    own_seed = derive_seed(seed, "selector")
+    method = unfitted(entry, own_seed)
+    if isinstance(method, Combiner):
         raise InputError(f"{entry.label} blends predictions, and a log has none. Name a selector.")
     if getattr(getattr(method, "selector", method), "uses_segments", False):
         log = _segment_first(log, getattr(method, "uses_features", True))
@@ -62,7 +72,11 @@ def fit_router(log: Log, settings: Mapping[str, Any], seed: int) -> RouterModel:
     rows = scenario.train
     data = TrainingData.of(rows, None, None if rows.prices is None else rows.prices.mean(axis=0))
     train(method, data_for(method, data, scenario))
-    router = Router(featurizer, method, scenario.algorithms)
+    # As in a run, the single best is one algorithm and nothing else.
+    presolve = False if entry.name == SINGLE_BEST else entry.presolve
+    runs = schedule_for(method, scenario, presolve, own_seed)
+    schedule = tuple((scenario.algorithms[index], seconds) for index, seconds in runs)
+    router = Router(featurizer, method, scenario.algorithms, schedule)
     return RouterModel(router, made_up_rows(rows.X, featurizer.categorical))
 
 

@@ -12,16 +12,15 @@ from sas_openml._core.dataset import Dataset, Origin
 from sas_openml._core.identical import identical_rows, splittable
 from sas_openml._core.kinds import SourceKind
 from sas_openml._core.loss import Measure
-from sas_openml._core.scenario import Rows
 from sas_openml._core.seeds import digest, hash_array
 from sas_openml._sources import Log
+from sas_openml._sources.log_file import log_from_parquet
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.evidence import Target
 from sas_openml._sources.tables.questions import warn_of_ids
 
 _PREFIX = "feature_"
 _COLUMNS = {"target": "target", "row_ids": "row_id", "groups": "group", "times": "time"}
-_OF_A_LOG = ("algorithms", "segments", "segment_column", "cutoff")
 
 
 def dataset_of(frame: pd.DataFrame, target: Floats, groups: Any, classes: Any = ()) -> Dataset:
@@ -55,26 +54,14 @@ def read_rows(path: Path, types: dict[str, Any], classes: Any) -> Dataset:
     return _dataset(features, types, classes, **arrays)
 
 
-def write_log(log: Log, path: Path) -> None:
-    arrays = {key: list(array) for key, array in log.rows.arrays().items() if key != "X"}
-    table = log.features.add_prefix(_PREFIX).assign(**arrays)
-    table.attrs = {key: getattr(log, key) for key in _OF_A_LOG}
-    table.to_parquet(path, index=False)
-
-
 def read_log(path: Path, types: dict[str, Any]) -> Log:
-    table = pd.read_parquet(path)
-    keys = [name for name in table if not name.startswith(_PREFIX)]
-    rows = Rows(np.empty(len(table)), **{key: np.array(table.pop(key).tolist()) for key in keys})
-    facts: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in table.attrs.items()}
-    return Log(
-        "rows",
-        Origin(kind=SourceKind.COSTS, location=""),
+    """Format 2 stored only what a refit needed, and so lacks these fields."""
+    return log_from_parquet(
+        path.read_bytes(),
+        name="rows",
+        origin=Origin(kind=SourceKind.COSTS, location=""),
         measure=Measure("mean cost"),
         types=ColumnTypes.from_json(types),
-        features=table.rename(columns=lambda name: name.removeprefix(_PREFIX)),
-        rows=rows,
-        **facts,
     )
 
 

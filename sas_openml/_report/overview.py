@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from sas_openml._analysis import ALPHA, MIN_DATASETS, Currency, Frontier, Ranking
@@ -93,19 +94,25 @@ def _price(frontier: Frontier) -> Table:
 def _routing(ranking: Ranking) -> Iterator[Table]:
     if (rows := ranking.routing).empty:
         return
+    rows = rows.copy()
+    rows.loc[(rows["apgr_p"] >= ALPHA).to_numpy(), ["apgr", "cpt_50", "cpt_80"]] = np.nan
     notes = (
         "AIQ is the area under the hull of score against price, over the highest price here.",
-        "The saving is at the score of the best algorithm on the test rows.",
+        "The saving is at the score of the best algorithm on the test rows. It is left out where "
+        "shuffled prompts might give it too.",
         "APGR is the mean share of the stronger algorithm's lead that is gained, as 0 to 100% of "
-        "the calls go to it. CPT is the share of calls that gains 50% or 80% of that lead.",
+        "the calls go to it. CPT is the share of calls that gains 50% or 80% of that lead. Both "
+        "are left out where shuffled prompts might do as well.",
     )
     columns = [
         TableColumn("AIQ", "aiq", significant, note=notes[0]),
         TableColumn("Saving, %", "saving", share, note=notes[1]),
         shared.PRICE._replace(title="At a price of", key="price_at_best"),
+        P_VALUE._replace(title="p of the saving", key="saving_p"),
         TableColumn("APGR", "apgr", partial(fixed, digits=3), note=notes[2]),
         TableColumn("CPT(50%), %", "cpt_50", share),
         TableColumn("CPT(80%), %", "cpt_80", share),
+        P_VALUE._replace(title="p of the APGR", key="apgr_p"),
     ]
     title = "Each selector as it turns from the cheaper algorithms to the better ones."
     title += " Its curve ends at the run's max_price." if ranking.study.max_price else ""

@@ -12,6 +12,7 @@ import yaml
 
 from sas_openml._analysis import concentration_note, gains_of
 from sas_openml._config.fingerprint import library_versions, summarised
+from sas_openml._config.spec import Need
 from sas_openml._core.arrays import Floats
 from sas_openml._core.files import replacing
 from sas_openml._core.kinds import Kind, Status
@@ -171,6 +172,7 @@ def _manifest(plan: Plan, datasets: Sequence[StagedDataset]) -> Manifest:
                 params=spec.params,
                 latex=entries[spec.label].latex,
                 variant_of=entries[spec.label].variant_of,
+                needs_segment=Need.SEGMENTS in spec.needs,
             )
             for spec in (member.spec for member in members)
         }

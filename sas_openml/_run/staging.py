@@ -15,6 +15,7 @@ from sas_openml._core.dataset import Dataset
 from sas_openml._core.encoding import Encoding
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.matrix import FitRecord, Fold, Matrix, Provenance
+from sas_openml._core.pretrained import encoder_id
 from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
 from sas_openml._core.seeds import derive_seed, digest
 from sas_openml._core.task import Task, task_of
@@ -23,8 +24,17 @@ from sas_openml._run.learner_jobs import FoldKeys
 from sas_openml._run.plan import Plan
 from sas_openml._run.resolve import REFERENCES
 from sas_openml._sources import Loader, Source, Unusable, sampling_of
+from sas_openml._sources.log_file import log_to_parquet
+from sas_openml._sources.matrix_of_log import MatrixOfLog
 from sas_openml._store import Artefact, Store
-from sas_openml._store.codecs import keep, pack_dataset, pack_scenario, pack_split, unpack_scenario
+from sas_openml._store.codecs import (
+    keep,
+    pack_bytes,
+    pack_dataset,
+    pack_scenario,
+    pack_split,
+    unpack_scenario,
+)
 from sas_openml._store.manifest import PROTOCOL_KEYS, DatasetRecord
 
 log = logging.getLogger("sas_openml")
@@ -122,6 +132,8 @@ def _stage(found: Dataset | Matrix | Unusable, plan: Plan, store: Store) -> Stag
     if isinstance(found, Unusable):
         return StagedDataset(name=found.name, record=DatasetRecord(error=found.reason))
     record = DatasetRecord(origin=found.origin, classes=found.task.classes)
+    if encoder := _encoder_of(found):
+        record.encoder_id = encoder_id(encoder)
     if isinstance(found, Matrix):
         folds, first = [_stage_fold(fold, store) for fold in found.folds], found.folds[0].scenario
         record = record.under(first.measure)
@@ -129,6 +141,9 @@ def _stage(found: Dataset | Matrix | Unusable, plan: Plan, store: Store) -> Stag
         record.n_rows = found.provenance.n_rows or folds[0].n_train + folds[0].n_test
         record.n_features = len(first.feature_names)
         record.fingerprint = digest([fold.keys[0] for fold in folds])
+        if isinstance(found, MatrixOfLog):  # so that `fit` gets what was judged
+            record.rows = keep(store, pack_bytes(log_to_parquet(found.log)))
+            record.segment = found.log.segment_column
         return StagedDataset(name=found.name, record=record, folds=folds)
     if found.encoder:  # once, so that no worker loads the model
         Encoding(found.features, found.encoder)(found.features)
@@ -148,6 +163,12 @@ def _stage(found: Dataset | Matrix | Unusable, plan: Plan, store: Store) -> Stag
         folds.append(StagedFold(repeat=split.repeat, fold=split.fold, data=keys, **sizes))
     record.fingerprint = digest([fold.keys for fold in folds])
     return StagedDataset(name=found.name, record=record, folds=folds)
+
+
+def _encoder_of(found: Dataset | Matrix) -> str | None:
+    if isinstance(found, MatrixOfLog):
+        return found.log.types.encoder
+    return found.encoder if isinstance(found, Dataset) else None
 
 
 def _stage_fold(fold: Fold, store: Store) -> StagedFold:

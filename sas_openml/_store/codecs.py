@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sas_openml._core.dataset import Dataset, Origin, Split
@@ -20,6 +21,14 @@ def keep(store: Store, artefact: Artefact) -> str:
     if store.find(key) is None:
         store.put(key, artefact)
     return key
+
+
+def pack_bytes(content: bytes) -> Artefact:
+    return Artefact({}, {"bytes": np.frombuffer(content, np.uint8)})
+
+
+def unpack_bytes(artefact: Artefact) -> bytes:
+    return artefact.arrays["bytes"].tobytes()
 
 
 def pack_dataset(dataset: Dataset) -> Artefact:

@@ -12,7 +12,7 @@ from sas_openml._core.loss import Measure
 from sas_openml._core.matrix import FitRecord, Provenance
 from sas_openml._core.scores import unit_of
 
-FORMAT = 3
+FORMAT = 4
 PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip", "tuning", "seed", "loss")
 
 
@@ -23,6 +23,7 @@ class MethodRecord(BaseModel):
     """Every parameter, defaults included."""
     latex: str | None = None
     variant_of: str | None = None
+    needs_segment: bool = False
 
 
 class FoldRecord(BaseModel):
@@ -50,7 +51,11 @@ class DatasetRecord(BaseModel):
     fingerprint: str = ""
     """A hash of the data and its outer splits."""
     rows: str | None = None
-    """The store key of the table that its learners were fitted on."""
+    """The store key of the table that its learners were fitted on, or of its log."""
+    encoder_id: str | None = None
+    """What tells its pretrained encoder from a later one of the same name."""
+    segment: str | None = None
+    """The name of its log's segment column."""
     n_rows: int = 0
     n_features: int = 0
     classes: tuple[str, ...] = ()
@@ -88,11 +93,27 @@ class DatasetRecord(BaseModel):
 
     @property
     def can_be_fitted(self) -> bool:
-        """Whether `fit` can make a model of it: it has learners, or a log to read again."""
+        """Whether `fit` can make a model of it: it has learners, or came from a log."""
         if self.provenance.learners or self.origin is None:
             return self.protocol is not None
         is_log = self.origin.kind in (SourceKind.COSTS, SourceKind.ASLIB)
-        return is_log and not self.is_frozen and self.origin.location != "a DataFrame"
+        return is_log and not self.is_frozen
+
+    @property
+    def hides_segment(self) -> bool:
+        """Whether selectors did without the segment's column."""
+        return all(column["name"] != self.segment for column in self._feature_columns)
+
+    @property
+    def input_name(self) -> str:
+        """What selectors read of a row, in a word."""
+        kinds = [column.get("kind") for column in self._feature_columns]
+        return "prompt" if kinds == ["free text"] else "features"
+
+    @property
+    def _feature_columns(self) -> Any:
+        types = self.origin.column_types if self.origin else None
+        return types["kept"] if types else []
 
     def under(self, scale: Measure) -> "DatasetRecord":
         fields = dict(vars(scale))

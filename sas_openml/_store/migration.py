@@ -20,6 +20,10 @@ _FITTED = (SourceKind.OPENML, SourceKind.TABLE)
 def migrate_manifest(manifest: Manifest, directory: Path) -> None:
     if manifest.format == FORMAT:
         return
+    for method in manifest.methods.values():
+        method.needs_segment = method.name == "best_per_segment"
+    if manifest.format > 2:
+        return
     settings = {"loss": "absolute"} | manifest.experiment
     for record in manifest.datasets.values():
         if record.origin and record.origin.kind in (*_FITTED, SourceKind.PREDICTIONS):

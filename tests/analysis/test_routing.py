@@ -72,3 +72,40 @@ def test_the_terminal_and_the_report_end_with_a_command_that_works(tmp_path, mon
         assert list(Router.load("model").choose(pd.DataFrame({"x": [0, 9]}))) == ["strong", "weak"]
     table = pd.read_csv(report / "tables/routing.csv", index_col="method")
     assert table["saving"].tolist() == pytest.approx([0, 0.72])
+
+
+def coin_flips(prices):
+    random = np.random.default_rng(6)  # a draw on which luck gives a large saving
+    rows = pd.DataFrame({"instance": range(200), "x": random.random(200)})
+    models = {"cheap": (0.6, 1), "dear": (0.63, 10)}
+    log = pd.concat(
+        rows.assign(algorithm=name, score=random.binomial(1, chance, 200), price=price)
+        for name, (chance, price) in models.items()
+    )
+    return {"frame": log if prices else log.drop(columns="price")}
+
+
+def test_no_saving_is_claimed_that_shuffled_prompts_would_give_too(tmp_path, monkeypatch):
+    results = run_quietly(tmp_path, log=coin_flips(prices=True), selectors="knn,ridge")
+    found = results.findings()
+    assert not (found.routing["saving"] > 0).any() and "no sure saving" in found.verdict[-1]
+    monkeypatch.setattr("sas_openml._analysis.routing.ALPHA", 2)
+    assert results.findings().routing["saving"].max() > 0.3  # in hindsight
+
+
+def test_no_apgr_is_claimed_that_shuffled_prompts_would_give_too(tmp_path):
+    results = run_quietly(tmp_path, log=coin_flips(prices=False), selectors="knn,ridge")
+    found = results.findings()
+    assert found.routing["apgr"].max() > 0.6 and "APGR" not in " ".join(found.verdict)
+    assert command("report", tmp_path, "--jobs", 1) == 0
+    table = pd.read_csv(tmp_path / "report/tables/routing.csv", index_col="method")
+    assert table["apgr"].dropna().to_dict() == {"random mix": pytest.approx(0.5)}
+
+
+def test_a_saving_is_claimed_where_the_score_cannot_rise(tmp_path):
+    """The dear algorithm is always right, and the cheap one on the half where x is small."""
+    rows = pd.DataFrame({"instance": range(200), "x": np.arange(200) % 10})
+    cheap = rows.assign(algorithm="cheap", score=1.0 * (rows["x"] < 5), price=1)
+    log = pd.concat([cheap, rows.assign(algorithm="dear", score=1.0, price=10)])
+    found = run_quietly(tmp_path, log={"frame": log}, selectors=[NEAREST]).findings()
+    assert "45% less money" in found.verdict[-1]

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsRegressor
+from support.running import command
 
-from sas_openml import InputError, SelectorClassifier, SelectorRegressor
+from sas_openml import InputError, Router, SelectorClassifier, SelectorRegressor
 
 SMALL = {
     "catboost": {"iterations": 5},
@@ -111,3 +112,51 @@ def test_a_method_that_holds_rows_is_named(method, tmp_path):
     name = method if isinstance(method, str) else method["name"]
     with pytest.raises(InputError, match=f"would remain in {name}\\. "):
         model.save(tmp_path)
+
+
+def texts_and_labels(rows=300):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "system": random.choice([f"You advise on the {x} merger." for x in "AB"], rows),
+            "user": random.choice(["ann@example.org", "Ann@example.org", "bo@example.org"], rows),
+            "room": random.choice(["1.50", "12", "annexe", "basement", "cellar"], rows),
+            "x": random.normal(size=rows),
+        }
+    )
+    return frame, frame["x"] * np.where(frame["user"] == "bo@example.org", 5, -5)
+
+
+def texts_in(folder):
+    content = b"".join(path.read_bytes() for path in folder.iterdir()).lower()
+    return [text for text in (b"merger", b"example.org", b"basement") if text in content]
+
+
+def test_no_label_is_left_and_new_rows_are_answered_alike(tmp_path):
+    frame, y = texts_and_labels()
+    portfolio = [FREE_LEARNERS[0], FREE_LEARNERS[4], "lasso"]
+    model = SelectorRegressor("sas_mix", portfolio, inner_folds=2, random_state=0).fit(frame, y)
+    model.save(tmp_path / "with", frame, y)
+    model.save(tmp_path / "without")
+    assert len(texts_in(tmp_path / "with")) == 3 and texts_in(tmp_path / "without") == []
+
+    loaded = SelectorRegressor.load(tmp_path / "without")
+    loaded.save(tmp_path / "again")
+    respelt = frame.replace({"bo@example.org": " BO@example.org", "1.50": "1.5"})
+    for one in (loaded, SelectorRegressor.load(tmp_path / "again")):
+        for new in (frame, frame[:1], respelt, respelt[:5]):
+            assert one.predict(new).tolist() == model.predict(new).tolist()
+    with pytest.warns(UserWarning, match="unknown labels.*cy@example.org"):
+        loaded.predict(frame[:1].assign(user="cy@example.org"))
+
+
+@pytest.mark.parametrize("method", ["kernel_ridge", "best_per_segment"])
+def test_no_label_is_left_in_a_router(method, tmp_path):
+    frame, y = texts_and_labels()
+    frame.assign(cost_a=y, cost_b=-y).to_csv(costs := tmp_path / "costs.csv", index=False)
+    flags = "--costs", costs, "--segment", "user", "--categorical", "user", "--method", method
+    assert command("fit", *flags, "--to", tmp_path / "with") == 0
+    assert command("fit", *flags, "--no-rows", "--to", tmp_path / "without") == 0
+    assert texts_in(tmp_path / "with") and texts_in(tmp_path / "without") == []
+    chosen = [Router.load(tmp_path / name).choose(frame).tolist() for name in ("with", "without")]
+    assert chosen[0] == chosen[1] and set(chosen[0]) == {"a", "b"}

@@ -84,13 +84,29 @@ def test_a_fresh_process_answers_without_torch():
 
 
 @pytest.mark.skipif(not find_spec("litellm"), reason="needs litellm")
-def test_litellm_sends_each_prompt_to_its_model_without_a_network():
+def test_litellm_routes_only_auto_and_falls_back_on_another_model():
     example = Path(__file__).with_name("litellm_example.py").read_text()
-    ask = "llm.acompletion('auto', [{'role': 'user', 'content': text}])"
-    more = f"import asyncio\nfor text in {[POEM, SUM]}:\n"
-    more += f"    print(asyncio.run({ask}).choices[0].message.content)"
-    names = Router.load("model").choose("Write a sonnet with a rhyme."), "small", "large"
-    assert printed_by(OFFLINE + example + more) == [f"Hello from {name}" for name in names]
+    parts = [{"type": "text", "text": SUM}, {"type": "image_url", "image_url": {"url": "data:,"}}]
+    more = f"""
+import asyncio
+def ask(model, content):
+    messages = [{{"role": "user", "content": content}}]
+    reply = asyncio.run(llm.acompletion(group_for(model, messages), messages))
+    print(reply.choices[0].message.content)
+ask("auto", {POEM!r})
+ask("auto", {parts!r})
+ask("private", {POEM!r})
+failing = deployments[router.algorithms.index("small")]
+failing["litellm_params"]["mock_response"] = "litellm.InternalServerError"
+llm = litellm.Router(model_list=deployments, fallbacks=fallbacks, num_retries=0)
+ask("auto", {POEM!r})
+"""
+    first = Router.load("model").choose("Write a sonnet with a rhyme.")
+    names = first, "small", "large", "private", "large"
+    lines = [
+        line for line in printed_by(OFFLINE + example + more) if line.startswith(("Hel", "net"))
+    ]
+    assert lines == [f"Hello from {name}" for name in names]
 
 
 def test_a_change_in_how_text_is_encoded_is_noticed(monkeypatch):
@@ -137,8 +153,21 @@ def test_the_best_for_each_segment_needs_only_that_column():
     command("fit --log log.csv --method best_per_segment --to segments")
     router = Router.load("segments")
     assert [router.choose({"task": task}) for task in BEST] == list(BEST.values())
-    with pytest.warns(UserWarning, match="unknown labels"):
-        assert router.choose("riddles") == router.algorithms[0]
+    with pytest.warns(UserWarning) as caught:
+        assert router.choose({"task": "riddles"}) == "large"
+    assert "without a known 'task' cannot be routed by it, and go to large" in str(
+        caught[-1].message
+    )
+
+
+def test_a_bare_text_is_never_taken_for_a_label():
+    command("fit --log log.csv --method best_per_segment --to segments")
+    with pytest.raises(InputError, match=r"goes by each row's 'task'.*another --method"):
+        Router.load("segments").choose(POEM)
+    pd.read_csv("log.csv").drop(columns="text").to_csv("labels.csv", index=False)
+    command("fit --log labels.csv --categorical task --to labels")
+    with pytest.raises(InputError, match="mapping or a DataFrame with 'task'"):
+        Router.load("labels").choose(POEM)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +203,7 @@ def test_a_scenario_gives_a_router():
     Path("scenario").mkdir()
     for name, text in files.items():
         Path("scenario", name).write_text(text)
-    command("fit --aslib scenario --no-feature-costs --to solver")
+    command("fit --aslib scenario --no-feature-costs --method kernel_ridge --to solver")
     assert [Router.load("solver").choose({"size": size}) for size in (5, 35)] == ["a", "b"]
 
 

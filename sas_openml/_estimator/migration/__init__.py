@@ -6,6 +6,7 @@ attributes have changed, it maps to a function from the old attributes to an obj
 
 import pickle
 from collections.abc import Callable
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -13,8 +14,9 @@ import numpy as np
 from sas_openml._core.arrays import Floats
 from sas_openml._estimator.explanation import Explainer
 from sas_openml._estimator.fitting import made_up_rows
-from sas_openml._estimator.migration import features, learners, selectors
+from sas_openml._estimator.migration import features, learners, selectors, texts
 from sas_openml._estimator.model import Model, Router
+from sas_openml._sources import Log
 
 _FORMAT_1 = dict.fromkeys(
     (
@@ -25,21 +27,32 @@ _FORMAT_1 = dict.fromkeys(
     ),
     "types:SimpleNamespace",
 )
-_FORMAT_2: dict[str, Any] = {}
-"""A class that moves from now on needs one line here, which serves format 1 too."""
-_TABLES = {
-    1: _FORMAT_2 | _FORMAT_1 | features.FORMAT_1 | learners.FORMAT_1 | selectors.FORMAT_1,
-    2: _FORMAT_2,
-}
+_FORMAT_2: dict[str, Any] = texts.FORMAT_2
+"""What changed between formats 2 and 3. It serves format 1 too."""
+_FORMAT_3: dict[str, Any] = {}
+"""A class that moves from now on needs one line here, which serves the earlier formats too."""
+_TABLES = {3: _FORMAT_3, 2: _FORMAT_3 | _FORMAT_2}
+_TABLES[1] = _TABLES[2] | _FORMAT_1 | features.FORMAT_1 | learners.FORMAT_1 | selectors.FORMAT_1
 
 
 def migrate_settings(settings: dict[str, Any], format: int) -> None:
-    """Drop the parameters of the Siamese loss that `sas_plus` had, so that a refit still works."""
+    """Change an old recipe in place, so that a refit still gives the model that it describes."""
+    if format < 3 and "portfolio" not in settings:  # a router had no schedule
+        settings["selector"]["presolve"] = False
+    # `sas_plus` had a Siamese loss.
     params = settings["selector"].get("params", {})
     of_plus = {"sas_plus": params, "sas_fast": params.get("teacher")}
     if format == 1 and (found := of_plus.get(settings["selector"]["name"])):
         for name in ("siamese_weight", "head_weight"):
             found.pop(name, None)
+
+
+def migrated_log(log: Log, settings: dict[str, Any]) -> Log:
+    """Format 2 kept no feature costs. Its recipe says whether ASlib's rules applied."""
+    if not (log.cutoff and settings.get("feature_costs")) or log.rows.presolved is not None:
+        return log
+    free = np.zeros(len(log.features))
+    return replace(log, rows=replace(log.rows, feature_seconds=free, presolved=free > 0))
 
 
 class Unpickler(pickle.Unpickler):

@@ -142,9 +142,9 @@ class Drift:
 
     def _codes_alike(self, name: str, labels: pd.Series) -> Any:
         """A value that is one training label but for case, space or spelling is that label."""
-        known = pd.Series(list(map(_loose_label, self._featurizer.categories[name])))
+        known = pd.Series(list(map(loose_label, self._featurizer.categories[name])))
         codes = {label: code for code, label in known.drop_duplicates(keep=False).items()}
-        return labels.map({one: codes.get(_loose_label(one), np.nan) for one in labels.unique()})
+        return labels.map({one: codes.get(loose_label(one), np.nan) for one in labels.unique()})
 
     def _findings(self) -> Iterator[tuple[str, bool]]:
         n, featurizer = self.n_rows, self._featurizer
@@ -176,7 +176,7 @@ def _is_far(values: Any, low: float, high: float) -> Any:
     return ((values < 2 * low - high) | (values > 2 * high - low) | is_shrunk) & (low < high)
 
 
-def _loose_label(label: str) -> object:
+def loose_label(label: str) -> object:
     text = loosely(label).replace(" ", "")
     is_number = re.fullmatch(r"[-+]?\d+(\.\d*|,\d\d?)?", text)
     return Decimal(text.replace(",", ".")) if is_number else text

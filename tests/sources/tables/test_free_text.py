@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from sas_openml import InputError, SelectorRegressor
 from sas_openml._core import pretrained
 from sas_openml._core.encoding import Encoding
+from sas_openml._core.text_features import PROBE_TEXTS
 
 LINEAR = "sklearn.linear_model.Ridge"
 WORDS = "room view staff price bed street lunch night train park".split()  # noqa: SIM905
@@ -104,7 +105,7 @@ def test_an_encoder_is_asked_once_for_a_text_and_charged_every_time(tmp_path, en
         found = error(tmp_path / name, reviews(), encoder=encoder)
         assert found["cost"] < 2.5
         assert found["serve_seconds"] == pytest.approx(100 * 80, rel=0.01)
-    assert sorted(asked) == sorted(reviews()["review"])
+    assert sorted(asked) == sorted([*reviews()["review"], *PROBE_TEXTS])
 
 
 def test_a_saved_model_uses_its_encoder(tmp_path, encoder):

@@ -1,0 +1,237 @@
+"""`fit RUN` deploys the rows, the costs and the schedule that the run judged."""
+
+import json
+import shlex
+import shutil
+import zipfile
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.logs import BEST, log_of, prompts
+from support.running import command, run_quietly
+
+from sas_openml import Experiment, Router
+from sas_openml._sources import sampling_of, whole_log
+from sas_openml._sources.log_file import log_from_parquet, log_to_parquet
+
+NEW = prompts(60, seed=1)
+RIGHT = NEW["task"].map(BEST).tolist()
+
+
+def write_log():
+    """Some calls were never made, and the prompts are in a table of their own."""
+    instances = prompts()
+    calls = log_of(instances)[["instance", "algorithm", "score", "price"]]
+    calls.drop(index=range(0, 60, 4)).to_csv("log.csv", index=False)
+    instances[["instance", "task", "text"]].to_csv("instances.csv", index=False)
+
+
+def write_scenario(feature_seconds=30):
+    """No feature shows where `quick` takes a second, so it pays to try it first."""
+    header = "@relation r\n@attribute instance_id string\n@attribute repetition numeric\n"
+    is_easy = np.random.default_rng(0).random(60) < 0.5
+    runs = [f"{n},1,steady,200,ok" for n in range(60)]
+    runs += [f"{n},1,quick,{'1,ok' if easy else '1000,timeout'}" for n, easy in enumerate(is_easy)]
+    files = {
+        "description.txt": "scenario_id: s\nperformance_measures: runtime\nmaximize: no\n"
+        "performance_type: runtime\nalgorithm_cutoff_time: 1000\ndefault_steps: [all]\n"
+        "feature_steps: {all: {provides: [size]}}\n",
+        "algorithm_runs.arff": f"{header}@attribute algorithm string\n@attribute runtime numeric\n"
+        "@attribute runstatus {ok,timeout}\n@data\n" + "\n".join(runs),
+        "feature_values.arff": f"{header}@attribute size numeric\n@data\n"
+        + "\n".join(f"{n},1,{n % 3}" for n in range(60)),
+        "feature_costs.arff": f"{header}@attribute all numeric\n@data\n"
+        + "\n".join(f"{n},1,{feature_seconds}" for n in range(60)),
+    }
+    Path("scenario").mkdir(exist_ok=True)
+    for name, text in files.items():
+        Path("scenario", name).write_text(text)
+
+
+def edit(path, column, change):
+    table = pd.read_csv(path)
+    table.assign(**{column: change(table[column])}).to_csv(path, index=False)
+
+
+def forget_the_log(run):
+    """Make it a folder of format 3, which kept no log."""
+    manifest = json.loads(Path(run, "run.json").read_text())
+    for dataset in manifest["datasets"].values():
+        dataset["rows"] = None
+    Path(run, "run.json").write_text(json.dumps(manifest | {"format": 3}))
+
+
+def fit(run="run", method="ridge"):
+    return command("fit", run, "--method", method, "--to", "model")
+
+
+@pytest.fixture(scope="module")
+def judged(tmp_path_factory):
+    """The runs hold absolute paths, so each test gets the same folder back as it was."""
+    place, copy = tmp_path_factory.mktemp("judged"), tmp_path_factory.mktemp("copy")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(place)
+        write_log()
+        run_quietly("run", log="log.csv", instances="instances.csv", selectors="ridge")
+        write_scenario()
+        selectors = ["ridge", {"name": "ridge", "label": "alone", "presolve": False}]
+        run_quietly("race", aslib="scenario", selectors=selectors, presolve=True)
+    return place, shutil.copytree(place, copy / "all")
+
+
+@pytest.fixture(autouse=True)
+def here(judged, monkeypatch):
+    place, copy = judged
+    shutil.rmtree(place)
+    monkeypatch.chdir(shutil.copytree(copy, place))
+
+
+def test_an_edited_or_lost_file_does_not_change_what_is_fitted():
+    edit("log.csv", "score", lambda score: 1 - score)
+    Path("instances.csv").unlink()
+    assert fit() == 0
+    assert Router.load("model").choose(NEW).tolist() == RIGHT
+
+
+def test_a_run_on_a_dataframe_gives_a_router():
+    frame = log_of(prompts()).drop(columns="level")
+    found = run_quietly("framed", log={"frame": frame}, selectors="ridge").findings()
+    ((_, line),) = found.deployment()
+    assert command(*shlex.split(line)[1:]) == 0
+    assert Router.load("model").choose(NEW).tolist() == RIGHT
+
+
+def test_an_earlier_folder_gives_the_same_router_from_an_unchanged_file():
+    def scores():
+        router = Router.load("model")
+        return router.method.predict_scores(router.featurizer.transform(NEW)[0])
+
+    assert fit() == 0
+    from_the_store = scores()
+    forget_the_log("run")
+    assert fit() == 0
+    assert np.array_equal(scores(), from_the_store)
+
+
+@pytest.mark.parametrize(
+    ("path", "column", "change", "cause"),
+    [
+        ("log.csv", "score", lambda score: score.mask(score.index == 300, 0.5), "results differ"),
+        ("log.csv", "price", lambda price: 2 * price, "prices"),
+        ("log.csv", "algorithm", lambda name: name.replace("small", "tiny"), "other algorithms"),
+        ("instances.csv", "text", lambda text: text.mask(text.index == 7, "Why?"), "prompts"),
+        ("instances.csv", "task", lambda task: task.mask(task.index < 9, "sums"), "segments"),
+    ],
+)
+def test_an_earlier_folder_refuses_a_changed_file(path, column, change, cause, capsys):
+    forget_the_log("run")
+    edit(path, column, change)
+    assert fit() == 2
+    message = capsys.readouterr().err
+    assert cause in message and "Run the experiment again" in message
+    assert not Path("model").exists()
+
+
+def test_an_earlier_folder_leaves_out_rows_that_were_added_since(capsys):
+    table = pd.DataFrame({"x": np.arange(80.0) % 9, "cost_a": np.arange(80) % 9, "cost_b": 4.5})
+    table.to_csv("costs.csv", index=False)
+    run_quietly("wide", costs="costs.csv", selectors="ridge")
+    forget_the_log("wide")
+    pd.concat([table, table.assign(cost_a=99)]).to_csv("costs.csv", index=False)
+    assert fit("wide") == 0
+    assert "fitted on 80 rows" in capsys.readouterr().out
+
+
+def test_an_earlier_folder_checks_a_scenarios_feature_costs(capsys):
+    forget_the_log("race")
+    assert fit("race") == 0
+    write_scenario(feature_seconds=5)
+    assert fit("race") == 2
+    assert "feature seconds" in capsys.readouterr().err
+
+
+def test_the_prompts_stay_in_the_store():
+    assert command("export", "run", "--format", "aslib") == 0
+    assert command("report", "run", "--jobs", 1) == 0
+    files = [path for path in Path("run").rglob("*") if path.is_file()]
+    for path in (path for path in files if "store" not in path.parts):
+        content = pd.read_parquet(path).to_csv().encode() if path.suffix == ".parquet" else b""
+        assert b"Please help" not in content + path.read_bytes(), path
+        assert not zipfile.is_zipfile(path)
+
+
+@pytest.mark.parametrize(
+    "source", [{"log": {"path": "split.csv", "categorical": "user"}}, {"aslib": "scenario"}]
+)
+def test_a_stored_log_has_every_field(source):
+    instances = prompts().assign(split=["train", "test"] * 120, user=["a", "b", "c"] * 80)
+    log_of(instances).drop(index=[3, 50]).to_csv("split.csv", index=False)
+    experiment = Experiment(**source)
+    log = whole_log(experiment, sampling_of(experiment))
+    again = log_from_parquet(log_to_parquet(log))
+    for field in fields(log):
+        ours, theirs = getattr(log, field.name), getattr(again, field.name)
+        if field.name == "rows":
+            np.testing.assert_equal(theirs.arrays() | {"X": 0}, ours.arrays() | {"X": 0})
+        elif isinstance(ours, pd.DataFrame):
+            pd.testing.assert_frame_equal(theirs, ours)
+        elif isinstance(ours, pd.Series):
+            pd.testing.assert_series_equal(theirs, ours, check_index=False)
+        else:
+            np.testing.assert_equal(theirs, ours)
+
+
+def test_a_router_gives_the_schedule_that_it_was_judged_with(capsys):
+    shutil.rmtree("scenario")
+    assert fit("race") == 0
+    assert "before any feature is computed: quick for" in capsys.readouterr().out
+    ((algorithm, seconds),) = Router.load("model").schedule
+    assert algorithm == "quick" and 1 <= seconds <= 100
+
+    Path("new.csv").write_text("size\n0\n2\n")
+    assert command("predict", "model", "new.csv", "--to", "out.csv") == 0
+    written = pd.read_csv("out.csv").iloc[1].to_dict()
+    schedule = {"schedule_1": "quick", "schedule_1_seconds": pytest.approx(seconds)}
+    assert written == {"algorithm": "steady"} | schedule
+
+    assert command("fit", "model", "--to", "again") == 0
+    assert Router.load("again").schedule == Router.load("model").schedule
+
+
+@pytest.mark.parametrize("method", ["alone", "single_best"])
+def test_a_method_that_was_judged_without_a_schedule_has_none(method):
+    assert fit("race", method) == 0
+    assert Router.load("model").schedule == ()
+
+
+def test_run_times_get_sas_plus_with_its_schedule(capsys):
+    assert command("fit", "--aslib", "scenario", "--to", "model") == 0
+    assert "model: sas_plus," in capsys.readouterr().out
+    assert [algorithm for algorithm, _ in Router.load("model").schedule] == ["quick"]
+
+
+def test_the_example_logs_advice_gives_a_router_for_prompts():
+    selectors = "best_per_segment,knn"
+    found = run_quietly("demo", log="demo:made_up_log", selectors=selectors).findings()
+    _, line = found.deployment()[-1]
+    assert command(*shlex.split(line)[1:]) == 0
+    router = Router.load("model")
+    texts = pd.read_parquet("model/rows.parquet")["feature_prompt"][::10]
+    assert len({router.choose(text) for text in texts}) > 2
+
+
+def test_advice_for_a_segment_names_what_to_use_without_one():
+    instances = prompts(400)
+    instances.loc[::3, "text"] = [f"Please help me with case {n}" for n in range(134)]
+    frame = log_of(instances).drop(columns="level")
+    selectors = "best_per_segment,ridge"
+    found = run_quietly("vague", log={"frame": frame}, selectors=selectors).findings()
+    assert found.verdict[0].startswith("Use best_per_segment")
+    assert found.verdict[0].endswith(
+        "row's 'task', and otherwise ridge, which needs only the prompt."
+    )
+    (with_segment, _), (_, command_without) = found.deployment()
+    assert "needs each new row's 'task'" in with_segment and "--method ridge" in command_without
