@@ -14,7 +14,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
-from sas_openml import Experiment, run
+from sas_openml import Experiment, Results, run
 
 WORDS = [f"{a}{b}{c}" for a in "bdfgklmprst" for b in "aeiou" for c in ("n", "ld", "st", "x")]
 
@@ -53,7 +53,7 @@ def claims(seed):
         verdict = " ".join(findings.verdict)
         routing = findings.routing.drop("random mix", errors="ignore")
         with mock.patch("sas_openml._analysis.routing.ALPHA", 2):
-            untested = " ".join(results.findings().verdict)
+            untested = " ".join(Results.load(out).findings().verdict)
     return {
         "has prices": "price" in log,
         "saving in hindsight": "less money" in untested,

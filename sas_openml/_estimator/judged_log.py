@@ -57,7 +57,8 @@ def _read_again(run: RunFolder, dataset: str, notes: list[str]) -> Log:
         notes.append(f"{(~is_judged).sum():,} of its instances are in no fold, and are left out.")
     rows = np.flatnonzero(is_judged)
     features = take(log.features, rows)
-    return replace(log, features=features, rows=log.rows.take(rows), prompts=None, split=None)
+    prompts = None if log.prompts is None else log.prompts[rows]
+    return replace(log, features=features, rows=log.rows.take(rows), prompts=prompts, split=None)
 
 
 def _same_rows(log: Log, scenario: Scenario) -> np.ndarray:

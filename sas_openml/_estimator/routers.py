@@ -17,6 +17,7 @@ from sas_openml._estimator.fitting import made_up_rows
 from sas_openml._estimator.model import Router
 from sas_openml._estimator.recipe import method_entry, unfitted
 from sas_openml._sources import Log
+from sas_openml._sources.logs.folds import grouped
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml._sources.tables.kinds import Labels
 from sas_openml.selectors._base import Combiner
@@ -63,12 +64,14 @@ def fit_router(log: Log, settings: Mapping[str, Any], seed: int) -> RouterModel:
     method = unfitted(entry, own_seed)
     if isinstance(method, Combiner):
         raise InputError(f"{entry.label} blends predictions, and a log has none. Name a selector.")
+    log, _ = grouped(log)  # as in a run, the method does not validate on a prompt's copies
     if getattr(getattr(method, "selector", method), "uses_segments", False):
         log = _segment_first(log, getattr(method, "uses_features", True))
     featurizer = Featurizer(log.types, log.features)
     rows = replace(log.training(), X=featurizer.encode(log.features, are_training=True))
     no_rows = rows.take(np.arange(0))
-    scenario = Scenario(0, 0, log.algorithms, (), rows, no_rows, cutoff=log.cutoff).ranked()
+    scenario = Scenario(0, 0, log.algorithms, (), rows, no_rows).ranked()
+    scenario = replace(scenario, cutoff=log.cutoff, penalty=log.penalty)
     rows = scenario.train
     data = TrainingData.of(rows, None, None if rows.prices is None else rows.prices.mean(axis=0))
     train(method, data_for(method, data, scenario))

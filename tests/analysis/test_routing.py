@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from support.running import command, run_quietly
 
-from sas_openml import Router
+from sas_openml import Results, Router
 
 NEAREST = {"name": "knn", "label": "-it's $near", "params": {"k": 1}}
 
@@ -90,7 +90,7 @@ def test_no_saving_is_claimed_that_shuffled_prompts_would_give_too(tmp_path, mon
     found = results.findings()
     assert not (found.routing["saving"] > 0).any() and "no sure saving" in found.verdict[-1]
     monkeypatch.setattr("sas_openml._analysis.routing.ALPHA", 2)
-    assert results.findings().routing["saving"].max() > 0.3  # in hindsight
+    assert Results.load(tmp_path).findings().routing["saving"].max() > 0.3  # in hindsight
 
 
 def test_no_apgr_is_claimed_that_shuffled_prompts_would_give_too(tmp_path):

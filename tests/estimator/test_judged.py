@@ -16,6 +16,7 @@ from support.running import command, run_quietly
 from sas_openml import Experiment, Router
 from sas_openml._sources import sampling_of, whole_log
 from sas_openml._sources.log_file import log_from_parquet, log_to_parquet
+from sas_openml.selectors import Selector
 
 NEW = prompts(60, seed=1)
 RIGHT = NEW["task"].map(BEST).tolist()
@@ -85,8 +86,9 @@ def judged(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def here(judged, monkeypatch):
     place, copy = judged
-    shutil.rmtree(place)
-    monkeypatch.chdir(shutil.copytree(copy, place))
+    for path in place.iterdir():  # the folder itself stays, as a worker may stand in it
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    monkeypatch.chdir(shutil.copytree(copy, place, dirs_exist_ok=True))
 
 
 def test_an_edited_or_lost_file_does_not_change_what_is_fitted():
@@ -136,11 +138,11 @@ def test_an_earlier_folder_refuses_a_changed_file(path, column, change, cause, c
 
 
 def test_an_earlier_folder_leaves_out_rows_that_were_added_since(capsys):
-    table = pd.DataFrame({"x": np.arange(80.0) % 9, "cost_a": np.arange(80) % 9, "cost_b": 4.5})
+    table = pd.DataFrame({"x": np.arange(80.0) % 9, "cost_a": np.arange(80) % 7, "cost_b": 4.5})
     table.to_csv("costs.csv", index=False)
     run_quietly("wide", costs="costs.csv", selectors="ridge")
     forget_the_log("wide")
-    pd.concat([table, table.assign(cost_a=99)]).to_csv("costs.csv", index=False)
+    pd.concat([table, table.assign(cost_a=7.5)]).to_csv("costs.csv", index=False)
     assert fit("wide") == 0
     assert "fitted on 80 rows" in capsys.readouterr().out
 
@@ -211,6 +213,38 @@ def test_run_times_get_sas_plus_with_its_schedule(capsys):
     assert command("fit", "--aslib", "scenario", "--to", "model") == 0
     assert "model: sas_plus," in capsys.readouterr().out
     assert [algorithm for algorithm, _ in Router.load("model").schedule] == ["quick"]
+
+
+def test_a_log_of_run_times_is_deployed_as_a_scenario_is():
+    is_easy = np.random.default_rng(0).random(60) < 0.5
+    instances = pd.DataFrame({"instance": range(60), "size": np.arange(60) % 3})
+    quick = instances.assign(algorithm="quick", cost=np.where(is_easy, "1", "timeout"))
+    steady = instances.assign(algorithm="steady", cost="200")
+    pd.concat([quick, steady]).to_csv("times.csv", index=False)
+    settings = {"cutoff": 1000, "penalty": 2, "presolve": True}
+    run_quietly("timed", log="times.csv", selectors="ridge", **settings)
+    Path("times.csv").unlink()
+    assert fit("timed") == 0
+    assert [algorithm for algorithm, _ in Router.load("model").schedule] == ["quick"]
+    assert log_from_parquet(Path("model/rows.parquet").read_bytes()).penalty == 2
+
+
+class Grouped(Selector):
+    def fit(self, X, costs, *, groups):
+        self.n_groups_ = None if groups is None else len(set(groups))
+        return self
+
+    def predict_scores(self, X):
+        return np.zeros((len(X), 3))
+
+
+def test_a_router_is_told_which_rows_share_a_prompt():
+    once = prompts(60)
+    twice = pd.concat([once, once.assign(instance=once["instance"] + 60)])
+    log_of(twice).drop(columns="level").to_csv("twice.csv", index=False)
+    flags = "--log", "twice.csv", "--method", f"{__name__}:Grouped"
+    assert command("fit", *flags, "--to", "model") == 0
+    assert 1 < Router.load("model").method.n_groups_ <= 60
 
 
 def test_the_example_logs_advice_gives_a_router_for_prompts():

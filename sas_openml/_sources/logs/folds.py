@@ -29,10 +29,7 @@ def as_matrix(log: Log, source: TableSource, sampling: Sampling, test_label: str
     notes, rows = list(log.origin.notes), log.rows
     has_gap = np.isnan(rows.costs + (0 if rows.prices is None else rows.prices))
     is_complete = ~has_gap.any(axis=1)
-    twins = identical_rows(log.features, rows.costs) if log.prompts is None else None
-    together = splittable(twins, log.features, rows.costs) if log.prompts is None else log.prompts
-    if rows.groups is None and together is not None and not pd.Index(together).is_unique:
-        log = replace(log, rows=replace(rows, groups=together))
+    log, twins = grouped(log)
     worst = has_gap.sum(axis=0).argmax()
     advice = (
         f"{log.algorithms[worst]!r} lacks most ({has_gap[:, worst].sum():,}). Run every algorithm "
@@ -58,6 +55,16 @@ def as_matrix(log: Log, source: TableSource, sampling: Sampling, test_label: str
     update = {"notes": tuple(notes), "all_folds": len(splits) == len(every)}
     folds = tuple(_fold(log, number, *split) for number, split in enumerate(splits))
     return Matrix(log.name, log.origin.model_copy(update=update), folds)
+
+
+def grouped(log: Log) -> tuple[Log, Ints | None]:
+    """Put the rows of one prompt, or else identical rows, in one group. Return those twins too."""
+    rows = log.rows
+    twins = identical_rows(log.features, rows.costs) if log.prompts is None else None
+    together = splittable(twins, log.features, rows.costs) if log.prompts is None else log.prompts
+    if rows.groups is None and together is not None and not pd.Index(together).is_unique:
+        log = replace(log, rows=replace(rows, groups=together))
+    return log, twins
 
 
 def _made(log: Log, is_complete: np.ndarray, sampling: Sampling, notes: list[str]) -> Splits:
