@@ -24,16 +24,20 @@ from sas_openml._estimator.recipe import Recipe, portfolio_entries
 from sas_openml._estimator.routers import RouterModel
 from sas_openml._portfolio import Bag, resolve_learner
 from sas_openml._sources.tables.featurizer import Featurizer, loose_label
+from sas_openml._sources.tables.kinds import AnyColumn, Labels
 
 
 class HashedCodes:
     """Finds the code of a training label without holding the label."""
 
-    def __init__(self, labels: list[str]) -> None:
+    def __init__(self, labels: list[str], respellings: tuple[tuple[str, str], ...]) -> None:
         # Salted, so that one address has other hashes in other models, and in no ready-made table.
         self._salt = digest(labels).encode()
         self.hashes = [self._hash(label) for label in labels]
         self._exact = {hashed: code for code, hashed in enumerate(self.hashes)}
+        for spelling, label in respellings:
+            if self._hash(label) in self._exact:
+                self._exact[self._hash(spelling)] = self._exact[self._hash(label)]
         loose = pd.Series([self._loose_hash(label) for label in labels])
         self._loose = {hashed: code for code, hashed in loose.drop_duplicates(keep=False).items()}
 
@@ -68,13 +72,16 @@ class HashedFeaturizer(Featurizer):
     def of(cls, plain: Featurizer) -> Self:
         self = cls.__new__(cls)
         vars(self).update(vars(plain))
-        self.codes = {name: HashedCodes(labels) for name, labels in plain.categories.items()}
+        respellings = {c.name: c.respellings for c in plain.types.kept if isinstance(c, Labels)}
+        self.codes = {
+            name: HashedCodes(labels, respellings.get(name, ()))
+            for name, labels in plain.categories.items()
+        }
         self.categories = {name: codes.hashes for name, codes in self.codes.items()}
         self.encoding = copy(plain.encoding)
         self.encoding.categories = self.categories
-        # Notes and remarks quote cells.
-        columns = tuple(replace(column, remark=None) for column in plain.types.kept)
-        self.types = replace(plain.types, kept=columns, notes=())
+        columns = tuple(map(_without_cells, plain.types.kept))
+        self.types = replace(plain.types, kept=columns, notes=())  # notes quote cells
         return self
 
     def encode(self, typed: pd.DataFrame, are_training: bool = False) -> Floats:
@@ -82,6 +89,12 @@ class HashedFeaturizer(Featurizer):
         for name, codes in self.codes.items():
             hashed[name] = typed[name].map(codes.hash_of, na_action="ignore").astype("category")
         return super().encode(hashed, are_training)
+
+
+def _without_cells(column: AnyColumn) -> AnyColumn:
+    if isinstance(column, Labels):
+        return replace(column, remark=None, respellings=())
+    return replace(column, remark=None)
 
 
 def without_rows(recipe: Recipe, model: Model | RouterModel) -> Model | RouterModel:

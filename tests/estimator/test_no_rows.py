@@ -120,7 +120,7 @@ def texts_and_labels(rows=300):
         {
             "system": random.choice([f"You advise on the {x} merger." for x in "AB"], rows),
             "user": random.choice(["ann@example.org", "Ann@example.org", "bo@example.org"], rows),
-            "room": random.choice(["1.50", "12", "annexe", "basement", "cellar"], rows),
+            "room": random.choice(["1.50", "12", "Basement.", "basement", "cellar"], rows),
             "x": random.normal(size=rows),
         }
     )
