@@ -252,6 +252,27 @@ def test_a_chat_sent_as_json_loses_its_examples(tmp_path):
     assert frame[["algorithm", "prompt"]].to_numpy().tolist() == [["dummy", "Add.\n2 + 2"]]
 
 
+@pytest.mark.parametrize(
+    ("config", "examples"),
+    [
+        ({"doc_to_text": "def text(doc): ..."}, "1 + 1 2\n\n"),
+        ({"doc_to_text": "{{sum}}", "fewshot_config": {"fewshot_delimiter": "|"}}, "1 + 1 2|"),
+        ({"doc_to_text": "{{sum}}?", "fewshot_config": {"doc_to_text": "{{sum}}"}}, "1 + 1 2\n\n"),
+        ({"doc_to_text": "{{sum}}?"}, "Ready?\n\n1 + 1? 2\n\n"),
+    ],
+)
+def test_cutting_examples_never_cuts_the_question(tmp_path, config, examples):
+    asked = "Ready?\n\n2 + 2?"
+    line = {"doc_id": 0, "doc": {}, "arguments": {"gen_args_0": {"arg_0": examples + asked}}}
+    line |= {"metrics": ["acc"], "acc": 1}
+    about = {"model_name": "a", "configs": {"quiz": config | {"num_fewshot": 1}}}
+    (tmp_path / f"samples_quiz_{DATE}.jsonl").write_text(json.dumps(line))
+    (tmp_path / f"results_{DATE}.json").write_text(json.dumps(about))
+    (prompt,) = read_tool(tmp_path, {}).frame["prompt"]
+    assert prompt.endswith(asked)
+    assert len(prompt) < len(examples + asked)
+
+
 @pytest.mark.parametrize("line", ['{"prompt": "Hi", "provider": "a"}', "[1]", "{", "", "[" * 9999])
 def test_other_json_lines_are_no_tools(tmp_path, line):
     (tmp_path / "log.jsonl").write_text(line)

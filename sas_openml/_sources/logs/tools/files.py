@@ -13,7 +13,7 @@ import pyarrow
 
 from sas_openml._core.errors import InputError, describe
 from sas_openml._sources.tables.files import blaming
-from sas_openml._sources.tables.limits import check_size
+from sas_openml._sources.tables.limits import Allowance, check_size
 
 MAX_FILE_BYTES = 1_000_000_000
 """A .json file is parsed whole, which takes several times its size in memory."""
@@ -68,7 +68,7 @@ class Archive:
         members = archive.infolist()
         for member in members:
             _check_record(member.filename, max(member.file_size, member.compress_size))
-        limit = max(MAX_RECORD_BYTES, 200 * n_bytes)
+        limit = Allowance(n_bytes).limit
         if sum(member.file_size for member in members) > limit:
             raise InputError(
                 f"it unpacks to more than {limit:,} bytes, which is the limit for a file of "

@@ -1,6 +1,7 @@
 """Read Inspect's logs: an .eval archive or a .json file for each model and task."""
 
 import math
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -22,6 +23,7 @@ from sas_openml._sources.logs.tools.runs import (
 )
 from sas_openml._sources.logs.tools.texts import chat_text, outermost
 
+_ATTACHMENT = re.compile(r"attachment://(\w+)")
 _GRADES = {"c": 1, "p": 0.5, "i": 0, "n": 0, "yes": 1, "no": 0, "true": 1, "false": 0}
 _MODELS_FAULTS = ("invalid_response_format", "refusal", "no_response")
 """Reasons why a sample has no score. The others blame the grader, or exclude the sample."""
@@ -248,13 +250,8 @@ def _metadata_sent(sample: Any, question: str) -> list[str]:
 
 def _text(chat: Any, sample: Any) -> str:
     attachments = dict(sample.get("attachments") or {})
-    lines = []
-    for line in chat_text(chat).split("\n"):
-        # Each is put in once, or a short sample could stand for gigabytes.
-        is_reference = line.startswith("attachment://")
-        key = line.removeprefix("attachment://")
-        lines.append(attachments.pop(key, "") if is_reference else line)
-    return "\n".join(lines)
+    # Each is put in once, or a short sample could stand for gigabytes.
+    return _ATTACHMENT.sub(lambda match: attachments.pop(match[1], ""), chat_text(chat))
 
 
 def _reducers(about: Any) -> list[str]:

@@ -5,7 +5,7 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +67,7 @@ class HarnessRun(Run):
         self._directions = results.get("higher_is_better", {}).get(task) or {
             name: one.get("higher_is_better") for name, one in self._definitions.items()
         }
-        self._shots = self._config.get("num_fewshot") or results.get("n-shot", {}).get(task) or 0
+        self._shots = self._config.get("num_fewshot", results.get("n-shot", {}).get(task)) or 0
         self._is_multiturn = results.get("fewshot_as_multiturn")
         self.model = _model(results)
         self.settings = _settings(results, self._config, self._shots)
@@ -144,9 +144,7 @@ class HarnessRun(Run):
 
         If an example holds it twice, some of the examples are kept. None of the question is lost.
         """
-        delimiter = "" if self._is_multiturn else self._config.get("fewshot_delimiter", "\n\n")
-        opening, *later = fixed_wording(str(self._config.get("doc_to_text")))
-        closing = later[-1] if later else ""
+        opening, closing, delimiter = self._example_marks
         if closing and text.count(closing) > self._shots:
             rest = text.split(closing, self._shots)[-1]  # which starts with the last answer
             if opening and opening in rest:
@@ -155,6 +153,21 @@ class HarnessRun(Run):
         if delimiter and text.count(delimiter) >= self._shots:
             return text.split(delimiter, self._shots)[-1]
         return text
+
+    @cached_property
+    def _example_marks(self) -> tuple[str, str, str]:
+        """How each example's question starts and ends, and what follows its answer, if known."""
+        template = self._config.get("doc_to_text")
+        of_examples = self._config.get("fewshot_config") or {}
+        delimiter = of_examples.get("fewshot_delimiter")
+        if delimiter is None:
+            delimiter = self._config.get("fewshot_delimiter", "\n\n")
+        if self._is_multiturn:
+            delimiter = ""
+        opening, *later = fixed_wording(str(template))
+        if not later or of_examples.get("doc_to_text") not in (None, template):
+            return "", "", delimiter
+        return opening, later[-1], delimiter
 
     def measure(self, metric: str) -> Measured:
         if metric not in self._parts:

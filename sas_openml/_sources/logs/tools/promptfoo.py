@@ -34,12 +34,13 @@ class _Result(NamedTuple):
 
 
 class PromptfooRun(Run):
-    def __init__(self, file: str, column: _Column, template: str) -> None:
+    def __init__(self, file: str, column: _Column, template: str, config: Any) -> None:
         self.file = file
         self.task = _TASK
         self.model = column.provider
         self.column = column
         self.template = template
+        self.prompt_config = config or {}
         self.prompts = {}
         self.metrics = ["score", "success"]
         self.row_ids: set[str] = set()
@@ -101,7 +102,7 @@ def read_rows(
         if column not in runs:
             is_listed = column.number < len(templates)
             template = templates[column.number] if is_listed else column.label
-            runs[column] = PromptfooRun(name, column, template)
+            runs[column] = PromptfooRun(name, column, template, row["prompt"].get("config"))
         run = runs[column]
         instance = _instance(row)
         run.add(instance, row)
@@ -112,7 +113,7 @@ def read_rows(
     ordered = [runs[column] for column in sorted(runs)]
     for run, settings in zip(ordered, _settings(ordered, providers), strict=True):
         run.prompts = {result.instance: prompts[result.instance] for result in run.results}
-        run.settings = [settings, {"prompt": run.template}]
+        run.settings = [settings | run.prompt_config, {"prompt": run.template}]
     return ordered
 
 
