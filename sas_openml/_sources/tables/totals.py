@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sas_openml._core.arrays import Floats
+from sas_openml._core.arrays import Floats, Mask
 from sas_openml._core.errors import InputError
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.formats.grid import is_totals_label
@@ -14,23 +14,27 @@ from sas_openml._sources.tables.kinds import Numbers
 
 _TAIL = 3
 """A total may have a mean below it, so this many rows are looked at."""
-_MANY_ROWS = 10
-"""Below this many rows, a single number may be the sum of the others by chance."""
+_FEW_TERMS = 3
+_MANY_TERMS = 10
+"""Without a label, it takes one sum of many terms or two of a few, as 1 + 1 is 2 by chance."""
 
 
 @dataclass(frozen=True)
 class _Sums:
-    """For each numeric feature, the sum, the count and the largest of its values."""
+    """For each numeric feature, the sum, the count and the largest of its values so far."""
 
     total: Any = 0.0
     count: Any = 0
     largest: Any = -np.inf
+    terms: Any = 0
+    """How many of the values are not zero."""
 
     def plus(self, numbers: Floats) -> "_Sums":
         return _Sums(
             self.total + np.nansum(numbers, axis=0),
             self.count + np.isfinite(numbers).sum(axis=0),
             np.fmax(self.largest, np.fmax.reduce(numbers, axis=0, initial=-np.inf)),
+            self.terms + (np.abs(numbers) > 0).sum(axis=0),
         )
 
 
@@ -46,7 +50,7 @@ class Totals:
 
     def without_last(self, frame: pd.DataFrame, types: ColumnTypes, first_row: int) -> pd.DataFrame:
         """Return a file's last chunk, up to the first of the rows that sum up those above."""
-        filled = np.flatnonzero(frame.replace("", None).notna().any(axis="columns"))
+        filled = np.flatnonzero(~_are_empty(frame).all(axis=1))
         tail = filled[-_TAIL:]
         if not len(tail):
             return frame
@@ -81,16 +85,24 @@ def _sums_up(cells: pd.DataFrame, numbers: Floats, above: _Sums, types: ColumnTy
     is_sum = is_larger & np.isclose(numbers, above.total, rtol=1e-4)
     is_label = np.array([is_totals_label(cell) for cell in cells.iloc[0]])
     if not is_label.any():
-        is_proof = is_sum.sum() > 1 or (is_sum & (above.count >= _MANY_ROWS)).any()
+        of_few = is_sum & (above.terms >= _FEW_TERMS)
+        is_proof = of_few.sum() > 1 or (is_sum & (above.terms >= _MANY_TERMS)).any()
         return bool(is_proof and 2 * is_sum.sum() >= is_filled.sum())
     if not is_filled.any():
-        is_empty = cells.iloc[0].replace("", None).isna().to_numpy()
+        is_empty = _are_empty(cells)[0]
         is_feature = np.isin(np.arange(len(is_label)), types.positions(cells))
-        return bool(len(is_label) > 1 and (is_empty | is_label)[is_feature].all())
+        return bool(is_empty[is_feature].any() and (is_empty | is_label)[is_feature].all())
     # A mean is shown rounded, and a total may still count rows that were since deleted.
     mean = above.total / np.maximum(above.count, 1)
     is_mean = np.isclose(numbers, mean, rtol=0.01, atol=0.05) & (above.count > 1)
     return bool(is_sum.any() or (is_larger | is_mean)[is_filled].all())
+
+
+def _are_empty(frame: pd.DataFrame) -> Mask:
+    is_text = (frame.dtypes == "str").to_numpy()
+    is_empty: Mask = frame.isna().to_numpy(copy=True)
+    is_empty[:, is_text] |= frame.loc[:, is_text].eq("").to_numpy(bool)
+    return is_empty
 
 
 def _numbers(features: pd.DataFrame, types: ColumnTypes) -> Floats:

@@ -62,6 +62,19 @@ def test_a_task_keeps_its_values_repeats_and_folds(server):
     assert origin.all_folds and origin.all_rows
 
 
+def test_a_task_is_not_asked_what_a_table_would_be(server):
+    rows = np.arange(120)
+    frame = pd.DataFrame({"patient_id": rows // 10, "customer": 1000 + rows, "age": 20 + rows % 50})
+    frame.loc[:3, "age"] = -999
+    frame["y"] = np.sort(np.random.default_rng(0).normal(size=120))
+    with pytest.raises(InputError, match="--missing"):
+        read_one(tables={"frame": frame, "target": "y"})
+    server.add_task(2, frame)
+    dataset = fetch(server, 2)
+    assert dataset.features.to_dict("list") == frame.drop(columns="y").to_dict("list")
+    assert official_tests(dataset) == server.test_rows[2]
+
+
 def test_fewer_folds_and_rows_stay_within_the_official_folds(server):
     dataset = fetch(server, folds=2, max_rows=50)
     assert len(dataset.target) == 50

@@ -204,6 +204,29 @@ def test_a_firm_called_total_is_answered(predict):
     assert_answers(predict(HOMES.assign(home_id=[*HOMES["home_id"][:59], "Total"])), RENT)
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"a": [1, 1, 2], "b": [2, 1, 3]},
+        {"a": [*[0] * 12, 1, 1, 2]},
+        {"firm": pd.Categorical(["Shell", "Shell", "Total"])},
+    ],
+)
+def test_a_last_row_that_looks_like_a_total_by_chance_is_answered(tmp_path, columns):
+    frame = pd.DataFrame(columns)
+    path = saved(frame.assign(tags=[["a", "b"]] * len(frame)), tmp_path / "new.parquet")
+    ((features, _),) = read_new_rows(TableSource(path=path), ColumnTypes.learn(frame))
+    assert len(features) == len(frame)
+
+
+def test_a_sparse_row_of_new_rows_has_zeros(tmp_path):
+    path = tmp_path / "new.arff"
+    path.write_text("@relation r\n@attribute a real\n@attribute b real\n@data\n{1 2.5}\n{0 ?}\n")
+    types = ColumnTypes.learn(pd.DataFrame({"a": [0, 1], "b": [0, 1]}))
+    ((features, _),) = read_new_rows(TableSource(path=path), types)
+    np.testing.assert_array_equal(features, [[0, 2.5], [np.nan, 0]])
+
+
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet", "arff", "csv"])
 @pytest.mark.parametrize("long_id", [1234567890123456789, 2**64 - 1, 7])
 def test_an_id_beside_a_gap_is_copied_exactly(tmp_path, predict, monkeypatch, suffix, long_id):
