@@ -31,7 +31,7 @@ def fold_costs(plan: Plan, dataset: Dataset, split: Split) -> Iterator[tuple[str
     data, test = TrainingData.of(scenario.train, loss), scenario.test
 
     for spec in (method.spec for method in plan.methods):
-        method = spec.build(**{"random_state": derive_seed(seed, spec.name)} | spec.chosen)
+        method = spec.build(**{"random_state": derive_seed(seed, spec.seed_name)} | spec.chosen)
         train(method, data)
         decision = decide(method, test.X, test.predictions)
         if decision.predictions is None:

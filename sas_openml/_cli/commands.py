@@ -88,7 +88,7 @@ def list_names(_: Namespace) -> int:
     working, broken = available_selectors()
     combiners = {name: cls.__doc__ for name, cls in working.items() if issubclass(cls, Combiner)}
     selectors = {name: cls.__doc__ for name, cls in working.items() if name not in combiners}
-    selectors["single_best_all_rows"] = "The single best, refitted on all training rows."
+    selectors["single_best_all_rows"] = "Under crossfit or holdout, the single best on all rows."
     selectors["oracle"] = "Knows the test labels: a bound, not a method."
     files = built_in_experiments()
     sections: dict[str, Mapping[str, str | None]] = {

@@ -7,6 +7,7 @@ from sas_openml._cli.settings import experiment_from
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.matrix import Matrix
 from sas_openml._core.text import printable
+from sas_openml._run.estimate import fold_sizes, forecast
 from sas_openml._sources import Unusable, load
 from sas_openml._sources.tables.columns import ColumnTypes
 
@@ -17,16 +18,20 @@ def fetch(arguments: Namespace) -> int:
     experiment = experiment_from(arguments)
     experiment.require_sources()
     unusable = 0
+    sizes = []
     for source in load(experiment):
         if isinstance(source, Unusable):
             unusable += 1
             lines = [f"{source.name}: unusable: {source.reason}"]
         else:
+            sizes.append(fold_sizes(source, len(experiment.portfolio)))
             facts = _dataset(source) if isinstance(source, Dataset) else _matrix(source)
             notes = (f"note: {note}" for note in source.origin.notes)
             lines = [f"{source.name}: ready", *(f"  {line}" for line in (*facts, *notes))]
         for line in lines:
             print(printable(line), flush=True)
+    for line in forecast(experiment, sizes):
+        print(printable(line))
     return int(unusable > 0)
 
 

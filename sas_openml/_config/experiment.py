@@ -167,14 +167,14 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     module_folders: Paths = ()
     """Folders to search for plugins, beside the current one and the experiment file's."""
 
-    protocol: Annotated[Literal["refit", "crossfit", "holdout"], AnyCase] = "crossfit"
+    protocol: Annotated[Literal["refit", "crossfit", "holdout"], AnyCase] = "refit"
     """How the methods get costs to learn from: refit, crossfit or holdout."""
     folds: Count | None = None
     """How many of a task's folds to use (all by default), or to make for a table (5)."""
     test_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     """Give a table one split with this share of test rows, unless folds is set."""
-    inner_folds: Annotated[int, Field(ge=2)] = 5
-    """Under refit and crossfit, the folds inside each outer fold."""
+    inner_folds: Annotated[int, Field(ge=2)] = 3
+    """The folds inside each outer fold. Under crossfit the default is 5."""
     learner_rows: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.5
     """Under holdout, the number of the learners' rows, or their share if below 1."""
     max_rows: Count | None = None
@@ -252,6 +252,13 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
                 "the experiment has no data. Give --task, --suite, --table, --predictions, "
                 "--costs, --log, --aslib or --matrix, or try `sas-openml run demo`."
             )
+
+    @pydantic.model_validator(mode="after")
+    def _default_inner_folds(self) -> Self:
+        """Under crossfit the inner models answer, and with three folds each lacks too many rows."""
+        if self.protocol == "crossfit" and "inner_folds" not in self.model_fields_set:
+            vars(self)["inner_folds"] = 5  # so that it still counts as not given
+        return self
 
     @field_validator("portfolio", "selectors", mode="before")
     @classmethod

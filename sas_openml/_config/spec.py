@@ -42,6 +42,8 @@ class Spec:
     needs: frozenset[Need] = frozenset()
     predict_params: tuple[str, ...] = ()
     """Parameters that act only when predicting, so that one fit serves all their values."""
+    seed_name: str = ""
+    """What a method's seed follows from. It is the same however the method was spelt."""
 
     @property
     def params(self) -> dict[str, Any]:

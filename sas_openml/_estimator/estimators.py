@@ -44,12 +44,11 @@ class SelectorModel(BaseEstimator):
         Presets and learners: names, import paths, entries, estimators, or pairs of a label and an
         estimator.
     loss, protocol, inner_folds, learner_rows, clip
-        As in an experiment.
+        As in an experiment. `inner_folds` is 3 by default, and 5 under crossfit.
     n_jobs : int, default 1
         The threads of each learner. -1 is all cores.
     random_state : int or RandomState, optional
-        Seeds the splits, and every learner and method without a seed of its own. A mix also reads
-        the learners' measured times, so in another process it may choose other learners.
+        Seeds the splits, and every learner and method without a seed of its own.
 
     Attributes
     ----------
@@ -68,7 +67,7 @@ class SelectorModel(BaseEstimator):
     _: KW_ONLY
     loss: LossLike = "absolute"
     protocol: str = DEFAULT["protocol"]
-    inner_folds: int = DEFAULT["inner_folds"]
+    inner_folds: int | None = None
     learner_rows: float = DEFAULT["learner_rows"]
     n_jobs: int | None = 1
     random_state: int | np.random.RandomState | None = None

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
-from sas_openml._config.experiment import Experiment
 from sas_openml._config.losses import resolve_loss
 from sas_openml._config.spec import Spec
 from sas_openml._core.arrays import Floats
@@ -19,7 +18,12 @@ from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
 from sas_openml._core.seeds import derive_seed
 from sas_openml._estimator.explanation import Explainer
 from sas_openml._estimator.model import Model, Router
-from sas_openml._estimator.recipe import PROTOCOL_KEYS, method_entry, portfolio_entries, unfitted
+from sas_openml._estimator.recipe import (
+    method_entry,
+    portfolio_entries,
+    protocol_settings,
+    unfitted,
+)
 from sas_openml._estimator.rows import rows_id
 from sas_openml._portfolio import Bag, TrainingProtocol, resolve_learner
 from sas_openml._portfolio.fill import FillSettings, FittedLearner, FoldData, fill
@@ -49,7 +53,7 @@ def fit_model(dataset: Dataset, params: Mapping[str, Any], seed: int, threads: i
     featurizer = Featurizer(ColumnTypes.from_json(types) if types else None, dataset.features)
     router = Router(featurizer, method, labels)
     called = router.may_call()
-    if entry.name == SINGLE_BEST_ALL_ROWS:
+    if entry.name == SINGLE_BEST_ALL_ROWS and settings.protocol.name != "refit":
         best = [learner for learner in learners if learner.label == labels[called[0]]]
         bags = _fill(dataset, best, replace(settings, protocol=TrainingProtocol("all_rows")))[1]
     return Model(
@@ -76,7 +80,7 @@ def made_up_rows(X: Floats, categorical: list[int]) -> Floats:
 
 
 def _protocol(params: Mapping[str, Any], dataset: Dataset) -> TrainingProtocol:
-    checked = Experiment(**{key: params[key] for key in PROTOCOL_KEYS})
+    checked = protocol_settings(params)
     if len(dataset.target) < 2:
         raise InputError("1 sample is too few: learners are judged on rows they did not see.")
     n_groups = len(np.unique(dataset.row_ids if dataset.groups is None else dataset.groups))

@@ -42,7 +42,7 @@ class Recipe(BaseModel, frozen=True):
             )
         resolve_loss(loss := loss_name(params["loss"]))
         method, *learners = (one.model_dump(mode="json", exclude_defaults=True) for one in entries)
-        checked = Experiment(**{key: params[key] for key in PROTOCOL_KEYS})
+        checked = protocol_settings(params)
         settings = {"selector": method, "portfolio": learners, "loss": loss}
         settings |= {key: getattr(checked, key) for key in PROTOCOL_KEYS}
         if isinstance(params.get("random_state"), int):
@@ -75,6 +75,11 @@ class Recipe(BaseModel, frozen=True):
     @property
     def plugin_folders(self) -> list[Path]:
         return folders_in_use([*self.module_folders, Path.cwd()], {"portfolio": self.settings})
+
+
+def protocol_settings(params: Mapping[str, Any]) -> Experiment:
+    """Check the parameters of the protocol, and give those that are None their defaults."""
+    return Experiment(**{key: params[key] for key in PROTOCOL_KEYS if params[key] is not None})
 
 
 def portfolio_entries(portfolio: Any) -> tuple[Entry, ...]:

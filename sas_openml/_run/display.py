@@ -24,9 +24,9 @@ def progress_line(progress: Progress) -> str:
     return line
 
 
-class _Warnings(logging.Handler):
+class _Messages(logging.Handler):
     def __init__(self, console: Console) -> None:
-        super().__init__(logging.WARNING)
+        super().__init__(logging.INFO)
         self._console = console
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -39,7 +39,7 @@ def progress_display(visible: bool) -> Iterator[Watcher | None]:
         yield None
         return
     console = Console(stderr=True)
-    log, handler = logging.getLogger("sas_openml"), _Warnings(console)
+    log, handler = logging.getLogger("sas_openml"), _Messages(console)
     log.addHandler(handler)
     try:
         with (_bar if console.is_terminal else _lines)(console) as watcher:

@@ -13,6 +13,7 @@ from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
 from sas_openml._core.seeds import derive_seed, digest
 from sas_openml._portfolio import TrainingProtocol
 from sas_openml._portfolio.fill import FillSettings, fill
+from sas_openml._run.estimate import FoldSize, encoded_width, forecast
 from sas_openml._run.fold_state import FoldState
 from sas_openml._run.jobs import ResolvedSpec, RunContext, StoredJob
 from sas_openml._run.judge import judge
@@ -46,9 +47,32 @@ def execute(plan: Plan, directory: Path, watcher: Watcher | None) -> None:
             folds.append(FoldSteps(dataset.name, run.name, run.steps(recorder, tracker), titles))
     queue = FoldQueue(folds, tracker, recorder.write, plan.experiment.retry_failures)
     if queue.has_ready_tasks:
+        _announce(plan, datasets, folds)
         _engine.execute(queue, plan.resources, directory)
     if left := tracker.progress.total.left:
         raise ConnectionError(f"the scheduler ended with {left} units left")
+
+
+def _announce(plan: Plan, datasets: Sequence[StagedDataset], folds: Sequence[FoldSteps]) -> None:
+    """Say what is left to compute. `folds` are those of the datasets, in their order."""
+    left = (tuple(fold.titles) for fold in folds)
+    sizes = [
+        [replace(_size(plan, dataset, fold), left=next(left)) for fold in dataset.folds]
+        for dataset in datasets
+        if dataset.folds
+    ]
+    for line in forecast(plan.experiment, sizes):
+        log.info("%s", line)
+
+
+def _size(plan: Plan, dataset: StagedDataset, fold: StagedFold) -> FoldSize:
+    record = dataset.record
+    n_classes = len(record.classes)
+    if isinstance(fold.data, StoredMatrix):
+        shape = fold.n_train, record.n_features, n_classes, len(fold.data.learners)
+        return FoldSize(*shape, fits_learners=False, has_predictions=fold.data.has_predictions)
+    n_features = encoded_width(record.n_features, record.origin)
+    return FoldSize(fold.n_train, n_features, n_classes, len(plan.experiment.portfolio))
 
 
 def _device(plan: Plan, datasets: Sequence[StagedDataset], directory: Path) -> str:
@@ -139,7 +163,7 @@ class _FoldRun:
             refit = whole.key
         for seed in seeds:
             for variants in _shared_fits(methods) if scenario else ():
-                own_seed = derive_seed(derive_seed(seed, *place), variants[0].spec.name)
+                own_seed = derive_seed(derive_seed(seed, *place), variants[0].spec.seed_name)
                 given = self.context, variants, state.scenario, state.prices, own_seed
                 is_shown = self.is_first and seed == seeds[0]
                 yield (job := MethodJob(variants[0], *given, has_diagnostics=is_shown))

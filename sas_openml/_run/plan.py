@@ -39,7 +39,7 @@ class Plan:
     methods: tuple[ResolvedSpec, ...]
     control: ResolvedSpec | None
     refits: bool
-    """Whether the single best is also fitted on all training rows."""
+    """Whether the single best is also fitted on all training rows, as under refit it is anyway."""
     fresh: tuple[str, ...]
     _learners: dict[str, tuple[ResolvedSpec, ...]] = field(default_factory=dict)
 
@@ -95,7 +95,7 @@ def plan_of(e: Experiment) -> Plan:
         loss=resolve_loss(e.loss) if e.loss else None,
         methods=tuple(resolve.method(entry, search, e.presolve, e.max_price) for entry in entries),
         control=resolve.control(e.control) if e.control else None,
-        refits=asks_refit or keeps_rows_back,
+        refits=(asks_refit or keeps_rows_back) and e.protocol != "refit",
         fresh=_fresh(e),
     )
     if e.fits_learners:
@@ -104,22 +104,40 @@ def plan_of(e: Experiment) -> Plan:
 
 
 def completed(e: Experiment) -> Experiment:
-    """Add its folder, the default refit and, if it names none, the portfolio of that folder."""
+    """Add its folder, what it leaves open of that folder's earlier run, and the default refit."""
     out = (e.out or _default_folder(e)).expanduser()
-    update: dict[str, Any] = {"out": out}
-    if e.fits_learners and "selectors" not in e.model_fields_set:
-        refit = Entry(name=SINGLE_BEST_ALL_ROWS, label=SINGLE_BEST_ALL_ROWS)
-        update["selectors"] = (*e.selectors, refit)
-    if e.fits_learners and "portfolio" not in e.model_fields_set:
-        with suppress(OSError, ValueError, LookupError, TypeError):  # a new or damaged run
-            recorded = json.loads((out / "run.json").read_bytes())
-            portfolio = tuple(Entry(**entry) for entry in recorded["experiment"]["portfolio"])
-            if recorded["learners"] and portfolio != e.portfolio:
-                folders = map(Path, recorded["experiment"].get("module_folders", ()))
-                update |= {"portfolio": portfolio, "module_folders": (*e.module_folders, *folders)}
-                names = ", ".join(entry.label for entry in portfolio)
-                log.warning("%s keeps its learners unless you give --portfolio: %s.", out, names)
-    return e.model_copy(update=update)
+    e = e.model_copy(update={"out": out})
+    if not e.fits_learners:
+        return e
+    with suppress(OSError, ValueError, LookupError, TypeError):  # a new or damaged run
+        recorded = json.loads((out / "run.json").read_bytes())
+        if recorded["learners"]:
+            e = _with_portfolio_of(recorded["experiment"], e)
+            e = _with_protocol_of(recorded["experiment"], e)
+    if "selectors" in e.model_fields_set or e.protocol == "refit":
+        return e
+    refit = Entry(name=SINGLE_BEST_ALL_ROWS, label=SINGLE_BEST_ALL_ROWS)
+    return e.model_copy(update={"selectors": (*e.selectors, refit)})
+
+
+def _with_portfolio_of(recorded: dict[str, Any], e: Experiment) -> Experiment:
+    portfolio = tuple(Entry(**entry) for entry in recorded["portfolio"])
+    if "portfolio" in e.model_fields_set or portfolio == e.portfolio:
+        return e
+    names = ", ".join(entry.label for entry in portfolio)
+    log.warning("%s keeps its learners unless you give --portfolio: %s.", e.out, names)
+    folders = (*e.module_folders, *map(Path, recorded.get("module_folders", ())))
+    return e.model_copy(update={"portfolio": portfolio, "module_folders": folders})
+
+
+def _with_protocol_of(recorded: dict[str, Any], e: Experiment) -> Experiment:
+    if "protocol" in e.model_fields_set or recorded["protocol"] == e.protocol:
+        return e
+    log.warning(
+        "%s keeps its protocol unless you give --protocol: %s.", e.out, recorded["protocol"]
+    )
+    keys = {"protocol", "inner_folds", "learner_rows"} - e.model_fields_set
+    return e.model_copy(update={key: recorded[key] for key in keys})
 
 
 def plugin_folders(e: Experiment) -> list[Path]:

@@ -62,7 +62,9 @@ def resolve_method(entry: Entry) -> Spec:
     params: dict[str, Any] = dict(entry.params)
     build(**params)
     modules = (asf_selector.__module__, "asf.selectors")
-    return Spec(entry.name, entry.label, Kind.SELECTOR, build, modules, chosen=params)
+    return Spec(
+        entry.name, entry.label, Kind.SELECTOR, build, modules, chosen=params, seed_name=entry.name
+    )
 
 
 def method_of(method: object, label: str) -> Spec:
@@ -213,7 +215,15 @@ def make_spec(cls: type[Method], name: str, label: str, given: Params) -> Spec:
         space=_space(cls, label, params),
         needs=frozenset(need for need, holds in needs.items() if holds),
         predict_params=tuple(method.predict_params),
+        seed_name=_seed_name(cls),
     )
+
+
+def _seed_name(cls: type) -> str:
+    """A plugin goes by its class alone, as its module and its entry point may come and go."""
+    path = f"{cls.__module__}:{cls.__qualname__}"
+    built_ins = {known: name for name, known in _registered().items() if known.startswith(_OURS)}
+    return built_ins.get(path, cls.__name__)
 
 
 def _space(cls: Any, label: str, params: Params) -> Any:

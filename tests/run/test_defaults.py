@@ -6,7 +6,7 @@ import pytest
 from support.problems import curved_table
 from support.running import command, computed, numbers, run_quietly
 
-from sas_openml import InputError
+from sas_openml import Experiment, InputError
 
 
 def test_a_folder_may_hold_both_kinds_of_task_each_with_its_own_loss(tmp_path):
@@ -57,3 +57,29 @@ def test_nothing_of_an_earlier_command_stays_beside_new_tables(tmp_path):
     run_quietly(tmp_path, folds=2, selectors="random", **settings)
     assert len(list(tmp_path.glob("choices/*/*"))) == 2
     assert not (tmp_path / "report/index.html").exists()
+
+
+def test_the_default_refits_and_lists_the_single_best_once(tmp_path):
+    assert (Experiment().protocol, Experiment().inner_folds) == ("refit", 3)
+    assert Experiment(protocol="crossfit").inner_folds == 5
+    settings = {"tables": {"frame": curved_table(), "target": "y"}, "portfolio": "lasso"}
+    settings["selectors"] = "single_best_all_rows"
+    refit = run_quietly(tmp_path / "refit", **settings).table
+    bagged = run_quietly(tmp_path / "bagged", protocol="crossfit", **settings).table
+    assert "single_best_all_rows" not in {*refit["method"]}
+    on_all_rows = bagged.query("method == 'single_best_all_rows'")["cost"].tolist()
+    assert refit.query("method == 'single_best'")["cost"].tolist() == pytest.approx(on_all_rows)
+
+
+def test_a_stored_run_resumes_with_the_protocol_that_it_recorded(tmp_path):
+    curved_table().to_csv(tmp_path / "t.csv", index=False)
+    flags = ["run", "--table", tmp_path / "t.csv", "--target", "y", "--selectors", "random"]
+    flags += ["--portfolio", "lasso", "--folds", 2, "--jobs", 1, "--no-report"]
+    flags += ["--out", out := tmp_path / "run"]
+    assert command(*flags, "--protocol", "crossfit") == 0
+    before = numbers(out), computed(out)
+    assert command(*flags) == 0
+    assert command("run", out / "experiment.yaml") == 0
+    assert (numbers(out), computed(out)) == before
+    assert command(*flags, "--protocol", "refit") == 0
+    assert numbers(out) != before[0]
