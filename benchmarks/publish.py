@@ -38,9 +38,6 @@ def publish(runs: Path, to: Path) -> None:
     for loss in ("absolute", "squared"):
         if parts := sorted(runs.glob(f"{loss}*")):
             table = pd.concat(Results.load(part).table for part in parts).drop_duplicates(PLACE)
-            # A frozen matrix has no refit of a learner that is best only under another loss.
-            n_datasets = table.groupby("method")["dataset"].transform("nunique")
-            table = table[n_datasets == table["dataset"].nunique()]
             (to / loss).mkdir(parents=True, exist_ok=True)
             table.dropna(axis="columns", how="all").to_csv(to / loss / "results.csv", index=False)
     parts = sorted(runs.glob("absolute*"))

@@ -1,7 +1,6 @@
 # Six small tables that ship in the package; sas_openml/_sources/tables/demo/CREDITS.md credits them.
 portfolio: strong
 folds: 3
-inner_folds: 3
 tables:
   - {path: "demo:car_prices", target: Price, credit: "S. Kuiper (2008)"}
   - {path: "demo:concrete", target: compressive_strength, credit: "I-C. Yeh (2006)"}

@@ -15,6 +15,7 @@
 portfolio: strong
 loss: absolute
 folds: 2
+protocol: refit
 inner_folds: 3
 max_rows: 6000
 n_seeds: 3
@@ -34,7 +35,6 @@ selectors:
   - stacking
   - fixed_mix
   - sas_mix
-  - single_best_all_rows
 tables:
   # Measured: a screen of Buchwald-Hartwig reactions. MIT.
   - name: aryl_amination

@@ -38,7 +38,7 @@ def test_only_the_learners_that_a_row_needs_run_and_are_explained():
     X, y = sides(30, 1)
     OneSide.rows_seen.clear()
     assert model.predict(X) == pytest.approx(y, abs=0.02)
-    assert sorted(OneSide.rows_seen) == [(-1, 10), (-1, 10), (1, 20), (1, 20)]  # bags of two
+    assert sorted(OneSide.rows_seen) == [(-1, 10), (1, 20)]
     why = model.explain(X)
     assert list(why["learners"]) == ["right", "left", "right"] * 10
     assert list(why["weight_left"]) == [0, 1, 0] * 10

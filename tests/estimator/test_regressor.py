@@ -61,7 +61,7 @@ def test_only_the_chosen_learner_runs():
     model = SelectorRegressor("knn", portfolio, inner_folds=2).fit(*step())
     Counting.rows_seen.clear()
     model.predict(pd.DataFrame({"x": [1.5, 1.6, 1.7]}))
-    assert Counting.rows_seen == [(10.0, 3), (10.0, 3)]  # one call for each inner fold's model
+    assert Counting.rows_seen == [(10.0, 3)]
 
 
 def test_neighbours_are_positions_in_the_training_rows_even_under_holdout():
@@ -94,11 +94,18 @@ def test_a_combiner_is_deployed_too(method, error):
         model.choose(X)
 
 
-@pytest.mark.parametrize(("method", "models"), [("single_best", 5), ("single_best_all_rows", 1)])
-def test_a_deployed_single_best_holds_only_its_learner(method, models):
+@pytest.mark.parametrize(
+    ("method", "protocol", "models"),
+    [
+        ("single_best", "refit", 1),
+        ("single_best", "crossfit", 5),
+        ("single_best_all_rows", "crossfit", 1),
+    ],
+)
+def test_a_deployed_single_best_holds_only_its_learner(method, protocol, models):
     X, noise = step(2000)[0], np.random.default_rng(1).normal(size=2000)
     portfolio = [KNeighborsRegressor(1), ("mean", Counting(0.0))]
-    model = SelectorRegressor(method, portfolio, random_state=0).fit(X, noise)
+    model = SelectorRegressor(method, portfolio, protocol=protocol, random_state=0).fit(X, noise)
     assert (model.learners_, model.called_) == (["KNeighborsRegressor", "mean"], ["mean"])
     assert len(pickle.dumps(model)) < 50_000  # the other learner alone takes five times that
     Counting.rows_seen.clear()

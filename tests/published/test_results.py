@@ -27,8 +27,7 @@ def test_every_table_and_method_is_published(loss):
     assert (benchmark.results["status"] == "ok").all()
     counts = benchmark.results.groupby("method")["dataset"].nunique()
     assert set(counts) == {len(SUITE.tables)}
-    missing = {entry.label for entry in SUITE.selectors} - set(counts.index)
-    assert missing == ({"single_best_all_rows"} if loss == "squared" else set())
+    assert {entry.label for entry in SUITE.selectors} <= set(counts.index)
 
 
 def test_a_fresh_fill_of_the_smallest_table_agrees(tmp_path, monkeypatch):

@@ -40,7 +40,14 @@ def test_a_run_repeats_on_two_workers_under_another_clock(tmp_path, table):
 
 
 def test_a_mix_is_fitted_alike_under_another_clock(tmp_path, table):
-    flags = ["fit", *table, "--method", "sas_mix", "--portfolio", "lasso,splines,neighbours,lightgbm"]
+    flags = [
+        "fit",
+        *table,
+        "--method",
+        "sas_mix",
+        "--portfolio",
+        "lasso,splines,neighbours,lightgbm",
+    ]
     assert command(*flags, "--to", tmp_path / "one") == 0
     with_a_wild_clock(*flags, "--to", tmp_path / "other")
     for name in ("one", "other"):

@@ -25,6 +25,7 @@ class Job:
             "selectors": ["rf_regression", "random"],
             "control": None,
             "folds": 2,
+            "protocol": "crossfit",  # two fits of a learner on each fold, which tests count
             "inner_folds": 2,
             "jobs": 1,
             "report": False,

@@ -157,13 +157,13 @@ def _read_calls(
 ) -> tuple[Calls, RawTable]:
     """Return the calls, and the table that they came from with all notes so far."""
     path = source.path and locate(source.path)
-    if path and is_from_tool(path):
+    is_tools_own = path is not None and is_from_tool(path)
+    if path and is_tools_own:
         raw = read_tool(path, given)
-        # The tool's reader has settled every role, and its numbers are no codes.
+        # The tool's reader has settled every role.
         roles = {role: role for role in ("score", "cost", "error") if role in raw.frame}
         given = {role: name for role, name in given.items() if role not in ("score", "cost")}
         given |= roles
-        source = source.model_copy(update={"missing": (*source.missing, "=")})
     else:
         raw = _read_table(source, given, e.algorithms)
     columns = list(map(str, raw.frame))
@@ -176,6 +176,8 @@ def _read_calls(
         raise InputError(
             "--higher-is-better goes with --algorithms. Elsewhere, say --columns score=NAME."
         )
+    if is_tools_own:  # none of its numbers is a code for a gap
+        source = source.model_copy(update={"missing": ("=",)})
     read = read_long if key == "log" and is_long and not e.algorithms else read_wide
     calls = read(table, given, source, e)
     return calls, replace(raw, notes=tuple(table.notes))
