@@ -15,7 +15,6 @@ from sas_openml._analysis.study import DatasetRuns
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._store.manifest import FoldRecord
-from sas_openml.selectors._pricing import PriceModel
 
 
 class BlindTest:
@@ -90,6 +89,8 @@ class BlindTest:
     @cached_property
     def _prices(self) -> list[Floats]:
         """For each fold, the prices that a selector expects on the test rows."""
+        from sas_openml.selectors._pricing import PriceModel  # which is slow to import
+
         run, folds, _ = self._dataset.sources[0]
         expected = []
         for scenario in map(run.scenario, folds):

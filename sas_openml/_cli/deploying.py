@@ -39,6 +39,7 @@ from sas_openml._estimator.recipe import (
 from sas_openml._sources import Log, load, sampling_of, whole_log
 from sas_openml._store import RunFolder
 
+_NAMED_COLUMNS = 5
 _WITH_ANY_SOURCE = {"command", "directory", "to", "keep_rows", "max_price"}
 _ONLY_WITH_LEARNERS = ("tables", "dataset", "loss", *PROTOCOL_KEYS)
 
@@ -73,6 +74,8 @@ def fit(arguments: Namespace) -> int:
 
 def _how_to_use(router: Router) -> Iterator[str]:
     names = [repr(column.name) for column in router.featurizer.types.kept]
+    if len(names) > _NAMED_COLUMNS + 1:
+        names[_NAMED_COLUMNS:] = [f"{len(names) - _NAMED_COLUMNS} more columns"]
     yield f"For each new row, it needs {listing(names)}."
     if router.schedule:
         runs = (f"{name} for {seconds:.4g} s" for name, seconds in router.schedule)

@@ -73,3 +73,11 @@ def test_an_old_recipe_with_a_siamese_loss_is_fitted_again(unpacked, tmp_path):
     (old / "model.json").write_text(json.dumps(about), "utf-8")
     assert command("fit", old, "--to", tmp_path / "new") == 0
     assert SelectorRegressor.load(tmp_path / "new").selector_.width == 16
+
+
+def test_an_old_router_is_fitted_again_from_its_rows(unpacked, tmp_path):
+    old, to = unpacked / "models-2", tmp_path / "answers.csv"
+    assert command("fit", old / "router", "--to", tmp_path / "new") == 0
+    assert command("predict", tmp_path / "new", old / "new.csv", "--to", to) == 0
+    then = pd.read_csv(old / "router.csv")["algorithm"]
+    assert pd.read_csv(to)["algorithm"].tolist() == then.tolist()
