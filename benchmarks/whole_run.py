@@ -79,7 +79,9 @@ def main(release: str, python: str = sys.executable) -> None:
         if known is not None and ((known["release"] == release) & (known["case"] == name)).any():
             continue
         with tempfile.TemporaryDirectory() as folder:
-            rows = [{"release": release, "case": name} | row for row in case(python, Path(folder), name)]
+            rows = [
+                {"release": release, "case": name} | row for row in case(python, Path(folder), name)
+            ]
         known = pd.read_csv(RESULTS) if RESULTS.exists() else None
         pd.concat([known, pd.DataFrame(rows)]).to_csv(RESULTS, index=False, float_format="%.4g")
         print(*rows, sep="\n", flush=True)

@@ -6,18 +6,21 @@ import pandas as pd
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
+from sas_openml._sources.logs.calls import Calls
 from sas_openml._sources.logs.names import PROMPT, REPLY, SCORE, among, called, listed
-from sas_openml._sources.logs.outcomes import Outcomes
 from sas_openml._sources.logs.results import FAILURE
+from sas_openml._sources.names import loosely
 from sas_openml._sources.tables.cells import as_text
 from sas_openml._sources.tables.columns import as_notes
 from sas_openml._sources.tables.roles import Roles
 
+_WINNER = r"winner|vbs|virtual_best(_.*)?|oracle(_.*)?|best_(model|algorithm|solver|time|cost)"
 _ANSWER = (
     rf"((gold|correct|true|expected|reference|model)_)?({REPLY}|label|target|solution)s?"
-    r"(_(key|index|idx|text|letter))?|gold|expected|reference|ideal|ground_truth|winner|vbs"
-    rf"|oracle(_.*)?|best_(model|algorithm|solver)|((n|num|mean|avg|max|best)_)?({SCORE})"
+    r"(_(key|index|idx|text|letter))?|gold|expected|reference|ideal|ground_truth"
+    rf"|{_WINNER}|((n|num|mean|avg|max|best)_)?({SCORE})"
 )
+_PLAINLY_A_PROMPT = r"(user_|input_)?(prompt|question|instruction|messages)(_text)?"
 _SAMPLE = 1000
 _FEW_TEXTS = 20
 _WORDS_IN_A_SENTENCE = 5
@@ -26,18 +29,31 @@ _WORDS_IN_A_SENTENCE = 5
 def find_prompts(facts: pd.DataFrame, source: TableSource, named: list[str]) -> list[str]:
     """Return the columns that hold what was asked. `named` are the user's features."""
     labels = among(source.categorical, facts)
-    written = [name for name in facts if name not in labels and _is_written(facts[name])]
+    written = [name for name in facts if name not in labels and is_written(facts[name])]
     prompts = called(PROMPT, written) or among(source.text, facts)
     if prompts:
         return prompts
     sentences = [name for name in written if _are_sentences(facts[name])]
     sentences = [name for name in sentences if name in named or not called(_ANSWER, [name])]
-    if len(sentences) > 1 and not among(named, sentences):
+    others = [name for name in written if not called(_ANSWER, [name])] + called(PROMPT, facts)
+    rivals = list(dict.fromkeys(sentences + others))
+    if sentences and len(rivals) > 1 and not among(named, rivals):
         raise InputError(
-            f"{listed(sentences)} all hold sentences, and one may be the answer. Name the prompt "
+            f"any of {listed(rivals)} may be the prompt, and another the answer. Name the prompt "
             "with --text COLUMN."
         )
-    return among(named, sentences) or sentences
+    return (among(named, rivals) or sentences) if sentences else []
+
+
+def has_prompt(frame: pd.DataFrame) -> bool:
+    """Say whether a log has prompts, even if they are few or differ between algorithms."""
+    columns = frame.head(20 * _SAMPLE).rename(columns=str)
+    for name, column in columns.items():
+        if called(_PLAINLY_A_PROMPT, [name]) and _are_no_codes(column):
+            return True
+        if called(PROMPT, [name]) and is_written(column):
+            return True
+    return False
 
 
 def drop_unknown(table: Roles, own: list[str], spared: list[str]) -> None:
@@ -48,44 +64,51 @@ def drop_unknown(table: Roles, own: list[str], spared: list[str]) -> None:
 
 
 def drop_giveaways(
-    table: Roles,
-    facts: pd.DataFrame,
-    outcomes: Outcomes,
-    algorithms: tuple[str, ...],
-    spared: list[str],
-    by_name: bool,
+    table: Roles, facts: pd.DataFrame, calls: Calls, spared: list[str], *, has_answers: bool
 ) -> None:
-    """Leave out what is made from the results, and with `by_name` what is called like an answer."""
-    doubted = [name for name in table.unused if name not in spared]
-    results = pd.DataFrame(np.abs(outcomes.costs[:_SAMPLE]))
-    summaries = [
-        results.min(axis=1),
-        results.max(axis=1),
-        results.mean(axis=1),
-        results.sum(axis=1),
-    ]
-    derived = np.column_stack([results, *summaries])
-    giveaways = [
-        name
-        for name in doubted
-        if (by_name and called(_ANSWER, [name]))
-        or facts[name].head(_SAMPLE).isin(algorithms).mean() > 0.5
-        or _is_among(facts[name].head(_SAMPLE), derived)
-    ]
+    """Leave out what is made from the results and, if it may have any, what is called an answer."""
+    algorithms = {loosely(name) for name in calls.algorithms}
+    summaries = _summaries(calls)
+    giveaways = []
+    for name in table.unused:
+        cells = facts[name].head(_SAMPLE)
+        is_called_so = called(_ANSWER if has_answers else _WINNER, [name])
+        names_winners = cells.dtype.kind == "O" and cells.map(loosely).isin(algorithms).mean() > 0.5
+        if name not in spared and (is_called_so or names_winners or _is_among(cells, summaries)):
+            giveaways.append(name)
     _drop(table, giveaways, "may give the answer away, so is no feature. If not, pass --feature")
+
+
+def _summaries(calls: Calls) -> list[Floats]:
+    """Return what a spreadsheet may have made of the first instances' results, such as the best."""
+    is_shown = calls.instance < _SAMPLE
+    cells = [calls.instance[is_shown], calls.algorithm[is_shown]]
+    results = pd.Series(calls.values[is_shown]).groupby(cells).mean().unstack()
+    results = results.reindex(range(min(_SAMPLE, len(calls.facts))))
+    made = [results.min(axis=1), results.max(axis=1), results.mean(axis=1), results.sum(axis=1)]
+    if results.shape[1] == 2 and (results.std() > 0).all():
+        ratio = results.iloc[:, 0] / results.iloc[:, 1]
+        made += [ratio, 1 / ratio]
+    # One algorithm's cost may simply equal a feature, as the steps of a search may its size.
+    own = [column for _, column in results.items()]
+    return [one.to_numpy() for one in made if not any(one.equals(column) for column in own)]
 
 
 def check_no_algorithm_is_left(facts: pd.DataFrame, columns: list[str], values: Floats) -> None:
     """Beside plain columns of results, stop at a column that may be one more algorithm's."""
-    low, high = np.nanmin(values), np.nanmax(values)
+    known = values[~np.isnan(values)]
+    low = min(known.min(), known.min() / 2)
+    high = 2 * abs(known.max())
     for name in columns:
         cells = facts[name].head(_SAMPLE)
-        numbers = pd.to_numeric(cells, errors="coerce")
-        is_like_results = numbers.between(low / 2 if low > 0 else low, 2 * abs(high)).mean() > 0.9
+        numbers = pd.to_numeric(cells, errors="coerce").dropna()
+        is_count = not (numbers % 1).any() and (known % 1).any()
+        is_like_results = not is_count and numbers.between(low, high).mean() > 0.9
         if is_like_results or as_text(cells).str.fullmatch(FAILURE).any():
             raise InputError(
                 f"{name!r} may be another algorithm's results, which a selector must not see. "
-                f"Add it to --algorithms, pass --drop {name}, or name the features with --feature."
+                f"Add it to --algorithms, leave it out with --drop, or name the features with "
+                "--feature."
             )
 
 
@@ -95,21 +118,29 @@ def _drop(table: Roles, columns: list[str], why: str) -> None:
     table.notes += as_notes((name, why) for name in columns)
 
 
-def _is_among(column: pd.Series, derived: Floats) -> bool:
-    """Say whether a column repeats one of the `derived` ones, up to rounding."""
-    numbers = np.abs(pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan))
-    if len(numbers) < _FEW_TEXTS or len(np.unique(numbers[~np.isnan(numbers)])) < 2:
-        return False
-    is_close = np.abs(derived - numbers[:, None]) <= 0.01 * np.nanstd(numbers)
-    return bool((is_close.mean(axis=0) > 0.99).any())
+def _is_among(column: pd.Series, summaries: list[Floats]) -> bool:
+    """Say whether a column repeats one of the summaries, up to rounding."""
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    for summary in summaries:
+        has_both = np.isfinite(numbers) & np.isfinite(summary)
+        if has_both.sum() >= _FEW_TEXTS and np.ptp(numbers[has_both]) > 0:
+            distances = np.abs(numbers - summary)[has_both]
+            if (distances <= 0.01 * numbers[has_both].std()).mean() > 0.99:
+                return True
+    return False
 
 
-def _is_written(column: pd.Series) -> bool:
+def is_written(column: pd.Series) -> bool:
     """A prompt is free text however short or repeated, unless it is a code or one of a few."""
+    return _are_no_codes(column) and column.astype("str").nunique() > _FEW_TEXTS
+
+
+def _are_no_codes(column: pd.Series) -> bool:
+    """Say whether most cells have a space, or a sign that an id or a file's name would not."""
     if column.dtype.kind in "biufM":
         return False
     distinct = as_text(column).dropna().drop_duplicates()
-    return len(distinct) > _FEW_TEXTS and bool(distinct.str.contains(r"\s|[^ -~]").mean() > 0.5)
+    return bool(distinct.str.contains(r"[\s=?!*]|[^ -~]").mean() > 0.5)
 
 
 def _are_sentences(column: pd.Series) -> bool:

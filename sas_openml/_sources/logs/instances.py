@@ -7,6 +7,7 @@ import pandas as pd
 
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.calls import Calls, joined_names
+from sas_openml._sources.logs.features import is_written
 from sas_openml._sources.logs.names import PROMPT, among, called, find_role, words
 from sas_openml._sources.tables.cells import as_text
 
@@ -28,7 +29,7 @@ def is_prompt(key: pd.Series) -> bool:
     """Say whether a key is the text that was asked, and not a name such as p01."""
     n_words = as_text(key.head(1000)).fillna("").str.count(" ") + 1
     if called(PROMPT, [str(key.name)]):
-        return bool(n_words.median() > 1 or not as_text(key.head(1000)).str.isascii().all())
+        return bool(n_words.median() > 1) or is_written(key)
     return bool(n_words.median() > _WORDS_IN_A_NAME)
 
 

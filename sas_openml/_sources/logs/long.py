@@ -15,10 +15,10 @@ from sas_openml._sources.logs.names import among, called, find_parts, find_role,
 from sas_openml._sources.logs.questions import REPETITION, check_outcomes, check_repeats
 from sas_openml._sources.logs.results import (
     check_codes,
-    failed_calls,
     has_no_codes,
     read_prices,
     read_results,
+    take_failures,
 )
 from sas_openml._sources.tables.columns import as_notes
 from sas_openml._sources.tables.roles import Roles
@@ -41,7 +41,8 @@ def read_long(table: Roles, given: Mapping[str, str], source: TableSource, e: Ex
     table.notes.append(f"In {measure!r}, {'higher' if is_score else 'lower'} is better{paid}.")
 
     others = {name: table.take(name, "feature") for name in table.unused}
-    failed = results.failed | failed_calls(others, results.values, given, e.solved)
+    marked = take_failures(others, results.values, given, e.solved, is_score=is_score)
+    failed = results.failed if marked is None else results.failed | marked
     is_vouched_for = has_no_codes(source, [measure])
     if not is_vouched_for:
         check_codes(results.values[~failed], [measure], e.cutoff)
@@ -76,7 +77,8 @@ def read_long(table: Roles, given: Mapping[str, str], source: TableSource, e: Ex
             raise lacking("instance", list(frame), more)
     unexplained = {name: frame[name] for name in varying if not called(REPETITION, [name])}
     check_repeats(calls, unexplained, algorithm_columns, keys)
-    check_outcomes(calls, unexplained, is_measure_named=bool({"score", "cost"} & given.keys()))
+    is_named = bool({"score", "cost"} & given.keys() or e.cutoff)
+    check_outcomes(calls, unexplained, is_measure_named=is_named, has_status=marked is not None)
     table.notes += as_notes((name, "differs between calls, so is no feature") for name in varying)
     return calls
 

@@ -15,6 +15,7 @@ MONEY = r"(total_)?(cost|price)_(in_)?(usd|eur|gbp|dollars|cents)|usd(_cost)?"
 TIME = r"((run|cpu|wall|user|real|solve|solving|total)_?)?(time|seconds|secs?)(_(s|sec|seconds))?"
 SCORE = r"score|(is_)?correct|acc(uracy)?|exact_match|reward|quality|passed|success"
 OUTCOME = rf"{SCORE}|error|loss|price|rating|grade|f1|bleu|win"
+VERDICT = r"(is_)?((un|re)?solved|result|outcome|verdict|status|state|timed?_?out)"
 REPLY = r"reply|response|output|completion|answer|prediction|latency|(output_)?tokens"
 _ROLES = {
     "instance": r"(instance|prompt|question|query|doc|sample|example|item|problem|series)_?id",

@@ -67,7 +67,7 @@ def _check_size(calls: Calls) -> None:
 
 
 def _counted_failures(calls: Calls, e: Experiment, cutoff: float | None) -> Mask:
-    """Return the calls that count as failed. Ask about empty cells if they decide the winner."""
+    """Return the calls that count as failed. Ask about doubtful ones that decide the winner."""
     if e.failures == "skip":
         return np.zeros_like(calls.failed)
     if e.failures == "count":
@@ -82,7 +82,27 @@ def _counted_failures(calls: Calls, e: Experiment, cutoff: float | None) -> Mask
                 f"{if_counted!r} is best: pass --failures count. If they were never made or "
                 f"judged, {if_skipped!r} is: pass --failures skip."
             )
+    retried = _retried(calls)
+    if retried.any():
+        if_counted = _winner(calls, _costs(calls, calls.failed, cutoff, e.penalty))
+        if_skipped = _winner(calls, _costs(calls, calls.failed & ~retried, cutoff, e.penalty))
+        if if_skipped != if_counted:
+            raise InputError(
+                f"{retried.sum():,} failed calls were tried again until they worked. If they "
+                f"count, {if_counted!r} is best: pass --failures count. If not, {if_skipped!r} "
+                "is: delete those rows, or pass --failures skip to leave out all failures."
+            )
     return calls.failed
+
+
+def _retried(calls: Calls) -> Mask:
+    """Return the failures that a success followed, if only failed calls were ever made again."""
+    if not calls.failed.any():
+        return calls.failed
+    is_last = ~pd.Series(calls.cells).duplicated(keep="last").to_numpy()
+    if not calls.failed[~is_last].all():
+        return np.zeros_like(calls.failed)
+    return calls.failed & np.isin(calls.cells, calls.cells[~calls.failed])
 
 
 def _costs(calls: Calls, failed: Mask, cutoff: float | None, penalty: float) -> Floats:
@@ -90,22 +110,21 @@ def _costs(calls: Calls, failed: Mask, cutoff: float | None, penalty: float) -> 
     logged = 0 - calls.values if calls.is_score else calls.values
     costs = np.where(calls.failed, np.nan, logged)
     if cutoff:
-        # A log that marks no failure writes the limit itself for a run that was stopped.
-        is_late = costs > cutoff if calls.failed.any() else costs >= cutoff
-        return penalised(costs, failed | is_late, cutoff, penalty)
+        # Many logs write the limit itself for a run that was stopped.
+        return penalised(costs, failed | (costs >= cutoff), cutoff, penalty)
     if failed.any():
         return np.where(failed, _worst_cost(calls, logged), costs)
     return costs
 
 
 def _worst_cost(calls: Calls, logged: Floats) -> float:
-    """The worst in the log. Scores that are shares go down to 0, even if none there is so low."""
+    """The worst in the log. A scale of scores starts at 0 or 1, even if no call was that bad."""
     known = logged[~np.isnan(logged)]
     if not len(known):
         raise InputError("none of its calls has a result.")
-    if calls.is_score and (known.min() >= -1 or np.ptp(known) == 0):
-        return float(max(known.max(), 0))
-    return float(known.max())
+    worst = float(known.max())
+    starts_at_one = worst == -1 and np.ptp(known) > 0
+    return max(worst, 0) if calls.is_score and not starts_at_one else worst
 
 
 def _check_needs_no_cutoff(calls: Calls, failed: Mask, e: Experiment) -> None:
@@ -118,9 +137,10 @@ def _check_needs_no_cutoff(calls: Calls, failed: Mask, e: Experiment) -> None:
         )
     costs = _costs(calls, failed, None, PENALTY)
     worst = np.nanmax(costs, initial=0)
-    is_worst = costs == worst
-    # Among measured times, hardly two are the same unless a limit has cut them off.
-    is_capped = is_worst.sum() >= _FEWEST_AT_LIMIT and _are_mostly_distinct(costs[costs < worst])
+    # Measured times thin out towards the longest, unless a limit has cut them off.
+    is_worst = costs >= 0.99 * worst
+    is_crowded = is_worst.sum() >= max(_FEWEST_AT_LIMIT, (costs[~is_worst] > 0.9 * worst).sum())
+    is_capped = is_crowded and _are_mostly_distinct(costs[costs < 0.99 * worst])
     is_open = e.failures is None if failed.any() else is_capped and not calls.has_no_codes
     if not is_open:
         return
@@ -134,8 +154,8 @@ def _check_needs_no_cutoff(calls: Calls, failed: Mask, e: Experiment) -> None:
             "in the log, and with --failures skip it is left out."
         )
     raise InputError(
-        f"{is_worst.sum():,} calls cost exactly {worst:g}, and {winner!r} is best only if they did "
-        f"not fail. For run times, {advice}. If that is their real cost, pass --missing '='."
+        f"{is_worst.sum():,} calls cost about {worst:.4g}, and {winner!r} is best only if they did "
+        f"not fail. For run times, {advice}. If that is their true cost, pass --missing '='."
     )
 
 

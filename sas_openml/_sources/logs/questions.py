@@ -1,19 +1,21 @@
 """Ask about a column that differs between calls, where ignoring it could name another winner."""
 
+from shlex import quote
+
 import numpy as np
 import pandas as pd
 
 from sas_openml._core.arrays import Ints
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.calls import Calls, codes_of, is_same_within
-from sas_openml._sources.logs.names import OUTCOME, called, listed
-from sas_openml._sources.logs.results import FAILURE
+from sas_openml._sources.logs.names import OUTCOME, VERDICT, called, listed
+from sas_openml._sources.logs.results import FAILURE, FEW_LABELS, find_code
 
 REPETITION = r"(random_)?(seed|epoch|repeat|repetition|rep|replicate|attempt)(_(id|index|no))?"
 """What the column is called that numbers the repeats of one call."""
-_VERDICT = r"(is_)?((un|re)?solved|result|outcome|verdict|status|state|timed?_?out)"
 _TRUTHS = {"true", "false", "yes", "no", "0", "1", "pass", "fail", ""}
-_FEW_LABELS = 10
+_MOST_STATUSES = 1000
+_FEWEST_CELLS = 10
 
 
 def check_repeats(
@@ -30,16 +32,19 @@ def check_repeats(
     suspects = {}
     for name, column in others.items():
         codes, labels = codes_of(column[is_repeated])
-        if _is_by_design(cells[is_repeated], codes, len(calls.algorithms)):
+        repeats = cells[is_repeated], codes, len(calls.algorithms)
+        if _is_by_design(*repeats) or _is_partial_grid(*repeats):
             suspects[name] = labels
     if not suspects:
         return
     name = min(suspects, key=lambda name: len(suspects[name]))
+    as_algorithm = quote("algorithm=" + "+".join([*algorithm, name]))
+    as_instance = quote("instance=" + "+".join([name, *instance]))
     raise InputError(
         f"calls of one algorithm on one instance differ in {name!r} "
         f"({listed(suspects[name], 3)}). If those are different algorithms, pass --columns "
-        f"algorithm={'+'.join([*algorithm, name])}. If they are different instances, pass "
-        f"--columns instance={'+'.join([name, *instance])}. To average them, pass --drop {name}."
+        f"{as_algorithm}. If they are different instances, pass --columns {as_instance}. To "
+        f"average them, pass --drop {quote(name)}."
     )
 
 
@@ -61,50 +66,88 @@ def _is_by_design(cells: Ints, codes: Ints, n_algorithms: int) -> bool:
     return bool(is_usual("algorithm").any() or is_usual("instance").mean() > 0.5)
 
 
-def check_outcomes(calls: Calls, others: dict[str, pd.Series], *, is_measure_named: bool) -> None:
+def _is_partial_grid(cells: Ints, codes: Ints, n_algorithms: int) -> bool:
+    """Say whether an algorithm has a few settings, of which each instance met some."""
+    counts = pd.DataFrame({"cell": cells, "code": codes}).value_counts()
+    by_cell = counts.groupby("cell").agg(["size", "min", "max"])
+    by_cell["is_even"] = (by_cell["size"] > 1) & (by_cell["min"] == by_cell["max"])
+    by_algorithm = by_cell.groupby(by_cell.index % n_algorithms)
+    n_settings = pd.Series(codes).groupby(cells % n_algorithms).nunique()
+    are_few = n_settings <= 2 * by_algorithm["size"].max()
+    are_even = by_algorithm["is_even"].mean() > 0.95
+    return bool((are_few & are_even & (by_algorithm.size() >= _FEWEST_CELLS)).any())
+
+
+def check_outcomes(
+    calls: Calls, others: dict[str, pd.Series], *, is_measure_named: bool, has_status: bool
+) -> None:
     """Stop if one of the `others` may say how well a call went, and has been given no role."""
     ended = ~calls.failed & ~np.isnan(calls.values)
     for name, column in others.items():
         codes, labels = codes_of(column[ended])
         if is_same_within(calls.instance[ended], codes):
             continue
-        if is_same_within(calls.algorithm[ended], codes):
-            continue
         if calls.is_score and _follows_from(calls.values[ended], codes, len(labels)):
             continue
-        if _looks_like_outcome(name, labels, calls.is_score, is_measure_named):
+        if _is_plainly_an_outcome(name, labels, calls.is_score):
+            raise InputError(_question(name, labels, calls, is_measure_named))
+        if is_same_within(calls.algorithm[ended], codes):  # as a version is
+            continue
+        if calls.is_score:
+            is_doubted = not is_measure_named and _may_be_the_score(name, labels, calls.measure)
+        else:
+            may_be_the_score = not is_measure_named and _are_numbers(labels)
+            is_doubted = may_be_the_score or (not has_status and _may_be_a_status(labels))
+        if is_doubted:
             raise InputError(_question(name, labels, calls, is_measure_named))
 
 
 def _follows_from(scores: np.ndarray, codes: Ints, n_labels: int) -> bool:
     """Say whether the labels only sort the scores into bands, as pass and fail may."""
-    if n_labels > _FEW_LABELS:
+    if n_labels > FEW_LABELS:
         return False
     bands = pd.Series(scores).groupby(codes).agg(["min", "max"]).sort_values("min")
     return bool((bands["min"].to_numpy()[1:] > bands["max"].to_numpy()[:-1]).all())
 
 
-def _looks_like_outcome(name: str, labels: pd.Index, is_score: bool, is_named: bool) -> bool:
-    """A score already says how well a call went. A time or a price does not, so more is doubted."""
-    are_few = len(labels) <= _FEW_LABELS
-    are_numbers = pd.to_numeric(labels[labels != ""][:100], errors="coerce").notna().all()
-    if are_few and labels.str.fullmatch(FAILURE).any():
+def _is_plainly_an_outcome(name: str, labels: pd.Index, is_score: bool) -> bool:
+    """Beside a score, a column of many texts is the reply, which may well speak of errors."""
+    may_be_statuses = len(labels) <= (FEW_LABELS if is_score else _MOST_STATUSES)
+    if may_be_statuses and labels.str.fullmatch(FAILURE).any():
         return True
-    if called(_VERDICT, [name]) and (are_few or are_numbers):
+    return bool(called(VERDICT, [name])) and (may_be_statuses or _are_numbers(labels))
+
+
+def _may_be_the_score(name: str, labels: pd.Index, guessed: str) -> bool:
+    """A column that was taken for the score, such as `success`, may be something else."""
+    are_truths = len(labels) <= FEW_LABELS and {*labels.str.lower()} <= _TRUTHS
+    if called(rf"(.*_)?({OUTCOME})", [name]) and not called("(.*_)?price", [name]):
+        return are_truths or _are_numbers(labels)
+    are_grades = len(labels) <= FEW_LABELS and _are_numbers(labels)
+    return not called("score", [guessed]) and (are_truths or are_grades)
+
+
+def _may_be_a_status(labels: pd.Index) -> bool:
+    """A time does not say whether a run ended well. A label may, or a plan's length of -1."""
+    if len(labels) <= FEW_LABELS or "" in labels:
         return True
-    if not is_score:
-        return bool(are_few or "" in labels or (are_numbers and not is_named))
-    are_truths = are_few and {*labels.str.lower()} <= _TRUTHS
-    return not is_named and bool(are_truths or (are_numbers and called(OUTCOME, [name])))
+    return _are_numbers(labels) and bool(find_code(pd.to_numeric(labels, errors="coerce").values))
+
+
+def _are_numbers(labels: pd.Index) -> bool:
+    return bool(pd.to_numeric(labels[labels != ""][:100], errors="coerce").notna().all())
 
 
 def _question(name: str, labels: pd.Index, calls: Calls, is_measure_named: bool) -> str:
-    money = "" if calls.is_score else f" (and price={calls.measure}, if that is money)"
-    role = "score" if calls.is_score else "cost"
-    confirm = "" if is_measure_named else f"--columns {role}={calls.measure} "
+    def flag(role: str, column: str) -> str:
+        return quote(f"{role}={column}")
+
+    money = "" if calls.is_score else f" (and {flag('price', calls.measure)}, if that is money)"
+    confirm = f"--columns {flag('score' if calls.is_score else 'cost', calls.measure)} "
     return (
         f"{name!r} ({listed(labels, 4)}) differs between calls, and may say how well they went. "
-        f"If it tells which ended well, pass --columns status={name}. If it is the score, pass "
-        f"--columns score={name}{money}. To judge by {calls.measure!r} alone, pass "
-        f"{confirm}--drop {name}."
+        f"If it tells how they ended, pass --columns {flag('status', name)}, or "
+        f"{flag('error', name)} if it marks those that failed. If it is the score, pass --columns "
+        f"{flag('score', name)}{money}. To judge by {calls.measure!r} alone, pass "
+        f"{'' if is_measure_named else confirm}--drop {quote(name)}."
     )

@@ -77,7 +77,8 @@ def _read_log(e: Experiment, key: str, source: TableSource, name: str, sampling:
             known = _read_table(e.instances, given, ())
 
     with blaming(source.path or name):
-        calls, raw = _read_calls(e, key, source, given)
+        all_calls, raw = _read_calls(e, key, source, given)
+        calls = all_calls
         notes = list(raw.notes)
         subset = e.subset(calls.algorithms)
         # Rows are complete if they have the algorithms in use. The run refuses an unknown name.
@@ -101,12 +102,12 @@ def _read_log(e: Experiment, key: str, source: TableSource, name: str, sampling:
 
         prompts = known_before.find_prompts(facts[table.unused], source, named)
         spared = [*named, *prompts]
-        if prompts or source.feature or (e.algorithms and known):
+        is_prompted = prompts or known_before.has_prompt(raw.frame)
+        if is_prompted or source.feature or (e.algorithms and known):
             known_before.drop_unknown(table, own, spared)
         else:
             spared += among([source.time], facts)
-        by_name = key == "log"
-        known_before.drop_giveaways(table, facts, outcomes, calls.algorithms, spared, by_name)
+        known_before.drop_giveaways(table, facts, all_calls, spared, has_answers=key == "log")
         if e.algorithms:
             unnamed = [one for one in table.unused if one in own and one not in spared]
             known_before.check_no_algorithm_is_left(facts, unnamed, calls.values)

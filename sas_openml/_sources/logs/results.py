@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from shlex import quote
 from typing import Self
 
 import numpy as np
@@ -12,7 +14,7 @@ from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats, Mask
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.calls import codes_of
-from sas_openml._sources.logs.names import find_role, listed
+from sas_openml._sources.logs.names import called, find_role, listed
 from sas_openml._sources.tables.cells import Cells, as_text
 from sas_openml._sources.tables.kinds import Column, Truths
 from sas_openml._sources.tables.roles import Roles
@@ -23,8 +25,10 @@ FAILURE = (
     r"error|exception|fail|segfault|killed|abort|unsolved).*|t/?o|m/?o|oo[mt]|[tm]le|dnf"
 )
 """How a cell says that a call failed."""
+FEW_LABELS = 10
 _ENDED_WELL = r"(?i)2\d\d|ok|success\w*|succeeded|completed?|done|finished|solved|optimal|(un)?sat"
 _NO_ERROR = rf"{_ENDED_WELL}||0|false|no|none|null|nan|n/?a|-"
+_TRUE_IF_WELL = r"(is_)?((run_?)?status|(re)?solved|success(ful)?|ok|completed?|finished|done)"
 _LOWER_BOUND = r"(?:>=?|≥) ?(\d+(?:\.\d+)?) ?s?"
 
 
@@ -63,6 +67,9 @@ def read_results(table: Roles, name: str, role: str, cutoff: float | None) -> Re
     bounds: frozenset[float] = frozenset()
     if column.dtype.kind not in "biuf":
         text = column.astype("str").str.strip()
+        if text.str.fullmatch("(?i)pass(ed)?").any():  # where a fail is a wrong answer
+            text = text.replace({"(?i)^pass(ed)?$": "1", "(?i)^fail(ed)?$": "0"}, regex=True)
+            column = text
         failed = text.str.fullmatch(f"{FAILURE}|>.*|≥.*").to_numpy(bool)
         matches = [re.fullmatch(_LOWER_BOUND, cell) for cell in text[failed].unique()]
         bounds = frozenset(float(match[1]) for match in matches if match)
@@ -117,13 +124,18 @@ def has_no_codes(source: TableSource, columns: Sequence[str]) -> bool:
     return all("" in Column(name).with_gaps(source.missing).missing for name in columns)
 
 
-def check_codes(values: Floats, columns: Sequence[str], cutoff: float | None) -> None:
-    """Stop at a number such as -1 or -999, which would be the best time or the worst score."""
-    known = values[values < (cutoff or np.inf)]  # what lies above is unsolved anyway
-    code = gap_code(known)
+def find_code(values: Floats) -> str | None:
+    """Return a number such as -1 or -999 that stands apart from the results, if there is one."""
+    known = values[~np.isnan(values)]
     others = known[known != -1]
     if len(others) < len(known) and len(np.unique(others)) > 1 and others.min() >= 0:
-        code = "-1"
+        return "-1"
+    return gap_code(known)
+
+
+def check_codes(values: Floats, columns: Sequence[str], cutoff: float | None) -> None:
+    """Stop at a code, which would be the best time or the worst score."""
+    code = find_code(values[values < (cutoff or np.inf)])  # what lies above is unsolved anyway
     if code is None:
         return
     scope = f"{columns[0]}=" if len(columns) == 1 else "="
@@ -135,66 +147,84 @@ def check_codes(values: Floats, columns: Sequence[str], cutoff: float | None) ->
     )
 
 
-def failed_calls(
-    others: dict[str, pd.Series], values: Floats, given: Mapping[str, str], solved: Sequence[str]
-) -> Mask:
-    """Return the calls that a column of errors or statuses marks, and take it from `others`."""
-    failed = np.zeros(len(values), bool)
+def take_failures(
+    others: dict[str, pd.Series],
+    values: Floats,
+    given: Mapping[str, str],
+    solved: Sequence[str],
+    *,
+    is_score: bool,
+) -> Mask | None:
+    """Take a column of errors or statuses from `others`, and return the calls that it marks.
+
+    Return None if there is no such column.
+    """
     error = find_role("error", list(others), given)
     status = find_role("status", list(others), given)
     if solved and not status:
         raise InputError("--solved needs a column of statuses. Name it with --columns status=NAME.")
+    failed = np.zeros(len(values), bool)
     if status:
-        failed |= _failed_by_status(others.pop(status), values, solved)
-    if error in others:
-        unmarked = np.where(failed, np.nan, values)
-        failed |= _failed_by_error(others.pop(error), unmarked, is_named="error" in given)
-    return failed
+        failed = _failed_by_status(others.pop(status), values, solved)
+        if is_score and not (solved or "status" in given):
+            _check_is_no_result(status, "status", failed, values)
+    if error and error != status:
+        codes, labels = codes_of(others.pop(error))
+        marked = ~np.asarray(labels.str.fullmatch(_NO_ERROR))[codes]
+        if "error" not in given:
+            _check_is_no_result(error, "error", marked, np.where(failed, np.nan, values))
+        failed = failed | marked
+    return failed if status or error else None
 
 
-def _failed_by_error(column: pd.Series, values: Floats, *, is_named: bool) -> Mask:
-    """Return the calls for which a column of errors holds one.
-
-    A column that is only called `error` may be a result, so the user has to name it if the calls
-    that it marks have more than the 0 that tools give to a failed one.
-    """
-    codes, labels = codes_of(column)
-    failed = ~np.asarray(labels.str.fullmatch(_NO_ERROR))[codes]
+def _check_is_no_result(name: str, role: str, marked: Mask, values: Floats) -> None:
+    """Tools give a failed call no score or 0. Where marked calls have more, they may be graded."""
     has_value = ~np.isnan(values)
-    of_failed = values[failed & has_value]
-    of_others = values[~failed & has_value]
-    may_be_result = len(of_failed) and (of_failed.any() or len(pd.unique(of_others)) < 2)
-    if may_be_result and not is_named:
+    of_marked = values[marked & has_value]
+    of_others = values[~marked & has_value]
+    if len(of_marked) and (of_marked.any() or len(pd.unique(of_others)) < 2):
         raise InputError(
-            f"{column.name!r} may mark calls that failed, or be a result. Pass "
-            f"--columns error={column.name} for the first, or --drop {column.name}."
+            f"{name!r} may mark calls that failed, or be a result. Pass "
+            f"--columns {quote(f'{role}={name}')} for the first, or --drop {quote(name)}."
         )
-    return failed
 
 
 def _failed_by_status(column: pd.Series, values: Floats, solved: Sequence[str]) -> Mask:
     """Return the calls that did not end well. `solved` lists the statuses of those that did."""
+    name = str(column.name)
     codes, labels = codes_of(column)
-    lower = labels.str.lower()
     if solved:
-        wanted = as_text(pd.Series(solved)).str.lower()
-        if not lower.isin(wanted).any():
-            raise InputError(
-                f"--solved names no status in {column.name!r}, which has {listed(labels)}."
-            )
-        return ~np.asarray(lower.isin(wanted))[codes]
+        return ~_are_listed(name, labels, solved)[codes]
+    lower = labels.str.lower()
+    is_empty = np.asarray(lower == "")
+    numbers = pd.to_numeric(labels, errors="coerce").to_numpy(float)
+    if len(labels) > FEW_LABELS and (~np.isnan(numbers) | is_empty).all():
+        # It is what a run found, such as a plan's length, and a run that failed has none.
+        return np.asarray(is_empty | (numbers == float(find_code(numbers) or "nan")))[codes]
     is_well = np.asarray(labels.str.fullmatch(_ENDED_WELL))
     is_failure = np.asarray(labels.str.fullmatch(rf"{FAILURE}|[45]\d\d( .*)?"))
     # Beside other statuses, false is an answer, as it is for a program verifier.
-    if {*lower} <= {"true", "yes", "false", "no", ""}:
+    if {*lower} <= {"true", "yes", "false", "no", ""} and called(_TRUE_IF_WELL, [name]):
         is_well = np.asarray(lower.isin(["true", "yes"]))
         is_failure = np.asarray(lower.isin(["false", "no"]))
-    is_empty = np.asarray(lower == "")
     empty_is_clear = not is_well.any() or np.isnan(values[is_empty[codes]]).all()
     is_clear = is_well | is_failure | (is_empty & empty_is_clear)
     if len(labels) > 1 and not is_clear.all():
+        if_empty = f" If those are empty, pass --columns {quote(f'error={name}')} in its place."
         raise InputError(
-            f"{column.name!r} has the statuses {listed(labels)}. Name those of the calls that "
-            f"ended well with --solved VALUE,VALUE. If it is no status, pass --drop {column.name}."
+            f"{name!r} has the statuses {listed(labels)}. Name those of the calls that ended well "
+            f"with --solved VALUE,VALUE.{if_empty if is_empty.any() else ''} If it is no status, "
+            f"pass --drop {quote(name)}."
         )
     return is_failure[codes]
+
+
+def _are_listed(name: str, labels: pd.Index, solved: Sequence[str]) -> Mask:
+    """A listed status need not occur, unless it looks like a slip for one that does."""
+    lower = labels.str.lower()
+    wanted = as_text(pd.Series(solved)).str.lower()
+    is_listed = np.asarray(lower.isin(wanted))
+    for status in wanted[~wanted.isin(lower)]:
+        if not is_listed.any() or get_close_matches(status, lower[~is_listed], cutoff=0.8):
+            raise InputError(f"--solved names {status!r}, but {name!r} has {listed(labels)}.")
+    return is_listed

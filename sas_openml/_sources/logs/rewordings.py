@@ -19,7 +19,7 @@ from sas_openml._core.arrays import Ints
 _TOKEN = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|\w+|\S")  # some scripts have no spaces
 _COMMON = 8
 """A beginning or an end is common if this many prompts have it."""
-_SHORTEST_CORE = 5
+_SHORTEST_CORE = 3
 _WIDTHS = (3, 5, 20)
 """A core is looked for by this many of its first tokens. A shorter one must match whole."""
 _MOST_WORDINGS = 100

@@ -1,7 +1,7 @@
 """The wide form of a log: a row for each instance, and a column for each algorithm."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from sas_openml._sources.logs.names import (
     MONEY,
     OUTCOME,
     REPLY,
+    VERDICT,
     among,
     called,
     find_parts,
@@ -24,16 +25,18 @@ from sas_openml._sources.logs.questions import check_outcomes
 from sas_openml._sources.logs.results import (
     Results,
     check_codes,
-    failed_calls,
     has_no_codes,
-    has_truths,
     read_prices,
     read_results,
+    take_failures,
 )
 from sas_openml._sources.matrices.wide import column_families, role_columns
 from sas_openml._sources.names import find_column, loosely
+from sas_openml._sources.tables.cells import as_text
 from sas_openml._sources.tables.columns import as_notes
 from sas_openml._sources.tables.roles import Roles
+
+_FOOTER_ROWS = 5
 
 
 def read_wide(table: Roles, given: Mapping[str, str], source: TableSource, e: Experiment) -> Calls:
@@ -54,11 +57,14 @@ def read_wide(table: Roles, given: Mapping[str, str], source: TableSource, e: Ex
     results = Results.stacked(by_algorithm)
     if not (is_score or "cost" in given or e.algorithms):
         _refuse_outcomes(table.unused, columns)
+    if e.algorithms and e.higher_is_better is None and not e.cutoff:
+        _check_are_costs(results.values, has_prices=bool(paid))
     if e.algorithms:
         table.notes.append(f"In its results, {'higher' if is_score else 'lower'} is better.")
 
     others = _take_outcomes(table, tuple(columns), source.feature)
-    failed = results.failed | failed_calls(others, results.values, given, e.solved)
+    marked = take_failures(others, results.values, given, e.solved, is_score=is_score)
+    failed = results.failed if marked is None else results.failed | marked
     is_vouched_for = has_no_codes(source, list(columns.values()))
     if not is_vouched_for:
         check_codes(results.values[~failed], list(columns.values()), e.cutoff)
@@ -66,6 +72,7 @@ def read_wide(table: Roles, given: Mapping[str, str], source: TableSource, e: Ex
     facts = pd.DataFrame(index=range(table.n_rows))
     facts = pd.concat([facts, *(table.take(name, "feature") for name in table.unused)], axis=1)
     facts = facts.rename(columns=str)
+    _check_has_no_footer(facts)
     keys = find_parts("instance", list(facts), given) if "instance" in given else []
     calls = Calls(
         algorithms=tuple(columns),
@@ -82,8 +89,24 @@ def read_wide(table: Roles, given: Mapping[str, str], source: TableSource, e: Ex
         has_no_codes=is_vouched_for,
         cutoff=results.cutoff,
     )
-    check_outcomes(calls, others, is_measure_named=True)
+    check_outcomes(calls, others, is_measure_named=True, has_status=marked is not None)
     return calls
+
+
+def _check_has_no_footer(facts: pd.DataFrame) -> None:
+    """A spreadsheet may end in rows such as "# solved", which have results and no features."""
+    if len(facts) < 4 * _FOOTER_ROWS:
+        return
+    sample = pd.concat([facts.iloc[:-_FOOTER_ROWS].tail(1000), facts.tail(_FOOTER_ROWS)])
+    is_filled = sample.apply(as_text).notna().to_numpy()
+    is_always_filled = is_filled[:-_FOOTER_ROWS].all(axis=0)
+    # One cell is the row's own title.
+    is_bare = is_filled[-_FOOTER_ROWS:].sum(axis=1) <= 1
+    if is_always_filled.sum() > 1 and is_bare[-1]:
+        raise InputError(
+            "its last row has results and no features, so it seems to sum up the others. Delete "
+            "such rows or, if it is an instance, move it further up."
+        )
 
 
 def _starting(table: Roles, start: str) -> dict[str, str]:
@@ -96,19 +119,38 @@ def _plain_columns(table: Roles, e: Experiment) -> dict[str, str]:
     names = [unused[find_column(unused, name, "algorithm's")] for name in e.algorithms]
     if len(set(names)) < 2:
         raise InputError("--algorithms must name two columns or more, as in --algorithms a,b.")
-    if e.higher_is_better is None and has_truths(table.take(names[0], "algorithm's")):
+    return {name: name for name in names}
+
+
+def _check_are_costs(values: Floats, *, has_prices: bool) -> None:
+    """Plain columns hold costs by default, but right and wrong answers are seldom saved as such."""
+    known = values[~np.isnan(values)]
+    are_shares = ((known >= 0) & (known <= 1)).all()
+    if np.isin(known, [0, 1]).all() or (are_shares and has_prices):
         raise InputError(
-            f"{names[0]!r} holds true and false. If true is a right answer, pass "
+            "its results go from 0 to 1, or are true and false. If 1 is a right answer, pass "
             "--higher-is-better, and if it is a mistake, --no-higher-is-better."
         )
-    return {name: name for name in names}
+
+
+def _stems(algorithms: Sequence[str]) -> list[str]:
+    """Return the names without a word that all start or end with: a and b of a_time and b_time."""
+    for pattern in (r"[\W_][^\W\d_]+$", r"^[^\W\d_]+[\W_]"):
+        found = [re.search(pattern, name) for name in algorithms]
+        if all(found) and len({match[0] for match in found if match}) == 1:
+            return [re.sub(pattern, "", name) for name in algorithms]
+    return list(algorithms)
+
+
+def _families(columns: list[str], algorithms: Sequence[str]) -> dict[str, list[str]]:
+    return column_families(columns, algorithms) or column_families(columns, _stems(algorithms))
 
 
 def _price_columns(
     table: Roles, start: str | None, has_scores: bool, algorithms: tuple[str, ...]
 ) -> dict[str, str]:
     """Return the columns of prices, by the name of an algorithm that each has in its own."""
-    families = column_families(table.unused, algorithms)
+    families = _families(table.unused, algorithms)
     for family in among([start], families):
         return dict(zip(algorithms, families[family], strict=True))
     matches = [re.match(rf"(?i)({MONEY})(?=[\W_])", name) for name in table.unused]
@@ -140,11 +182,18 @@ def _take_outcomes(
     Return those that every algorithm has, end to end, by what their names have in common.
     """
     columns = [name for name in table.unused if not among(features, [name])]
-    families = column_families(columns, algorithms)
+    families = _families(columns, algorithms)
     anyone = "|".join(map(words, algorithms))
     outcome = rf"({OUTCOME}|{REPLY}|cost|time)s?"
     taken = called(rf"(.*_)?({outcome}_({anyone})|({anyone})_(.*_)?{outcome})", columns)
     taken += [name for family in families.values() for name in family]
+    verdicts = called(rf"({VERDICT})_({anyone})|({anyone})_({VERDICT})", columns)
+    lonely = [name for name in verdicts if name not in taken]
+    if lonely:
+        raise InputError(
+            f"{lonely[0]!r} may say how one algorithm's calls ended. Give every algorithm such a "
+            "column, or leave it out with --drop."
+        )
     cells = {name: table.take(name, "outcome") for name in taken}
     why = "belongs to one algorithm, so is no feature. If known before a call, pass --feature"
     table.notes += as_notes((name, why) for name in cells)

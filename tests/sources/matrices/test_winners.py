@@ -161,7 +161,7 @@ def test_words_in_cells_are_unsolved_runs():
 
 def test_times_that_stop_at_a_limit_ask_for_it():
     table = file("timeout_cells.csv").replace("timeout", "30")
-    with pytest.raises(InputError, match=r"40 calls cost exactly 30.*'gambler'.*--cutoff"):
+    with pytest.raises(InputError, match=r"40 calls cost about 30.*'gambler'.*--cutoff"):
         read_one(costs=table)
     assert read_one(costs=table, missing="=").scenarios()[0].algorithms[0] == "gambler"
 
@@ -333,3 +333,103 @@ def test_reworded_coin_flips_give_no_gain(tmp_path):
     results = run_quietly(tmp_path, log=MADE_UP / "reworded.csv", selectors="knn", folds=3)
     assert results.findings().leaderboard.at["knn", "p_holm"] > 0.05
     assert results.table.query("method == 'knn'")["improvement"].mean() < 0.1
+
+
+def races(well, badly, name="status"):
+    """`hungry` is quicker, since it gives up on 24 of 40 instances."""
+    log = file("memout.csv")
+    failed = log.pop("status") == "memout"
+    return log.assign(**{name: np.where(failed, badly, well)})
+
+
+@pytest.mark.parametrize(
+    ("log", "answer"),
+    [
+        (races(False, True, "timed_out"), {"columns": "error=timed_out"}),
+        (races("no", "yes", "crashed"), {"columns": "status=crashed", "solved": "no"}),
+        (races(np.arange(80) + 5, -1, "plan_length"), {"columns": "status=plan_length"}),
+        (races("SAT", [f"ERROR ({n})" for n in range(80)], "how"), {"columns": "status=how"}),
+    ],
+)
+def test_any_mark_of_failure_is_asked_about_and_can_be_answered(log, answer):
+    name = log.columns[-1]
+    with pytest.raises(InputError, match=f"status={name}, or error={name}"):
+        read(log, cutoff=100)
+    assert means(read(log, cutoff=100, **answer)) == {"steady": 39.75, "hungry": 619.6}
+
+
+def test_true_is_not_taken_for_ending_well_under_any_name():
+    with pytest.raises(InputError, match="--solved"):
+        read(races(False, True, "timed_out"), cutoff=100, columns="status=timed_out")
+    with pytest.raises(InputError, match="--solved names 'completed'"):
+        read(file("memout.csv"), cutoff=100, solved="completed,memout")
+
+
+def test_a_solver_that_always_crashes_does_not_win():
+    log = file("memout.csv").drop(columns="status")
+    with pytest.raises(InputError, match="'how'"):
+        read(log.assign(how=np.where(log["solver"] == "hungry", "crash", "SAT")), cutoff=100)
+
+
+def test_beside_a_status_other_measurements_need_no_flag():
+    log = file("memout.csv").assign(memory=np.arange(80) * 1.5, node=np.arange(80) % 3)
+    assert means(read(log, cutoff=100)) == {"steady": 39.75, "hungry": 619.6}
+
+
+def test_a_failure_lies_below_high_scores():
+    log = file("made_up/fails_on_long.csv")
+    log["score"] = (8 + log["score"]).mask(log["error_message"].notna())
+    assert means(read(log)) == {"small": 0.62 * 8.911, "large": 8.75}
+
+
+@pytest.mark.parametrize(
+    ("change", "question"),
+    [
+        (lambda d: d.rename(columns={"score": "success"}).assign(judge_score=d.index % 9), "judge"),
+        (lambda d: d.assign(score=d["score"] + 0.5, status=d["score"] > 0), "may mark calls"),
+        (lambda d: d.rename(columns={"prompt": "search"}).assign(id=d.index // 2), "--text"),
+    ],
+)
+def test_a_second_score_or_text_is_asked_about(change, question):
+    log = file("made_up/judge_verdict.csv")
+    log["why"] = "the judge liked the answer to " + log["prompt"]
+    with pytest.raises(InputError, match=question):
+        read(change(log))
+
+
+def test_settings_that_ran_on_some_instances_are_noticed():
+    log = repeated(knob=lambda d: d["r"]).sample(frac=0.7, random_state=0)
+    with pytest.raises(InputError, match=r"algorithm=model\+knob"):
+        read(log)
+
+
+def test_retries_are_asked_about_if_they_decide():
+    log = file("made_up/fails_on_long.csv")
+    again = log[log["error_message"].notna()].assign(score=0.9, error_message=None)
+    with pytest.raises(InputError, match=r"76 failed calls were tried again"):
+        read(pd.concat([log, again]))
+
+
+def test_prompts_that_differ_by_model_make_no_feature_of_the_rest():
+    log = file("made_up/judge_verdict.csv")
+    log = log.assign(id=log.index // 2, prompt=log["model"] + ": " + log["prompt"])
+    with pytest.raises(InputError, match="no usable feature"):
+        read(log)
+
+
+def test_summaries_in_a_wide_table_are_no_features_or_instances():
+    table = file("plain_wide.csv").merge(file("plain_wide_features.csv"))
+    table = table.rename(columns={"alpha-1.0": "cost_a", "beta_2": "cost_b", "gamma+": "cost_c"})
+    table["cost_a"] *= 2
+    costs = table.filter(like="cost_")
+    made = {"least": costs.min(axis=1), "first": costs.idxmin(axis=1).str[-1].str.upper()}
+    assert features(read_one(costs=table.assign(**made), portfolio="b,c")) == {"clauses"}
+    footer = pd.DataFrame([{"hash": "# solved", "cost_a": 40, "cost_b": 40, "cost_c": 40}])
+    with pytest.raises(InputError, match="last row"):
+        read_one(costs=pd.concat([table, footer]))
+
+
+def test_short_prompts_are_reworded_too():
+    wordings = ["Translate this: {}", "Say in French: {}", "{} in French please"]
+    prompts = [one.format(text[:-1]) for text in questions(60, words=3) for one in wordings]
+    assert sets_of(prompts) == np.arange(180).reshape(60, 3).tolist()
