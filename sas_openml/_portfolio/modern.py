@@ -4,10 +4,12 @@ import os
 import re
 import warnings
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -20,7 +22,6 @@ from sas_openml._portfolio.learner import Predictor, Sample
 from sas_openml._portfolio.strong.base import CHUNK_ROWS, Rescaled, StrongLearner
 from sas_openml._portfolio.strong.boosting import PATIENCE, Booster, rounded_pinball
 from sas_openml._portfolio.strong.linear import NumericInputs
-from sas_openml._portfolio.strong.network import torch_threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class _FittedNetwork:
     def predict(self, X: Floats) -> Floats:
         import torch
 
-        with torch_threads(self.threads), torch.no_grad():
+        with _torch_threads(self.threads), torch.no_grad():
             found = self.outputs(self.inputs(X))
         return np.asarray((found.softmax(2) if self.has_classes else found[..., 0]).mean(1).cpu())
 
@@ -68,6 +69,18 @@ class _FittedTabM(_FittedNetwork):
         return self.inputs.row_seconds + prices.MULTIPLY * products
 
 
+@contextmanager
+def _torch_threads(count: int) -> Iterator[None]:
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 def _n_weights(network: Any) -> int:
     return sum(weights.numel() for weights in network.parameters())
 
@@ -91,7 +104,7 @@ class _MakersNetwork(StrongLearner):
         if settings["device"] == "auto":
             settings["device"] = "cuda" if torch.cuda.is_available() else "cpu"
         train, check = sample.stopping_split()
-        with torch_threads(sample.threads), torch.random.fork_rng([]), torch.enable_grad():
+        with _torch_threads(sample.threads), torch.random.fork_rng([]), torch.enable_grad():
             torch.manual_seed(sample.seed)
             with warnings.catch_warnings(action="ignore"):
                 return self.train(train, check, **settings)
@@ -184,7 +197,10 @@ class _XgBoostTrees:
     rounds: int
 
     def predict(self, X: Floats) -> Floats:
-        return np.asarray(self.booster.inplace_predict(X))
+        return np.asarray(self.booster.inplace_predict(X, iteration_range=(0, self.rounds)))
+
+    def cut(self, rounds: int) -> Self:
+        return replace(self, rounds=min(rounds, self.booster.num_boosted_rounds()))
 
     @property
     def row_seconds(self) -> float:
@@ -222,9 +238,8 @@ class XgBoost(Booster, name="xgboost"):
             settings["most_rounds"],
             evals=[(xgboost.DMatrix(check.X, check.y, **options), "check")] if check else [],
             obj=rounded,
-            callbacks=[xgboost.callback.EarlyStopping(rounds=PATIENCE, save_best=True)]
-            if check
-            else [],
+            callbacks=[xgboost.callback.EarlyStopping(rounds=PATIENCE)] if check else [],
             verbose_eval=False,
         )
-        return _XgBoostTrees(booster, booster.num_boosted_rounds())
+        rounds = booster.best_iteration + 1 if check else booster.num_boosted_rounds()
+        return _XgBoostTrees(booster, rounds)

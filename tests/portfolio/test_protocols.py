@@ -81,7 +81,11 @@ def test_in_time_order_test_rows_get_one_model_of_all_training_rows(first_fold):
 def test_in_time_order_a_refit_on_all_rows_changes_nothing(tmp_path):
     forest = {"name": "random_forest", "params": {"n_estimators": 5}}
     results = run_quietly(
-        tmp_path, tables=IN_TIME, portfolio=[forest], selectors="single_best_all_rows"
+        tmp_path,
+        tables=IN_TIME,
+        portfolio=[forest],
+        selectors="single_best_all_rows",
+        protocol="crossfit",
     )
     costs = results.table.groupby("method")["cost"].agg(list)
     assert costs["single_best_all_rows"] == costs["single_best"]

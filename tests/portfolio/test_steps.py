@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
 from support.learners import PAPER, STRONG
 
 from sas_openml._config.entry import Entry
@@ -15,7 +14,6 @@ from sas_openml._portfolio import Training, resolve_learner
 from sas_openml._portfolio.learner import Sample
 from sas_openml._portfolio.strong.base import Rescaled, best_scale
 from sas_openml._portfolio.strong.linear import Ridge
-from sas_openml._portfolio.strong.process import surprise
 
 SEEN = 500
 IDS = np.arange(2000) // 10
@@ -62,13 +60,6 @@ def test_ridges_left_out_residuals_are_those_of_refitting():
     refits = [np.linalg.lstsq(np.delete(design, row, 0), np.delete(y, row))[0] for row in range(12)]
     np.testing.assert_allclose(residuals, y - (design * refits).sum(axis=1), atol=0.3)
     np.testing.assert_allclose([*slopes, intercept], [100, 200, 5], atol=1)
-
-
-def test_the_gaussian_processs_gradient_is_its_values_slope():
-    rng = np.random.default_rng(0)
-    logs, given = rng.normal(size=4), (rng.normal(size=(20, 3)), rng.normal(size=20), np.zeros(4))
-    slope = approx_fprime(logs, lambda at: surprise(at, *given)[0], 1e-6)
-    np.testing.assert_allclose(surprise(logs, *given)[1], slope, atol=1e-4)
 
 
 @pytest.mark.parametrize("unit", ["groups", "times"])

@@ -87,6 +87,31 @@ def test_a_rows_own_target_takes_no_part_in_its_prediction(tmp_path):
     np.testing.assert_array_equal(after.predictions, before.predictions)
 
 
+@each_learner
+@pytest.mark.parametrize("loss", ["absolute", "log_loss"])
+def test_a_refit_learns_from_numbers_labels_and_gaps(name, loss):
+    X, y = mixed_table(400)
+    target = y if loss == "absolute" else np.digitize(y, [0, 3])
+    settings = {"loss": loss, "protocol": "refit", "inner_folds": 3}
+    model = fitted(name, X[:300], target[:300], **settings)
+    errors = pickle.loads(pickle.dumps(model)).predict(X[300:]) - target[300:]
+    assert np.abs(errors).mean() < (0.4 if loss == "absolute" else 0.15)
+
+
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_under_refit_no_learner_seems_to_foresee_noise(tmp_path, has_classes):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(500, 13)), columns=[*"abcdefghijkl", "y"])
+    if has_classes:
+        frame["y"] = np.where(frame["y"] > 0, "up", "down")
+    settings = {"folds": 1, "protocol": "refit", "inner_folds": 3, "portfolio": "strong"}
+    matrix = matrix_of(tmp_path, tables={"frame": frame, "target": "y"}, **settings)
+    rows = matrix.folds[0].scenario.train
+    by_chance = np.log(2) if has_classes else np.abs(rows.target - np.median(rows.target)).mean()
+    assert rows.costs.shape[1] == len(STRONG)
+    assert rows.costs.mean(axis=0).min() > 0.98 * by_chance
+
+
 def test_the_gaussian_process_follows_a_column_that_acts_by_ratios():
     rng = np.random.default_rng(1)
     X = np.column_stack([np.exp(rng.uniform(0, 6, 400)), rng.exponential(size=400)])

@@ -27,7 +27,7 @@ _FORMAT_1 = dict.fromkeys(
     ),
     "types:SimpleNamespace",
 )
-_FORMAT_2: dict[str, Any] = texts.FORMAT_2
+_FORMAT_2: dict[str, Any] = texts.FORMAT_2 | learners.FORMAT_2
 """What changed between formats 2 and 3. It serves format 1 too."""
 _FORMAT_3: dict[str, Any] = {}
 """A class that moves from now on needs one line here, which serves the earlier formats too."""

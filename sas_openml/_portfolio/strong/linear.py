@@ -2,20 +2,23 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._portfolio import prices
-from sas_openml._portfolio.learner import Predictor, Sample, last_to_gain
+from sas_openml._portfolio.learner import Parts, Predictor, Refitted, Sample, last_to_gain
 
 MOST_ROWS = 30_000
 _PENALTIES = np.logspace(-4, 3, 15)
 _MOST_COLUMNS = 600
+_CHECK_ROWS = 5000
 
 
 class Basis(Protocol):
@@ -40,7 +43,9 @@ class NumericInputs:
 
     @classmethod
     def learn(cls, sample: Sample, most_labels: int) -> Self:
-        numbers, centre, spread, label_columns, labels = [], [], [], [], []
+        numbers: list[int] = []
+        label_columns: list[int] = []
+        labels: list[float] = []
         for at, column in enumerate(sample.X.T):
             known = column[~np.isnan(column)]
             values, counts = np.unique(known, return_counts=True)
@@ -51,20 +56,20 @@ class NumericInputs:
                 label_columns += [at] * len(common)
                 labels += list(values[common])
             else:
-                low, middle, high = np.quantile(known, [0.1, 0.5, 0.9])
                 numbers.append(at)
-                centre.append(middle)
-                # For a normal column, either is its standard deviation.
-                spread.append((high - low) / 2.56 or known.std() or 1.0)
         is_gap = np.isnan(sample.X)
         return cls(
             np.array(numbers, dtype=int),
-            np.array(centre),
-            np.array(spread),
+            *_centres_and_spreads(sample.X[:, numbers]),
             np.flatnonzero(is_gap.any(axis=0) & ~is_gap.all(axis=0)),
             np.array(label_columns, dtype=int),
             np.array(labels),
         )
+
+    def rescaled(self, X: Floats) -> Self:
+        """Return the same columns, on the scales that the numbers have in `X`."""
+        centre, spread = _centres_and_spreads(X[:, self.numbers])
+        return replace(self, centre=centre, spread=spread)
 
     def __call__(self, X: Floats) -> Floats:
         scaled = (X[:, self.numbers] - self.centre) / self.spread
@@ -76,6 +81,18 @@ class NumericInputs:
     @property
     def row_seconds(self) -> float:
         return prices.CELL * (12 * len(self.numbers) + 2 * (len(self.gappy) + len(self.labels)))
+
+
+def _centres_and_spreads(numbers: Floats) -> tuple[Floats, Floats]:
+    centres = np.zeros(numbers.shape[1])
+    spreads = np.ones(numbers.shape[1])
+    for at, column in enumerate(numbers.T):
+        known = column[~np.isnan(column)]
+        if len(known):
+            low, centres[at], high = np.quantile(known, [0.1, 0.5, 0.9])
+            # For a normal column, either is its standard deviation.
+            spreads[at] = (high - low) / 2.56 or known.std() or 1.0
+    return centres, spreads
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,17 +174,56 @@ class ClassifierOnBasis:
 
 
 def logistic(sample: Sample, basis: Basis, variances: tuple[float, ...]) -> Predictor:
-    """Loosen the penalty for as long as unseen rows gain by it."""
+    """Fit a logistic regression, under the penalty that suits some rows set aside."""
     size = len(sample.y)
     train, check = sample.at_most(MOST_ROWS).renumbered_split() if size > 10 else (sample, sample)
-    X, X_check = basis(train.X), basis(check.X)
-    model = LogisticRegression(max_iter=150, warm_start=True)
+    variance = _loosened(_on(basis, train), _on(basis, check), variances).C
+    model = _logistic(_on(basis, _bounded(sample)), LogisticRegression(C=variance))
+    return ClassifierOnBasis(basis, model)
+
+
+def logistic_refit(
+    sample: Sample, parts: Parts, bases: Sequence[Basis], variances: tuple[float, ...]
+) -> Refitted:
+    """As `logistic`, with a basis for each inner fold and then one for all rows.
+
+    The first fold chooses the penalty for all.
+    """
+    (seen, unseen), *later = sample.sides(parts)
+    check = _on(bases[0], unseen.at_most(_CHECK_ROWS))
+    first = _loosened(_on(bases[0], _bounded(seen)), check, variances)
+    models = [ClassifierOnBasis(bases[0], first)]
+    for rows, basis in zip([*(seen for seen, _ in later), sample], bases[1:], strict=True):
+        model = _logistic(_on(basis, _bounded(rows)), clone(first))
+        models.append(ClassifierOnBasis(basis, model))
+    return Refitted(models[:-1], models[-1])
+
+
+def _loosened(train: Sample, check: Sample, variances: tuple[float, ...]) -> Any:
+    """Loosen the penalty for as long as the `check` rows gain by it, and return that model."""
+    model = LogisticRegression()
+    fitted = {}
 
     def cost(variance: float) -> float:
-        return check.misfit(model.set_params(C=variance).fit(X, train.y).predict_proba(X_check))
+        fitted[variance] = deepcopy(_logistic(train, model.set_params(C=variance)))
+        return check.misfit(model.predict_proba(check.X).astype(float))
 
-    firsts = np.unique(sample.y, return_index=True)[1]  # so that a sample loses no class
-    rows = np.union1d(firsts, np.random.default_rng(sample.seed).permutation(size)[:MOST_ROWS])
+    return fitted[last_to_gain(variances, cost)]
+
+
+def _logistic(sample: Sample, model: Any) -> Any:
+    model.set_params(max_iter=120, warm_start=True)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        final = LogisticRegression(C=last_to_gain(variances, cost), max_iter=200)
-        return ClassifierOnBasis(basis, final.fit(basis(sample.X[rows]), sample.y[rows]))
+        return model.fit(sample.X, sample.y)
+
+
+def _on(basis: Basis, sample: Sample) -> Sample:
+    """In single precision, the fit takes a third less time."""
+    return replace(sample, X=basis(sample.X).astype(np.float32))
+
+
+def _bounded(sample: Sample) -> Sample:
+    """Draw about `MOST_ROWS` rows, and lose no class."""
+    firsts = np.unique(sample.y, return_index=True)[1]
+    drawn = np.random.default_rng(sample.seed).permutation(len(sample.y))[:MOST_ROWS]
+    return sample.subset(np.union1d(firsts, drawn))

@@ -1,5 +1,6 @@
 """Extra trees, whose votes are summed up as the loss asks: by their mean or by a quantile."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,11 +10,12 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sas_openml._core.arrays import Floats
 from sas_openml._core.loss import Objective
 from sas_openml._portfolio import prices
-from sas_openml._portfolio.learner import Predictor, Sample
+from sas_openml._portfolio.learner import Parts, Predictor, Refitted, Sample
 from sas_openml._portfolio.strong.base import StrongLearner, around
 from sas_openml._portfolio.strong.linear import MOST_ROWS, ClassifierOnBasis, NumericInputs
 
 _PRIOR_ROWS = 10
+_INNER_SHARE = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,3 +88,9 @@ class ExtraTrees(StrongLearner, name="extra_trees"):
         trees = [tree.tree_ for tree in forest.fit(labels(sample.X), sample.y)]
         quantile = None if sample.loss.objective is Objective.SQUARED else sample.loss.quantile
         return _Forest(labels, trees, quantile)
+
+    def refit_scaled(self, sample: Sample, parts: Parts, **settings: Any) -> Refitted:
+        """A part of the trees shows nearly as well where the forest errs."""
+        fewer = settings | {"trees": math.ceil(_INNER_SHARE * settings["trees"])}
+        inner = [self.fit_scaled(seen, **fewer) for seen, _ in sample.sides(parts)]
+        return Refitted(inner, self.fit_scaled(sample, **settings))
