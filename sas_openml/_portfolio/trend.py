@@ -19,6 +19,8 @@ _MOST_CANDIDATES = 3
 _ALIKE = 0.99
 """A correlation above this tells evenly spread values from normal ones, which have 0.98."""
 _MOST_SPANS = 20
+_DATE_SPANS = 3
+_DOMINANT = 0.9
 _CUTS = (0.35, 0.5, 0.7)
 _MISS_SHARE = 0.6
 """Past each cut, a line that carries on may miss the usual row by this share of one that stops."""
@@ -47,7 +49,7 @@ class Trend:
         few = np.sort(np.random.default_rng(0).permutation(len(y))[:_MOST_ROWS])
         with np.errstate(all="ignore"):  # columns may be constant, or too large to square
             reaches = {
-                column: _reach(X[few, column], order[few])
+                column: _reach(X[few, column], order[few], y[few])
                 for column in range(X.shape[1])
                 if column not in categorical
             }
@@ -80,7 +82,7 @@ class Trend:
         return np.asarray(self.slope * np.nan_to_num(offsets) + self.beyond(X))
 
 
-def _reach(values: Floats, order: Ints) -> float:
+def _reach(values: Floats, order: Ints, y: Floats) -> float:
     """Return for how many of its own spans a column may carry a trend on, or 0 if it has none."""
     is_known = ~np.isnan(values)
     distinct = np.unique(values[is_known])
@@ -93,7 +95,10 @@ def _reach(values: Floats, order: Ints) -> float:
         return 0  # it has tails, so a far value is an outlier
     # Dates lie far from zero, and can go on for long before they look like a slipped digit.
     spans_from_zero = np.abs(distinct).max() / np.ptp(distinct)
-    return float(np.clip(spans_from_zero / 2, 1, _MOST_SPANS))
+    if spans_from_zero > _DATE_SPANS:
+        return float(min(spans_from_zero / 2, _MOST_SPANS))
+    # An ordinary column's line must be nearly all there is: taking it out hides interactions.
+    return 1 if _likeness(values, y) > _DOMINANT else 0
 
 
 def _proven_slope(X: Floats, y: Floats, column: int, categorical: list[int]) -> float:

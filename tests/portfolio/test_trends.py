@@ -67,6 +67,13 @@ def test_a_trend_that_is_weak_beside_the_noise_is_followed():
     assert model.predict([[3000]]) == pytest.approx([15], abs=1.5)
 
 
+def test_a_line_that_is_only_the_mean_of_an_interaction_is_left_in_the_target():
+    X = np.random.default_rng(0).uniform(-1, 1, (500, 2))
+    y = X[:, 0] * (X[:, 1] > 0)
+    found = fitted("extra_trees", X, y).predict([[-0.97, -0.5], [0.97, -0.5], [1.5, -0.5]])
+    assert found == pytest.approx(0, abs=1e-6)
+
+
 def test_an_exact_line_is_learnt():
     days = np.arange(33.0)
     model = fitted("strong_catboost", days[:, None], 2 * days, clip=True)
