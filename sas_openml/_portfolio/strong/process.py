@@ -131,8 +131,14 @@ class GaussianProcess(StrongLearner, name="gaussian_process"):
         n_rows = math.ceil(_INNER_SEARCH_SHARE * settings["search_rows"])
         n_centres = math.ceil(_INNER_CENTRES_SHARE * settings["centres"])
         samples = [seen for seen, _ in sample.sides(parts)]
-        inner = [_posterior(one, _most_likely(one, plain, n_rows), n_centres) for one in samples]
-        final = self.fit_scaled(sample, **settings)
+        shapes = [_most_likely(one, plain, n_rows) for one in samples]
+        inner = [
+            _posterior(one, shape, n_centres) for one, shape in zip(samples, shapes, strict=True)
+        ]
+        # With many inputs, a search from the usual start would not arrive in the steps it has.
+        start = np.mean([shape.logs for shape in shapes], axis=0)
+        shape = _most_likely(sample, plain, settings["search_rows"], start)
+        final = _posterior(sample, shape, settings["centres"])
         if len(samples[0].y) > n_centres:
             return Refitted(inner, final)
         # On few rows one search overfits, and the inner models, which are exact there, steady it.
@@ -176,7 +182,9 @@ def _posterior(sample: Sample, shape: _Shape, n_centres: int) -> _Posterior:
     return _Posterior(shape.inputs, stretch, centres, weights, float(offset))
 
 
-def _most_likely(sample: Sample, plain: NumericInputs, n_rows: int) -> _Shape:
+def _most_likely(
+    sample: Sample, plain: NumericInputs, n_rows: int, start: Floats | None = None
+) -> _Shape:
     """Return the shape under which `n_rows` of the targets are most likely.
 
     One length scale cannot suit both ends of a column that acts by ratios, as a frequency does.
@@ -186,7 +194,8 @@ def _most_likely(sample: Sample, plain: NumericInputs, n_rows: int) -> _Shape:
     y = few.y - few.y.mean()
     points = plain(few.X)
     count = points.shape[1]
-    shape = _Shape(plain, [], _searched(points, y, _usual(count), _SEARCH_STEPS))
+    start = _usual(count) if start is None else start
+    shape = _Shape(plain, [], _searched(points, y, start, _SEARCH_STEPS))
 
     def likeliest(inputs: Basis, at: int) -> tuple[float, Floats]:
         """A column's crowded end had called for a short length scale, so try a longer one too."""
