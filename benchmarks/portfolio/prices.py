@@ -4,7 +4,8 @@
 
 Each learner is fitted once on up to 3,000 rows, and timed on batches of 1,000. The modern ones are
 left out unless their extra is installed. A mix's choice depends on the prices' shares only, so a
-ratio that is the same for all learners does no harm.
+ratio that is the same for all learners does no harm. The constants were set on other tables than
+those of `results/portfolio/prices.csv`.
 """
 
 import sys

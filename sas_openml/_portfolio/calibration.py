@@ -77,5 +77,5 @@ class Calibrated:
 
     @property
     def row_seconds(self) -> float:
-        own = 40 * prices.CELL * len(self.calibration.frequencies)
+        own = prices.CELL * (300 + 40 * len(self.calibration.frequencies))
         return own + (self.model.row_seconds if self.model else 0)

@@ -41,7 +41,7 @@ class FittedPipeline:
 
     @property
     def row_seconds(self) -> float:
-        preparing = prices.CELL * (700 + 40 * int(self.pipeline.n_features_in_))
+        preparing = prices.CELL * (400 + 25 * int(self.pipeline.n_features_in_))
         return preparing + prices.of_estimator(self.pipeline)
 
 

@@ -76,7 +76,7 @@ def of_neighbours(index: Any, n_voters: int) -> float:
 def of_layers(weights: Iterable[Any]) -> float:
     """Price a network by its arrays of weights. Each output of a matrix is bent by a curve."""
     matrices = [matrix for matrix in weights if matrix.ndim == 2]
-    return float(sum(MULTIPLY * one.size + 2 * _CURVE * one.shape[1] for one in matrices))
+    return float(sum(MULTIPLY * one.size + 3 * CELL * one.shape[1] for one in matrices))
 
 
 def of_estimator(model: Any) -> float:
@@ -127,7 +127,7 @@ def _of_known_kind(model: Any, held: dict[str, Any]) -> float | None:
     if "n_samples_fit_" in held:
         return of_neighbours(model, held.get("n_neighbors") or 5)
     if "coefs_" in held:
-        return of_layers(model.coefs_) / 4  # its units are only cut at zero
+        return of_layers(model.coefs_)
     if "support_vectors_" in held:
         return 5 * of_kernel(model.support_vectors_)  # libsvm takes one pair at a time
     for name in ("X_train_", "X_fit_"):

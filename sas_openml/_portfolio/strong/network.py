@@ -62,9 +62,9 @@ class _Networks:
 
     @property
     def row_seconds(self) -> float:
-        viewing = self.views.inputs.row_seconds + 30 * prices.CELL * len(self.views.ranks)
+        viewing = self.views.inputs.row_seconds + 20 * prices.CELL * len(self.views.ranks)
         one = self.members[0]
-        each = prices.of_layers(one.matrices) + 4 * prices.CELL * len(one.gains)
+        each = prices.of_layers(one.matrices) + 2 * prices.CELL * len(one.gains)
         return viewing + len(self.members) * each
 
 
