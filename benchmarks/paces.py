@@ -140,7 +140,7 @@ def write_laws(table: pd.DataFrame) -> None:
             pace["kind"] = "combiner"
         if cls and cls.predict_params:
             pace["predict_params"] = list(cls.predict_params)
-        if name == "tabular_network" or (cls and cls.uses_torch):
+        if cls and cls.uses_torch:
             pace["uses_torch"] = True
         built_ins[name] = pace
     probe = round(float(table["probe"].median()), 5)
