@@ -22,8 +22,8 @@ import psutil
 
 from sas_openml import Results
 
-WORK = ["demo", "--portfolio", "paper", "--folds", "2", "--inner-folds", "5", "--no-report"]
-# Not the mixes: they read measured times, so the bare loop could not make the same fits.
+WORK = ["demo", "--folds", "5", "--no-report"]
+# Not the mixes, for whose curve a run makes more fits than the bare loop does.
 METHODS = ["--selectors", "sas_plus,sas_fast,sas,rf_regression,random,average,stacking"]
 FEW, MANY = 4, 32
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -102,7 +102,7 @@ def main() -> None:
         require_same_fits(scratch / "bare.json", scratch / "one")
         show("one worker / bare loop", one, bare, "s", "at most 1.10")
         two = seconds(*command(scratch / "two", jobs=2))
-        show("one worker / two workers", one, two, "s", "at least 1.7")
+        show("one worker / two workers", one, two, "s", "at least 1.9")
         again = seconds(*command(scratch / "one", jobs=1))
         show("rerun / first run", again, one, "s", "at most 0.05")
         many, few = (memory_over(count, scratch) / 2**20 for count in (MANY, FEW))

@@ -5,6 +5,5 @@ loss: log_loss
 portfolio: strong
 max_rows: 3000
 folds: 2
-inner_folds: 3
 control: null
 selectors: [sas_fast, sas, ola, knn, average, stacking, fixed_mix, sas_mix]

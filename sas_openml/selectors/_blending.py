@@ -94,7 +94,8 @@ def mixture_weights(chances: Floats, rounds: int = 100) -> Floats:
     """
     chances, weights = chances + 1e-12, np.full(chances.shape[1], 1 / chances.shape[1])
     for _ in range(rounds):
-        weights = weights * (chances / (chances @ weights)[:, None]).mean(axis=0)
+        mixed = chances @ weights
+        weights = weights * ((1 / mixed) @ chances) / len(chances)
     weights[weights < 0.01 * weights.max()] = 0  # not worth running
     return np.asarray(weights / weights.sum())
 

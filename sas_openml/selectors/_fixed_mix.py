@@ -1,5 +1,6 @@
 """The best few learners within a budget, blended and corrected."""
 
+import re
 from dataclasses import dataclass, fields
 from typing import ClassVar, Self
 
@@ -177,6 +178,7 @@ class FixedMixCombiner(BoostingMethod, Combiner):
 
 
 def _seconds(stack: StackingCombiner) -> float:
-    trees = (tree for one in stack.correction_.boosters for tree in one.dump_model()["tree_info"])
-    levels = sum(np.log2(tree["num_leaves"]) for tree in trees)
+    # The text gives each tree's size sooner than `dump_model` does.
+    texts = "".join(booster.model_to_string() for booster in stack.correction_.boosters)
+    levels = sum(np.log2(int(leaves)) for leaves in re.findall(r"\nnum_leaves=(\d+)", texts))
     return float(_SECONDS_PER_LEVEL * levels + SECONDS_PER_INPUT * len(stack.scaler_.centre))

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from support.running import command
 
-from sas_openml import Experiment, Matrix, Results
+from sas_openml import Experiment, Matrix, Results, Router
 
 HERE = Path(__file__).parent
 
@@ -66,3 +66,12 @@ def test_it_resumes(folder):
         r.table.set_index(["method", "fold"])["cost"] for r in (before, Results.load(folder))
     )
     assert len(new) == 16 and new.to_dict() == pytest.approx(old[new.index].to_dict())
+
+
+@pytest.mark.parametrize("stored", sorted(HERE.glob("log-*.zip")), ids=lambda path: path.stem)
+def test_a_run_on_a_log_gives_its_router_without_the_file(stored, tmp_path):
+    shutil.unpack_archive(stored, tmp_path / "run")
+    assert Results.load(tmp_path / "run").matrix("timeouts").scenarios()[0].penalty == 2
+    assert command("fit", tmp_path / "run", "--method", "knn", "--to", tmp_path / "router") == 0
+    router = Router.load(tmp_path / "router")
+    assert router.algorithms == ("steady", "gambler") and router.schedule[0][0] == "gambler"

@@ -35,7 +35,7 @@ def unpacked(tmp_path_factory):
 @pytest.mark.parametrize("name", list(stored_models()))
 def test_a_stored_model_answers_as_it_did_without_a_refit(name, unpacked, tmp_path, capsys):
     model, to = unpacked / name, tmp_path / "answers.csv"
-    explain = [] if model.name == "router" else ["--explain"]
+    explain = [] if "router" in model.name else ["--explain"]
     assert command("predict", model, model.parent / "new.csv", "--to", to, *explain) == 0
     assert "Refitting" not in capsys.readouterr().err
     then = pd.read_csv(f"{model}.csv")

@@ -117,9 +117,16 @@ def write(folder):
     costs = train.assign(cost_flat=train["price"], cost_steep=3 * train["size"])
     costs[["size", "town", "cost_flat", "cost_steep"]].to_csv(path, index=False)
     assert main(["fit", "--costs", str(path), "--to", str(folder / "router")]) == 0
+    timed = ["--costs", str(path), "--cutoff", "400", "--method", "knn", "--presolve"]
+    assert main(["fit", *timed, "--to", str(folder / "router-scheduled")]) == 0
+    rising = X.assign(price=train["price"] + 5 * (X["sold"] - X["sold"].min()).dt.days)
+    rising.to_csv(path, index=False)
+    flags = ["--table", str(path), "--target", "price", "--time", "sold", "--method", "average"]
+    flags += ["--portfolio", "lasso,splines,neighbours"]
+    assert main(["fit", *flags, "--to", str(folder / "price-trend")]) == 0
     path.unlink()
     for model in sorted(folder.glob("*/")):
-        to = ["--to", f"{model}.csv", *([] if model.name == "router" else ["--explain"])]
+        to = ["--to", f"{model}.csv", *([] if "router" in model.name else ["--explain"])]
         assert main(["predict", str(model), str(folder / "new.csv"), *to]) == 0
     return json.loads((model / "model.json").read_bytes())["format"]
 
