@@ -37,7 +37,7 @@ class SelectorModel(BaseEstimator):
 
     Parameters
     ----------
-    selector : str, dict, Selector or Combiner, default "sas_mix"
+    selector : str, dict, Selector or Combiner, default "stacking"
         Any method but the oracle: a name, an entry as in an experiment file, or an object, whose
         parameters a search can then set.
     portfolio : str or sequence, default "strong"
@@ -99,7 +99,7 @@ class SelectorModel(BaseEstimator):
     def choose(self, X: ArrayLike) -> NDArray[np.str_]:
         """Return the label of each row's learner, in shape (rows,), without running any.
 
-        For a mix, it is the learner with the most weight.
+        For `stacking` or a mix, it is the learner with the most weight.
         """
         router = self._model.router
         return np.array(router.algorithms)[router.choices(self._matrix(X))]
@@ -109,8 +109,8 @@ class SelectorModel(BaseEstimator):
 
         It has `prediction` and, for each learner, the loss `expected_<label>`. A selector adds
         `learner`, the `runner_up`, their `margin`, the `persona`, three `similar_rows` in words,
-        and all `neighbours` as positions in the rows given to `fit`, nearest first. A mix adds the
-        `learners` that ran, the `persona`, and its `weight_<label>` before the correction.
+        and all `neighbours` as positions in the rows given to `fit`, nearest first. A mix or
+        `stacking` adds the `learners` that ran, any `persona`, and each `weight_<label>` before the correction.
         """
         table = self._model.table(self._matrix(X), explained=True)
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table

@@ -12,7 +12,7 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.scenario import Rows
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml.selectors._base import Method, Selector
-from sas_openml.selectors._fixed_mix import FixedMixCombiner
+from sas_openml.selectors._fixed_mix import blend_of
 from sas_openml.selectors._pricing import CostScale, PricedSelector
 
 _SHOWN_ROWS = 3
@@ -61,9 +61,9 @@ class Explainer:
         }
 
     def _mix(self, X: Floats, labels: Any) -> dict[str, Any]:
-        if not isinstance(self.selector, FixedMixCombiner):
+        mix = blend_of(self.selector)
+        if mix is None:
             return {}
-        mix = self.selector.blend_
         numbers = mix.choices(X) if len(X) else np.arange(0)
         return {
             "learners": np.array([", ".join(labels[subset]) for subset in mix.subsets])[numbers],

@@ -19,7 +19,7 @@ from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml._sources.tables.kinds import FreeText
 from sas_openml.selectors._base import Combiner, Method
 from sas_openml.selectors._calls import Decision, decide
-from sas_openml.selectors._fixed_mix import FixedMixCombiner
+from sas_openml.selectors._fixed_mix import blend_of
 
 
 @dataclass(frozen=True)
@@ -110,8 +110,8 @@ class Router:
 
     def choices(self, X: Floats) -> Ints:
         """Return a position in `algorithms` for each encoded row."""
-        if isinstance(self.method, FixedMixCombiner):  # the learner with the most weight
-            mix = self.method.blend_
+        mix = blend_of(self.method)
+        if mix:  # the learner with the most weight
             return np.asarray(mix.weights.argmax(axis=1)[mix.choices(X) if len(X) else []])
         if isinstance(self.method, Combiner):
             raise InputError(

@@ -177,6 +177,14 @@ class FixedMixCombiner(BoostingMethod, Combiner):
         return self.stack_.corrected_blend(X, self.blend_(X, run))
 
 
+def blend_of(method: object) -> Blend | None:
+    """Return the learners and weights of a fitted mix or stack, before its correction."""
+    if isinstance(method, StackingCombiner):
+        called = np.broadcast_to(getattr(method, "called_", True), method.weights_.shape)
+        return Blend(called[None], method.weights_[None])
+    return method.blend_ if isinstance(method, FixedMixCombiner) else None
+
+
 def _seconds(stack: StackingCombiner) -> float:
     # The text gives each tree's size sooner than `dump_model` does.
     texts = "".join(booster.model_to_string() for booster in stack.correction_.boosters)

@@ -237,10 +237,10 @@ def test_an_older_run_gives_its_rows_from_its_matrices():
     np.testing.assert_array_equal(rows["target"], test.target)
 
 
-def test_the_target_decides_the_task_and_sas_mix_is_the_default():
+def test_the_target_decides_the_task_and_stacking_is_the_default():
     command(f"{FIT} --to numbers")
     command(f"{FIT.replace('price', 'town')} --to classes")
-    assert SelectorRegressor.load("numbers").selector["name"] == "sas_mix"
+    assert SelectorRegressor.load("numbers").selector["name"] == "stacking"
     found = predictions(houses(), "classes")
     assert list(found) == ["prediction", "probability_Jena", "probability_Ulm"]
     assert (found["prediction"] == houses()["town"]).mean() > 0.95

@@ -89,6 +89,15 @@ def test_expected_losses_are_in_the_losss_units():
 def test_a_combiner_is_deployed_too(method, error):
     model, (X, y) = SelectorRegressor(method, CONSTANTS, random_state=0).fit(*step()), step(seed=1)
     assert np.abs(model.predict(X) - y).mean() == pytest.approx(error, abs=1)
+
+
+def test_stacking_names_its_heaviest_learner_and_an_average_none():
+    X, y = step()
+    model = SelectorRegressor("stacking", CONSTANTS, loss="squared", clip=False)
+    model.fit(X, 9 + y / 99)
+    assert set(model.choose(X)) == {"high"}
+    assert model.explain(X)["weight_high"].to_numpy() == pytest.approx(0.9, abs=0.02)
+    model = SelectorRegressor("average", CONSTANTS).fit(X, y)
     assert list(model.explain(X)) == ["prediction", "expected_low", "expected_high"]
     with pytest.raises(InputError, match="chooses none"):
         model.choose(X)
