@@ -64,6 +64,32 @@ def logs() -> dict[str, object]:
     }
 
 
+def speed() -> dict[str, object]:
+    commands = read("whole_run.csv")
+    fits = read("automl.csv").set_index(["contestant", "rows", "dataset"])
+    rivals = ("autogluon", "autogluon_same_time")
+    return {
+        "commands": commands.pivot_table("seconds", ["command", "case"], "release"),
+        "estimates": commands.groupby("case")["estimate"].max(),
+        "since_earlier": {suite: since_earlier(suite) for suite in SUITES},
+        "automl": pd.concat({name: fits.loc["ours"] / fits.loc[name] for name in rivals}),
+    }
+
+
+def since_earlier(suite: str) -> pd.DataFrame:
+    """Return each table's errors and time to answer, divided by those of the last release."""
+
+    def totals(results: pd.DataFrame) -> pd.DataFrame:
+        results = results.assign(total=results["cost"] * results["n_test"])
+        sums = results.pivot_table(["total", "serve_seconds"], "dataset", "method", "sum")
+        errors = sums["total"][["single_best", "stacking"]]
+        return errors.assign(seconds=sums["serve_seconds", "stacking"])
+
+    now = read(f"{suite}/absolute/results.csv").query("seed == 0")
+    then = read("earlier.csv")
+    return totals(now) / totals(then[then["suite"] == suite])
+
+
 def pages() -> Iterator[tuple[Path, str]]:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader([HERE / "pages", RESULTS]),
@@ -72,7 +98,8 @@ def pages() -> Iterator[tuple[Path, str]]:
         keep_trailing_newline=True,
     )
     templates.filters |= {f.__name__: f for f in (fixed, p_equals, probability, signed)}
-    templates.globals |= tables() | solvers() | logs() | {"read": read, "interval": with_interval}
+    templates.globals |= tables() | solvers() | logs() | speed()
+    templates.globals |= {"read": read, "interval": with_interval}
     yield HERE.parent / "docs/results.md", templates.get_template("results.jinja").render()
     readme, headline = HERE.parent / "README.md", templates.get_template("headline.jinja").render()
     yield readme, HEADLINE.sub(lambda _: headline, readme.read_text(encoding="utf-8"))

@@ -110,7 +110,8 @@ class SelectorModel(BaseEstimator):
         It has `prediction` and, for each learner, the loss `expected_<label>`. A selector adds
         `learner`, the `runner_up`, their `margin`, the `persona`, three `similar_rows` in words,
         and all `neighbours` as positions in the rows given to `fit`, nearest first. A mix or
-        `stacking` adds the `learners` that ran, any `persona`, and each `weight_<label>` before the correction.
+        `stacking` adds the `learners` that ran, any `persona`, and each `weight_<label>` before
+        the correction.
         """
         table = self._model.table(self._matrix(X), explained=True)
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table

@@ -1,20 +1,15 @@
 # Written by benchmarks/paces.py. `FoldSize.terms` says what each law multiplies.
-probe: 0.00447
+probe: 0.00448
 overhead: {start: 4, torch: 3, fold: 0.3, report: 4, figures: 2}
 built_ins:
   strong_lightgbm:
     law: [-1.04, 0.56, 0.59, 0.77, -0.75, 1.36, 0.3]
   strong_catboost:
     law: [-0.74, 0.53, 0.68, 0.87, -1.03, 1.53, 0.3]
-  tabular_network:
-    law: [-0.2, 0.59, 0.53, 0.37, -0.59, 0.16, 0.3]
-    uses_torch: true
   extra_trees:
     law: [-0.97, 0.57, 0.55, 0.55, 0.4, -0.14, 0.3]
   neighbours:
     law: [-1.92, 0.65, 0.19, 0.3, 0.38, 0.01, 0.3]
-  gaussian_process:
-    law: [-0.88, 0.57, 0.22, 0.55, -0.38, 0.58, 0.3]
   splines:
     law: [-2.92, 0.44, 0.44, 1.25, 0.14, 0.69, 0.3]
   lasso:
@@ -37,9 +32,6 @@ built_ins:
     law: [-1.21, 0.4, 0.21, 0.86, -0.07, 1.13, 0.3]
   average:
     law: [-6.98, -0.03, 0.12, 0.03, -0.0, 0.02, 0.3]
-    kind: combiner
-  fixed_mix:
-    law: [-0.31, 0.6, 0.65, 0.46, 0.66, 0.8, 0.3]
     kind: combiner
   gbm_regression:
     law: [-1.97, 0.54, 0.45, 0.57, -0.23, -0.07, 0.85]
@@ -77,9 +69,6 @@ built_ins:
   sas_fast:
     law: [0.28, 0.6, 0.45, 0.25, -0.06, -0.03, 0.11]
     uses_torch: true
-  sas_mix:
-    law: [-0.39, 0.53, 0.76, 0.0, 0.21, 0.59, 0.3]
-    kind: combiner
   sas_plus:
     law: [0.03, 0.66, 0.4, 0.28, -0.04, -0.05, 0.15]
     uses_torch: true
@@ -88,3 +77,13 @@ built_ins:
     kind: combiner
   best_per_segment:
     law: [-5.8, 0.58, 0.2, -0.02, 0.0, 0.4, 0.33]
+  tabular_network:
+    law: [-0.21, 0.6, 0.51, 0.35, -0.6, 0.19, 0.3]
+  gaussian_process:
+    law: [-0.81, 0.67, 0.09, 0.55, -0.38, 0.6, 0.3]
+  fixed_mix:
+    law: [-0.54, 0.61, 0.65, 0.57, 0.01, 1.02, 0.3]
+    kind: combiner
+  sas_mix:
+    law: [-0.51, 0.43, 0.66, -0.02, 0.03, 0.61, 0.3]
+    kind: combiner
