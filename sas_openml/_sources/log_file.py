@@ -40,7 +40,8 @@ def log_to_parquet(log: Log) -> bytes:
             facts[name] = None
         else:
             facts[name] = TypeAdapter(kind).dump_python(value, mode="json")
-    table = log.features.add_prefix(_FEATURE).assign(**columns)
+    features = log.features.add_prefix(_FEATURE).copy()  # a copy joins its many blocks
+    table = features.assign(**columns)
     table.attrs = facts
     return bytes(table.to_parquet(index=False))
 

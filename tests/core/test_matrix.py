@@ -26,6 +26,7 @@ def matrix(tmp_path_factory):
         tables={"path": folder / "houses.csv", "target": "y", "credit": "The land registry"},
         portfolio=[MEAN, ("target", Picky(["/home/ann/w.bin", "a/b"]))],
         selectors="single_best_all_rows",
+        protocol="crossfit",
     )
 
 

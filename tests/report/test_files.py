@@ -170,7 +170,7 @@ def test_personas_in_words(hostile_report):
 
 def test_the_methods_paragraph(hostile_report):
     text = (hostile_report / "methods.md").read_text("utf-8")
-    for fact in ("crossfit protocol, 5 inner", "1 to 2 outer folds", "seed was 0", "numpy 2.4.6"):
+    for fact in ("refit protocol, 3 inner", "1 to 2 outer folds", "seed was 0", "numpy 2.4.6"):
         assert fact in text
     assert "stacking used the predictions" in text and "No hyperparameter search" in text
 

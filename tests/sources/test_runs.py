@@ -62,8 +62,9 @@ def test_after_fetch_a_suite_runs_on_its_official_folds_with_no_request(capsys):
         server.add_suite(7, [1, 2])
         source = ["--suite", "7", "--server", server.url]
         assert command("fetch", *source) == 1
-        ready, *_, unusable = capsys.readouterr().out.splitlines()
+        ready, *_, unusable, estimate = capsys.readouterr().out.splitlines()
         assert ready == "data1: ready" and unusable.startswith("data2: unusable")
+        assert estimate.startswith("Estimate: about ")
         server.requests.clear()
         assert run(*source, "--portfolio", "lasso") == 1
         assert server.requests == []

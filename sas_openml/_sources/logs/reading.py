@@ -65,12 +65,7 @@ def whole_log(e: Experiment, sampling: Sampling) -> Log:
 
 def _read_log(e: Experiment, key: str, source: TableSource, name: str, sampling: Sampling) -> Log:
     """Under the key `costs` it is wide, and under `log` its columns tell."""
-    given = dict(e.columns)
-    check_roles(given)
-    if e.segment is not None:
-        given["segment"] = e.segment
-    elif key == "costs":  # where `task` is an ordinary feature
-        given.setdefault("segment", "")
+    given = _given_roles(e, key)
     known = None
     if e.instances:
         with blaming(e.instances.path or "instances"):
@@ -78,12 +73,8 @@ def _read_log(e: Experiment, key: str, source: TableSource, name: str, sampling:
 
     with blaming(source.path or name):
         all_calls, raw = _read_calls(e, key, source, given)
-        calls = all_calls
+        calls = _in_portfolio(all_calls, e)
         notes = list(raw.notes)
-        subset = e.subset(calls.algorithms)
-        # Rows are complete if they have the algorithms in use. The run refuses an unknown name.
-        if subset and {*subset} <= {*calls.algorithms}:
-            calls = calls.only(subset)
         outcomes = tabulate(calls, e, notes)
 
         facts, ids, own = _instance_columns(calls, known, given, source, notes)
@@ -102,8 +93,9 @@ def _read_log(e: Experiment, key: str, source: TableSource, name: str, sampling:
 
         prompts = known_before.find_prompts(facts[table.unused], source, named)
         spared = [*named, *prompts]
-        is_prompted = prompts or known_before.has_prompt(raw.frame)
-        if is_prompted or source.feature or (e.algorithms and known):
+        # Beside a prompt or a list of features, the log's other columns may be anything.
+        has_own_features = source.feature or (e.algorithms and known)
+        if prompts or has_own_features or known_before.has_prompt(raw.frame):
             known_before.drop_unknown(table, own, spared)
         else:
             spared += among([source.time], facts)
@@ -143,6 +135,25 @@ def _read_log(e: Experiment, key: str, source: TableSource, name: str, sampling:
         cutoff=outcomes.cutoff,
         penalty=e.penalty,
     )
+
+
+def _given_roles(e: Experiment, key: str) -> dict[str, str]:
+    """Return the column that the user gave for each role. An empty name is no column."""
+    check_roles(e.columns)
+    given = dict(e.columns)
+    if e.segment is not None:
+        given["segment"] = e.segment
+    elif key == "costs":  # where `task` is an ordinary feature
+        given.setdefault("segment", "")
+    return given
+
+
+def _in_portfolio(calls: Calls, e: Experiment) -> Calls:
+    """An instance is complete if it has the algorithms in use. The run refuses an unknown name."""
+    subset = e.subset(calls.algorithms)
+    if subset and {*subset} <= {*calls.algorithms}:
+        return calls.only(subset)
+    return calls
 
 
 def _read_table(source: TableSource, given: Mapping[str, str], more: tuple[str, ...]) -> RawTable:

@@ -72,7 +72,9 @@ class Roles:
         if self._mark == ",":
             self.notes.append("Numbers were read with a decimal comma.")
         scopes = {"", *map(loosely, self._columns)}
-        if codes := [code for code in source.missing if loosely(code.rpartition("=")[0]) in scopes]:
+        codes = [code for code in source.missing if loosely(code.rpartition("=")[0]) in scopes]
+        codes = [code for code in codes if not code.endswith("=")]  # which says that there is none
+        if codes:
             self.notes.append(f"The codes for a gap are {', '.join(codes)}.")
         for column in targets:
             self.target_name = str(column.name)

@@ -250,7 +250,8 @@ def test_fetch_shows_what_was_understood(tmp_path, capsys):
     frame = BASE.assign(day=DAYS, y=BASE["y"].mask(ROWS < 2, -200), **{"k\x1b": ["u", "v"] * 20})
     frame.to_csv(path := tmp_path / "houses.csv.gz")
     assert command("fetch", "--table", path, "--target", "y", "--missing", "y=-200") == 0
-    lines = capsys.readouterr().out.splitlines()
+    *lines, estimate = capsys.readouterr().out.splitlines()
+    assert estimate.startswith("Estimate: about ")
     assert lines[:6] == [
         "houses: ready",
         "  rows: 38, features: 7, folds: 5",
