@@ -1,11 +1,11 @@
-"""Stop where a table with a target can be read in two ways that could name different winners.
+"""Stop where a table can be read in two ways that could name different winners.
 
 Each question gives the flag for each reading. An OpenML task is never asked one, since its folds
 and features are declared, and the estimators only warn.
 """
 
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from shlex import quote
 
 import numpy as np
@@ -27,8 +27,7 @@ def ask_about_features(
     types: ColumnTypes, features: pd.DataFrame, target: Target, settled: Collection[str]
 ) -> None:
     """`settled` are the columns that the user has called features."""
-    if codes := gap_codes(types, features):
-        raise InputError(ask_about_codes(codes))
+    ask_about_gap_codes(types, features)
     if names := _unclear_ids(types, features, target, settled):
         flag = quote(names[0])
         raise InputError(
@@ -39,11 +38,13 @@ def ask_about_features(
         )
 
 
-def gap_codes(types: ColumnTypes, features: pd.DataFrame) -> Mapping[str, str]:
-    """Return the code, such as -999, of each column whose numbers the user has not vouched for."""
+def ask_about_gap_codes(types: ColumnTypes, features: pd.DataFrame) -> None:
+    """Stop at a code such as -999 in a column whose numbers the user has not vouched for."""
     names = (one.name for one in types.kept if isinstance(one, Numbers) and "" not in one.missing)
     found = {name: feature_gap_code(features[name].to_numpy()) for name in names}
-    return {name: code for name, code in found.items() if code}
+    codes = {name: code for name, code in found.items() if code}
+    if codes:
+        raise InputError(ask_about_codes(codes))
 
 
 def ask_about_mixed(name: str, cells: pd.Series) -> None:

@@ -17,7 +17,7 @@ from sas_openml._sources.names import find_column, loosely
 from sas_openml._sources.tables import questions
 from sas_openml._sources.tables.cells import as_text, decimal_mark
 from sas_openml._sources.tables.classes import are_classes, gap_words, read_classes
-from sas_openml._sources.tables.columns import ColumnTypes, as_notes
+from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.evidence import Target
 from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.formats.grid import RawTable
@@ -137,9 +137,7 @@ class Roles:
         )
         self.notes += self._types.notes
         if target is None:
-            codes = questions.gap_codes(self._types, features).items()
-            advice = "far from its other values. If that is a gap, name it with --missing"
-            self.notes += as_notes((name, f"has {code}, {advice}") for name, code in codes)
+            questions.ask_about_gap_codes(self._types, features)
         else:
             self._ask_about_mixed(raw, {*texts, *self._settled()})
             questions.ask_about_features(self._types, features, target, self._settled())

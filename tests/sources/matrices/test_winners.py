@@ -433,3 +433,24 @@ def test_short_prompts_are_reworded_too():
     wordings = ["Translate this: {}", "Say in French: {}", "{} in French please"]
     prompts = [one.format(text[:-1]) for text in questions(60, words=3) for one in wordings]
     assert sets_of(prompts) == np.arange(180).reshape(60, 3).tolist()
+
+
+def test_a_code_among_the_features_of_a_log_is_asked_about():
+    rng = np.random.default_rng(0)
+    sizes = rng.integers(20, 80, 100)
+    sizes[:10] = -999
+    calls = [
+        {"instance": f"p{at}", "algorithm": name, "cost": rng.random(), "size": size}
+        for at, size in enumerate(sizes)
+        for name in ("a", "b")
+    ]
+    log = {"frame": pd.DataFrame(calls)}
+
+    def tested_sizes(**settings):
+        scenarios = read(log, **settings).scenarios()
+        return np.concatenate([one.test.X[:, 0] for one in scenarios])
+
+    with pytest.raises(InputError, match=r"'size' has -999.*--missing size=-999"):
+        read(log)
+    assert -999 not in tested_sizes(missing="size=-999")
+    assert (tested_sizes(missing="size=") == -999).sum() == 10
