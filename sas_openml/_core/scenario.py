@@ -73,6 +73,11 @@ class Rows:
         arrays = self.arrays().items()
         return replace(self, **{k: array[:, columns] for k, array in arrays if k in _PER_ALGORITHM})
 
+    def with_free_features(self) -> Self:
+        """Put the rows under ASlib's rules, with features that take no time and solve nothing."""
+        seconds = np.zeros(len(self.costs))
+        return replace(self, feature_seconds=seconds, presolved=np.zeros(len(seconds), bool))
+
     def under(self, loss: Loss) -> Self:
         assert self.target is not None and self.predictions is not None
         return replace(self, costs=loss.costs(self.target, self.predictions))

@@ -92,7 +92,8 @@ def forecast(e: Experiment, datasets: Sequence[Sequence[FoldSize]]) -> list[str]
         return []
     learners = e.portfolio if any(fold.fits_learners for fold in folds) else ()
     methods = [entry for entry in e.selectors if entry.name not in _COMPUTED_BY_A_RUN]
-    seconds = sum(_fold_seconds(e, fold, _separate_fits(methods)) for fold in folds)
+    fits = _separate_fits(methods)
+    seconds = sum(_fold_seconds(e, fold, fits) for fold in folds)
     seconds += _overhead(e, len(datasets), len(folds), [*learners, *methods])
     line = f"Estimate: about {_spoken(seconds * probe_seconds() / _paces()['probe'])}"
     unknown = [entry.label for entry in (*learners, *methods) if _pace(entry) is None]

@@ -51,8 +51,7 @@ def migrated_log(log: Log, settings: dict[str, Any]) -> Log:
     """Format 2 kept no feature costs. Its recipe says whether ASlib's rules applied."""
     if not (log.cutoff and settings.get("feature_costs")) or log.rows.presolved is not None:
         return log
-    free = np.zeros(len(log.features))
-    return replace(log, rows=replace(log.rows, feature_seconds=free, presolved=free > 0))
+    return replace(log, rows=log.rows.with_free_features())
 
 
 class Unpickler(pickle.Unpickler):

@@ -200,7 +200,8 @@ def _most_likely(
     def likeliest(inputs: Basis, at: int) -> tuple[float, Floats]:
         """A column's crowded end had called for a short length scale, so try a longer one too."""
         starts = [shape.logs, shape.logs - (np.arange(count + 1) == at)]
-        values = [_Evidence(start, inputs(few.X), y).surprise for start in starts]
+        own_points = inputs(few.X)
+        values = [_Evidence(start, own_points, y).surprise for start in starts]
         return min(values), starts[np.argmin(values)]
 
     spans = [np.nanquantile(sample.X[:, at], [0.05, 0.5, 0.95]) for at in plain.numbers]

@@ -9,7 +9,8 @@ from sas_openml._core.arrays import Ints
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.calls import Calls, codes_of, is_same_within
 from sas_openml._sources.logs.names import OUTCOME, VERDICT, called, listed
-from sas_openml._sources.logs.results import FAILURE, FEW_LABELS, find_code
+from sas_openml._sources.logs.results import FAILURE, find_code
+from sas_openml._sources.tables.kinds import FEW_LABELS
 
 REPETITION = r"(random_)?(seed|epoch|repeat|repetition|rep|replicate|attempt)(_(id|index|no))?"
 """What the column is called that numbers the repeats of one call."""

@@ -117,9 +117,8 @@ def _read_log(e: Experiment, key: str, source: TableSource, name: str, sampling:
         prices=None if outcomes.prices is None else outcomes.prices[rows],
         segments=segments,
     )
-    if outcomes.cutoff:  # as in an ASlib scenario whose features are free
-        free = np.zeros(len(rows))
-        measured = replace(measured, feature_seconds=free, presolved=free.astype(bool))
+    if outcomes.cutoff:
+        measured = measured.with_free_features()
     return Log(
         name=name,
         origin=origin.model_copy(update={"all_rows": len(rows) == n_measured}),
@@ -209,7 +208,7 @@ def _instance_columns(
         joined, keys = join_instances(calls, known.frame, given, notes)
     only_an_id = id_column(keys)
     left_out = among([*joined, only_an_id], calls.facts)
-    own = calls.facts.drop(columns=[name for name in left_out if name in calls.facts])
+    own = calls.facts.drop(columns=left_out)
     if only_an_id and among(source.feature, [only_an_id]):
         own = own.assign(**{only_an_id: keys[only_an_id]})
     facts = pd.concat([joined, own], axis="columns")

@@ -16,7 +16,7 @@ from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.calls import codes_of
 from sas_openml._sources.logs.names import called, find_role, listed
 from sas_openml._sources.tables.cells import Cells, as_text
-from sas_openml._sources.tables.kinds import Column, Truths
+from sas_openml._sources.tables.kinds import FEW_LABELS, Column, Truths
 from sas_openml._sources.tables.roles import Roles
 from sas_openml._sources.tables.rows import gap_code
 
@@ -25,7 +25,6 @@ FAILURE = (
     r"error|exception|fail|segfault|killed|abort|unsolved).*|t/?o|m/?o|oo[mt]|[tm]le|dnf"
 )
 """How a cell says that a call failed."""
-FEW_LABELS = 10
 _ENDED_WELL = r"(?i)2\d\d|ok|success\w*|succeeded|completed?|done|finished|solved|optimal|(un)?sat"
 _NO_ERROR = rf"{_ENDED_WELL}||0|false|no|none|null|nan|n/?a|-"
 _TRUE_IF_WELL = r"(is_)?((run_?)?status|(re)?solved|success(ful)?|ok|completed?|finished|done)"
@@ -99,13 +98,13 @@ def read_prices(table: Roles, name: str) -> Floats:
     return prices
 
 
-def has_truths(column: pd.Series) -> bool:
+def _has_truths(column: pd.Series) -> bool:
     first_cells = column.dropna().head(1000).astype(str)
     return bool(first_cells.str.fullmatch(r"(?i)true|false").any())
 
 
 def _numbers(table: Roles, column: pd.Series, role: str) -> Floats:
-    if has_truths(column):
+    if _has_truths(column):
         return np.asarray(Column(str(column.name)).as_kind(Truths).read(column), np.float64)
     return np.asarray(table.numbers(column, role), np.float64)
 
