@@ -2,9 +2,12 @@
 
 A table maps an old `module:Name`, or a whole old `module`, to where it is now. For a class whose
 attributes have changed, it maps to a function from the old attributes to an object of today.
+A name passes through `FORMAT_1`, `FORMAT_2` and `MOVED` in turn, starting at its own format.
 """
 
+import importlib
 import pickle
+import pkgutil
 from collections.abc import Callable
 from dataclasses import replace
 from typing import IO, Any
@@ -14,7 +17,6 @@ import numpy as np
 from sas_openml._core.arrays import Floats
 from sas_openml._estimator.explanation import Explainer
 from sas_openml._estimator.fitting import made_up_rows
-from sas_openml._estimator.migration import features, learners, selectors, texts
 from sas_openml._estimator.model import Model, Router
 from sas_openml._sources import Log
 
@@ -27,12 +29,20 @@ _FORMAT_1 = dict.fromkeys(
     ),
     "types:SimpleNamespace",
 )
-_FORMAT_2: dict[str, Any] = texts.FORMAT_2 | learners.FORMAT_2
-"""What changed between formats 2 and 3. It serves format 1 too."""
-_FORMAT_3: dict[str, Any] = {}
-"""A class that moves from now on needs one line here, which serves the earlier formats too."""
-_TABLES = {3: _FORMAT_3, 2: _FORMAT_3 | _FORMAT_2}
-_TABLES[1] = _TABLES[2] | _FORMAT_1 | features.FORMAT_1 | learners.FORMAT_1 | selectors.FORMAT_1
+
+
+def _gathered(name: str) -> dict[str, Any]:
+    """Return the union of the tables of that name in this package's modules."""
+    table: dict[str, Any] = {}
+    for found in pkgutil.iter_modules(__path__):
+        module = importlib.import_module(f"{__name__}.{found.name}")
+        table |= vars(module).get(name, {})
+    return table
+
+
+_MOVED = _gathered("MOVED")
+_TABLES = {3: [_MOVED], 2: [_gathered("FORMAT_2"), _MOVED]}
+_TABLES[1] = [_FORMAT_1 | _gathered("FORMAT_1"), *_TABLES[2]]
 
 
 def migrate_settings(settings: dict[str, Any], format: int) -> None:
@@ -57,7 +67,7 @@ def migrated_log(log: Log, settings: dict[str, Any]) -> Log:
 class Unpickler(pickle.Unpickler):
     def __init__(self, file: IO[bytes], format: int) -> None:
         super().__init__(file)
-        self._format, self._table = format, _TABLES[format]
+        self._format = format
         self.packages: set[str] = set()
 
     def load_model(self) -> tuple[Model, Floats | None]:
@@ -67,8 +77,12 @@ class Unpickler(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         self.packages.add(module.partition(".")[0])
-        now = self._table.get(f"{module}:{name}", f"{self._table.get(module, module)}:{name}")
-        return _converted_by(now) if callable(now) else super().find_class(*now.split(":"))
+        for table in _TABLES[self._format]:
+            now = table.get(f"{module}:{name}", f"{table.get(module, module)}:{name}")
+            if callable(now):
+                return _converted_by(now)
+            module, name = now.split(":")
+        return super().find_class(module, name)
 
 
 def _converted_by(convert: Callable[[Any], object]) -> type:
