@@ -28,9 +28,14 @@ class PersonaRecord(BaseModel):
 
 
 class History(BaseModel):
+    """The course of a network's training, with one value for each `step`."""
+
     step: list[float]
     loss: list[float | None]
-    pair_accuracy: list[float | None]
+    held_out_loss: list[float | None] = []
+    """Empty unless training held out some rows."""
+    pair_accuracy: list[float | None] = []
+    """Empty unless the network was trained on pairs of rows."""
 
 
 class Embedding(BaseModel):

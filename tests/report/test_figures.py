@@ -9,6 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
+from support import synthetic_run
 from support.synthetic_run import numbered
 
 from sas_openml import Results
@@ -167,3 +168,34 @@ def test_measured_costs_gain_in_their_own_unit(make_run):
     heat_map = figures["heat_map"]
     scale = float(heat_map.get_supxlabel().split()[-1])
     assert float(heat_map.axes[0].texts[0].get_text()) * scale == pytest.approx(gain, rel=0.05)
+
+
+ON_PAIRS = {"step": [0, 50], "loss": [4, 1], "pair_accuracy": [0.5, 0.9]}
+ON_ROWS = {"step": [0, 50], "loss": [2, 1]}
+
+
+@pytest.mark.parametrize(
+    ("histories", "expected"),
+    [
+        ([ON_ROWS], {"Loss, % of its peak": [[100, 50]]}),
+        ([ON_ROWS | {"held_out_loss": [2, 1.5]}], {"Loss, % of its peak": [[100, 50], [100, 75]]}),
+        (
+            [ON_PAIRS, ON_ROWS],
+            {"Loss, % of its peak": [[100, 25], [100, 50]], "Pair accuracy, %": [[50, 90]]},
+        ),
+    ],
+)
+def test_only_a_network_trained_on_pairs_has_a_pair_accuracy(
+    make_run, monkeypatch, histories, expected
+):
+    usual, waiting = synthetic_run._diagnostics, iter(histories)
+    monkeypatch.setattr(
+        synthetic_run, "_diagnostics", lambda *given: usual(*given) | {"history": next(waiting)}
+    )
+    skills = dict.fromkeys(numbered(len(histories), "sas"), 0.1)
+    figure = Results.load(make_run(1, skills)).figures()["table_0/training"]
+    drawn = {
+        axes.get_title(): [list(line.get_ydata()) for line in axes.lines] for axes in figure.axes
+    }
+    assert drawn == expected
+    assert ("on held-out rows" in words(figure)) == ("held_out_loss" in histories[0])

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from sas_openml._core.loss import Measure
 from sas_openml._core.scenario import Scenario
-from sas_openml._report.figures.looks import PALE, Look
+from sas_openml._report.figures.looks import GREY, PALE, Look
 from sas_openml._report.figures.style import ROW, label, log_x, name_ticks, new_figure
 from sas_openml._report.networks import Diagnostics
 
@@ -77,18 +77,37 @@ def embedding_figure(
 
 
 def training_figure(networks: Mapping[str, Diagnostics], looks: Mapping[str, Look]) -> Figure:
-    key = {name: looks[name]._replace(line="-") for name in networks}
+    """Draw each network's loss, and beside it the pair accuracy of those trained on pairs."""
+    histories = {name: network.history for name, network in networks.items()}
+    has_pairs = any(history.pair_accuracy for history in histories.values())
+    key = {name: looks[name]._replace(line="-") for name in histories}
+    if any(history.held_out_loss for history in histories.values()):
+        key["on held-out rows"] = Look(GREY, "", line="--")
+
     figure = new_figure(1.7, key)
-    left, right = figure.subplots(1, 2, subplot_kw={"xlabel": "Step"})
-    for name, network in networks.items():
-        history = pd.DataFrame(dict(network.history), dtype=float)
-        loss = history["loss"] / history["loss"].abs().max()
-        for axes, curve in ((left, loss), (right, history["pair_accuracy"])):
-            axes.plot(history["step"], 100 * curve, markevery=[-1], **key[name].style)
-            axes.locator_params(nbins=3)
-    left.set_title("Loss, % of its peak")
-    right.set_title("Pair accuracy, %")
+    n_panels = 2 if has_pairs else 1
+    (panels,) = figure.subplots(1, n_panels, squeeze=False, subplot_kw={"xlabel": "Step"})
+    for name, history in histories.items():
+        # The networks' losses have different units, so each is drawn as a share of its own peak.
+        peak = pd.Series(history.loss, dtype=float).abs().max()
+        held_out_look = Look(key[name].colour, "", line="--")
+        _plot_percent(panels[0], history.step, history.loss, peak, key[name])
+        _plot_percent(panels[0], history.step, history.held_out_loss, peak, held_out_look)
+        if has_pairs:
+            _plot_percent(panels[1], history.step, history.pair_accuracy, 1, key[name])
+    for axes, title in zip(panels, ("Loss, % of its peak", "Pair accuracy, %"), strict=False):
+        axes.locator_params(nbins=3)
+        axes.set_title(title)
     return figure
+
+
+def _plot_percent(
+    axes: Axes, steps: list[float], values: list[float | None], whole: float, look: Look
+) -> None:
+    """Draw the values, if any were recorded, in percent of `whole`. A marker ends the line."""
+    if values:
+        shares = pd.Series(values, dtype=float) / whole
+        axes.plot(steps, 100 * shares, markevery=[-1], **look.style)
 
 
 def curves_figure(curves: pd.DataFrame, measure: Measure, colours: Colours) -> Figure:
