@@ -1,17 +1,27 @@
-"""A table with its outer splits, and where it came from."""
+"""A table as it was read, with its outer splits and where it came from.
+
+`Dataset` is the raw form of training rows. Encoding one of its splits gives `Rows`.
+"""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
 import pandas as pd
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, InstanceOf, JsonValue, computed_field, model_validator
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.kinds import SourceKind
+from sas_openml._core.notes import Note, NoteKind, kind_of
 from sas_openml._core.splits import Splitter
 from sas_openml._core.task import Classification, Regression, task_of
 
+# Run folders up to format 3, and matrices up to format 2, ended the note on copies like this.
+_OLD_NOTE_ON_COPIES = "If they are copies, methods that memorise rows look better than they are."
+
 
 class Origin(BaseModel, frozen=True):
+    """Where a dataset came from, and what was done to it on the way."""
+
     kind: SourceKind
     location: str
     credit: str | None = None
@@ -24,10 +34,36 @@ class Origin(BaseModel, frozen=True):
     server: str | None = None
     all_folds: bool = True
     all_rows: bool = True
-    notes: tuple[str, ...] = ()
-    """What was done to the data that the user should know, a sentence each."""
+    notes: tuple[InstanceOf[str], ...] = ()  # pydantic would turn a `Note` into a plain `str`
+    """What the user should know of it, a sentence each."""
     facts: dict[str, float | str | bool | None] = {}
     """What a format defines beyond the data, such as an ASlib scenario's cutoff."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def note_kinds(self) -> list[NoteKind]:
+        """Files hold the kinds beside the notes, which so remain a plain list of sentences."""
+        return [kind_of(note) for note in self.notes]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _join_notes_and_kinds(cls, stored: Any) -> Any:
+        if not isinstance(stored, dict) or "note_kinds" not in stored:
+            return stored
+        pairs = zip(stored.get("notes", ()), stored["note_kinds"], strict=True)
+        return stored | {"notes": [Note(text, kind) for text, kind in pairs]}
+
+    def notes_about(self, kind: NoteKind) -> list[str]:
+        """Return the notes of one kind."""
+        return [note for note in self.notes if kind_of(note) is kind]
+
+    def migrated(self) -> Self:
+        """Return the origin of a stored format whose notes had no kinds, with their kinds."""
+        notes = [
+            Note(note, NoteKind.COPIES) if note.endswith(_OLD_NOTE_ON_COPIES) else note
+            for note in self.notes
+        ]
+        return self.model_copy(update={"notes": tuple(notes)})
 
 
 @dataclass(frozen=True)
@@ -42,6 +78,8 @@ class Split:
 
 @dataclass(frozen=True)
 class Dataset:
+    """A table with a target, on which learners can be fitted."""
+
     name: str
     features: pd.DataFrame
     """Uniquely named columns, each float64 (NaN for a gap), a category, or str for free text."""
@@ -65,4 +103,6 @@ class Dataset:
 
     @property
     def splitter(self) -> Splitter:
-        return Splitter(len(self.target), self.groups, self.times, self.task.strata(self.target))
+        """The way to hold out some of these rows, which keeps to groups, time and classes."""
+        strata = self.task.strata(self.target)
+        return Splitter(len(self.target), self.groups, self.times, strata)

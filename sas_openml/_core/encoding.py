@@ -9,47 +9,63 @@ import pandas as pd
 from sas_openml._core.arrays import Floats
 
 Categories = dict[str, list[str]]
+"""For each categorical column, the label behind each code."""
 
 
 class Encoding:
     """Numbers stay, labels become codes, and free text becomes `TextFeatures`.
 
-    Every column keeps its position. A text has its length there, and the rest after the last.
+    Every column keeps its position. A text has its length there, and its other features come after
+    the last column.
     """
 
     def __init__(self, train: pd.DataFrame, encoder: str | None = None) -> None:
-        self.names, self.categories = list(train.columns), learn_categories(train)
+        self.names = list(train.columns)
+        self.categories = learn_categories(train)
         self.categorical = [self.names.index(name) for name in self.categories]
         self.texts = {}
-        for at, cells in texts_of(train).items():
+        for position, cells in texts_of(train).items():
             from sas_openml._core.text_features import TextFeatures  # SciPy is slow to import
 
-            self.texts[at] = TextFeatures(cells, encoder)
-            self.names[at], *rest = (f"{self.names[at]} ({part})" for part in TextFeatures.names)
-            self.names += rest
+            self.texts[position] = TextFeatures(cells, encoder)
+            column = self.names[position]
+            parts = [f"{column} ({part})" for part in TextFeatures.names]
+            self.names[position] = parts[0]
+            self.names += parts[1:]
 
     def __call__(self, features: pd.DataFrame, are_training: bool = False) -> Floats:
-        return self.with_text(encode(features, self.categories), texts_of(features), are_training)
+        """Return the rows as numbers. `TextFeatures` says what `are_training` does to a text."""
+        matrix = encode(features, self.categories)
+        return self.with_text(matrix, texts_of(features), are_training)
 
     def with_text(
         self, matrix: Floats, texts: Mapping[int, Sequence[str]], are_training: bool = False
     ) -> Floats:
-        for at, encoded in ((at, own(texts[at], are_training)) for at, own in self.texts.items()):
-            matrix[:, at] = encoded[:, 0]
+        """Add the features of `texts` to a matrix in which the other columns are encoded."""
+        for position, features_of in self.texts.items():
+            encoded = features_of(texts[position], are_training)
+            matrix[:, position] = encoded[:, 0]
             matrix = np.hstack([matrix, encoded[:, 1:]])
         return matrix
 
     def timed(self, features: pd.DataFrame) -> tuple[Floats, float]:
-        """Return the CPU time too, as it would be without a cache."""
-        seconds = sum(self.texts[at].recorded_seconds(t) for at, t in texts_of(features).items())
+        """Return the rows as numbers, and the CPU time that this would take without a cache."""
+        cached_seconds = sum(
+            self.texts[position].recorded_seconds(cells)
+            for position, cells in texts_of(features).items()
+        )
         start = time.process_time()
-        return self(features), seconds + time.process_time() - start
+        matrix = self(features)
+        return matrix, cached_seconds + time.process_time() - start
 
 
 def texts_of(features: pd.DataFrame) -> dict[int, list[str]]:
     """Return the cells of each column of free text, by its position."""
-    positions = (at for at, kind in enumerate(features.dtypes) if kind == "str")
-    return {at: features.iloc[:, at].fillna("").tolist() for at in positions}
+    return {
+        position: features.iloc[:, position].fillna("").tolist()
+        for position, dtype in enumerate(features.dtypes)
+        if dtype == "str"
+    }
 
 
 def learn_categories(train: pd.DataFrame) -> Categories:
@@ -62,8 +78,11 @@ def encode(features: pd.DataFrame, categories: Categories) -> Floats:
     matrix = np.empty(features.shape)
     for position, (name, column) in enumerate(features.items()):
         if name in categories:
-            codes = column.astype("category").cat.set_categories(categories[name]).cat.codes
+            labels = column.astype("category").cat.set_categories(categories[name])
+            codes = labels.cat.codes
             matrix[:, position] = np.where(codes < 0, np.nan, codes)
+        elif column.dtype == "str":
+            matrix[:, position] = np.nan
         else:
-            matrix[:, position] = np.nan if column.dtype == "str" else column
+            matrix[:, position] = column
     return matrix

@@ -1,4 +1,8 @@
-"""One outer fold as a selection problem."""
+"""One outer fold as a selection problem: encoded rows, with each algorithm's cost on each.
+
+`Rows` is the one encoded form of training and test rows. Learners add its columns, and methods
+learn from it.
+"""
 
 import math
 from collections.abc import Collection
@@ -8,21 +12,24 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.loss import ABSOLUTE, Loss, Measure, usual_loss
 from sas_openml._core.seeds import hash_array
+from sas_openml._core.splits import Splitter
 from sas_openml._core.task import Task, task_of
 
 PENALTY = 10.0
 """In ASlib, an unsolved run costs this many cutoffs."""
-_PER_ALGORITHM = ("costs", "predictions", "prices", "observed")
+_BY_ALGORITHM = ("costs", "predictions", "prices", "observed")
+_NOT_BY_ROW = ("loss", "mean_prices")
 
 
 @dataclass(frozen=True)
 class Rows:
-    """The training or the test side of a scenario."""
+    """The training or the test side of a scenario, or any part of one."""
 
     X: Floats
+    """Rows x features. A category is the code of its label, and a gap is NaN."""
     costs: Floats
     """Rows x algorithms. Lower is better, so a measure to maximise is negated."""
     row_ids: NDArray[Any]
@@ -36,19 +43,20 @@ class Rows:
     """Rows x algorithms: what each answer costs in money."""
     feature_seconds: Floats | None = None
     """What a selector pays for each row's features, where ASlib's rules apply."""
-    presolved: NDArray[np.bool_] | None = None
+    presolved: Mask | None = None
     """Whether computing the features has solved the row."""
-    observed: NDArray[np.bool_] | None = None
+    observed: Mask | None = None
     """Rows x algorithms: the cells that were measured, if not all. The others are estimates."""
     segments: Ints | None = None
     """A known kind of row, which is no feature. -1 is one that no training row has."""
+    loss: Loss | None = None
+    """What made the costs from the predictions. `for_training` sets it, and no file holds it."""
+    mean_prices: Floats | None = None
+    """Each algorithm's mean price for a row, in money or else in CPU seconds. Set like `loss`."""
 
     def __post_init__(self) -> None:
-        # Sums depend on the layout and hashes on the type, and neither may depend on the source.
         for name, array in self.arrays().items():
-            kind = {"f": np.float64, "i": np.int64}.get(array.dtype.kind)
-            array = np.array(array.tolist()) if array.dtype.kind in "OU" else array
-            object.__setattr__(self, name, np.ascontiguousarray(array, kind))
+            object.__setattr__(self, name, _canonical(array))
 
     @classmethod
     def from_predictions(
@@ -60,31 +68,70 @@ class Rows:
         groups: Ints | None = None,
         times: Ints | None = None,
     ) -> Self:
+        """Return rows whose costs are the absolute errors, or for classes the log losses."""
         costs = usual_loss(predictions).costs(target, predictions)
         return cls(X, costs, row_ids, target, predictions, groups, times)
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        return {name: array for name, array in vars(self).items() if array is not None}
+    @property
+    def splitter(self) -> Splitter:
+        """The way to hold out some of these rows, which keeps to groups, time and classes."""
+        has_probabilities = self.predictions is not None and self.predictions.ndim == 3
+        has_classes = has_probabilities and self.target is not None
+        strata = np.asarray(self.target, int) if has_classes else None
+        return Splitter(len(self.X), self.groups, self.times, strata)
 
-    def take(self, rows: Ints) -> Self:
-        return type(self)(**{name: array[rows] for name, array in self.arrays().items()})
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Return, by name, all that is known and has a value for each row."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if value is not None and name not in _NOT_BY_ROW
+        }
+
+    def take(self, rows: Ints | slice) -> Self:
+        """Return the rows at these positions."""
+        taken: dict[str, Any] = {name: array[rows] for name, array in self.arrays().items()}
+        return replace(self, **taken)
 
     def of_algorithms(self, columns: list[int]) -> Self:
-        arrays = self.arrays().items()
-        return replace(self, **{k: array[:, columns] for k, array in arrays if k in _PER_ALGORITHM})
+        """Return the same rows with only these algorithms, in this order."""
+        kept: dict[str, Any] = {
+            name: array[:, columns]
+            for name, array in self.arrays().items()
+            if name in _BY_ALGORITHM
+        }
+        if self.mean_prices is not None:
+            kept["mean_prices"] = self.mean_prices[columns]
+        return replace(self, **kept)
 
     def with_free_features(self) -> Self:
         """Put the rows under ASlib's rules, with features that take no time and solve nothing."""
-        seconds = np.zeros(len(self.costs))
-        return replace(self, feature_seconds=seconds, presolved=np.zeros(len(seconds), bool))
+        n_rows = len(self.costs)
+        return replace(self, feature_seconds=np.zeros(n_rows), presolved=np.zeros(n_rows, bool))
 
     def under(self, loss: Loss) -> Self:
+        """Return the same rows with the costs that `loss` gives their predictions."""
         assert self.target is not None and self.predictions is not None
         return replace(self, costs=loss.costs(self.target, self.predictions))
+
+    def for_training(self, loss: Loss | None = None, mean_prices: Floats | None = None) -> Self:
+        """Add what a method may know besides the rows. Measured costs have no loss."""
+        is_measured = self.predictions is None
+        return replace(self, loss=None if is_measured else loss, mean_prices=mean_prices)
+
+
+def _canonical(array: NDArray[Any]) -> NDArray[Any]:
+    """Sums depend on the layout and hashes on the type, and neither may depend on the source."""
+    wide_type = {"f": np.float64, "i": np.int64}.get(array.dtype.kind)
+    if array.dtype.kind in "OU":  # text gets the narrowest type that holds it
+        array = np.array(array.tolist())
+    return np.ascontiguousarray(array, wide_type)
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """The training and the test rows of one outer fold, and what their columns mean."""
+
     repeat: int
     fold: int
     algorithms: tuple[str, ...]
@@ -107,8 +154,10 @@ class Scenario:
     @property
     def oracle(self) -> Ints:
         """Each test row's best algorithm, and the cheapest among equals."""
-        costs, prices = self.test.costs, self.test.prices
-        return np.lexsort((np.zeros_like(costs) if prices is None else prices, costs))[:, 0]
+        costs = self.test.costs
+        prices = np.zeros_like(costs) if self.test.prices is None else self.test.prices
+        best_first = np.lexsort((prices, costs))
+        return best_first[:, 0]
 
     @property
     def task(self) -> Task:
@@ -119,12 +168,41 @@ class Scenario:
         return self.test.predictions is not None
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        sides = {"train": self.train.arrays(), "test": self.test.arrays()}
-        return {f"{side}.{name}": sides[side][name] for side in sides for name in sides[side]}
+        """Return the arrays of both sides, under names such as `train.costs`."""
+        train = {f"train.{name}": array for name, array in self.train.arrays().items()}
+        test = {f"test.{name}": array for name, array in self.test.arrays().items()}
+        return train | test
 
     def only(self, algorithms: Collection[str]) -> Self:
+        """Return the scenario without the algorithms that are not named."""
         columns = [number for number, name in enumerate(self.algorithms) if name in algorithms]
-        return self if len(columns) == len(self.algorithms) else self._arranged(columns)
+        if len(columns) == len(self.algorithms):
+            return self
+        return self._arranged(columns)
+
+    def under(self, given: Loss | None) -> Self:
+        """Judge the predictions by a loss, or by the task's default. Measured costs stay."""
+        loss = self.task.loss(given)
+        if loss is None:
+            return self
+        ranked = self.ranked() if self.classes else self  # classifiers tie often
+        train = ranked.train.under(loss)
+        test = ranked.test.under(loss)
+        return replace(ranked, train=train, test=test, measure=loss.measure)
+
+    def ranked(self) -> Self:
+        """Put the best on the training rows first, so that no tie depends on the given order."""
+        loss = self.task.default_loss
+        train = self.train.under(loss) if loss else self.train
+        answers = train.costs if train.predictions is None else train.predictions
+
+        def rank(column: int) -> tuple[float, float, str, str]:
+            # `fsum` is exact, so equal totals are equal in whatever order the rows come.
+            cost = math.fsum(train.costs[:, column])
+            price = 0.0 if train.prices is None else math.fsum(train.prices[:, column])
+            return cost, price, hash_array(answers[:, column]), self.algorithms[column]
+
+        return self._arranged(sorted(range(len(self.algorithms)), key=rank))
 
     def _arranged(self, columns: list[int]) -> Self:
         return replace(
@@ -133,21 +211,3 @@ class Scenario:
             train=self.train.of_algorithms(columns),
             test=self.test.of_algorithms(columns),
         )
-
-    def under(self, given: Loss | None) -> Self:
-        """Price the predictions by a loss, or by the task's default. Measured costs stay."""
-        if (loss := self.task.loss(given)) is None:
-            return self
-        ranked = self.ranked() if self.classes else self  # classifiers tie often
-        train, test = ranked.train.under(loss), ranked.test.under(loss)
-        return replace(ranked, train=train, test=test, measure=loss.measure)
-
-    def ranked(self) -> Self:
-        """Put the best on the training rows first, so that no tie depends on the given order."""
-        train, loss = self.train, self.task.default_loss
-        costs = (train.under(loss) if loss else train).costs.T
-        contents = costs if train.predictions is None else train.predictions.swapaxes(0, 1)
-        prices = np.zeros_like(costs) if train.prices is None else train.prices.T
-        totals = map(math.fsum, costs), map(math.fsum, prices)
-        keys = list(zip(*totals, map(hash_array, contents), self.algorithms, strict=True))
-        return self._arranged(sorted(range(len(keys)), key=keys.__getitem__))

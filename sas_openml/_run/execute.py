@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sas_openml import _engine
-from sas_openml._core.kinds import Kind
-from sas_openml._core.matrix.fold import not_finite
+from sas_openml._core.kinds import Failure, Kind
 from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
 from sas_openml._core.seeds import derive_seed, digest
 from sas_openml._portfolio import TrainingProtocol
@@ -131,7 +130,7 @@ class _FoldRun:
         fold, answers = state.read(self.context.store)
         results = judge(fold, answers, self.context.loss, self.plan.experiment.seeds)
         for result in results:
-            if result.record.error == not_finite(fold.scenario).error:  # no job has told of it
+            if result.record.failure is Failure.NOT_FINITE:  # no job has told of it
                 where, error = f"{self.name}, {result.answer.label}", result.record.error
                 log.warning("%s failed: %s", where, error)
                 tracker.fail(self.dataset.name, f"{where}: {error}")

@@ -12,7 +12,6 @@ from sas_openml._core.clock import clocked
 from sas_openml._core.kinds import Kind, Status
 from sas_openml._core.loss import Loss
 from sas_openml._core.matrix import FitRecord, Fold
-from sas_openml._core.matrix.fold import not_finite
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.scores import ORACLE, SINGLE_BEST, gap_closed, improvement, unit_of
 from sas_openml.selectors._calls import Decision
@@ -115,7 +114,7 @@ def _scored(fold: Fold, answer: Answer, loss: Loss | None) -> Result:
             costs = times[decision.ran]
         metrics["solved"] = (costs <= scenario.cutoff).mean()
     if not np.isfinite(cost := costs.mean()):
-        return Result(answer, not_finite(scenario))
+        return Result(answer, FitRecord.not_finite(scenario.measure))
     if test.prices is not None:
         metrics["price"] = (test.prices * decision.ran).sum(axis=1).mean()
     if record.serve_seconds is not None:

@@ -12,7 +12,7 @@ from sas_openml._core.dataset import Dataset
 from sas_openml._core.kinds import Status
 from sas_openml._core.matrix import FitRecord
 from sas_openml._core.seeds import derive_seed
-from sas_openml._portfolio.fill import FillSettings, FittedLearner, FoldData
+from sas_openml._portfolio.fill import FillSettings, FittedLearner, FoldData, encode_fold
 from sas_openml._run.jobs import StoredJob
 from sas_openml._run.tuning import Params, validation_split
 from sas_openml._store import Artefact, Store
@@ -67,7 +67,7 @@ class LearnerJob(StoredJob):
 
     def _data(self) -> FoldData:
         dataset = self.fold.dataset(self.context.store)
-        return FoldData(dataset, dataset.splits[0], self.settings)
+        return FoldData(encode_fold(dataset, dataset.splits[0]), self.settings)
 
     def _tune(self, data: FoldData) -> tuple[Params, list[Params]]:
         spec, search, training = self.resolved.spec, self.resolved.search, data.training

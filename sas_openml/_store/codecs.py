@@ -99,7 +99,7 @@ def pack_scenario(scenario: Scenario) -> Artefact:
 
 def unpack_scenario(artefact: Artefact) -> Scenario:
     def rows(side: str) -> Rows:
-        arrays = artefact.arrays.items()
+        arrays: Any = artefact.arrays.items()
         return Rows(**{k.removeprefix(side): array for k, array in arrays if k.startswith(side)})
 
     meta: dict[str, Any] = artefact.meta | {

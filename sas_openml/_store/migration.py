@@ -22,6 +22,8 @@ def migrate_manifest(manifest: Manifest, directory: Path) -> None:
         return
     for method in manifest.methods.values():
         method.needs_segment = method.name == "best_per_segment"
+    for record in manifest.datasets.values():
+        record.origin = record.origin and record.origin.migrated()
     if manifest.format > 2:
         return
     settings = {"loss": "absolute"} | manifest.experiment

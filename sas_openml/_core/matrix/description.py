@@ -83,7 +83,10 @@ def read_description(directory: Path) -> MatrixJson:
                 f"up to {FORMAT}. Upgrade sas-openml."
             )
         if content.pop("checksum") == digest(content):
-            return MatrixJson.model_validate(content)
+            about = MatrixJson.model_validate(content)
+            if about.format < 3:
+                about.origin = about.origin.migrated()
+            return about
     except InputError:
         raise
     except (FileNotFoundError, NotADirectoryError):

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from sas_openml._core.arrays import Floats
-from sas_openml._core.kinds import Status
-from sas_openml._core.loss import Loss
+from sas_openml._core.kinds import Failure, Status
+from sas_openml._core.loss import Loss, Measure
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.seeds import digest, hash_array
 
@@ -19,12 +19,25 @@ class FitRecord(BaseModel, frozen=True):
 
     status: Status = Status.OK
     error: str | None = None
+    failure: Failure | None = None
+    """The kind of its error. Stored formats from before it had one leave it None."""
     fit_seconds: float | None = None
     predict_seconds: float | None = None
     serve_seconds: float | None = None
     """CPU time of its own work on the test rows."""
     row_seconds: float | None = None
     """A learner's CPU time for one row: stated, or estimated from its size. No clock enters it."""
+
+    @classmethod
+    def failed(cls, failure: Failure, error: str, status: Status = Status.FAILED) -> Self:
+        """Return the record of a fit that gave no usable answer."""
+        return cls(status=status, error=error, failure=failure)
+
+    @classmethod
+    def not_finite(cls, measure: Measure) -> Self:
+        """Return the record of answers that `measure` cannot judge."""
+        error = f"its {measure.cost_name} is infinite or undefined on some rows"
+        return cls.failed(Failure.NOT_FINITE, error)
 
 
 @dataclass(frozen=True)
@@ -34,55 +47,55 @@ class Refit:
     learner: str
     record: FitRecord
     predictions: Floats
-    """For the test rows. NaN if it failed."""
+    """For the test rows. They are NaN if it failed."""
 
 
 @dataclass(frozen=True)
 class Fold:
+    """A scenario, with the times and failures of the learners behind it."""
+
     scenario: Scenario
     learners: dict[str, FitRecord] = field(default_factory=dict)
-    """Failed ones too, which the scenario lacks. By default its algorithms, untimed."""
+    """Failed ones too, which the scenario lacks. By default they are its algorithms, untimed."""
     refit: Refit | None = None
     encode_seconds: float = 0.0
     """CPU time to turn the test rows into features, which a method that reads them pays."""
 
     def __post_init__(self) -> None:
         if not self.learners:
-            object.__setattr__(
-                self, "learners", dict.fromkeys(self.scenario.algorithms, FitRecord())
-            )
+            untimed = dict.fromkeys(self.scenario.algorithms, FitRecord())
+            object.__setattr__(self, "learners", untimed)
 
     @property
     def id(self) -> str:
         """A hash of all that a method can be shown. Costs count unless a loss made them."""
         scenario = self.scenario
-        arrays = {
-            name: hash_array(array)
-            for name, array in scenario.arrays().items()
-            if not (scenario.has_predictions and name.endswith(".costs"))
-        }
-        names = scenario.algorithms, scenario.feature_names, scenario.categories
-        measured = vars(scenario.measure), scenario.cutoff
-        rules = scenario.classes or None if scenario.has_predictions else measured
-        return digest(scenario.repeat, scenario.fold, names, rules, arrays)
+        arrays = scenario.arrays()
+        rules: object
+        if scenario.has_predictions:
+            del arrays["train.costs"], arrays["test.costs"]
+            rules = scenario.classes or None
+        else:
+            rules = (vars(scenario.measure), scenario.cutoff)
+        names = (scenario.algorithms, scenario.feature_names, scenario.categories)
+        hashes = {name: hash_array(array) for name, array in arrays.items()}
+        return digest(scenario.repeat, scenario.fold, names, rules, hashes)
 
     def under(self, loss: Loss | None) -> Self:
-        """Price the predictions by `loss`. A learner with a cost that is not finite has failed."""
+        """Judge the predictions by `loss`. A learner with a cost that is not finite has failed."""
         scenario = self.scenario.under(loss)
         with np.errstate(over="ignore", invalid="ignore"):
             totals = scenario.train.costs.sum(axis=0) + scenario.test.costs.sum(axis=0)
-        names = np.array(scenario.algorithms, dtype=object)
-        failed = dict.fromkeys(names[~np.isfinite(totals)], not_finite(scenario))
-        scenario = scenario.only(set(names) - set(failed))
-        return replace(self, scenario=scenario, learners=self.learners | failed)
-
-
-def not_finite(scenario: Scenario) -> FitRecord:
-    return FitRecord(
-        status=Status.FAILED,
-        error=f"its {scenario.measure.cost_name} is infinite or undefined on some rows",
-    )
+        learners = dict(self.learners)
+        usable = []
+        for name, total in zip(scenario.algorithms, totals, strict=True):
+            if np.isfinite(total):
+                usable.append(name)
+            else:
+                learners[name] = FitRecord.not_finite(scenario.measure)
+        return replace(self, scenario=scenario.only(usable), learners=learners)
 
 
 def matrix_id(fold_ids: Iterable[str]) -> str:
+    """Return the id of the matrix whose folds have these ids."""
     return digest("matrix", list(fold_ids))
