@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import pandas as pd
-from pydantic import BaseModel, InstanceOf, JsonValue, computed_field, model_validator
+from pydantic import BaseModel, JsonValue, SkipValidation, computed_field, model_validator
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.kinds import SourceKind
@@ -34,7 +34,7 @@ class Origin(BaseModel, frozen=True):
     server: str | None = None
     all_folds: bool = True
     all_rows: bool = True
-    notes: tuple[InstanceOf[str], ...] = ()  # pydantic would turn a `Note` into a plain `str`
+    notes: tuple[SkipValidation[str], ...] = ()  # pydantic would turn a `Note` into a plain `str`
     """What the user should know of it, a sentence each."""
     facts: dict[str, float | str | bool | None] = {}
     """What a format defines beyond the data, such as an ASlib scenario's cutoff."""
