@@ -1,3 +1,5 @@
+"""`python -m sas_openml` is the `sas-openml` command."""
+
 import sys
 
 from sas_openml._cli import main

@@ -21,6 +21,7 @@ from sas_openml._store import RunFolder
 BASELINES = ("rf_regression", "knn", "stacking")
 """Quick ones: with a seed, without one, and a combiner."""
 _MARK = ".entry"
+"""An empty file that tells an entry's folder from an ordinary run's, even before it is done."""
 
 
 def enter(
@@ -54,11 +55,10 @@ def enter(
         If the matrices have other rows or learners than the suite's.
     """
     loss = loss.strip().lower()
-    benchmark, source = Benchmark.load(loss), existing(Path(matrices).expanduser())
+    benchmark = Benchmark.load(loss)
+    source = existing(Path(matrices).expanduser())
     out = Path(out or Path("runs", f"{SUITE}-entry-{loss}")).expanduser()
-    is_entry = (out / _MARK).exists() or (out / "placing.csv").exists()
-    if out.resolve() == source.resolve() or ((out / "run.json").exists() and not is_entry):
-        raise InputError(f"an entry in {out} would replace its results. Give another --out.")
+    _check_free(out, source)
     experiment = Experiment(
         selectors=_with_baselines(selectors, set(benchmark.results["method"])),
         loss=loss,
@@ -68,14 +68,12 @@ def enter(
         jobs=jobs,
         report=False,
     )
-    if (out / "placing.csv").exists() and not (out / "run.json").exists():
-        raise InputError(f"an entry would overwrite {out / 'placing.csv'}. Give another --out.")
-    folders = tuple(_frozen(source, benchmark, out))
+    folders = _checked_matrices(source, benchmark, out)
     if not folders:
         raise InputError(f"{source} holds no matrix of the suite {SUITE}. {RERUN}")
     out.mkdir(parents=True, exist_ok=True)
     (out / _MARK).touch()
-    (out / "placing.csv").unlink(missing_ok=True)
+    (out / "placing.csv").unlink(missing_ok=True)  # an interrupted entry leaves no old table
     results = run(experiment.model_copy(update={"matrix": folders}), progress=progress)
     placing = placing_of(RunFolder(results.directory), benchmark)
     with replacing(results.directory / "placing.csv") as scratch:
@@ -83,29 +81,46 @@ def enter(
     return placing
 
 
+def _check_free(out: Path, source: Path) -> None:
+    """Refuse a folder in which an entry would destroy anything but an earlier entry."""
+    has_run = (out / "run.json").exists()
+    has_placing = (out / "placing.csv").exists()
+    is_entry = (out / _MARK).exists() or has_placing
+    if out.resolve() == source.resolve() or (has_run and not is_entry):
+        raise InputError(f"an entry in {out} would replace its results. Give another --out.")
+    if has_placing and not has_run:
+        raise InputError(f"an entry would overwrite {out / 'placing.csv'}. Give another --out.")
+
+
 def _with_baselines(selectors: Any, published: set[str]) -> list[Entry | str]:
+    """Return the user's methods, and the baselines that show whether the matrices agree."""
     entries = Experiment(selectors=selectors).selectors if selectors else ()
     for entry in entries:
-        if entry.label in published and entry != Entry(name=entry.label, label=entry.label):
+        as_published = Entry(name=entry.label, label=entry.label)
+        if entry.label in published and entry != as_published:
             raise InputError(f"{entry.label!r} is a published method. Give yours another label.")
     labels = {entry.label for entry in entries}
     return [*entries, *(name for name in BASELINES if name not in labels)]
 
 
-def _frozen(source: Path, benchmark: Benchmark, out: Path) -> Iterator[Path]:
-    """Check each of the suite's matrices, and freeze it into `out` if it is still in a run."""
-    names = benchmark.matrices.index
+def _checked_matrices(source: Path, benchmark: Benchmark, out: Path) -> tuple[Path, ...]:
+    """Return a folder for each of the suite's matrices in `source`, once it has been checked."""
     if (source / "run.json").is_file():
-        filled = RunFolder(source)
-        for name in names.intersection(list(filled.manifest.datasets)):
-            benchmark.check(matrix := filled.matrix(name))
-            yield matrix.save(out / "matrices" / slug(name))
-        return
+        return tuple(_frozen_from_run(RunFolder(source), benchmark, out))
     found: dict[str, Path] = {}
     for folder in matrix_folders(source):
-        if (name := read_description(folder).name) in found:
+        name = read_description(folder).name
+        if name in found:
             raise InputError(f"{found[name]} and {folder} are both {name!r}. Keep one.")
-        if name in names:
+        if name in benchmark.matrices.index:
             benchmark.check(Matrix.load(folder))
             found[name] = folder
-    yield from found.values()
+    return tuple(found.values())
+
+
+def _frozen_from_run(filled: RunFolder, benchmark: Benchmark, out: Path) -> Iterator[Path]:
+    names = benchmark.matrices.index.intersection(list(filled.manifest.datasets))
+    for name in names:
+        matrix = filled.matrix(name)
+        benchmark.check(matrix)
+        yield matrix.save(out / "matrices" / slug(name))

@@ -1,4 +1,4 @@
-"""What a run found."""
+"""`Results`: a run's folder as tables, findings, figures and a report."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -24,7 +24,15 @@ Labels = str | Iterable[str] | None
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """`table` has one row per dataset, repeat, fold, seed and method."""
+    """What a run found.
+
+    Attributes
+    ----------
+    directory : Path
+        The run folder.
+    table : DataFrame
+        Its results.csv, with one row per dataset, repeat, fold, seed and method.
+    """
 
     directory: Path
     table: pd.DataFrame
@@ -37,14 +45,15 @@ class Results:
 
     @property
     def failures(self) -> pd.DataFrame:
+        """The rows of `table` that failed or timed out, each with its cause in `error`."""
         return self.table[self.table["status"] != "ok"]
 
     def per_dataset(self) -> pd.DataFrame:
-        """One row per dataset and method, with the test rows of all folds and seeds pooled."""
+        """Return one row per dataset and method, which pools all folds and seeds."""
         return per_dataset(self.table)
 
     def summary(self) -> pd.DataFrame:
-        """One row per method, best first, with its improvements over the single best.
+        """Return one row per method, best first, with its improvements over the single best.
 
         Datasets with different measures are never pooled: the index then has the measure too.
         """
@@ -66,22 +75,23 @@ class Results:
         return summary.sort_values(order, ascending=False, kind="stable")
 
     def choices(self, dataset: str) -> pd.DataFrame:
-        """Each method's choice, cost and prediction for every test row of `dataset`."""
+        """Return each method's choice, cost and prediction for every test row of `dataset`."""
         run = RunFolder(self.directory)
-        return pd.concat(
+        finished = [fold for fold in run.dataset(dataset).folds if fold.scenario]
+        tables = [
             run.choices(dataset, fold).assign(repeat=fold.repeat, fold=fold.fold)
-            for fold in run.dataset(dataset).folds
-            if fold.scenario
-        ).reset_index(drop=True)
+            for fold in finished
+        ]
+        return pd.concat(tables, ignore_index=True)
 
     def matrix(self, dataset: str) -> Matrix:
-        """The error matrix of `dataset`, to inspect or to freeze with `Matrix.save`."""
+        """Return the error matrix of `dataset`, to inspect or to freeze with `Matrix.save`."""
         return RunFolder(self.directory).matrix(dataset)
 
     def findings(
         self, *, focus: str | None = None, baseline: str | None = None, methods: Labels = None
     ) -> "Findings":
-        """The verdict and every statistic, as the terminal and the report give them.
+        """Return the verdict and every statistic, as the terminal and the report give them.
 
         Parameters
         ----------
@@ -94,8 +104,10 @@ class Results:
         """
         from sas_openml._analysis import findings_of
 
-        methods = methods if methods is None or isinstance(methods, str) else list(methods)
-        if (key := repr((focus, baseline, methods))) not in self._findings:
+        if methods is not None and not isinstance(methods, str):
+            methods = list(methods)  # an iterator can be read only once
+        key = repr((focus, baseline, methods))
+        if key not in self._findings:
             self._findings[key] = findings_of(
                 [self.directory], focus=focus, baseline=baseline, methods=methods
             )
@@ -104,7 +116,10 @@ class Results:
     def figures(
         self, *, focus: str | None = None, baseline: str | None = None, methods: Labels = None
     ) -> Mapping[str, "Figure"]:
-        """The report's figures by name, each drawn when asked for. Parameters as for `findings`."""
+        """Return the report's figures by name, each drawn when it is asked for.
+
+        The parameters are those of `findings`.
+        """
         from sas_openml._report import figures_of
 
         return figures_of(self.findings(focus=focus, baseline=baseline, methods=methods))
@@ -137,13 +152,13 @@ class Results:
         return write_report(findings, to, jobs=jobs, all_figures=all_figures)
 
     def history(self) -> "History":
-        """Every configuration that tuning tried, as an amltk History."""
+        """Return every configuration that tuning tried, as an amltk History."""
         from amltk import History, Trial
 
         records = json.loads((self.directory / "trials.json").read_bytes())
-        return History.from_reports(
-            Trial.Report.from_dict(record | {"bucket": self.directory}) for record in records
-        )
+        # amltk wants a folder for each trial's files, although ours have none.
+        bucket = {"bucket": self.directory}
+        return History.from_reports(Trial.Report.from_dict(record | bucket) for record in records)
 
     def __repr__(self) -> str:
         table = self.summary().to_string(float_format="{:.3g}".format)

@@ -3,18 +3,21 @@
 import sys
 from argparse import Namespace
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 
 
 def run(arguments: Namespace) -> int:
+    """Run an experiment or resume it, and print what it found."""
     from sas_openml._cli.settings import experiment_from
     from sas_openml._engine import head_start
 
     experiment = experiment_from(arguments)
-    jobs = ("sas_openml._run.learner_jobs", "sas_openml._run.method_jobs")
-    with (
-        head_start(experiment.threads, *jobs) if experiment.scheduler == "local" else nullcontext()
-    ):
+    starting_worker: AbstractContextManager[object] = nullcontext()
+    if experiment.scheduler == "local":
+        # The first worker does its imports while this process does those below.
+        job_modules = ("sas_openml._run.learner_jobs", "sas_openml._run.method_jobs")
+        starting_worker = head_start(experiment.threads, *job_modules)
+    with starting_worker:
         from sas_openml._api.running import run
         from sas_openml._cli.summary import print_summary
         from sas_openml._run.progress import Progress
@@ -26,6 +29,7 @@ def run(arguments: Namespace) -> int:
 
 
 def status(arguments: Namespace) -> int:
+    """Print what a run has done, what failed and what is left."""
     from sas_openml._cli.summary import print_status
     from sas_openml._run.folder import is_in_use
     from sas_openml._run.progress import Progress
@@ -36,31 +40,49 @@ def status(arguments: Namespace) -> int:
 
 
 def report(arguments: Namespace) -> int:
+    """Write the report of one or several runs, and print the path of its page."""
     from sas_openml._analysis import findings_of
     from sas_openml._report import write_report
 
-    question = {key: getattr(arguments, key) for key in ("focus", "baseline", "methods")}
-    found = findings_of(arguments.directories, **question)
-    print(write_report(found, arguments.to, jobs=arguments.jobs, all_figures=arguments.all_figures))
+    findings = findings_of(
+        arguments.directories,
+        focus=arguments.focus,
+        baseline=arguments.baseline,
+        methods=arguments.methods,
+    )
+    page = write_report(
+        findings, arguments.to, jobs=arguments.jobs, all_figures=arguments.all_figures
+    )
+    print(page)
     return 0
 
 
 def upload(arguments: Namespace) -> int:
+    """Show what would be published on OpenML, ask, and publish it."""
     from sas_openml._publish.uploading import upload
 
     def confirm(plan: str) -> bool:
         print(plan)
+        if arguments.yes:
+            return True
         try:
-            return arguments.yes or input("Publish? [y/N] ").strip().lower() in ("y", "yes")
+            answer = input("Publish? [y/N] ")
         except EOFError:
             print("\nThere was no answer. Pass --yes to send without asking.", file=sys.stderr)
             return False
+        return answer.strip().lower() in ("y", "yes")
 
-    options = {"server": arguments.server, "dry_run": arguments.dry_run}
-    return upload(arguments.directory, confirm=confirm, say=print, **options)
+    return upload(
+        arguments.directory,
+        confirm=confirm,
+        say=print,
+        server=arguments.server,
+        dry_run=arguments.dry_run,
+    )
 
 
 def export(arguments: Namespace) -> int:
+    """Write a run in another format, and print where it went."""
     from sas_openml._publish.exporting import export
 
     print(export(arguments.directory, arguments.format, arguments.to))
@@ -68,6 +90,7 @@ def export(arguments: Namespace) -> int:
 
 
 def verify(arguments: Namespace) -> int:
+    """Compute a run's methods again, and print how the results differ."""
     from sas_openml._core.text import printable
     from sas_openml._run.display import progress_display
     from sas_openml._run.verification import verify
@@ -79,6 +102,7 @@ def verify(arguments: Namespace) -> int:
 
 
 def list_names(_: Namespace) -> int:
+    """Print every name that an experiment may use, with the first line of its description."""
     from sas_openml._cli.settings import built_in_experiments
     from sas_openml._config.entry import PORTFOLIOS
     from sas_openml._portfolio import LEARNERS
@@ -101,7 +125,9 @@ def list_names(_: Namespace) -> int:
     for title, entries in sections.items():
         print(title)
         for name, text in entries.items():
-            print(f"  {name:<21}", (text or "").strip("# \n").partition("\n")[0])
+            # An experiment's file opens with a comment, where a class has a docstring.
+            first_line = (text or "").strip("# \n").partition("\n")[0]
+            print(f"  {name:<21}", first_line)
         print()
     for name, reason in broken.items():
         print(f"Skipped the broken plugin {name!r}: {reason}", file=sys.stderr)

@@ -6,95 +6,138 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from sas_openml._cli.key_flags import TUNING_KEYS, flag_of
 from sas_openml._config.entry import Entry
 from sas_openml._config.experiment import LOG_KEYS, SOURCES, Experiment
+from sas_openml._config.shorthands import as_names
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.text import slug
 
+Settings = dict[str, Any]
+_COMMA_SEPARATED = {"tasks", "suites", "fresh", "algorithms", "solved"}
+"""Repeatable flags, each use of which may also list several values."""
+_KINDS_OF_TABLE = ("tables", "predictions", "costs", "log")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".arff", ".xlsx")
+
 
 def built_in_experiments() -> dict[str, Path]:
+    """Return the file of each experiment that comes with the package, by its name."""
     folder = Path(str(files("sas_openml._experiments")))
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
+def given_flags(arguments: Namespace) -> Settings:
+    """Return the arguments that the user gave. All others are None."""
+    return {key: value for key, value in vars(arguments).items() if value is not None}
+
+
 def experiment_from(arguments: Namespace) -> Experiment:
-    """What neither the file nor a flag gives stays out of the result's `model_fields_set`."""
-    given = {key: value for key, value in vars(arguments).items() if value is not None}
-    flags = {key: value for key, value in given.items() if key in Experiment.model_fields}
+    """Return the experiment that a command describes.
+
+    What neither the file nor a flag gives stays out of its `model_fields_set`, so that a resumed
+    run can keep its own.
+    """
+    given = given_flags(arguments)
     file = given.get("experiment")
     base = Experiment.from_yaml(_locate(file)) if file else Experiment()
     settings = {key: getattr(base, key) for key in base.model_fields_set}
     if file:
         settings["out"] = base.out or Path("runs", slug(Path(file).stem))
-    if flags.keys() & SOURCES:  # data named by flag replaces the file's
-        settings = {k: value for k, value in settings.items() if k not in (*SOURCES, "instances")}
-    for key in flags.keys() & {"selectors", "portfolio"}:
-        flags[key] = _picked(flags[key], getattr(base, key))
-    labels = {entry.label for entry in (*base.portfolio, *base.selectors)}  # one may hold a comma
-    for key in flags.keys() & {"tasks", "suites", "fresh", "algorithms", "solved"}:
-        flags[key] = [n for one in flags[key] for n in ([one] if one in labels else _split(one))]
-    if tuning := {key: given[key] for key in ("search", "budget") if key in given}:
-        flags["tuning"] = dict(base.tuning or {}) | tuning
+
+    flags = _keys_from_flags(given, base)
+    if flags.keys() & SOURCES:  # data named by a flag replaces the file's
+        for key in (*SOURCES, "instances"):
+            settings.pop(key, None)
     settings |= flags
     _check_has_log(flags, settings)
-    return Experiment(**settings | _described(settings, given))
-
-
-def _check_has_log(flags: dict[str, Any], settings: dict[str, Any]) -> None:
-    """A flag such as --cutoff would otherwise be ignored."""
-    idle = [key for key in LOG_KEYS if key in flags]
-    if settings.get("aslib") and "penalty" in idle:
-        idle.remove("penalty")
-    if idle and not (settings.get("log") or settings.get("costs")):
-        flag = idle[0].replace("_", "-")
-        raise InputError(f"--{flag} describes a log, but no --log or --costs is given.")
+    settings |= _tables_with_flags(settings, given)
+    return Experiment(**settings)
 
 
 def _locate(name: str) -> Path:
-    path, built_in = Path(name), built_in_experiments()
+    built_in = built_in_experiments()
     if name.lower() in built_in:
         return built_in[name.lower()]
-    if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".arff", ".xlsx"):
+    path = Path(name)
+    if path.suffix.lower() in _TABLE_SUFFIXES:
         raise InputError(f"{name} is a table. Run it with: --table {name} --target COLUMN")
     if not path.suffix and not path.is_file():
         raise InputError(f"there is no experiment {name!r}. {did_you_mean(name, built_in)}")
     return path
 
 
-def _split(names: str) -> list[str]:
-    return [name.strip() for name in names.split(",") if name.strip()]
+def _keys_from_flags(given: Settings, base: Experiment) -> Settings:
+    """Return the experiment's keys that flags set. Their values may name labels of `base`."""
+    flags = {key: value for key, value in given.items() if key in Experiment.model_fields}
+    for key in flags.keys() & {"selectors", "portfolio"}:
+        flags[key] = _picked(flags[key], getattr(base, key))
+    labels = {entry.label for entry in (*base.portfolio, *base.selectors)}
+    for key in flags.keys() & _COMMA_SEPARATED:
+        flags[key] = _split(flags[key], labels)
+    tuning = {key: given[key] for key in TUNING_KEYS if key in given}
+    if tuning:
+        flags["tuning"] = dict(base.tuning or {}) | tuning
+    return flags
 
 
 def _picked(names: str, entries: Sequence[Entry]) -> list[Any]:
     """A label from the file keeps its parameters, and a sweep's label stands for all of it."""
     picked: list[Any] = []
-    for name in _split(names):
-        own = [entry for entry in entries if entry.label == name]
-        picked += own or [entry for entry in entries if entry.variant_of == name] or [name]
+    for name in as_names(names):
+        labelled = [entry for entry in entries if entry.label == name]
+        variants = [entry for entry in entries if entry.variant_of == name]
+        picked += labelled or variants or [name]
     return picked
 
 
-def _described(settings: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """Lay the flags that say how to read a file over every table."""
+def _split(values: list[str], labels: set[str]) -> list[str]:
+    """Split each value at its commas, unless it is a label that holds one."""
+    names: list[str] = []
+    for value in values:
+        names += [value] if value in labels else as_names(value)
+    return names
+
+
+def _check_has_log(flags: Settings, settings: Settings) -> None:
+    """Refuse a flag such as --cutoff where there is no log, since it would be ignored."""
+    if settings.get("log") or settings.get("costs"):
+        return
+    idle = [key for key in LOG_KEYS if key in flags]
+    if settings.get("aslib") and "penalty" in idle:
+        idle.remove("penalty")
+    if idle:
+        raise InputError(f"{flag_of(idle[0])} describes a log, but no --log or --costs is given.")
+
+
+def _tables_with_flags(settings: Settings, given: Settings) -> dict[str, list[Settings]]:
+    """Return the tables of each kind, with the flags that say how to read a file laid over them."""
     options = {key: given[key] for key in TableSource.model_fields if key in given}
-    kinds = [key for key in ("tables", "predictions", "costs", "log") if settings.get(key)]
+    kinds = [kind for kind in _KINDS_OF_TABLE if settings.get(kind)]
     if options and not kinds:
-        flag = next(iter(options)).replace("_", "-")
-        raise InputError(f"--{flag} describes a table, but no --table is given.")
+        flag = flag_of(next(iter(options)))
+        raise InputError(f"{flag} describes a table, but no --table is given.")
     targets = options.pop("target", [])
-    described = {
-        kind: [({"path": t} if isinstance(t, str) else dict(t)) | options for t in settings[kind]]
-        for kind in kinds
-    }
+    tables = {kind: [_fields_of(table) | options for table in settings[kind]] for kind in kinds}
     if targets:
-        if not (tables := described.get("tables") or described.get("predictions")):
-            raise InputError("a log or a cost table has no target. Leave a column out with --drop.")
-        if len(targets) not in (1, len(tables)):
-            raise InputError(
-                f"there are {len(tables)} tables and {len(targets)} targets. "
-                "Give one --target for all, or one for each."
-            )
-        for number, table in enumerate(tables):
-            table["target"] = targets[number % len(targets)]
-    return described
+        _set_targets(tables.get("tables") or tables.get("predictions"), targets)
+    return tables
+
+
+def _fields_of(table: str | TableSource) -> Settings:
+    """A flag gives a table as its path, and a file as a `TableSource`."""
+    return {"path": table} if isinstance(table, str) else dict(table)
+
+
+def _set_targets(tables: list[Settings] | None, targets: list[str]) -> None:
+    if not tables:
+        raise InputError("a log or a cost table has no target. Leave a column out with --drop.")
+    if len(targets) == 1:
+        targets = targets * len(tables)
+    if len(targets) != len(tables):
+        raise InputError(
+            f"there are {len(tables)} tables and {len(targets)} targets. "
+            "Give one --target for all, or one for each."
+        )
+    for table, target in zip(tables, targets, strict=True):
+        table["target"] = target

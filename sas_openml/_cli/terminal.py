@@ -12,33 +12,51 @@ _WIDTH = 80
 
 
 def say(text: str) -> None:
+    """Print one line, which may hold users' names."""
     print(_plain(text))
 
 
 def show(cells: pd.DataFrame, groups: "pd.Series | None" = None) -> None:
     """Print a table whose index holds names. To fit, it loses columns from the right."""
+    # The console is so wide that it never wraps a cell, and names are never read as markup.
     console = Console(markup=False, emoji=False, highlight=False, width=10_000)
-    for kept in range(len(cells.columns), 0, -1):
-        table = Table(cells.index.name.capitalize(), box=box.SIMPLE_HEAD, show_edge=False)
-        table.pad_edge, table.collapse_padding = False, True
-        for title in cells.columns[:kept]:
-            table.add_column(_plain(title), justify="right")
-        for _, rows in [(None, cells)] if groups is None else cells.groupby(groups, sort=False):
-            for row in rows.iloc[:, :kept].itertuples():
-                table.add_row(*("" if cell == MISSING else _plain(str(cell)) for cell in row))
-            table.add_section()
+    for n_columns in range(len(cells.columns), 0, -1):
+        table = _table(cells.iloc[:, :n_columns], groups)
         if console.measure(table).maximum <= _WIDTH:
             break
     console.print(table, "")
 
 
+def _table(cells: pd.DataFrame, groups: "pd.Series | None") -> Table:
+    """Lay out the cells, with an empty line after each group of rows."""
+    table = Table(
+        cells.index.name.capitalize(),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for title in cells.columns:
+        table.add_column(_plain(title), justify="right")
+    sections = [cells]
+    if groups is not None:
+        sections = [rows for _, rows in cells.groupby(groups, sort=False)]
+    for rows in sections:
+        for row in rows.itertuples():
+            texts = ["" if cell == MISSING else _plain(str(cell)) for cell in row]
+            table.add_row(*texts)
+        table.add_section()
+    return table
+
+
 def gain_cells(board: pd.DataFrame, unit: str) -> pd.DataFrame:
-    """The first column of any leaderboard."""
+    """Return the first column of any leaderboard: each mean gain with its interval."""
     gains = board[["mean", "mean_low", "mean_high"]].to_numpy()
     texts = [with_interval(mean, low, high, unit) for mean, low, high in gains]
     return pd.DataFrame({f"Gain, {unit} [95%]": texts}, board.index)
 
 
 def _plain(text: str) -> str:
-    """Names are users' text. Numbers get the sign that every terminal and search knows."""
-    return printable(text.replace("\N{MINUS SIGN}", "-")).replace("\n", "\\n")
+    """Make text safe for one line of a terminal, with the minus sign that every search knows."""
+    with_hyphens = text.replace("\N{MINUS SIGN}", "-")
+    return printable(with_hyphens).replace("\n", "\\n")

@@ -8,20 +8,22 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 import pydantic
 from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer, field_validator
 
-from sas_openml._config.entry import PORTFOLIOS, Entry, import_path, spelled_out
+from sas_openml._config.entry import PORTFOLIOS, Entry, spelled_out
 from sas_openml._config.experiment_file import read_settings
 from sas_openml._config.losses import loss_name
+from sas_openml._config.objects import import_path
 from sas_openml._config.plugin_folders import folders_in_use
+from sas_openml._config.shorthands import as_list, as_names, as_roles, as_texts, in_lower_case
 from sas_openml._config.table_source import Encoder, Names, TableSource
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.loss import Loss
 from sas_openml._core.scenario import PENALTY
 
 SOURCES = ("tasks", "suites", "tables", "predictions", "costs", "log", "aslib", "matrix")
+"""The keys that name data."""
 LOG_KEYS = (
     "instances",
     "columns",
@@ -35,45 +37,20 @@ LOG_KEYS = (
 )
 """The keys that say how to read a log."""
 DEFAULT_PORTFOLIO = PORTFOLIOS["strong"]
-_SELECTORS = (
+_DEFAULT_SELECTORS = (
     "sas_plus, sas_fast, sas, rf_regression, single_best, random, oracle, average, stacking, "
     "fixed_mix, sas_mix"
 )
 _LOG_SELECTORS = "kernel_ridge, ridge, knn, best_per_segment, single_best, random, oracle"
+_SEARCHES = ("random", "grid", "smac", "optuna")
 
 
-def _as_list(value: Any) -> Any:
-    if value is None:
-        return []
-    return list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
-
-
-def _as_names(value: Any) -> Any:
-    if isinstance(value, str):
-        return [name.strip() for name in value.split(",") if name.strip()]
-    return _as_list(value)
-
-
-def _as_texts(value: Any) -> Any:
-    """YAML reads a status such as true or 200 as something other than text."""
-    return [str(item) for item in _as_names(value)]
-
-
-def _as_roles(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value or {}
-    parts = [part.partition("=") for part in _as_names(value)]
-    if not all(sign for _, sign, _ in parts):
-        raise ValueError("write role=name, as in instance=prompt_id,algorithm=model")
-    return {role.strip().lower(): name.strip() for role, _, name in parts}
-
-
-AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+AnyCase = BeforeValidator(in_lower_case)
 Count = Annotated[int, Field(gt=0)]
-Ids = Annotated[tuple[Count, ...], BeforeValidator(_as_names)]
-Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
-Paths = Annotated[tuple[Path, ...], BeforeValidator(_as_list)]
-Tables = Annotated[tuple[TableSource, ...], BeforeValidator(_as_list)]
+Ids = Annotated[tuple[Count, ...], BeforeValidator(as_names)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(as_texts)]
+Paths = Annotated[tuple[Path, ...], BeforeValidator(as_list)]
+Tables = Annotated[tuple[TableSource, ...], BeforeValidator(as_list)]
 Entries = Annotated[tuple[Entry, ...], Field(min_length=1, validate_default=True)]
 AnyLoss = Annotated[
     str | pydantic.InstanceOf[Loss] | Callable[..., Any], PlainSerializer(loss_name)
@@ -81,6 +58,8 @@ AnyLoss = Annotated[
 
 
 class Tuning(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
+    """How to search for the parameters of learners and methods."""
+
     search: Annotated[str | type, PlainSerializer(import_path)] = "random"
     """Tune by random, grid, smac, optuna, or an amltk Optimizer as module:Class."""
     budget: Count = 10
@@ -93,9 +72,11 @@ class Tuning(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=Tr
     @field_validator("search")
     @classmethod
     def _known_search(cls, value: str | type) -> str | type:
-        if not isinstance(value, str) or {".", ":"} & set(value):
+        if not isinstance(value, str):
             return value
-        if value.lower() not in ("random", "grid", "smac", "optuna"):
+        if "." in value or ":" in value:  # an import path
+            return value
+        if value.lower() not in _SEARCHES:
             raise ValueError(f"use random, grid, smac, optuna or an import path, not {value!r}")
         return value.lower()
 
@@ -125,7 +106,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     """Logs with a row for each instance and algorithm, or an evaluation tool's output."""
     instances: TableSource | None = None
     """A table of a log's instances: instance, the features, and perhaps split."""
-    columns: Annotated[dict[str, str], BeforeValidator(_as_roles)] = {}
+    columns: Annotated[dict[str, str], BeforeValidator(as_roles)] = {}
     """A log's other column names, as in instance=prompt_id,algorithm=solver+version."""
     segment: str | None = None
     """A column with a known kind of instance, which is no feature. In a log, by default task."""
@@ -151,7 +132,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
 
     portfolio: Annotated[Entries, Field(default="strong")]
     """Learners by name or import path, or strong, modern or paper. Of a matrix, those to use."""
-    selectors: Annotated[Entries, Field(default=_SELECTORS)]
+    selectors: Annotated[Entries, Field(default=_DEFAULT_SELECTORS)]
     """Methods, by name or import path. Logs have their own default."""
     control: str | None = "knn"
     """The selector that is also fitted on shuffled features, or null for none."""
@@ -159,7 +140,8 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     """absolute (the default for numbers), squared, pinball:Q, log_loss (the default for classes),
     brier, zero_one or module:object."""
     max_price: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
-    """A mean price for a row that every selector keeps to."""
+    """The mean price for a row that every selector keeps to: money in a log's own unit, or the
+    learners' CPU seconds."""
     feature_costs: bool = True
     """Charge for the features of an ASlib scenario, as its rules say."""
     presolve: bool | None = None
@@ -206,7 +188,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     """Arguments for dask-jobqueue's SLURMCluster, such as queue and walltime."""
     retry_failures: bool = True
     """Retry what failed in an earlier command."""
-    fresh: Annotated[tuple[str, ...], BeforeValidator(_as_names)] = ()
+    fresh: Annotated[tuple[str, ...], BeforeValidator(as_names)] = ()
     """Labels of learners or methods to compute again."""
     report: bool = True
     """Write the report at the end."""
@@ -221,8 +203,10 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     def from_yaml(cls, path: str | Path) -> Self:
         """Read an experiment file. Relative paths in it start at its own folder."""
         settings = read_settings(Path(path))
-        if beside := folders_in_use([Path(path).parent], settings):
-            settings["module_folders"] = [*_as_list(settings.get("module_folders")), *beside]
+        beside = folders_in_use([Path(path).parent], settings)
+        if beside:
+            given = as_list(settings.get("module_folders"))
+            settings["module_folders"] = [*given, *beside]
         try:
             return cls(**settings)
         except InputError as error:
@@ -230,10 +214,12 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
 
     @property
     def fits_learners(self) -> bool:
+        """Whether it has a table, on which the portfolio must be fitted first."""
         return bool(self.tasks or self.suites or self.tables)
 
     @property
     def seeds(self) -> range:
+        """The seeds under which each method is fitted."""
         return range(self.seed, self.seed + self.n_seeds)
 
     def subset(self, algorithms: Collection[str]) -> tuple[str, ...] | None:
@@ -241,12 +227,16 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
         if "portfolio" not in self.model_fields_set:
             return None
         names: list[str] = []
-        for label in (entry.label for entry in self.portfolio):
-            names += [label] if label in algorithms else PORTFOLIOS.get(label.lower(), [label])
+        for entry in self.portfolio:
+            preset = PORTFOLIOS.get(entry.label.lower())
+            if preset and entry.label not in algorithms:
+                names += preset
+            else:
+                names.append(entry.label)
         return tuple(dict.fromkeys(names))
 
     def require_sources(self) -> None:
-        """Checked late, since a file may leave the data to the command line."""
+        """Refuse one without data. This comes late, since a file may leave the data to flags."""
         if not any(getattr(self, key) for key in SOURCES):
             raise InputError(
                 "the experiment has no data. Give --task, --suite, --table, --predictions, "
@@ -263,25 +253,31 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     @field_validator("portfolio", "selectors", mode="before")
     @classmethod
     def _spell_out(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
+        # `info.data` has the fields above this one, which is why the sources come first.
         sources = {key for key in SOURCES if info.data.get(key)}
+        if info.field_name == "selectors":
+            is_log_of_scores = sources == {"log"} and not info.data.get("cutoff")
+            if value is _DEFAULT_SELECTORS and is_log_of_scores:
+                value = _LOG_SELECTORS
+            return spelled_out(as_names(value), presets={})
+
         # A ready matrix may well have an algorithm that is called "strong": see `subset`.
         fits_learners = sources & {"tasks", "suites", "tables"}
         only_picks = sources & {"costs", "log", "matrix"} and not fits_learners
-        if value is _SELECTORS and sources == {"log"} and not info.data.get("cutoff"):
-            value = _LOG_SELECTORS
-        has_presets = info.field_name == "portfolio" and not only_picks
-        return spelled_out(_as_names(value), PORTFOLIOS if has_presets else {})
+        return spelled_out(as_names(value), presets={} if only_picks else PORTFOLIOS)
 
     @field_validator("tables", "predictions", "costs", "log")
     @classmethod
     def _share_settings(cls, tables: Tables, info: pydantic.ValidationInfo) -> Tables:
-        def shared(table: TableSource) -> TableSource:
+        """Give each table what the experiment says of all tables, beside its own settings."""
+        completed = []
+        for table in tables:
             update = {"encoder": table.encoder or info.data.get("encoder")}
             for key in ("missing", "text", "feature"):
-                update[key] = tuple(dict.fromkeys(getattr(table, key) + info.data.get(key, ())))
-            return table.model_copy(update=update)
-
-        return tuple(map(shared, tables))
+                names = getattr(table, key) + info.data.get(key, ())
+                update[key] = tuple(dict.fromkeys(names))
+            completed.append(table.model_copy(update=update))
+        return tuple(completed)
 
     @field_validator("scheduler")
     @classmethod
@@ -295,18 +291,25 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     @pydantic.model_validator(mode="after")
     def _distinct_labels(self) -> Self:
         labels = Counter(entry.label for entry in (*self.portfolio, *self.selectors))
-        if repeated := [label for label, count in labels.items() if count > 1]:
+        repeated = [label for label, count in labels.items() if count > 1]
+        if repeated:
             raise ValueError(f"{repeated[0]!r} is listed twice. Give each its own 'label'.")
         return self
 
 
 def explain(error: pydantic.ValidationError, models: Sequence[type[BaseModel]]) -> str:
-    """Word the first finding. `models` are the outermost model, then those nested in it."""
+    """Return the first fault that validation found, as a sentence for the user.
+
+    `models` are the outermost model and then those nested in it. Their keys are suggested in place
+    of a misspelt one.
+    """
     findings = error.errors()
     # A misspelt key also makes the right one go missing; the misspelling is the cause.
-    finding = next((f for f in findings if f["type"] == "extra_forbidden"), findings[0])
+    unknown_keys = [finding for finding in findings if finding["type"] == "extra_forbidden"]
+    finding = (unknown_keys or findings)[0]
     path = finding["loc"]
-    where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
+    steps = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in path]
+    where = "".join(steps).removeprefix(".")
     if finding["type"] == "extra_forbidden":
         owners = models[:1] if len(path) == 1 else models[1:]
         keys = [key for model in owners for key in model.model_fields]
@@ -316,4 +319,5 @@ def explain(error: pydantic.ValidationError, models: Sequence[type[BaseModel]]) 
         return f"{where}: {reason}" if where else reason
     if finding["type"] == "missing":
         return f"the key {where!r} is missing."
-    return f"{where}: {finding['msg']}, but it is {str(finding['input'])[:80]!r}."
+    given = str(finding["input"])[:80]
+    return f"{where}: {finding['msg']}, but it is {given!r}."

@@ -22,21 +22,24 @@ _NAMED = {
     "zero_one": ZERO_ONE,
 }
 _PINBALL = re.compile(r"pinball\s*(?::(.*))?", re.IGNORECASE)
+_QUANTILE = re.compile(r"0?[.,]\d*[1-9]\d*")
 _UNRECORDED = "unrecorded "
+_OTHER_NAMES = {"mae": "absolute", "mse": "squared", "rmse": "squared", "accuracy": "zero_one"}
+"""What people may call a loss, and ours that is then suggested."""
 
 
 def resolve_loss(given: LossLike) -> Loss:
+    """Return the loss that a name, an import path or a function stands for."""
     if isinstance(given, str):
-        if named := _NAMED.get(given.strip().lower()):
-            return named
-        if match := _PINBALL.fullmatch(given.strip()):
-            return pinball(_quantile(match[1] or ""))
+        name = given.strip()
+        if name.lower() in _NAMED:
+            return _NAMED[name.lower()]
+        pinball_name = _PINBALL.fullmatch(name)
+        if pinball_name:
+            return pinball(_quantile(pinball_name[1] or ""))
         given = _imported(given)
     loss = given if isinstance(given, Loss) else Loss(_plain_name(given), given)
-    if loss.is_for_classes:  # tried now, so that a faulty one is refused before any training
-        loss.costs(np.array([0.0, 1, 1]), np.array([[0.8, 0.2], [0.6, 0.4], [0.1, 0.9]]))
-    else:
-        loss.costs(np.array([1.0, 2.0, 4.0]), np.array([2.0, 2.0, 3.0]))
+    _try_out(loss)
     return loss
 
 
@@ -44,31 +47,51 @@ def loss_name(given: LossLike) -> str:
     """Return the text that gives this loss again, or that says why none does."""
     if isinstance(given, str):
         return given
-    for module in loss_modules(given):
-        for name, value in vars(sys.modules.get(module, sys)).items():
-            if value is given and module != "__main__":
+    (module,) = loss_modules(given)
+    if module != "__main__" and module in sys.modules:
+        for name, value in vars(sys.modules[module]).items():
+            if value is given:
                 return f"{module}:{name}"
-    return _UNRECORDED + (given.name if isinstance(given, Loss) else _plain_name(given))
+    name = given.name if isinstance(given, Loss) else _plain_name(given)
+    return _UNRECORDED + name
 
 
 def loss_modules(given: LossLike) -> tuple[str, ...]:
-    """Return where its code is."""
+    """Return the module that holds the loss's code, or none for the name of a built-in."""
     if isinstance(given, str):
-        is_imported = given.strip().lower() not in _NAMED and not _PINBALL.fullmatch(given.strip())
-        return (re.sub(r":.*|\.\w+$", "", given),) if is_imported else ()
+        name = given.strip()
+        if name.lower() in _NAMED or _PINBALL.fullmatch(name):
+            return ()
+        module = re.sub(r":.*|\.\w+$", "", given)  # from module:object or module.object
+        return (module,)
     function = given.function if isinstance(given, Loss) else given
     while isinstance(function, partial):
         function = function.func
-    return (getattr(function, "__module__", None) or type(function).__module__,)
+    module = getattr(function, "__module__", None) or type(function).__module__
+    return (module,)
+
+
+def _try_out(loss: Loss) -> None:
+    """Call a user's loss on three rows, so that a faulty one is refused before any training."""
+    if loss.is_for_classes:
+        target = np.array([0.0, 1.0, 1.0])
+        predictions = np.array([[0.8, 0.2], [0.6, 0.4], [0.1, 0.9]])
+    else:
+        target = np.array([1.0, 2.0, 4.0])
+        predictions = np.array([2.0, 2.0, 3.0])
+    loss.costs(target, predictions)
 
 
 def _plain_name(function: object) -> str:
+    """Return what tables call a loss that is a bare function."""
     name = function.__name__ if inspect.isroutine(function) else type(function).__name__
-    return "loss" if name in ("<lambda>", "partial") else name.replace("_", " ").strip()
+    if name in ("<lambda>", "partial"):
+        return "loss"
+    return name.replace("_", " ").strip()
 
 
 def _quantile(text: str) -> float:
-    if not re.fullmatch(r"0?[.,]\d*[1-9]\d*", text.strip()):
+    if not _QUANTILE.fullmatch(text.strip()):
         raise InputError(
             f"loss: pinball needs a quantile between 0 and 1, such as pinball:0.9, not {text!r}."
         )
@@ -81,10 +104,8 @@ def _imported(path: str) -> Loss | Callable[..., Any]:
             f"the loss {path.removeprefix(_UNRECORDED)!r} was an object in no importable module. "
             "Define it in one, and name it as module:object."
         )
-    if not {".", ":"} & set(path):
-        hint = {"mae": "absolute", "mse": "squared", "rmse": "squared", "accuracy": "zero_one"}.get(
-            path.lower(), path
-        )
+    if "." not in path and ":" not in path:
+        hint = _OTHER_NAMES.get(path.lower(), path)
         raise InputError(
             f"unknown loss {path!r}. {did_you_mean(hint, [*_NAMED, 'pinball:0.9'])} "
             "Your own goes by module:object."

@@ -11,17 +11,20 @@ _FOLDER = files("sas_openml._configspaces")
 
 
 def has_space(name: str) -> bool:
+    """Say whether a built-in of this name has a file. An import path never has one."""
     return name.isidentifier() and (_FOLDER / f"{name}.yaml").is_file()
 
 
 def load_space(name: str) -> ConfigurationSpace:
+    """Return the ranges in which a search may set a built-in's parameters."""
     with as_file(_FOLDER / f"{name}.yaml") as path:
         return ConfigurationSpace.from_yaml(path)
 
 
 def space_defaults(name: str) -> dict[str, Any]:
     """Return every parameter's default, conditional ones included."""
-    return plain({key: entry.default_value for key, entry in load_space(name).items()})
+    space = load_space(name)
+    return plain({key: parameter.default_value for key, parameter in space.items()})
 
 
 def plain(configuration: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Need(Enum):
+    """What a run must know of a learner or a method before it fits one."""
+
     TORCH = auto()
     """It trains a network: kept apart from LightGBM on macOS, and exact on one processor only."""
     LOSS = auto()
@@ -26,7 +28,10 @@ class Need(Enum):
 
 @dataclass(frozen=True)
 class Spec:
-    """Small and picklable. Nothing heavy is imported until `build` is called."""
+    """How to make one learner or method.
+
+    It is small and can be sent to a worker. Nothing heavy is imported until `build` is called.
+    """
 
     name: str
     label: str
@@ -47,7 +52,9 @@ class Spec:
 
     @property
     def params(self) -> dict[str, Any]:
+        """Every parameter, chosen or by default."""
         return self.defaults | self.chosen
 
     def with_params(self, params: dict[str, Any]) -> Self:
+        """Return a copy for which these parameters are chosen too."""
         return replace(self, chosen=self.chosen | params)

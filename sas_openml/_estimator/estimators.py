@@ -26,7 +26,7 @@ from sas_openml._estimator.fitting import fit_model
 from sas_openml._estimator.folder import ModelFolder, write_model
 from sas_openml._estimator.model import Model
 from sas_openml._estimator.recipe import DEFAULT, SPACE, Recipe
-from sas_openml._estimator.rows import dataset_of, rows_id
+from sas_openml._estimator.training_rows import dataset_of, rows_id
 from sas_openml._sources.tables.classes import check_classes
 from sas_openml.selectors import Combiner, Selector
 
@@ -74,7 +74,7 @@ class SelectorModel(BaseEstimator):
 
     @staticmethod
     def config_space() -> ConfigurationSpace:
-        """The ranges to search, as for `amltk.Component(SelectorRegressor, space=...)`."""
+        """Return the ranges to search, as for `amltk.Component(SelectorRegressor, space=...)`."""
         return load_space(SPACE)
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -85,24 +85,30 @@ class SelectorModel(BaseEstimator):
         """
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         target = validate_data(self, y=y, y_numeric=not is_classifier(self))
-        validate_data(self, frame := _as_frame(X), skip_check_array=True)
+        frame = _as_frame(X)
+        validate_data(self, frame, skip_check_array=True)
         if resolve_loss(self.loss).is_for_classes != is_classifier(self):
             raise InputError(f"loss={self.loss!r} is not for a {type(self).__name__}.")
-        dataset, threads = self._dataset(frame, target, groups), effective_n_jobs(self.n_jobs)
-        return self._hold(fit_model(dataset, self._params(), seed, threads), seed)
+        dataset = self._dataset(frame, target, groups)
+        threads = effective_n_jobs(self.n_jobs)
+        model = fit_model(dataset, self._params(), seed, threads)
+        return self._hold(model, seed)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Match columns by name, and warn of each that differs from the training rows'."""
-        predictions = self._model.answers(self._matrix(X))[0]
-        return np.asarray(self._model.task.columns(predictions)["prediction"])
+        """Return a prediction for each row.
+
+        Columns are matched by name, with a warning for each that differs from the training rows'.
+        """
+        predictions, _ = self._model.answers(self._matrix(X))
+        columns = self._model.task.columns(predictions)
+        return np.asarray(columns["prediction"])
 
     def choose(self, X: ArrayLike) -> NDArray[np.str_]:
         """Return the label of each row's learner, in shape (rows,), without running any.
 
         For `stacking` or a mix, it is the learner with the most weight.
         """
-        router = self._model.router
-        return np.array(router.algorithms)[router.choices(self._matrix(X))]
+        return self._model.chosen_names(self._matrix(X))
 
     def explain(self, X: ArrayLike) -> pd.DataFrame:
         """Return a row for each row of `X`, which says what it got and why.
@@ -123,10 +129,13 @@ class SelectorModel(BaseEstimator):
         model. Without them, it refuses a learner or a method that holds training rows.
         """
         model = self._model
-        dataset = None if X is None else self._dataset(_as_frame(X), np.ravel(y), groups)
-        if dataset is not None and rows_id(dataset) != model.rows_id:
-            raise InputError("X, y and groups are not those that this model was fitted on.")
-        write_model(Path(directory), Recipe.of(self._fitted_params, self._seed), model, dataset)
+        dataset = None
+        if X is not None:
+            dataset = self._dataset(_as_frame(X), np.ravel(y), groups)
+            if rows_id(dataset) != model.rows_id:
+                raise InputError("X, y and groups are not those that this model was fitted on.")
+        recipe = Recipe.of(self._fitted_params, self._seed)
+        write_model(Path(directory), recipe, model, dataset)
 
     @classmethod
     def load(cls, directory: str | Path) -> Self:
@@ -134,19 +143,23 @@ class SelectorModel(BaseEstimator):
 
         A model is code, and runs when it is opened. Open only one whose source you trust.
         """
-        folder, self = ModelFolder.open(Path(directory)), cls()
-        if (recipe := folder.about.recipe).is_router:
+        folder = ModelFolder.open(Path(directory))
+        recipe = folder.about.recipe
+        estimator = cls()
+        if recipe.is_router:
             raise InputError(f"{directory} holds a router. Open it with Router.load.")
-        if bool(folder.about.classes) != is_classifier(self):
+        if bool(folder.about.classes) != is_classifier(estimator):
             other = "SelectorClassifier" if folder.about.classes else "SelectorRegressor"
             raise InputError(f"{directory} holds a {other}. Open it with {other}.load.")
         model = folder.model()
-        assert isinstance(model, Model)
-        self.set_params(**{k: v for k, v in recipe.settings.items() if k in self.get_params()})
-        types = model.router.featurizer.types
-        header = pd.DataFrame([range(len(types.names))], columns=types.names)
-        validate_data(self, header if types.is_named else header.values, skip_check_array=True)
-        return self._hold(model, recipe.seed)
+        names = estimator.get_params().keys() & recipe.settings.keys()
+        estimator.set_params(**{name: recipe.settings[name] for name in names})
+
+        # scikit-learn takes `n_features_in_` and `feature_names_in_` from a row that it is shown.
+        types = model.featurizer.types
+        row = pd.DataFrame([range(len(types.names))], columns=types.names)
+        validate_data(estimator, row if types.is_named else row.values, skip_check_array=True)
+        return estimator._hold(model, recipe.seed)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -157,12 +170,17 @@ class SelectorModel(BaseEstimator):
         return dataset_of(frame, np.asarray(y, dtype=np.float64), groups)
 
     def _params(self) -> dict[str, Any]:
+        """Return what `fit_model` reads. A classifier has no `clip` of its own."""
         return {"clip": False, **self.get_params(deep=False)}
 
     def _hold(self, model: Model, seed: int) -> Self:
-        self._fitted, self._seed, self._fitted_params = model, seed, self._params()
-        self.selector_, self.notes_ = model.router.method, model.router.featurizer.types.notes
-        self.learners_, self.called_ = list(model.router.algorithms), model.called
+        self._fitted = model
+        self._seed = seed
+        self._fitted_params = self._params()  # `set_params` may change them before `save`
+        self.selector_ = model.method
+        self.notes_ = model.featurizer.types.notes
+        self.learners_ = list(model.algorithms)
+        self.called_ = model.called
         return self
 
     @property
@@ -172,8 +190,11 @@ class SelectorModel(BaseEstimator):
         return self._fitted
 
     def _matrix(self, X: ArrayLike) -> Floats:
-        frame, featurizer = _as_frame(X), self._model.router.featurizer
-        if not featurizer.types.is_named or frame.columns.dtype.kind in "iu":
+        """Encode new rows, and warn of how they differ from the training rows."""
+        frame = _as_frame(X)
+        featurizer = self._model.featurizer
+        goes_by_position = not featurizer.types.is_named or frame.columns.dtype.kind in "iu"
+        if goes_by_position:
             validate_data(self, frame, reset=False, skip_check_array=True)
         matrix, notes = featurizer.transform(frame)
         for note in notes:
@@ -196,11 +217,13 @@ class SelectorClassifier(ClassifierMixin, SelectorModel):
 
     @property
     def classes_(self) -> NDArray[Any]:
+        """The labels, in the order of the columns of `predict_proba`."""
         return np.array(self._model.classes)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return each class's probability, in shape (rows, classes)."""
-        return self._model.answers(self._matrix(X))[0]
+        probabilities, _ = self._model.answers(self._matrix(X))
+        return probabilities
 
     def _dataset(self, frame: pd.DataFrame, y: NDArray[Any], groups: Any) -> Dataset:
         check_classification_targets(y)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeRegressor
 
 from sas_openml._core.arrays import Floats, Ints
@@ -15,117 +15,167 @@ from sas_openml.selectors._base import Method, Selector
 from sas_openml.selectors._fixed_mix import blend_of
 from sas_openml.selectors._pricing import CostScale, PricedSelector
 
+Columns = dict[str, Any]
+Labels = NDArray[np.str_]
 _SHOWN_ROWS = 3
+_NO_PERSONA = -1
+# A leaf's mean cost is steady over this many rows, and gives no single row away.
+_LEAF_ROWS = 20
+_MOST_LEAVES = 64
 
 
 @dataclass(frozen=True)
 class Explainer:
-    selector: Any
+    """What a model remembers of its training rows in order to explain its answers."""
+
     regions: DecisionTreeRegressor
     """Mean costs, in `unit`. A selector knows how learners differ, but not how hard a row is."""
     unit: float
     scale: CostScale | None
+    """Turns a selector's scores into costs. None for a method without scores."""
     personas: list[str]
-    known: pd.DataFrame
-    """The row, target, best learner and persona of those rows that the selector may name."""
+    """A sentence for each group of rows that the method tells apart."""
+    known: dict[str, NDArray[Any]]
+    """The `row` id, `target`, `best` learner and `persona` of the rows that the method may name."""
 
     @classmethod
     def learn(cls, method: Method, featurizer: Featurizer, train: Rows) -> Self:
-        selector, unit, scale = unpriced(method), float(np.abs(train.costs).mean()) or 1.0, None
-        regions = DecisionTreeRegressor(max_leaf_nodes=64, min_samples_leaf=20, random_state=0)
-        regions.fit(_bounded(train.X), train.costs / unit)
+        """Prepare to explain a method that has been trained on these rows."""
+        selector = unpriced(method)
+        # A tree stops splitting where costs differ by less than a fixed tolerance.
+        unit = float(np.abs(train.costs).mean()) or 1.0
+        regions = DecisionTreeRegressor(
+            max_leaf_nodes=_MOST_LEAVES, min_samples_leaf=_LEAF_ROWS, random_state=0
+        )
+        regions.fit(_in_single_range(train.X), train.costs / unit)
+        scale = None
         if isinstance(selector, Selector):
             with suppress(NotImplementedError):  # it has a `predict` of its own, and no scores
                 scale = CostScale(selector, train.X, train.costs)
-        personas = getattr(selector, "personas_", [])
-        best = train.costs.argmin(axis=1).astype(np.int16)
-        known = pd.DataFrame({"row": train.row_ids, "target": train.target, "best": best})
-        known["persona"] = np.int16(-1)
-        for number, persona in enumerate(personas):
-            known.loc[persona.members, "persona"] = number
-        is_named = hasattr(selector, "neighbours") | (known["persona"] >= 0)
-        texts = described(selector, featurizer)
-        return cls(selector, regions, unit, scale, texts, known[is_named])
+        personas = persona_sentences(method, featurizer)
+        return cls(regions, unit, scale, personas, _known_rows(selector, train))
 
-    def columns(self, X: Floats, choices: Ints | None, labels: Any, classes: Any) -> dict[str, Any]:
-        expected = self._expected(X, choices) if len(X) else np.empty((0, len(labels)))
-        losses = {f"expected_{label}": expected[:, at] for at, label in enumerate(labels)}
+    def columns(
+        self, method: Method, X: Floats, choices: Ints | None, labels: Labels, classes: Any
+    ) -> Columns:
+        """Return the columns of `--explain`. `choices` is None for a combiner."""
+        selector = unpriced(method)
+        if len(X):
+            expected = self._expected_costs(selector, X, choices)
+        else:
+            expected = np.empty((0, len(labels)))
+        costs = {f"expected_{label}": expected[:, index] for index, label in enumerate(labels)}
         if choices is None:
-            return self._mix(X, labels) | losses
-        others = np.where(np.arange(len(labels)) == choices[:, None], np.inf, expected)
-        return {
-            "runner_up": labels[others.argmin(axis=1)] if len(labels) > 1 else None,
-            "margin": others.min(axis=1) - expected[np.arange(len(X)), choices],
-            **self._evidence(X, labels, classes),
-            **losses,
-        }
+            return self._weights(selector, X, labels) | costs
+        evidence = self._evidence(selector, X, labels, classes)
+        return _runner_up(expected, choices, labels) | evidence | costs
 
-    def _mix(self, X: Floats, labels: Any) -> dict[str, Any]:
-        mix = blend_of(self.selector)
+    def _expected_costs(self, selector: Any, X: Floats, choices: Ints | None) -> Floats:
+        """Return rows x learners: the level from `regions`, the differences from the scores."""
+        in_units = self.regions.predict(_in_single_range(X)).reshape(len(X), -1)
+        usual: Floats = self.unit * in_units
+        if choices is None or self.scale is None:
+            return usual
+        scored = self.scale(selector.predict_scores(X))
+        chosen = np.arange(len(X)), choices
+        shift = usual[chosen] - scored[chosen]
+        return np.asarray(scored + shift[:, None])
+
+    def _weights(self, combiner: Any, X: Floats, labels: Labels) -> Columns:
+        mix = blend_of(combiner)
         if mix is None:
             return {}
         numbers = mix.choices(X) if len(X) else np.arange(0)
+        names = np.array([", ".join(labels[subset]) for subset in mix.subsets])
+        weights = mix.weights[numbers]
         return {
-            "learners": np.array([", ".join(labels[subset]) for subset in mix.subsets])[numbers],
+            "learners": names[numbers],
             "persona": np.array(self.personas)[numbers] if self.personas else None,
-            **{f"weight_{label}": mix.weights[numbers, at] for at, label in enumerate(labels)},
+            **{f"weight_{label}": weights[:, index] for index, label in enumerate(labels)},
         }
 
-    def _expected(self, X: Floats, choices: Ints | None) -> Floats:
-        usual: Floats = self.unit * self.regions.predict(_bounded(X)).reshape(len(X), -1)
-        if choices is None or self.scale is None:
-            return usual
-        scaled, chosen = self.scale(self.selector.predict_scores(X)), (np.arange(len(X)), choices)
-        return np.asarray(scaled + (usual[chosen] - scaled[chosen])[:, None])
-
-    def _evidence(self, X: Floats, labels: Any, classes: Any) -> dict[str, Any]:
+    def _evidence(self, selector: Any, X: Floats, labels: Labels, classes: Any) -> Columns:
+        """Return each row's persona, and the training rows that are most like it."""
         neighbours: list[Ints] = [np.empty(0, dtype=np.intp)] * len(X)
-        rows, targets, best, persona = (column.to_numpy() for _, column in self.known.items())
-        if len(X) and hasattr(self.selector, "neighbours"):
-            similar = list(self.selector.neighbours(X))
-            neighbours = [rows[found] for found in similar]
-            numbers = [np.bincount(persona[found] + 1).argmax() - 1 for found in similar]
-        elif len(X) and hasattr(self.selector, "nearest_persona"):
-            numbers = list(self.selector.nearest_persona(X))
+        persona = self.known["persona"]
+        if len(X) and hasattr(selector, "neighbours"):
+            similar = list(selector.neighbours(X))
+            neighbours = [self.known["row"][found] for found in similar]
+            numbers = [_commonest(persona[found]) for found in similar]
+        elif len(X) and hasattr(selector, "nearest_persona"):
+            numbers = list(selector.nearest_persona(X))
             similar = [np.flatnonzero(persona == number) for number in numbers]
         else:
             return {"persona": None, "similar_rows": None, "neighbours": neighbours}
-
-        def shown(at: int) -> str:
-            target = classes[int(targets[at])] if classes else f"{targets[at]:.6g}"
-            return f"row {rows[at]} (target {target}, best {labels[best[at]]})"
-
         return {
-            "persona": [self.personas[number] if number >= 0 else None for number in numbers],
-            "similar_rows": ["; ".join(map(shown, found[:_SHOWN_ROWS])) for found in similar],
+            "persona": [None if n == _NO_PERSONA else self.personas[n] for n in numbers],
+            "similar_rows": [self._in_words(found, labels, classes) for found in similar],
             "neighbours": neighbours,
         }
+
+    def _in_words(self, positions: Ints, labels: Labels, classes: Any) -> str:
+        phrases = []
+        for position in positions[:_SHOWN_ROWS]:
+            row_id = self.known["row"][position]
+            value = self.known["target"][position]
+            target = classes[int(value)] if classes else f"{value:.6g}"
+            best = labels[self.known["best"][position]]
+            phrases.append(f"row {row_id} (target {target}, best {best})")
+        return "; ".join(phrases)
 
 
 def unpriced(method: Method) -> Method:
     return method.selector_ if isinstance(method, PricedSelector) else method
 
 
-def described(selector: Any, featurizer: Featurizer) -> list[str]:
-    """Return a sentence for each of the selector's personas."""
-    personas = getattr(selector, "personas_", [])
-    return [_described(number, one, featurizer) for number, one in enumerate(personas, 1)]
+def persona_sentences(method: Method, featurizer: Featurizer) -> list[str]:
+    """Return a sentence for each of the method's personas, in the featurizer's names and labels."""
+    sentences = []
+    for number, persona in enumerate(getattr(unpriced(method), "personas_", []), 1):
+        traits = ", ".join(_trait_in_words(trait, featurizer) for trait in persona.features)
+        traits = traits or "like the rest"
+        sentences.append(f"persona {number}, {persona.share:.1%} of rows: {traits}")
+    return sentences
 
 
-def _described(number: int, persona: Any, featurizer: Featurizer) -> str:
-    traits = []
-    for trait in persona.features:
-        name = featurizer.names[trait.index]
-        if labels := featurizer.categories.get(name):
-            traits.append(f"{name} is {labels[int(trait.mode)]} in {trait.mode_share:.0%}")
-        else:
-            traits.append(f"{name} about {_short(trait.mean)} (overall {_short(trait.overall)})")
-    return f"persona {number}, {persona.share:.1%} of rows: {', '.join(traits) or 'like the rest'}"
+def _trait_in_words(trait: Any, featurizer: Featurizer) -> str:
+    name = featurizer.names[trait.index]
+    labels = featurizer.categories.get(name)
+    if labels:
+        return f"{name} is {labels[int(trait.mode)]} in {trait.mode_share:.0%}"
+    return f"{name} about {_short(trait.mean)} (overall {_short(trait.overall)})"
+
+
+def _known_rows(selector: Any, train: Rows) -> dict[str, NDArray[Any]]:
+    """Keep only the rows that an explanation can name, so that a model holds no others."""
+    assert train.target is not None
+    persona = np.full(len(train.X), _NO_PERSONA, dtype=np.int16)
+    for number, one in enumerate(getattr(selector, "personas_", [])):
+        persona[one.members] = number
+    best = train.costs.argmin(axis=1).astype(np.int16)
+    known = {"row": train.row_ids, "target": train.target, "best": best, "persona": persona}
+    is_named = hasattr(selector, "neighbours") | (persona != _NO_PERSONA)
+    return {name: values[is_named] for name, values in known.items()}
+
+
+def _runner_up(expected: Floats, choices: Ints, labels: Labels) -> Columns:
+    is_chosen = np.arange(len(labels)) == choices[:, None]
+    of_others = np.where(is_chosen, np.inf, expected)
+    return {
+        "runner_up": labels[of_others.argmin(axis=1)] if len(labels) > 1 else None,
+        "margin": of_others.min(axis=1) - expected[is_chosen],
+    }
+
+
+def _commonest(personas: Ints) -> int:
+    counts = np.bincount(personas - _NO_PERSONA)  # it takes no negative number
+    return int(counts.argmax()) + _NO_PERSONA
 
 
 def _short(number: float) -> str:
     return f"{number:,.0f}" if 1000 <= abs(number) < 1e12 else f"{number:.3g}"
 
 
-def _bounded(X: Floats) -> Floats:
+def _in_single_range(X: Floats) -> Floats:
+    """scikit-learn's trees work in single precision, and refuse a number that overflows it."""
     return X.clip(-1e30, 1e30)

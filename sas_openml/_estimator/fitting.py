@@ -1,4 +1,8 @@
-"""From a dataset to a model, by the steps of a run on one fold without test rows."""
+"""From training rows to a model, by the steps of a run on one fold that has no test rows.
+
+First comes the fold's matrix of costs: a table's is filled by fitting the learners, and a log has
+its own. Then `_trained` fits the method on it, in the same way for both.
+"""
 
 import warnings
 from collections.abc import Mapping
@@ -6,107 +10,166 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.exceptions import FitFailedWarning
 
+from sas_openml._config.entry import Entry
 from sas_openml._config.losses import resolve_loss
 from sas_openml._config.spec import Spec
 from sas_openml._core.arrays import Floats
 from sas_openml._core.dataset import Dataset, Split
+from sas_openml._core.encoding import learn_categories
 from sas_openml._core.errors import InputError
+from sas_openml._core.loss import Loss
 from sas_openml._core.matrix import Fold
-from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
+from sas_openml._core.scenario import Scenario
+from sas_openml._core.scores import SINGLE_BEST, SINGLE_BEST_ALL_ROWS
 from sas_openml._core.seeds import derive_seed
 from sas_openml._estimator.explanation import Explainer
-from sas_openml._estimator.model import Model, Router
+from sas_openml._estimator.model import Model
+from sas_openml._estimator.probes import made_up_rows
 from sas_openml._estimator.recipe import (
     method_entry,
     portfolio_entries,
     protocol_settings,
     unfitted,
 )
-from sas_openml._estimator.rows import rows_id
-from sas_openml._portfolio import Bag, TrainingProtocol, resolve_learner
-from sas_openml._portfolio.fill import FillSettings, FittedLearner, FoldData, fill
+from sas_openml._estimator.training_rows import rows_id
+from sas_openml._portfolio import TrainingProtocol, resolve_learner
+from sas_openml._portfolio.fill import FillSettings, FittedLearner, FoldData, encode_fold
+from sas_openml._sources import Log
+from sas_openml._sources.logs.folds import grouped
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.featurizer import Featurizer
+from sas_openml._sources.tables.kinds import Labels
+from sas_openml.selectors._base import Combiner, Method
 from sas_openml.selectors._calls import TrainingData, train
+from sas_openml.selectors._runtimes import data_for, schedule_for
 
-_PROBES = 32
 
+def fit_model(
+    training: Dataset | Log, params: Mapping[str, Any], seed: int, threads: int = 1
+) -> Model:
+    """Fit a model on all rows. `params` are an estimator's arguments, or a recipe's settings."""
+    entry = method_entry(params["selector"])
+    method_seed = derive_seed(seed, "selector")
+    method = unfitted(entry, method_seed)
+    split = Split(repeat=0, fold=0, train=np.arange(len(training.features)), test=np.arange(0))
 
-def fit_model(dataset: Dataset, params: Mapping[str, Any], seed: int, threads: int = 1) -> Model:
-    """`params` are an estimator's arguments, or a recipe's settings."""
-    entry, task = method_entry(params["selector"]), dataset.task
-    method = unfitted(entry, derive_seed(seed, "selector"))
-    learners = [resolve_learner(one, task) for one in portfolio_entries(params["portfolio"])]
+    if isinstance(training, Log):
+        log = _prepared(training, method, entry)
+        featurizer = Featurizer(log.types, log.features)
+        rows = replace(log.training(), X=featurizer.encode(log.features, are_training=True))
+        scenario = Scenario(0, 0, log.algorithms, (), rows, rows.take(split.test)).ranked()
+        fold = Fold(replace(scenario, cutoff=log.cutoff, penalty=log.penalty))
+        return _trained(method, entry, method_seed, featurizer, fold, loss=None)
+
+    task = training.task
+    specs = [resolve_learner(one, task) for one in portfolio_entries(params["portfolio"])]
     loss = task.loss(resolve_loss(params["loss"]))
-    settings = FillSettings(_protocol(params, dataset), loss, seed, params["clip"], threads)
+    settings = FillSettings(_protocol(params, training), loss, seed, params["clip"], threads)
+    featurizer = _featurizer_of(training)
+    data = FoldData(encode_fold(training, split, featurizer.encoding), settings)
+    columns = _fit_learners(data, specs)
+    fold = data.fill(columns)
+    fold = replace(fold, scenario=fold.scenario.under(loss))
+    training_id = rows_id(training)
+    model = _trained(method, entry, method_seed, featurizer, fold, loss)
 
-    fold, bags = _fill(dataset, learners, settings)
-    scenario = fold.scenario.under(loss)
-    labels, rows = scenario.algorithms, scenario.train
-    prices = np.array([fold.learners[label].row_seconds for label in labels])
-    rows_hash = rows_id(dataset)
-    train(method, TrainingData.of(rows, loss, prices))
-
-    types = dataset.origin.column_types
-    featurizer = Featurizer(ColumnTypes.from_json(types) if types else None, dataset.features)
-    router = Router(featurizer, method, labels)
-    called = router.may_call()
     if entry.name == SINGLE_BEST_ALL_ROWS and settings.protocol.name != "refit":
-        best = [learner for learner in learners if learner.label == labels[called[0]]]
-        bags = _fill(dataset, best, replace(settings, protocol=TrainingProtocol("all_rows")))[1]
-    return Model(
-        router,
-        {index: bags[labels[index]] for index in called},
-        dataset.classes,
-        Explainer.learn(method, featurizer, rows),
-        made_up_rows(rows.X, featurizer.categorical),
-        rows_hash,
+        best = [spec for spec in specs if spec.label in model.called]
+        columns = _fit_learners(FoldData(data.encoded, settings.on_all_rows()), best)
+    bags: dict[str, Any] = {label: column.bag for label, column in columns.items()}
+    return replace(
+        model,
+        learners={index: bags[model.algorithms[index]] for index in model.may_choose()},
+        classes=training.classes,
+        explainer=Explainer.learn(method, featurizer, fold.scenario.train),
+        rows_id=training_id,
     )
 
 
-def made_up_rows(X: Floats, categorical: list[int]) -> Floats:
-    """Draw each column by itself, from between its quantiles, so that no row is a real one."""
-    random, rows = np.random.default_rng(0), np.full((_PROBES, X.shape[1]), np.nan)
-    for position, column in enumerate(X.T):
-        if len(known := column[~np.isnan(column)]):
-            knots = np.quantile(known, np.linspace(0.02, 0.98, 5))
-            values = np.interp(random.uniform(0, 4, _PROBES), range(5), knots)
-            is_known = random.random(_PROBES) < len(known) / len(column)
-            rows[is_known, position] = values[is_known]
-    rows[:, categorical] = rows[:, categorical].round()
-    return rows
+def _trained(
+    method: Method, entry: Entry, seed: int, featurizer: Featurizer, fold: Fold, loss: Loss | None
+) -> Model:
+    """Train the method and any schedule on the fold's costs. The model has no learners yet."""
+    scenario = fold.scenario
+    rows = scenario.train
+    data = TrainingData.of(rows, loss, _mean_prices(fold))
+    train(method, data_for(method, data, scenario))
+
+    # As in a run, the single best is one algorithm and nothing else.
+    presolve = False if entry.name == SINGLE_BEST else entry.presolve
+    runs = schedule_for(method, scenario, presolve, seed)
+    schedule = tuple((scenario.algorithms[index], seconds) for index, seconds in runs)
+    probes = made_up_rows(rows.X, featurizer.categorical)
+    return Model(featurizer, method, scenario.algorithms, probes, schedule)
+
+
+def _mean_prices(fold: Fold) -> Floats | None:
+    """Return each algorithm's price for a row: a learner's CPU seconds, or a log's mean money."""
+    scenario = fold.scenario
+    if scenario.has_predictions:
+        return np.array([fold.learners[label].row_seconds for label in scenario.algorithms])
+    prices = scenario.train.prices
+    return None if prices is None else np.asarray(prices.mean(axis=0))
+
+
+def _featurizer_of(dataset: Dataset) -> Featurizer:
+    stored = dataset.origin.column_types
+    types = ColumnTypes.from_json(stored) if stored else None
+    return Featurizer(types, dataset.features)
 
 
 def _protocol(params: Mapping[str, Any], dataset: Dataset) -> TrainingProtocol:
+    """Return the protocol that `params` ask for, with no more inner folds than the rows allow."""
     checked = protocol_settings(params)
     if len(dataset.target) < 2:
         raise InputError("1 sample is too few: learners are judged on rows they did not see.")
-    n_groups = len(np.unique(dataset.row_ids if dataset.groups is None else dataset.groups))
-    folds = max(2, min(checked.inner_folds, n_groups))
-    size = checked.learner_rows if checked.protocol == "holdout" else folds
-    return TrainingProtocol(checked.protocol, size)
+    if checked.protocol == "holdout":
+        return TrainingProtocol(checked.protocol, checked.learner_rows)
+    groups = dataset.row_ids if dataset.groups is None else dataset.groups
+    n_folds = min(checked.inner_folds, len(np.unique(groups)))
+    return TrainingProtocol(checked.protocol, max(n_folds, 2))
 
 
-def _fill(
-    dataset: Dataset, learners: list[Spec], settings: FillSettings
-) -> tuple[Fold, dict[str, Bag]]:
-    """Return the fold of all rows, and its fitted learners. One that fails is left out."""
-    bags: dict[str, Any] = {}
-
-    def fit(data: FoldData, learner: Spec) -> FittedLearner:
-        fitted = data.fit(learner)
-        bags[learner.label] = fitted.bag
-        return fitted
-
-    if dataset.features.columns.empty:  # no column was of use
-        dataset = replace(dataset, features=dataset.features.assign(constant=0.0))
-    split = Split(0, 0, np.arange(len(dataset.target)), np.arange(0))
-    (fold,) = fill(replace(dataset, splits=(split,)), learners, settings, fit).folds
-    failures = [f"{key} ({one.error})" for key, one in fold.learners.items() if key not in bags]
-    if not bags:
+def _fit_learners(data: FoldData, specs: list[Spec]) -> dict[str, FittedLearner]:
+    """Fit each learner. One that fails is left out with a warning, unless all do."""
+    columns = data.fit_each(specs)
+    failures = [
+        f"{label} ({column.record.error})" for label, column in columns.items() if not column.bag
+    ]
+    if len(failures) == len(columns):
         raise InputError(f"every learner failed: {'; '.join(failures)}")
     for failure in failures:
+        # The level is that of whoever called an estimator's `fit`.
         warnings.warn(f"Left out of the portfolio: {failure}", FitFailedWarning, stacklevel=4)
-    return fold, bags
+    return columns
+
+
+def _prepared(log: Log, method: Method, entry: Entry) -> Log:
+    """Return the log with the groups and the columns that the method needs."""
+    if isinstance(method, Combiner):
+        raise InputError(f"{entry.label} blends predictions, and a log has none. Name a selector.")
+    log, _ = grouped(log)  # as in a run, the method does not validate on a prompt's copies
+    if getattr(getattr(method, "selector", method), "uses_segments", False):
+        return _with_segment_first(log, keeps_others=getattr(method, "uses_features", True))
+    return log
+
+
+def _with_segment_first(log: Log, keeps_others: bool) -> Log:
+    """Make the segment the first feature, so that new rows bring it along like any column."""
+    name = log.segment_column
+    if name is None:
+        raise InputError("this method goes by a known kind of instance. Name it with --segment.")
+    other_types = [column for column in log.types.kept if keeps_others and column.name != name]
+    types = replace(log.types, names=(name, *log.types.names), kept=(Labels(name), *other_types))
+
+    other_names = [other for other in log.features if keeps_others and other != name]
+    features = log.features[other_names]
+    features.insert(0, name, pd.Categorical.from_codes(log.rows.segments, log.segments))
+
+    # The featurizer numbers labels in its own order, and new rows will get those codes.
+    labels = learn_categories(features)[name]
+    codes = pd.Categorical(features[name], labels).codes
+    return replace(log, types=types, features=features, rows=replace(log.rows, segments=codes))

@@ -8,35 +8,41 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 from pydantic import BaseModel
 from sklearn.exceptions import InconsistentVersionWarning
 
 from sas_openml._config.fingerprint import library_versions
 from sas_openml._config.plugin_folders import importing_from
-from sas_openml._core.arrays import Floats
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError, describe
 from sas_openml._core.files import replacing_folder, sha256
 from sas_openml._estimator.fitting import fit_model
 from sas_openml._estimator.migration import Unpickler, migrate_settings, migrated_log
 from sas_openml._estimator.model import Model
+from sas_openml._estimator.probes import are_same_answers
 from sas_openml._estimator.recipe import Recipe
-from sas_openml._estimator.routers import RouterModel, fit_router
-from sas_openml._estimator.rows import read_log, read_rows, write_rows
+from sas_openml._estimator.training_rows import read_log, read_table, write_rows
 from sas_openml._estimator.without_rows import without_rows
 from sas_openml._sources import Log
-from sas_openml._sources.log_file import log_to_parquet
 from sas_openml._sources.tables.columns import ColumnTypes
 
 FORMAT = 3
-DESCRIPTION, _ROWS, _FITTED = "model.json", "rows.parquet", "fitted.pickle"
+DESCRIPTION = "model.json"
+_ROWS = "rows.parquet"
+_FITTED = "fitted.pickle"
 FILES = (DESCRIPTION, _ROWS, _FITTED)
-_MODEL_LIBRARIES = {"scikit-learn": "sklearn"} | {n: n for n in ("catboost", "lightgbm", "torch")}
-"""By their packages. Unlike NumPy, they may misread what another version of theirs pickled."""
+_MODEL_LIBRARIES = {
+    "scikit-learn": "sklearn",
+    "catboost": "catboost",
+    "lightgbm": "lightgbm",
+    "torch": "torch",
+}
+"""Each with its package. Unlike NumPy, they may misread what another version of theirs pickled."""
 
 
 class _ModelJson(BaseModel):
+    """The contents of model.json."""
+
     format: int = FORMAT
     recipe: Recipe
     column_types: dict[str, Any]
@@ -48,18 +54,22 @@ class _ModelJson(BaseModel):
 
 @dataclass(frozen=True)
 class ModelFolder:
+    """A model folder whose description has been read. Only `model` opens its pickle."""
+
     directory: Path
     about: _ModelJson
 
     @classmethod
     def open(cls, directory: Path) -> Self:
+        """Read the description, and bring that of an earlier format up to date."""
         path = directory / DESCRIPTION
         if not path.is_file():
             raise InputError(f"{directory} is not a model folder: it has no {DESCRIPTION}.")
         try:
             content = json.loads(path.read_bytes())
-            if (found := content["format"]) <= FORMAT:
-                ColumnTypes.from_json(content["column_types"])
+            found = content["format"]
+            if found <= FORMAT:
+                ColumnTypes.from_json(content["column_types"])  # only to see that it is whole
                 migrate_settings(content["recipe"]["settings"], found)
                 return cls(directory, _ModelJson.model_validate(content))
         except (ValueError, LookupError, TypeError, RecursionError):
@@ -69,21 +79,54 @@ class ModelFolder:
             "Upgrade sas-openml."
         )
 
-    def model(self) -> Model | RouterModel:
+    def model(self) -> Model:
         """Return the stored fit if it still works, and else a new one, with a warning."""
         with importing_from(self.about.recipe.plugin_folders):
-            return self._stored_or_new()
+            try:
+                return self._stored()
+            except Exception as error:
+                fault = str(error) if isinstance(error, InputError) else describe(error)
+            return self._refitted(fault)
 
-    def _stored_or_new(self) -> Model | RouterModel:
-        try:
-            return self._stored()
-        except Exception as error:
-            fault = str(error) if isinstance(error, InputError) else describe(error)
-        then, now, changed = self.about.versions, _versions(), self._changed()
+    def training_rows(self) -> Dataset | Log:
+        """Return the table or the log that the model was fitted on."""
+        about = self.about
+        if _ROWS not in about.files:
+            raise InputError("it was saved without its training rows")
+        path = self._checked_file(_ROWS)
+        if about.recipe.is_router:
+            return migrated_log(read_log(path, about.column_types), about.recipe.settings)
+        return read_table(path, about.column_types, about.classes or ())
+
+    def _stored(self) -> Model:
+        """Return the pickled model, or raise if it cannot be trusted to answer as it did."""
+        with self._checked_file(_FITTED).open("rb") as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore", InconsistentVersionWarning)  # the probes decide
+            unpickler = Unpickler(file, self.about.format)
+            model, probed = unpickler.load_model()
+        if probed is not None:
+            if not are_same_answers(model.probe(), probed):
+                raise InputError("it no longer answers its probe rows as it did")
+            return model
+
+        # Without stored answers, all that can be checked is that its libraries are the same.
+        changed_packages = {_MODEL_LIBRARIES.get(name) for name in self._changed_libraries()}
+        if unpickler.packages & changed_packages:
+            raise InputError("it has no probe rows to check it by")
+        model.probe()  # it must at least answer
+        if self.about.recipe.plugin_folders:
+            text = f"{self.directory} has no probe rows, so an edit of its plugins goes unseen."
+            warnings.warn(text, stacklevel=4)  # the caller of `load`
+        return model
+
+    def _refitted(self, fault: str) -> Model:
+        then = self.about.versions
+        now = _versions()
+        changed = self._changed_libraries()
         changes = "".join(f"; {name} was {then[name]} and is now {now[name]}" for name in changed)
         problem = f"the fit in {self.directory} cannot be used ({fault}{changes})"
         try:
-            dataset = self.dataset()
+            training = self.training_rows()
         except InputError as error:
             pins = " ".join(f"{name}=={then[name]}" for name in changed)
             fix = f"Install {pins}" if pins else "Restore its files and plugins"
@@ -91,49 +134,20 @@ class ModelFolder:
         warnings.warn(
             f"Refitting from the stored rows, since {problem}. The answers may differ. "
             f"To keep the new fit: sas-openml fit {self.directory} --to NEW_FOLDER",
-            stacklevel=4,
+            stacklevel=4,  # the caller of `load`
         )
-        return fit_recipe(self.about.recipe, dataset)
+        recipe = self.about.recipe
+        return fit_model(training, recipe.settings, recipe.seed)
 
-    def dataset(self) -> Dataset | Log:
-        if _ROWS not in self.about.files:
-            raise InputError("it was saved without its training rows")
-        if self.about.recipe.is_router:
-            log = read_log(self._whole(_ROWS), self.about.column_types)
-            return migrated_log(log, self.about.recipe.settings)
-        return read_rows(self._whole(_ROWS), self.about.column_types, self.about.classes or ())
-
-    def _stored(self) -> Model | RouterModel:
-        with self._whole(_FITTED).open("rb") as file, warnings.catch_warnings():
-            warnings.simplefilter("ignore", InconsistentVersionWarning)
-            unpickler = Unpickler(file, self.about.format)
-            model, probed = unpickler.load_model()
-        if probed is None:
-            if unpickler.packages & set(map(_MODEL_LIBRARIES.get, self._changed())):
-                raise InputError("it has no probe rows to check it by")
-            model.probe()  # it must at least answer
-            if self.about.recipe.plugin_folders:
-                text = f"{self.directory} has no probe rows, so an edit of its plugins goes unseen."
-                warnings.warn(text, stacklevel=5)
-        elif not _repeats(model, probed):
-            raise InputError("it no longer answers its probe rows as it did")
-        return model
-
-    def _changed(self) -> list[str]:
+    def _changed_libraries(self) -> list[str]:
         then = self.about.versions
-        return [name for name, now in _versions().items() if then.get(name, now) != now]
+        return [name for name, now in _versions().items() if name in then and then[name] != now]
 
-    def _whole(self, name: str) -> Path:
+    def _checked_file(self, name: str) -> Path:
         path = self.directory / name
         if not path.is_file() or sha256(path) != self.about.files.get(name):
             raise InputError(f"its {name} is missing or damaged")
         return path
-
-
-def fit_recipe(recipe: Recipe, dataset: Dataset | Log) -> Model | RouterModel:
-    if isinstance(dataset, Log):
-        return fit_router(dataset, recipe.settings, recipe.seed)
-    return fit_model(dataset, recipe.settings, recipe.seed)
 
 
 def check_free(directory: Path) -> None:
@@ -141,7 +155,7 @@ def check_free(directory: Path) -> None:
     if directory.exists() and not directory.is_dir():
         raise InputError(f"{directory} is a file, and a model is a folder. Choose another name.")
     names = {path.name for path in directory.glob("*")} - {".DS_Store"}
-    with suppress(InputError):
+    with suppress(InputError):  # files of these names are ours only if they make a model
         ModelFolder.open(directory)
         names -= set(FILES)
     if names:
@@ -152,38 +166,36 @@ def check_free(directory: Path) -> None:
 
 
 def write_model(
-    directory: Path, recipe: Recipe, model: Model | RouterModel, dataset: Dataset | Log | None
+    directory: Path, recipe: Recipe, model: Model, training: Dataset | Log | None
 ) -> None:
+    """Write the folder whole or not at all. Without `training`, no row may remain in it."""
     check_free(directory)
     probed = model.probe()
-    if dataset is None:
+    if training is None:
         model = without_rows(recipe, model)
     try:
         # A plugin that answers at random cannot be held to its answers.
-        fitted = pickle.dumps((model, probed if _repeats(model, probed) else None), protocol=5)
+        is_repeatable = are_same_answers(model.probe(), probed)
+        fitted = pickle.dumps((model, probed if is_repeatable else None), protocol=5)
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise InputError(f"the fitted model cannot be pickled ({error}).") from None
     with replacing_folder(directory) as scratch:
         (scratch / _FITTED).write_bytes(fitted)
-        if isinstance(dataset, Log):
-            (scratch / _ROWS).write_bytes(log_to_parquet(dataset))
-        elif dataset is not None:
-            write_rows(dataset, scratch / _ROWS)
+        if training is not None:
+            write_rows(training, scratch / _ROWS)
         about = _ModelJson(
             recipe=recipe.model_copy(update={"module_folders": recipe.plugin_folders}),
-            column_types=model.router.featurizer.types.to_json(),
-            classes=list(model.classes) if isinstance(model, Model) else None,
+            column_types=model.featurizer.types.to_json(),
+            classes=None if model.is_router else list(model.classes),
             versions=_versions(),
             files={path.name: sha256(path) for path in sorted(scratch.iterdir())},
         )
         (scratch / DESCRIPTION).write_text(about.model_dump_json(indent=1), encoding="utf-8")
 
 
-def _repeats(model: Model | RouterModel, probed: Floats) -> bool:
-    """Whether it still gives these answers, up to another processor's rounding."""
-    return bool(np.allclose(model.probe(), probed, rtol=1e-12, atol=1e-4 * np.ptp(probed)))
-
-
 def _versions() -> dict[str, str]:
-    versions = {name: found for name, found in library_versions().items() if name != "openml"}
-    return versions | {"python": versions["python"].rpartition(".")[0]}
+    """Return the versions that a model may depend on. Python's last number bears on no pickle."""
+    versions = dict(library_versions())
+    del versions["openml"]
+    versions["python"] = versions["python"].rpartition(".")[0]
+    return versions

@@ -22,13 +22,14 @@ _ROUNDING = 1e-4
 
 
 def judged_log(run: RunFolder, dataset: str, notes: list[str]) -> Log:
+    """Return the log behind a run's dataset. What the user should know goes to `notes`."""
     record = run.dataset(dataset)
     stored = run.store.find(record.rows) if record.rows else None
     log = log_from_parquet(unpack_bytes(stored)) if stored else _read_again(run, dataset, notes)
     # A run whose file was gone may have picked fewer algorithms from its copy.
     judged = {name for fold in record.folds for name in fold.algorithms}
-    columns = [at for at, name in enumerate(log.algorithms) if name in judged]
-    algorithms = tuple(log.algorithms[at] for at in columns)
+    columns = [column for column, name in enumerate(log.algorithms) if name in judged]
+    algorithms = tuple(log.algorithms[column] for column in columns)
     return replace(log, algorithms=algorithms, rows=log.rows.of_algorithms(columns))
 
 
@@ -74,30 +75,38 @@ def _same_rows(log: Log, scenario: Scenario) -> np.ndarray:
     if (positions < 0).any():
         raise InputError("it lacks some of the instances.")
 
-    rows = log.rows.of_algorithms([log.algorithms.index(name) for name in scenario.algorithms])
+    columns = [log.algorithms.index(name) for name in scenario.algorithms]
+    rows = log.rows.of_algorithms(columns)
     _check_results(rows.take(train), scenario.train)
     _check_results(rows.take(test), scenario.test)
+    _check_features(log, train, test, scenario)
+    return positions
 
+
+def _check_features(log: Log, train: np.ndarray, test: np.ndarray, scenario: Scenario) -> None:
+    """Encode the fold's rows again, and compare them with those that were judged."""
     featurizer = Featurizer(log.types, take(log.features, train))
     has_same_columns = tuple(featurizer.names) == scenario.feature_names
     if not has_same_columns or featurizer.categories != scenario.categories:
         raise InputError("it has other features.")
+    rounding = _ROUNDING if featurizer.encoding.texts else 0
     for side, judged in ((train, scenario.train), (test, scenario.test)):
         X = featurizer.encode(take(log.features, side), are_training=side is train)
-        rounding = _ROUNDING if featurizer.encoding.texts else 0
         if not np.allclose(X, judged.X, rtol=0, atol=rounding, equal_nan=True):
             raise InputError("its prompts or features differ.")
-    return positions
 
 
 def _check_results(now: Rows, judged: Rows) -> None:
     """A fold has estimates where the log has gaps, and -1 for a segment that it did not train."""
     is_measured = ~np.isnan(now.costs)
     was_measured = np.ones_like(is_measured) if judged.observed is None else judged.observed
-    if (is_measured != was_measured).any() or (now.costs != judged.costs)[is_measured].any():
+    has_other_gaps = (is_measured != was_measured).any()
+    has_other_costs = (now.costs != judged.costs)[is_measured].any()
+    if has_other_gaps or has_other_costs:
         raise InputError("its results differ.")
     for name in ("prices", "segments", "feature_seconds", "presolved"):
-        ours, theirs = getattr(now, name), getattr(judged, name)
+        ours = getattr(now, name)
+        theirs = getattr(judged, name)
         if ours is None or theirs is None:
             is_same = ours is theirs
         else:
@@ -117,11 +126,20 @@ def _reading(run: RunFolder, dataset: str) -> Experiment:
     if len(run.manifest.datasets) == 1:
         return Experiment(**recorded)
     settings = recorded | dict.fromkeys(SOURCES, ())
-    typed = Path(*(part for part in Path(origin.location).parts if part != ".."))
     for key in LOGS:
         for source in recorded.get(key, ()):
             given = Path(source if key == "aslib" else source.get("path", ""))
-            for path in (given, given / typed.name):  # a folder may hold several
-                if path.exists() and path.parts[-len(typed.parts) :] == typed.parts:
-                    settings[key] += (path if key == "aslib" else source | {"path": path},)
+            for path in _matching(given, origin.location):
+                settings[key] += (path if key == "aslib" else source | {"path": path},)
     return Experiment(**settings)
+
+
+def _matching(given: Path, location: str) -> list[Path]:
+    """Return `given`, or the file in it, if that is what the user once typed as `location`.
+
+    The experiment records absolute paths, so only their ends can be compared.
+    """
+    typed = Path(*(part for part in Path(location).parts if part != ".."))
+    candidates = given, given / typed.name  # a folder may hold several logs
+    n_parts = len(typed.parts)
+    return [path for path in candidates if path.exists() and path.parts[-n_parts:] == typed.parts]

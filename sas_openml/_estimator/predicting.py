@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from sas_openml._sources.tables.packaged import locate
 from sas_openml._sources.tables.totals import Totals
 
 _BATCH_ROWS = 8192
+"""A model answers this many rows at once, which bounds the memory that its learners take."""
 _SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t", ".tab": "\t"}
 
 
@@ -40,30 +42,47 @@ def write_predictions(
     """Write a row for each of the source's, with its ids, and return how those rows differed."""
     if to.suffix.lower() not in (*_SEPARATORS, *PARQUET):
         raise InputError(f"{to} cannot be written. End its name in .csv, .tsv or .parquet.")
-    types = featurizer.types
     drift = Drift(featurizer, source.missing)
-
-    def tables() -> Iterator[pd.DataFrame]:
-        for typed, carried in read_new_rows(source, types, keep, drift.remarks):
-            matrix = drift.encode(typed)
-            for rows in np.split(np.arange(len(matrix)), range(0, len(matrix), _BATCH_ROWS)[1:]):
-                table = answers(matrix[rows])
-                names = unique_names([*table, *carried])[table.shape[1] :]
-                ids = carried.iloc[rows].set_axis(names, axis="columns").set_axis(table.index)
-                yield pd.concat([ids, table], axis="columns")
-        if not drift.n_rows:
-            yield answers(np.empty((0, len(featurizer.names))))
-        if allow_odd:
-            return
-        if question := drift.question():
-            raise InputError(f"{source.path}: {question}")
-        if faults := drift.faults():
-            fix = "If that is meant, pass --allow-odd-columns."
-            raise InputError(f"{source.path}: {' '.join(faults)} {fix}")
-
+    chunks = read_new_rows(source, featurizer.types, keep, drift.remarks)
     with replacing(to) as scratch:
-        _write(tables(), scratch, to.suffix.lower())
+        tables = _answered(chunks, drift, answers, len(featurizer.names))
+        if to.suffix.lower() in PARQUET:
+            _write_parquet(tables, scratch)
+        else:
+            _write_text(tables, scratch, _SEPARATORS[to.suffix.lower()])
+        if not allow_odd:  # only all rows together can show this, and then no file is left
+            _refuse_odd_columns(drift, source)
     return drift
+
+
+def _answered(
+    chunks: Iterable[tuple[pd.DataFrame, pd.DataFrame]],
+    drift: Drift,
+    answers: Callable[[Floats], pd.DataFrame],
+    n_features: int,
+) -> Iterator[pd.DataFrame]:
+    """Yield the carried columns and the answers side by side, a batch at a time."""
+    for features, carried in chunks:
+        X = drift.encode(features)
+        for start in range(0, max(len(X), 1), _BATCH_ROWS):
+            batch = slice(start, start + _BATCH_ROWS)
+            table = answers(X[batch])
+            # A carried column that is called "prediction" too gives way.
+            names = unique_names([*table, *carried])[table.shape[1] :]
+            ids = carried.iloc[batch].set_axis(names, axis="columns").set_axis(table.index)
+            yield pd.concat([ids, table], axis="columns")
+    if not drift.n_rows:  # a file without rows still gets a header
+        yield answers(np.empty((0, n_features)))
+
+
+def _refuse_odd_columns(drift: Drift, source: TableSource) -> None:
+    question = drift.question()
+    if question:
+        raise InputError(f"{source.path}: {question}")
+    faults = drift.faults()
+    if faults:
+        fix = "If that is meant, pass --allow-odd-columns."
+        raise InputError(f"{source.path}: {' '.join(faults)} {fix}")
 
 
 def read_new_rows(
@@ -88,28 +107,37 @@ def read_new_rows(
         chunks = read_chunks(path, names, source.sheet, source.encoding, source.quotes)
         for chunk, is_last in _marking_the_last(chunks):
             frame = chunk.columns([*names, *types.ids, *keep]).rename(columns=str)
-            # The file's own cells decide. Its form does so only if training's mark agrees.
-            expected = chunk.mark if chunk.mark in trained_marks else None
-            mark = mark or decimal_mark(frame.iloc[:, types.positions(frame)], expected)
+            if not mark:
+                # The file's own cells decide. Its form does so only if training's mark agrees.
+                expected = chunk.mark if chunk.mark in trained_marks else None
+                mark = decimal_mark(frame.iloc[:, types.positions(frame)], expected)
             is_sheet = not chunk.has_types and (frame.dtypes == "object").all()
-            kept = tuple(
-                replace(
-                    column.with_gaps(source.missing),
-                    mark=mark,
-                    order=source.date_order or column.order,
-                    has_shares=column.has_shares and is_sheet,
-                )
-                for column in types.kept
-            )
-            reading = replace(types, kept=kept)
+            reading = _as_in_this_file(types, source, mark, is_sheet)
             if is_last:
                 frame = totals.without_last(frame, reading, first_row)
             features = reading.apply(frame, first_row)
             totals.add(features, reading)
-            yield features, frame.iloc[:, _carried(frame, types, keep)].apply(_of_one_type)
+            carried = frame.iloc[:, _carried(frame, types, keep)]
+            yield features, carried.apply(_of_one_type)
             first_row += len(frame)
     if notes is not None:
         notes += totals.notes
+
+
+def _as_in_this_file(
+    types: ColumnTypes, source: TableSource, mark: Any, is_sheet: bool
+) -> ColumnTypes:
+    """Return training's types with the new file's codes for gaps, decimal mark and date order."""
+    columns = []
+    for column in types.kept:
+        own = replace(
+            column.with_gaps(source.missing),
+            mark=mark,
+            order=source.date_order or column.order,
+            has_shares=column.has_shares and is_sheet,
+        )
+        columns.append(own)
+    return replace(types, kept=tuple(columns))
 
 
 def _marking_the_last(chunks: Iterable[RawTable]) -> Iterator[tuple[RawTable, bool]]:
@@ -119,27 +147,36 @@ def _marking_the_last(chunks: Iterable[RawTable]) -> Iterator[tuple[RawTable, bo
 
 
 def _carried(frame: pd.DataFrame, types: ColumnTypes, keep: Sequence[str]) -> list[int]:
-    """Training may have had no id, where the new rows have one."""
-    known, features = set(map(loosely, types.ids)), types.positions(frame)
-    ids = [at for at, name in enumerate(frame) if loosely(name) in known or "id" in words_of(name)]
-    wanted = (find_column(list(frame), name, "kept") for name in keep)
-    return list(dict.fromkeys([*(at for at in ids if at not in features), *wanted]))
+    """Return the positions of the columns that go into the output: any ids, and those to keep."""
+    trained_ids = {loosely(name) for name in types.ids}
+    features = types.positions(frame)
+    ids = []
+    for position, name in enumerate(frame):
+        # Training may have had no id, where the new rows have one.
+        is_id = loosely(name) in trained_ids or "id" in words_of(name)
+        if is_id and position not in features:
+            ids.append(position)
+    wanted = [find_column(list(frame), name, "kept") for name in keep]
+    return list(dict.fromkeys(ids + wanted))
 
 
 def _of_one_type(column: pd.Series) -> pd.Series:
-    is_mixed = column.dtype in ("object", "category")
-    return (
-        column.astype(object).map(spell, na_action="ignore").astype("str") if is_mixed else column
-    )
+    """Spell a column of mixed cells as text, since Parquet needs one type in all chunks."""
+    if column.dtype not in ("object", "category"):
+        return column
+    return column.astype(object).map(spell, na_action="ignore").astype("str")
 
 
-def _write(tables: Iterator[pd.DataFrame], path: Path, suffix: str) -> None:
-    if suffix in PARQUET:
-        parts = (pyarrow.Table.from_pandas(table, preserve_index=False) for table in tables)
-        with pyarrow.parquet.ParquetWriter(path, (first := next(parts)).schema) as writer:
-            for part in chain([first], parts):
-                writer.write_table(part.cast(first.schema))
-        return
+def _write_parquet(tables: Iterator[pd.DataFrame], path: Path) -> None:
+    parts = (pyarrow.Table.from_pandas(table, preserve_index=False) for table in tables)
+    first = next(parts)
+    with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
+        writer.write_table(first)
+        for part in parts:
+            writer.write_table(part.cast(first.schema))
+
+
+def _write_text(tables: Iterator[pd.DataFrame], path: Path, separator: str) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        for at, table in enumerate(map(spreadsheet_safe, tables)):
-            table.to_csv(file, sep=_SEPARATORS[suffix], index=False, header=not at)
+        for number, table in enumerate(tables):
+            spreadsheet_safe(table).to_csv(file, sep=separator, index=False, header=number == 0)

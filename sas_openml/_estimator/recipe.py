@@ -19,6 +19,7 @@ from sas_openml.selectors._base import Method
 
 SPACE = "selector_regressor"
 DEFAULT = space_defaults(SPACE)
+"""The defaults of the estimators' parameters, which `fit` shares."""
 PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip")
 LOGS = ("log", "costs", "aslib")
 """The sources that a router is fitted on."""
@@ -27,6 +28,8 @@ DEFAULT_FOR_RUNTIMES = "sas_plus"
 
 
 class Recipe(BaseModel, frozen=True):
+    """The settings and the seed of a model, as plain data."""
+
     settings: dict[str, Any]
     """The arguments of `SelectorRegressor`, as JSON. A router has no portfolio."""
     seed: int
@@ -34,17 +37,24 @@ class Recipe(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, params: Mapping[str, Any], seed: int) -> Self:
-        entries = method_entry(params["selector"]), *portfolio_entries(params["portfolio"])
-        for entry in (entry for entry in entries if entry.missing):
-            raise InputError(
-                f"a recipe cannot hold {entry.missing}, for {entry.label!r}. "
-                "Name it by an import path with plain parameters, or pickle the model."
-            )
-        resolve_loss(loss := loss_name(params["loss"]))
-        method, *learners = (one.model_dump(mode="json", exclude_defaults=True) for one in entries)
-        checked = protocol_settings(params)
-        settings = {"selector": method, "portfolio": learners, "loss": loss}
-        settings |= {key: getattr(checked, key) for key in PROTOCOL_KEYS}
+        """Return the recipe of a model with learners, from an estimator's parameters."""
+        method = method_entry(params["selector"])
+        learners = portfolio_entries(params["portfolio"])
+        for entry in (method, *learners):
+            if entry.missing:
+                raise InputError(
+                    f"a recipe cannot hold {entry.missing}, for {entry.label!r}. "
+                    "Name it by an import path with plain parameters, or pickle the model."
+                )
+        loss = loss_name(params["loss"])
+        resolve_loss(loss)  # which refuses a loss that its name does not give again
+        settings = {
+            "selector": _as_json(method),
+            "portfolio": [_as_json(learner) for learner in learners],
+            "loss": loss,
+        }
+        protocol = protocol_settings(params)
+        settings |= {key: getattr(protocol, key) for key in PROTOCOL_KEYS}
         if isinstance(params.get("random_state"), int):
             settings["random_state"] = params["random_state"]
         return cls(settings=settings, seed=seed)
@@ -53,11 +63,11 @@ class Recipe(BaseModel, frozen=True):
     def of_router(
         cls, selector: Any, seed: int, presolve: bool | None, module_folders: Sequence[Path]
     ) -> Self:
-        """`presolve` is the experiment's wish, which the selector's own overrides."""
+        """Return a router's recipe. The selector's own `presolve` overrides the one given here."""
         entry = method_entry(selector)
         if entry.presolve is None:
             entry = entry.model_copy(update={"presolve": presolve})
-        settings = {"selector": entry.model_dump(mode="json", exclude_defaults=True)}
+        settings = {"selector": _as_json(entry)}
         return cls(settings=settings, seed=seed, module_folders=list(module_folders))
 
     def within(self, max_price: float | None) -> Self:
@@ -65,32 +75,51 @@ class Recipe(BaseModel, frozen=True):
         if max_price is None:
             return self
         method = self.settings["selector"]
-        method = method | {"params": method.get("params", {}) | {"max_price": max_price}}
-        return self.model_copy(update={"settings": self.settings | {"selector": method}})
+        params = method.get("params", {}) | {"max_price": max_price}
+        settings = self.settings | {"selector": method | {"params": params}}
+        return self.model_copy(update={"settings": settings})
+
+    @property
+    def method_label(self) -> str:
+        """What messages call its method."""
+        return str(self.settings["selector"]["label"])
 
     @property
     def is_router(self) -> bool:
+        """Whether it is fitted on a log, and so has no learners."""
         return "portfolio" not in self.settings
 
     @property
     def plugin_folders(self) -> list[Path]:
-        return folders_in_use([*self.module_folders, Path.cwd()], {"portfolio": self.settings})
+        """The folders that hold its plugins, of the recorded ones and the current one."""
+        folders = [*self.module_folders, Path.cwd()]
+        # An experiment has no key "selector", so all settings are searched under one that it has.
+        return folders_in_use(folders, {"portfolio": self.settings})
+
+
+def _as_json(entry: Entry) -> dict[str, Any]:
+    return entry.model_dump(mode="json", exclude_defaults=True)
 
 
 def protocol_settings(params: Mapping[str, Any]) -> Experiment:
     """Check the parameters of the protocol, and give those that are None their defaults."""
-    return Experiment(**{key: params[key] for key in PROTOCOL_KEYS if params[key] is not None})
+    given = {key: params[key] for key in PROTOCOL_KEYS if params[key] is not None}
+    return Experiment(**given)
 
 
 def portfolio_entries(portfolio: Any) -> tuple[Entry, ...]:
+    """Read a portfolio as an experiment does. None stands for the default."""
     if portfolio is None:
         portfolio = DEFAULT_PORTFOLIO
-    if not (members := portfolio if isinstance(portfolio, str) else list(portfolio)):
+    members = portfolio if isinstance(portfolio, str) else list(portfolio)
+    if not members:
         raise InputError("portfolio is empty. Name at least one learner.")
+    # With the default selectors, a learner could not be labelled as one of them.
     return Experiment(portfolio=members, selectors=[ORACLE]).portfolio
 
 
 def method_entry(selector: Any) -> Entry:
+    """Read a method as an experiment does."""
     if not isinstance(selector, str | dict | Entry | Method):
         raise InputError(
             f"selector={selector!r} is no selector or combiner. "

@@ -109,7 +109,7 @@ def test_a_run_on_a_dataframe_gives_a_router():
 def test_an_earlier_folder_gives_the_same_router_from_an_unchanged_file():
     def scores():
         router = Router.load("model")
-        return router.method.predict_scores(router.featurizer.transform(NEW)[0])
+        return router._model.method.predict_scores(router._model.featurizer.transform(NEW)[0])
 
     assert fit() == 0
     from_the_store = scores()
@@ -244,7 +244,7 @@ def test_a_router_is_told_which_rows_share_a_prompt():
     log_of(twice).drop(columns="level").to_csv("twice.csv", index=False)
     flags = "--log", "twice.csv", "--method", f"{__name__}:Grouped"
     assert command("fit", *flags, "--to", "model") == 0
-    assert 1 < Router.load("model").method.n_groups_ <= 60
+    assert 1 < Router.load("model")._model.method.n_groups_ <= 60
 
 
 def test_the_example_logs_advice_gives_a_router_for_prompts():

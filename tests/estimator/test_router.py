@@ -39,7 +39,7 @@ def printed_by(script):
 
 def scores_of(model):
     router = Router.load(model)
-    return router.method.predict_scores(router.featurizer.transform(NEW)[0])
+    return router._model.method.predict_scores(router._model.featurizer.transform(NEW)[0])
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +129,7 @@ def test_a_damaged_router_is_refitted_from_its_rows_with_their_gaps():
 def test_a_router_that_no_longer_answers_as_it_did_is_not_used(monkeypatch):
     command("fit --log log.csv --no-rows --to bare")
     assert list(json.loads(Path("bare/model.json").read_text())["files"]) == ["fitted.pickle"]
-    kind = type(Router.load("bare").method)
+    kind = type(Router.load("bare")._model.method)
     scores = kind.predict_scores
     monkeypatch.setattr(kind, "predict_scores", lambda self, X: 1.01 * scores(self, X))
     with pytest.raises(InputError, match="probe rows"):
@@ -145,7 +145,7 @@ def test_without_rows_a_router_keeps_no_trace_of_a_rare_word():
     assert b"zqxjkvw" not in stored and b"sonnet" not in stored
     # It cannot tell the word from another of the same length, so a guess cannot be confirmed.
     router, guesses = Router.load("bare"), [f"{POEM} {word}" for word in ("zqxjkvw", "jzvkxqw")]
-    right, wrong = router.featurizer.transform(pd.DataFrame({"text": guesses}))[0]
+    right, wrong = router._model.featurizer.transform(pd.DataFrame({"text": guesses}))[0]
     assert np.array_equal(right, wrong) and router.choose(POEM) == "small"
 
 
@@ -239,7 +239,7 @@ def test_a_run_gives_the_router_that_its_own_table_does():
         )
         router = Router.load("m")
         assert "".join(router.choose(pd.DataFrame({"x": [-0.8, 0.8]}))) == choices
-        assert router.method.k == 3
+        assert router._model.method.k == 3
 
 
 def test_training_prompts_are_no_more_spread_than_new_ones():

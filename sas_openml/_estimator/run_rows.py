@@ -1,0 +1,77 @@
+"""The training rows behind one of a run's datasets."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from sas_openml._core.dataset import Dataset
+from sas_openml._core.errors import InputError
+from sas_openml._core.matrix import Matrix
+from sas_openml._core.pretrained import encoder_id
+from sas_openml._core.scenario import Rows, Scenario
+from sas_openml._estimator.judged_log import judged_log
+from sas_openml._sources import Log
+from sas_openml._store import RunFolder
+from sas_openml._store.codecs import unpack_rows
+
+
+def rows_of(run: RunFolder, name: str, notes: list[str]) -> Dataset | Log:
+    """Return the table or the log that a run judged. What the user should know goes to `notes`."""
+    record = run.dataset(name)
+    assert record.origin is not None
+    if not record.provenance.learners:
+        log = judged_log(run, name, notes)
+        _check_encoder(log.types.encoder, record.encoder_id)
+        return log
+
+    stored = run.store.find(record.rows) if record.rows else None
+    if stored:
+        dataset = unpack_rows(stored)
+    else:
+        dataset = _gathered_from(run.matrix(name))
+        n_rows = len(dataset.target)
+        if n_rows < record.n_rows:
+            notes.append(f"The run folder holds {n_rows:,} of {record.n_rows:,} rows.")
+    _check_encoder(dataset.encoder, record.encoder_id)
+    return replace(dataset, origin=record.origin)
+
+
+def _check_encoder(encoder: str | None, judged_id: str | None) -> None:
+    if encoder and judged_id and encoder_id(encoder) != judged_id:
+        raise InputError(
+            f"the encoder {encoder!r} has changed since the run. Restore it, or run the "
+            "experiment again."
+        )
+
+
+def _gathered_from(matrix: Matrix) -> Dataset:
+    """Put a table together from the folds that hold its rows.
+
+    This is for a run that never had the table: one on a frozen matrix, or of an early format.
+    """
+    scenarios = [fold.scenario for fold in matrix.folds]
+    sides = [_decoded(rows, one) for one in scenarios for rows in (one.train, one.test)]
+    # `first` skips gaps, so a label that one fold did not know comes from another.
+    whole = pd.concat(sides).groupby(level=0).first()
+    last = scenarios[-1]
+    features = whole["features"].astype(dict.fromkeys(last.categories, "category"))
+    return Dataset(
+        name=matrix.name,
+        features=features.reset_index(drop=True),
+        row_ids=whole.index.to_numpy(),
+        splits=(),
+        origin=matrix.origin,
+        classes=last.classes,
+        **{name: column.to_numpy() for name, column in whole["others"].items()},
+    )
+
+
+def _decoded(rows: Rows, scenario: Scenario) -> pd.DataFrame:
+    """Return rows by their id, with their "features", as labels again, and their "others"."""
+    features = pd.DataFrame(rows.X, index=rows.row_ids, columns=scenario.feature_names)
+    for name, labels in scenario.categories.items():
+        features[name] = features[name].map(dict(enumerate(labels))).astype("str")
+    arrays = {"target": rows.target, "groups": rows.groups, "times": rows.times}
+    known = {name: array for name, array in arrays.items() if array is not None}
+    others = pd.DataFrame(known, index=features.index)
+    return pd.concat({"features": features, "others": others}, axis="columns")
