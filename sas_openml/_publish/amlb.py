@@ -1,4 +1,4 @@
-"""Our results as the AutoML Benchmark (AMLB) writes its own: each method is a framework."""
+"""Write a run as the AutoML Benchmark (AMLB) writes its results: each method is a framework."""
 
 import json
 import re
@@ -32,15 +32,18 @@ _RESERVED_LABELS = {
 
 
 def write_amlb(run: RunFolder, to: Path) -> None:
+    """Write `results.csv`, and each method's predictions for each fold."""
     manifest = run.manifest
     results = _framework_results(run)
     rows: list[dict[str, Any]] = []
-    for (name, *place), of_fold in results.groupby(["dataset", "repeat", "fold"], sort=False):
+    by_fold = results.groupby(["dataset", "repeat", "fold"], sort=False)
+    for (name, repeat, fold_in_repeat), of_fold in by_fold:
         record = manifest.datasets[name]
         if record.loss is None:
             continue
         # AMLB has no repeats, so the folds of all repeats are numbered through.
-        number = [[fold.repeat, fold.fold] for fold in record.folds].index(place)
+        places = [(fold.repeat, fold.fold) for fold in record.folds]
+        number = places.index((repeat, fold_in_repeat))
         row_of = {
             (result.method, result.seed): _row(manifest, result, number)
             for result in of_fold.itertuples()
@@ -51,7 +54,8 @@ def write_amlb(run: RunFolder, to: Path) -> None:
         if not fold.scenario:
             continue
         for (method, seed), choices in run.choices(name, fold).groupby(["method", "seed"]):
-            if row := row_of.get((method, seed)):
+            row = row_of.get((method, seed))
+            if row is not None:
                 framework_folder = to / f"{slug(method)}.seed{seed}"
                 folder = framework_folder / "predictions" / _folder_name(row["task"]) / str(number)
                 folder.mkdir(parents=True)
@@ -68,12 +72,14 @@ def write_amlb(run: RunFolder, to: Path) -> None:
 
 
 def unlisted_amlb(run: RunFolder, to: Path) -> Iterator[Path]:
+    """Yield the files that an earlier release exported to `to`."""
     with suppress(OSError, ValueError):
         apps = pd.read_csv(to / "results.csv", usecols=["app_version"], dtype=str)["app_version"]
         if len(apps) and apps.str.startswith("sas-openml ", na=False).all():
             yield to / "results.csv"
     for path in to.glob("*.seed[0-9]*/predictions/*/*/metadata.json"):
-        yield from (path, path.with_name("predictions.csv"))
+        yield path
+        yield path.with_name("predictions.csv")
 
 
 def _framework_results(run: RunFolder) -> pd.DataFrame:
@@ -103,7 +109,7 @@ def _distinct(names: pd.Series) -> pd.Series:
 
 
 def _folder_name(task: str) -> str:
-    """AMLB looks for predictions under the task's own name, so a safe one keeps its case."""
+    """Return a task's folder. AMLB looks under its own name, so a safe one keeps its case."""
     return task if re.fullmatch(r"[A-Za-z0-9_-]{1,60}", task) else slug(task)
 
 
@@ -114,12 +120,14 @@ def _task_type(record: DatasetRecord) -> str:
 
 
 def _metric_of_loss(record: DatasetRecord) -> str:
+    """Return AMLB's name for the run's loss, or else a name of that form."""
     if record.scale in _METRIC_OF_MEASURE:
         return _METRIC_OF_MEASURE[record.scale]
     return re.sub(r"[^\w.]+", "_", record.scale.name.lower())
 
 
 def _row(manifest: Manifest, result: Any, fold: int) -> dict[str, Any]:
+    """Return the row of `results.csv` for one method on one fold, in AMLB's order of columns."""
     record = manifest.datasets[result.dataset]
     task_id = record.origin and record.origin.task_id
     task_type = _task_type(record)
@@ -179,7 +187,7 @@ def _write_predictions(choices: pd.DataFrame, classes: Sequence[str], folder: Pa
 
 
 def _write_metadata(row: dict[str, Any], folder: Path) -> None:
-    """AMLB computes the metrics that are named here, so it is given only those that it knows."""
+    """Describe one fold's predictions. AMLB computes the metrics named, so it must know them."""
     known = list(_METRICS[row["type"]])
     metric = row["metric"].removeprefix("neg_")
     metadata = {

@@ -12,15 +12,22 @@ _ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r"})
 def arff_lines(
     relation: str, attributes: Attributes, rows: Iterable[Iterable[str | float]]
 ) -> Iterator[str]:
+    """Yield the lines of an ARFF file, each with its line break."""
     yield f"@RELATION {_cell(relation)}\n"
     for name, kind in attributes:
-        declared = kind if isinstance(kind, str) else "{" + ",".join(map(_cell, kind)) + "}"
+        declared = kind if isinstance(kind, str) else "{" + _joined(kind) + "}"
         yield f"@ATTRIBUTE {_cell(name)} {declared}\n"
     yield "@DATA\n"
-    yield from (",".join(map(_cell, row)) + "\n" for row in rows)
+    for row in rows:
+        yield _joined(row) + "\n"
+
+
+def _joined(values: Iterable[str | float]) -> str:
+    return ",".join(map(_cell, values))
 
 
 def _cell(value: str | float) -> str:
     if not isinstance(value, str):
         return "?" if isnan(value) else str(value)
-    return value if re.fullmatch(r"[\w.-]+", value, re.ASCII) else f"'{value.translate(_ESCAPES)}'"
+    needs_no_quotes = re.fullmatch(r"[\w.-]+", value, re.ASCII)
+    return value if needs_no_quotes else f"'{value.translate(_ESCAPES)}'"

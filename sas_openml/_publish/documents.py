@@ -1,4 +1,8 @@
-"""Flows, runs and studies as the `openml` client's objects, within the server's limits."""
+"""The documents that OpenML takes, within the server's limits.
+
+A *flow* describes a method, a *run* holds its predictions for one task, and a *study* gathers
+runs. The elements of each stand in the order that the server's XML schemas demand.
+"""
 
 import hashlib
 import json
@@ -9,32 +13,58 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import openml
 import pandas as pd
+import xmltodict
 
 from sas_openml._core.dataset import Origin
+from sas_openml._core.kinds import Kind
 from sas_openml._core.seeds import digest
 from sas_openml._publish.arff_text import Attributes, arff_lines
+from sas_openml._sources.openml.client import Files
 from sas_openml._store.manifest import Manifest
 
 TAG = "sas-openml"
-_PROTOCOL = ("protocol", "inner_folds", "learner_rows", "clip", "tuning")
+_PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip", "tuning")
 _MOST_SETTINGS = 60
-"""The server looks a setup up with one join for each, and its database allows no more."""
+"""The server looks a run's settings up with one join for each, and its database allows no more."""
 
 
-class _Run(openml.runs.OpenMLRun):
-    def _get_file_elements(self) -> dict[str, tuple[str, str]]:
-        """`data_content` is the ARFF, which the client would write with broken labels."""
-        return {
-            "description": ("description.xml", self._to_xml()),
-            "predictions": ("predictions.arff", self.data_content),
+@dataclass(frozen=True)
+class Flow:
+    """A method over one portfolio. Runs with different settings share it."""
+
+    name: str
+    version: str
+    description: str
+    dependencies: str
+    parameters: dict[str, str | None]
+    """The default of each setting that a run may give."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """What the server knows a flow by."""
+        return self.name, self.version
+
+    def xml(self) -> str:
+        parameters = [
+            {"oml:name": name, "oml:data_type": "json", "oml:default_value": default}
+            for name, default in self.parameters.items()
+        ]
+        elements = {
+            "oml:name": self.name,
+            "oml:external_version": self.version,
+            "oml:description": self.description,
+            "oml:language": "English",
+            "oml:dependencies": self.dependencies,
+            "oml:parameter": parameters,
+            "oml:tag": TAG,
         }
+        return _xml("oml:flow", elements)
 
 
 @dataclass(frozen=True)
 class Submission:
-    """One method's predictions for a whole task, under one seed. A class is its position."""
+    """One method's predictions for a whole task, under one seed. It becomes one run."""
 
     manifest: Manifest
     dataset: str
@@ -42,134 +72,177 @@ class Submission:
     label: str
     seed: int
     table: pd.DataFrame
+    """The columns repeat, fold, row_id, prediction and truth, then each class's probability.
 
-    @cached_property
-    def _portfolio(self) -> dict[str, str]:
-        learners = self.manifest.datasets[self.dataset].provenance.learners
-        return _values({f"portfolio.{label}": learner for label, learner in learners.items()})
+    A class is given as its position among the dataset's classes.
+    """
 
     @cached_property
     def settings(self) -> dict[str, str]:
-        """With the flow's versions, all that determines the result."""
-        experiment, params = self.manifest.experiment, self.manifest.methods[self.label].params
-        rest = {key: experiment.get(key) for key in _PROTOCOL}
+        """All that determines the result, apart from the versions in the flow."""
+        experiment = self.manifest.experiment
+        of_experiment = {key: experiment.get(key) for key in _PROTOCOL_KEYS}
         # The default goes unsaid, so that runs from before there was a choice keep their tags.
-        if (loss := self.manifest.datasets[self.dataset].loss) != "absolute":
-            rest["loss"] = loss
-        rest |= {"experiment_seed": experiment.get("seed"), "seed": self.seed}
-        own = {f"method.{name}": value for name, value in params.items()}
-        if 1 + len(own) + len(rest) > _MOST_SETTINGS:
-            own = {"method": params}
-        settings = _values({"label": self.label, **own, **rest})
-        in_full = settings | self._portfolio  # the flow has the portfolio too, as its defaults
-        return in_full if len(in_full) <= _MOST_SETTINGS else settings
+        loss = self.manifest.datasets[self.dataset].loss
+        if loss != "absolute":
+            of_experiment["loss"] = loss
+        of_experiment["experiment_seed"] = experiment.get("seed")
+        of_experiment["seed"] = self.seed
+
+        params = self.manifest.methods[self.label].params
+        of_method = {f"method.{name}": value for name, value in params.items()}
+        if 1 + len(of_method) + len(of_experiment) > _MOST_SETTINGS:
+            of_method = {"method": params}
+        settings = _as_settings({"label": self.label, **of_method, **of_experiment})
+
+        # Where the portfolio does not fit, the flow still has it, as its defaults.
+        with_portfolio = settings | self._portfolio
+        return with_portfolio if len(with_portfolio) <= _MOST_SETTINGS else settings
 
     @cached_property
-    def flow(self) -> Any:
-        """One flow serves all settings of a method over one portfolio."""
-        method, versions = self.manifest.methods[self.label], self.manifest.versions
-        parameters = dict.fromkeys(self.settings) | self._portfolio
+    def flow(self) -> Flow:
+        method = self.manifest.methods[self.label]
+        versions = self.manifest.versions
+        parameters: dict[str, str | None] = {**dict.fromkeys(self.settings), **self._portfolio}
         dependencies = " ".join(f"{name}=={version}" for name, version in versions.items())
-        does = "combines the predictions" if method.kind == "combiner" else "picks for each row one"
+        is_combiner = method.kind == Kind.COMBINER
+        does = "combines the predictions" if is_combiner else "picks for each row one"
         description = (
             f"The {method.kind} {method.name} of sas-openml. It {does} of these learners, all "
             f"fitted inside the outer fold: {', '.join(self.manifest.learners)}."
         )
         # The server knows a flow by name and version, so the version covers all that may differ.
         version = f"sas-openml=={versions.get(TAG)},{digest(dependencies, parameters)[:16]}"
-        kind = {"data_type": "json", "description": None}
-        return openml.flows.OpenMLFlow(
+        return Flow(
             name=f"sas_openml.{_identifier(method.name)}",
+            version=_ascii(version, 128),
             description=_ascii(description, 1024),
-            model=None,
-            components={},
-            parameters=parameters,
-            parameters_meta_info=dict.fromkeys(parameters, kind),
-            external_version=_ascii(version, 128),
-            tags=[TAG],
-            language="English",
             dependencies=_ascii(dependencies, 1024),
+            parameters=parameters,
         )
-
-    @property
-    def flow_key(self) -> tuple[str, str]:
-        return self.flow.name, self.flow.external_version
 
     @cached_property
     def tag(self) -> str:
-        """The server stores a run as often as it is sent. This tag shows that it has been."""
+        """A hash of the whole run. Finding it on the server shows that the run was sent before."""
         numbers = hashlib.sha256(self.table.to_numpy("<f8").tobytes()).hexdigest()
-        return f"{TAG}-{digest(self.origin.task_id, self.flow_key, self.settings, numbers)}"
+        return f"{TAG}-{digest(self.origin.task_id, self.flow.key, self.settings, numbers)}"
 
-    def as_run(self, flow_id: int) -> Any:
-        table, classes = self.table, self.manifest.datasets[self.dataset].classes
-        return _Run(
-            task_id=self.origin.task_id,
-            flow_id=flow_id,
-            dataset_id=self.origin.dataset_id,
-            tags=[TAG, self.tag],
-            data_content=_arff(f"openml_task_{self.origin.task_id}_predictions", table, classes),
-            parameter_settings=[
-                {"oml:name": name, "oml:value": value, "oml:component": flow_id}
-                for name, value in self.settings.items()
-            ],
-            fold_evaluations=_scores(table, classes),
+    def files(self, flow_id: int) -> Files:
+        """Return the run's description and its predictions."""
+        classes = self.manifest.datasets[self.dataset].classes
+        settings = [
+            {"oml:name": name, "oml:value": value, "oml:component": flow_id}
+            for name, value in self.settings.items()
+        ]
+        elements: dict[str, Any] = {
+            "oml:task_id": self.origin.task_id,
+            "oml:flow_id": flow_id,
+            "oml:parameter_setting": settings,
+            "oml:tag": [TAG, self.tag],
+        }
+        # A leave-one-out task declares no folds, so the server refuses a score for one.
+        is_leave_one_out = not self.table.duplicated(["repeat", "fold"]).any()
+        if not is_leave_one_out:
+            elements["oml:output_data"] = {"oml:evaluation": _fold_scores(self.table, classes)}
+        relation = f"openml_task_{self.origin.task_id}_predictions"
+        return {
+            "description": ("description.xml", _xml("oml:run", elements)),
+            "predictions": ("predictions.arff", _predictions_arff(relation, self.table, classes)),
+        }
+
+    @cached_property
+    def _portfolio(self) -> dict[str, str]:
+        learners = self.manifest.datasets[self.dataset].provenance.learners
+        return _as_settings({f"portfolio.{label}": learner for label, learner in learners.items()})
+
+
+@dataclass(frozen=True)
+class Study:
+    """All the runs of one run folder."""
+
+    manifest: Manifest
+    run_ids: list[int]
+
+    @property
+    def alias(self) -> str:
+        return f"sas-{digest(sorted(self.run_ids))[:28]}"  # the server allows 32 characters
+
+    def xml(self) -> str:
+        description = (
+            f"Per-instance algorithm selection among {', '.join(self.manifest.learners)}, under "
+            f"the {self.manifest.experiment.get('protocol')} protocol of sas-openml."
         )
+        elements = {
+            "oml:alias": self.alias,
+            "oml:main_entity_type": "run",
+            "oml:name": "Per-instance algorithm selection with sas-openml",
+            "oml:description": _ascii(description, 4096),
+            "oml:runs": {"oml:run_id": self.run_ids},
+        }
+        return _xml("oml:study", elements)
 
 
-def _scores(table: pd.DataFrame, classes: tuple[str, ...]) -> dict[str, Any] | None:
-    """A leave-one-out task declares no folds, so the server refuses a score for one."""
-    if not table.duplicated(["repeat", "fold"]).any():
-        return None
+def _xml(root: str, elements: Mapping[str, Any]) -> str:
+    """Return a document in OpenML's namespace, without the line that declares an encoding."""
+    document = {root: {"@xmlns:oml": "http://openml.org/openml", **elements}}
+    _, _, body = xmltodict.unparse(document, pretty=True).partition("\n")
+    return str(body)
+
+
+def _fold_scores(table: pd.DataFrame, classes: tuple[str, ...]) -> list[dict[str, str]]:
+    """Return an element for each score of each fold, under the names that OpenML knows."""
     errors = (table["prediction"] - table["truth"]).abs()
-
-    def means(values: pd.Series, power: float = 1) -> dict[int, dict[int, float]]:
-        repeats = values.groupby([table["repeat"], table["fold"]]).mean().pow(power)
-        return {repeat: repeats[repeat].to_dict() for repeat in repeats.index.unique("repeat")}
-
+    folds = [table["repeat"], table["fold"]]
     if classes:
-        return {"predictive_accuracy": means(errors == 0)}
-    return {"mean_absolute_error": means(errors), "root_mean_squared_error": means(errors**2, 0.5)}
+        scores = {"predictive_accuracy": (errors == 0).groupby(folds).mean()}
+    else:
+        scores = {
+            "mean_absolute_error": errors.groupby(folds).mean(),
+            "root_mean_squared_error": (errors**2).groupby(folds).mean().pow(0.5),
+        }
+    return [
+        {"@repeat": str(repeat), "@fold": str(fold), "oml:name": name, "oml:value": str(value)}
+        for name, by_fold in scores.items()
+        for (repeat, fold), value in by_fold.items()
+    ]
 
 
-def _arff(relation: str, table: pd.DataFrame, classes: tuple[str, ...]) -> str:
-    attributes: Attributes = [(name, "NUMERIC") for name in table]
+def _predictions_arff(relation: str, table: pd.DataFrame, classes: tuple[str, ...]) -> str:
+    """Return the predictions as ARFF, in which each class has its label again."""
+    attributes: Attributes
     if classes:
-        labels = {key: np.array(classes, object)[table[key]] for key in ("prediction", "truth")}
-        table = table.assign(**labels)
+        labels = np.array(classes, object)
+        table = table.assign(prediction=labels[table["prediction"]], truth=labels[table["truth"]])
         table.insert(2, "sample", 0)
         attributes = [
-            *((name, "NUMERIC") for name in table.columns[:4]),
-            *((name, classes) for name in ("prediction", "correct")),
+            *((name, "NUMERIC") for name in ("repeat", "fold", "sample", "row_id")),
+            ("prediction", classes),
+            ("correct", classes),
             *((f"confidence.{label}", "NUMERIC") for label in classes),
         ]
-    return "".join(arff_lines(relation, attributes, table.itertuples(index=False, name=None)))
+    else:
+        attributes = [(name, "NUMERIC") for name in table]
+    rows = table.itertuples(index=False, name=None)
+    return "".join(arff_lines(relation, attributes, rows))
 
 
-def make_study(manifest: Manifest, run_ids: list[int]) -> Any:
-    description = (
-        f"Per-instance algorithm selection among {', '.join(manifest.learners)}, under the "
-        f"{manifest.experiment.get('protocol')} protocol of sas-openml."
-    )
-    return openml.study.create_study(
-        name="Per-instance algorithm selection with sas-openml",
-        description=_ascii(description, 4096),
-        run_ids=run_ids,
-        alias=f"sas-{digest(sorted(run_ids))[:28]}",
-    )
+def _as_settings(values: Mapping[str, object]) -> dict[str, str]:
+    """Return names that the server allows, each with its value as JSON."""
+    return {
+        _identifier(name): _ascii(json.dumps(value, sort_keys=True), 2048)
+        for name, value in values.items()
+    }
 
 
 def _ascii(text: str, limit: int) -> str:
-    """Text that is too long is cut, and a hash keeps it distinct."""
+    """Escape all but printable ASCII. Text that is too long is cut, and a hash keeps it apart."""
     text = re.sub(r"[^ -~]", lambda found: json.dumps(found[0])[1:-1], text)
-    return text if len(text) <= limit else f"{text[: limit - 20]}... {digest(text)[:16]}"
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit - 20]}... {digest(text)[:16]}"
 
 
 def _identifier(text: str) -> str:
+    """Replace the characters that a name may not have. A hash then keeps it apart."""
     safe = re.sub(r"[^A-Za-z0-9_.:-]+", "_", text)[:200]
     return text if safe == text else f"{safe}_{digest(text)[:8]}"
-
-
-def _values(settings: Mapping[str, object]) -> dict[str, str]:
-    texts = {name: json.dumps(value, sort_keys=True) for name, value in settings.items()}
-    return {_identifier(name): _ascii(text, 2048) for name, text in texts.items()}

@@ -1,6 +1,7 @@
-"""Write a run as frozen matrices, or in a neighbouring tool's format."""
+"""The `export` command: write a run as frozen matrices, or in another tool's format."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from sas_openml._core.errors import InputError, did_you_mean
@@ -18,32 +19,50 @@ def _write_matrices(run: RunFolder, to: Path) -> None:
 
 
 def _unlisted_matrices(run: RunFolder, to: Path) -> Iterator[Path]:
-    """Outside the run folder, a matrix of another dataset may be anyone's."""
+    """Yield the files of the matrices that an earlier release exported from this run."""
     is_own_folder = to.resolve().is_relative_to(run.directory.resolve() / "export")
+    own_names = {slug(name) for name in run.manifest.datasets}
     for path in to.glob("*/matrix.json"):
-        is_exported = is_own_folder or path.parent.name in map(slug, run.manifest.datasets)
+        # Outside the run folder, a matrix of another dataset may be anyone's.
+        is_exported = is_own_folder or path.parent.name in own_names
         if is_exported and b'"checksum"' in path.read_bytes():
-            yield from (path, path.with_name("rows.parquet"), path.with_name("labels.parquet"))
+            yield path
+            yield path.with_name("rows.parquet")
+            yield path.with_name("labels.parquet")
+
+
+@dataclass(frozen=True)
+class _Format:
+    write: Callable[[RunFolder, Path], None]
+    unlisted_files: Callable[[RunFolder, Path], Iterator[Path]]
+    """Finds the files of an export by a release that kept no list of what it wrote."""
 
 
 _FORMATS = {
-    "aslib": (write_aslib, unlisted_aslib),
-    "amlb": (write_amlb, unlisted_amlb),
-    "matrix": (_write_matrices, _unlisted_matrices),
+    "aslib": _Format(write_aslib, unlisted_aslib),
+    "amlb": _Format(write_amlb, unlisted_amlb),
+    "matrix": _Format(_write_matrices, _unlisted_matrices),
 }
-"""How to write each, and how to tell the files of an export from before they were listed."""
 
 
 def export(directory: str | Path, format: str, to: Path | None = None) -> Path:
-    """Write the finished folds, by default to `export/FORMAT` in the run folder."""
-    if (format := format.lower()) not in _FORMATS:
-        raise InputError(f"unknown format {format!r}. {did_you_mean(format, _FORMATS)}")
-    run, kind, (write, unlisted) = RunFolder(directory), f"{format}-export", _FORMATS[format]
-    if not any(fold.scenario for data in run.manifest.datasets.values() for fold in data.folds):
+    """Write the finished folds, by default to `export/FORMAT` in the run folder.
+
+    They replace an earlier export in that folder, and no other file. Return the folder.
+    """
+    name = format.lower()
+    if name not in _FORMATS:
+        raise InputError(f"unknown format {name!r}. {did_you_mean(name, _FORMATS)}")
+    run = RunFolder(directory)
+    folds = [fold for record in run.manifest.datasets.values() for fold in record.folds]
+    if not any(fold.scenario for fold in folds):
         raise InputError(f"no fold in {directory} has finished, so there is nothing to export.")
-    to = run.directory / "export" / format if to is None else Path(to).expanduser()
+    to = run.directory / "export" / name if to is None else Path(to).expanduser()
     if (to / "run.json").exists():
         raise InputError(f"{to} is a run folder. Export to another.")
-    with replacing_output(to, kind, () if has_output(to, kind) else unlisted(run, to)) as scratch:
-        write(run, scratch)
+
+    kind = f"{name}-export"
+    earlier_files = () if has_output(to, kind) else _FORMATS[name].unlisted_files(run, to)
+    with replacing_output(to, kind, earlier_files) as scratch:
+        _FORMATS[name].write(run, scratch)
     return to

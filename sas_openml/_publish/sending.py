@@ -1,4 +1,8 @@
-"""Send each flow, run and study exactly once, though the server never deduplicates a run."""
+"""Send each flow, run and study to OpenML exactly once.
+
+A request whose reply is lost may have been carried out, and the server stores a run as often as
+it is sent. So each function here first finds out what the server already has.
+"""
 
 import json
 import time
@@ -6,98 +10,151 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-import openml
-import xmltodict
-from openml.exceptions import OpenMLServerException
 
 from sas_openml._core.files import replacing
-from sas_openml._publish.documents import TAG, Submission
-from sas_openml._sources.openml import client
-from sas_openml._sources.openml.client import BRIEF, get, once, retrying
-from sas_openml._sources.openml.servers import Mishap, NoReply, ServerError
+from sas_openml._publish.documents import TAG, Flow, Study, Submission
+from sas_openml._sources.openml import client as openml_client
+from sas_openml._sources.openml.client import Client
+from sas_openml._sources.openml.servers import Code, Mishap, NoReply, ServerError
 
-_FLOW_EXISTS, _ALIAS_TAKEN = 171, 1038
+_RUNS_PER_PAGE = 10_000
+"""The server lists no more than this at a time."""
 
 
-def send_flow(flow: Any) -> int:
-    # `publish` asks first whether the flow exists, and refuses one that knows a stale id.
-    flow.flow_id = None
-    try:
-        return int(flow.publish().flow_id)
-    except OpenMLServerException as error:
-        if error.code != _FLOW_EXISTS:
+def send_flow(client: Client, flow: Flow) -> int:
+    """Return a flow's id, and send the flow first if the server lacks it."""
+
+    def stored_id() -> int:
+        """Return the flow's id on the server, which is -1 if it has no such flow."""
+        reply = client.post("flow/exists", {"name": flow.name, "external_version": flow.version})
+        return int(reply["oml:flow_exists"]["oml:id"])
+
+    def attempt() -> int:
+        flow_id = stored_id()
+        if flow_id > 0:
+            return flow_id
+        try:
+            reply = client.post("flow/", files={"description": ("description", flow.xml())})
+        except ServerError as error:
+            if error.code == Code.FLOW_EXISTS:  # it came in between, so the next attempt finds it
+                raise Mishap(str(error), error.code) from None
             raise
-        return int(flow.publish().flow_id)
+        return int(reply["oml:upload_flow"]["oml:id"])
+
+    return client.retrying(attempt)
 
 
-def send_run(one: Submission, flow_id: int) -> tuple[int, bool]:
-    """Return the run's id, and whether it was sent now."""
+def send_run(client: Client, submission: Submission, flow_id: int) -> tuple[int, bool]:
+    """Return a run's id, and whether it was sent now."""
     is_sent = False
 
-    def find() -> int | None:
-        return min(_listed(one.origin.task_id, one.tag), default=None)
+    def upload() -> int:
+        reply = client.post("run/", files=submission.files(flow_id))
+        return int(reply["oml:upload_run"]["oml:run_id"])
 
     def attempt() -> int:
         nonlocal is_sent
-        if stored := find():
-            return stored
+        run_id = _stored_run(client, submission)
+        if run_id:
+            return run_id
         is_sent = True
         try:
-            return int(once(one.as_run(flow_id).publish).run_id)
+            return client.once(upload)
         except Mishap as error:
-            if error.code is None:  # the server may have stored the run, or be about to
-                for pause in client.PAUSES[: None if isinstance(error, NoReply) else BRIEF]:
-                    time.sleep(pause)
-                    if stored := retrying(find):
-                        return stored
-                if isinstance(error, NoReply):
-                    raise ServerError(str(error)) from None
-            raise
+            if error.code is not None:  # the server itself has said that it stored nothing
+                raise
+            return _await_run(client, submission, error)
 
-    return retrying(attempt), is_sent
+    run_id = client.retrying(attempt)
+    return run_id, is_sent
 
 
-def scoring_errors(task_id: int | None, run_ids: Container[int]) -> Iterator[tuple[int, str]]:
+def _await_run(client: Client, submission: Submission, lost_reply: Mishap) -> int:
+    """Return the id of a run whose upload got no usable reply, if the server stores it anyway."""
+    may_be_at_work = isinstance(lost_reply, NoReply)
+    pauses = openml_client.PAUSES
+    if not may_be_at_work:
+        pauses = pauses[: openml_client.N_BRIEF_PAUSES]
+    for pause in pauses:
+        time.sleep(pause)
+        run_id = client.retrying(partial(_stored_run, client, submission))
+        if run_id:
+            return run_id
+    if may_be_at_work:  # The run may still arrive, so this error is none that is tried again.
+        raise ServerError(str(lost_reply)) from None
+    raise lost_reply
+
+
+def _stored_run(client: Client, submission: Submission) -> int | None:
+    runs = _listed_runs(client, submission.origin.task_id, submission.tag)
+    return min(runs, default=None)
+
+
+def scoring_errors(
+    client: Client, task_id: int | None, run_ids: Container[int]
+) -> Iterator[tuple[int, str]]:
     """Yield each of these runs on a task that the server has failed to score, with its reason."""
-    stored = retrying(partial(_listed, task_id, TAG))
-    sound = retrying(partial(_listed, task_id, TAG, failed_too=False))
-    for run_id in (one for one in stored if one in run_ids and one not in sound):
-        reason = stored[run_id]
-        with suppress(ServerError):  # the client drops it from the run's description
-            reason = retrying(partial(_described_error, run_id)) or reason
-        yield run_id, reason or "it gives no reason"
+    stored = client.retrying(partial(_listed_runs, client, task_id, TAG))
+    sound = client.retrying(partial(_listed_runs, client, task_id, TAG, failed_too=False))
+    for run_id, reason in stored.items():
+        if run_id in run_ids and run_id not in sound:
+            with suppress(ServerError):  # The list often lacks what the run's own page says.
+                reason = client.retrying(partial(_scoring_error, client, run_id)) or reason
+            yield run_id, reason or "it gives no reason"
 
 
-def _described_error(run_id: int) -> Any:
-    return xmltodict.parse(get(f"{openml.config.server}/run/{run_id}"))["oml:run"]["oml:error"]
+def _scoring_error(client: Client, run_id: int) -> str:
+    run = client.get(f"run/{run_id}")["oml:run"]
+    return str(run.get("oml:error") or "")
 
 
-def _listed(task_id: int | None, tag: str, *, failed_too: bool = True) -> dict[int, str]:
-    runs = openml.runs.list_runs(
-        tag=tag, task=[task_id], display_errors=failed_too, output_format="dataframe"
-    )
-    return {int(run.run_id): run.error_message for run in runs.itertuples()}
+def _listed_runs(
+    client: Client, task_id: int | None, tag: str, *, failed_too: bool = True
+) -> dict[int, str]:
+    """Return the error message, which is mostly empty, of each run on a task that has a tag."""
+    filters = f"tag/{tag}/task/{task_id}"
+    if failed_too:
+        filters += "/show_errors/true"
+    messages: dict[int, str] = {}
+    while True:
+        try:
+            reply = client.get(f"run/list/limit/{_RUNS_PER_PAGE}/offset/{len(messages)}/{filters}")
+        except ServerError as error:
+            if error.code == Code.NO_RUNS:
+                return messages
+            raise
+        listed = reply["oml:runs"]["oml:run"]
+        page = listed if isinstance(listed, list) else [listed]
+        for run in page:
+            messages[int(run["oml:run_id"])] = run.get("oml:error_message") or ""
+        if len(page) < _RUNS_PER_PAGE:
+            return messages
 
 
-def send_study(study: Any, server: str, receipt: Path) -> str:
-    """Return its id, or its alias if the reply was lost. A receipt lets a grown run extend it."""
-    name = _extended(study.runs, server, receipt) or retrying(lambda: _create(study))
+def send_study(client: Client, study: Study, receipt: Path) -> str:
+    """Return a study's id, or its alias if the reply with the id was lost.
+
+    The `receipt` file names the study, so that a later upload with more runs can extend it.
+    """
+    name = _extend_earlier_study(client, study.run_ids, receipt)
+    if name is None:
+        name = client.retrying(partial(_create_study, client, study))
+    record = {"server": client.server, "study": name, "run_ids": study.run_ids}
     with replacing(receipt) as scratch:
-        scratch.write_text(json.dumps({"server": server, "study": name, "run_ids": study.runs}))
+        scratch.write_text(json.dumps(record))
     return name
 
 
-def _extended(run_ids: list[int], server: str, receipt: Path) -> str | None:
-    """Return the earlier study, if it now holds exactly these runs."""
+def _extend_earlier_study(client: Client, run_ids: list[int], receipt: Path) -> str | None:
+    """Return the study that the receipt names, if it can be made to hold exactly these runs."""
     try:
         earlier = json.loads(receipt.read_bytes())
-        if earlier["server"] != server or not {*earlier["run_ids"]} <= {*run_ids}:
+        earlier_runs = set(earlier["run_ids"])
+        if earlier["server"] != client.server or not earlier_runs <= set(run_ids):
             return None
-        if new := sorted({*run_ids} - {*earlier["run_ids"]}):
-            study_id = int(earlier["study"])
-            retrying(lambda: openml.study.attach_to_study(study_id, new))
+        new_runs = sorted(set(run_ids) - earlier_runs)
+        if new_runs:
+            client.retrying(partial(_attach, client, int(earlier["study"]), new_runs))
         return str(earlier["study"])
     except Mishap:
         raise
@@ -105,11 +162,18 @@ def _extended(run_ids: list[int], server: str, receipt: Path) -> str | None:
         return None
 
 
-def _create(study: Any) -> str:
-    """The alias is a hash of the runs, so the server itself refuses a second copy."""
+def _attach(client: Client, study_id: int, run_ids: list[int]) -> int:
+    """Add runs to a study, and return how many it then has."""
+    reply = client.post(f"study/{study_id}/attach", {"ids": ",".join(map(str, run_ids))})
+    return int(reply["oml:study_attach"]["oml:linked_entities"])
+
+
+def _create_study(client: Client, study: Study) -> str:
+    """Send a study. Its alias is a hash of its runs, so the server itself refuses a second copy."""
     try:
-        return str(study.publish().study_id)
-    except OpenMLServerException as error:
-        if error.code != _ALIAS_TAKEN:
-            raise
-        return str(study.alias)
+        reply = client.post("study/", files={"description": ("description", study.xml())})
+    except ServerError as error:
+        if error.code == Code.ALIAS_TAKEN:
+            return study.alias
+        raise
+    return str(int(reply["oml:study_upload"]["oml:id"]))

@@ -82,6 +82,23 @@ def test_two_settings_of_a_method_are_two_runs_of_one_flow(upload, server):
     assert f"openml=={openml.__version__}" in server.flows[knn]["dependencies"]
 
 
+def test_the_openml_package_reads_what_was_uploaded(upload, server):
+    upload()
+    (flow_id,) = (key for key, flow in server.flows.items() if flow["name"] == "sas_openml.knn")
+    with server.as_default_of_openml():
+        flow = openml.flows.get_flow(flow_id)
+    assert (flow.name, flow.tags) == ("sas_openml.knn", ["sas-openml"])
+    assert json.loads(flow.parameters["portfolio.lasso"])["name"] == "lasso"
+    assert flow.parameters["method.k"] is None
+
+
+def test_a_flow_that_arrives_between_the_question_and_the_upload_is_used(upload, server):
+    upload()
+    server.fail("POST flow/exists", lambda reply: reply.replace(">100<", ">-1<"))
+    assert upload().count("already there") == N_RUNS
+    assert [route for route, _ in server.documents].count("flow") == len(server.flows) + 1 == 4
+
+
 def test_every_document_matches_the_servers_schema(upload, server, folder, shared):
     upload()
     upload("--dry-run")
@@ -174,10 +191,11 @@ def test_a_second_upload_sends_nothing_even_from_another_copy(upload, server, fo
         ("POST run", "hang"),
         ("POST run", Refusal(107, "Database busy")),
         ("GET run/list", "html"),
-        ("GET flow", "lose"),
+        ("POST flow", "lose"),
+        ("POST flow/exists", lambda reply: reply.replace(">-1<", ">nonsense<")),
         ("POST study", "lose"),
     ],
-    ids=str,
+    ids=lambda value: "nonsense" if callable(value) else str(value),
 )
 def test_a_lost_reply_leaves_each_result_once(upload, server, monkeypatch, route, effect):
     monkeypatch.setenv("SAS_OPENML_TIMEOUT", "1" if effect == "hang" else "30")

@@ -1,4 +1,4 @@
-"""A loopback server that speaks enough of OpenML's REST API for the real client."""
+"""A loopback server that speaks enough of OpenML's REST API for us, and for the openml package."""
 
 import gzip
 import hashlib
@@ -6,6 +6,7 @@ import re
 import socket
 import threading
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -97,6 +98,18 @@ class OpenMLServer:
         self.closing.set()
         self._http.shutdown()
         self._http.server_close()
+
+    @contextmanager
+    def as_default_of_openml(self):
+        """Point the openml package here, so that a test can compare its reading with ours."""
+        import openml
+
+        usual = openml.config.server
+        openml.config.server = self.url + "/"  # newer releases append a route as it is
+        try:
+            yield
+        finally:
+            openml.config.server = usual
 
     def forget_uploads(self):
         """Keep the tasks, and start afresh in all else."""

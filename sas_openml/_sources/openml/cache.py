@@ -15,6 +15,8 @@ from sas_openml._core.files import replacing
 
 
 class Description(BaseModel):
+    """What is known of a task or a suite, beside its rows."""
+
     name: str
     target: str = ""
     dataset_id: int | None = None
@@ -28,6 +30,8 @@ class Description(BaseModel):
 
 @dataclass(frozen=True)
 class Download:
+    """A task or a suite as the server gave it. A suite has only a description."""
+
     description: Description
     data: pd.DataFrame = field(default_factory=pd.DataFrame)
     splits: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -36,15 +40,16 @@ class Download:
 
 def cached(path: Path, fetch: Callable[[], Download]) -> Download:
     """Return the download kept at `path`, fetching it first if it is absent or damaged."""
-    if download := _read(path):
+    download = _read(path)
+    if download is not None:
         return download
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
-            if download := _read(path):
-                return download
-            download = fetch()
-            _write(path, download)
+            download = _read(path)  # another command may have fetched it while this one waited
+            if download is None:
+                download = fetch()
+                _write(path, download)
             return download
     except OSError as error:
         raise InputError(
@@ -60,17 +65,18 @@ def _write(path: Path, download: Download) -> None:
 
 
 def _read(path: Path) -> Download | None:
+    """Return the download at `path`, or None if it is absent, damaged or out of date."""
     try:
         with zipfile.ZipFile(path) as archive:  # reading a member verifies its checksum
-            about = Description.model_validate_json(archive.read("description.json"))
-            if "not a regression task (Supervised Classification)" in (about.refusal or ""):
-                return None  # kept by a release that could not run it
-            return Download(
-                about,
-                pd.read_parquet(io.BytesIO(archive.read("data.parquet"))),
-                pd.read_parquet(io.BytesIO(archive.read("splits.parquet"))),
-            )
+            description = Description.model_validate_json(archive.read("description.json"))
+            data = pd.read_parquet(io.BytesIO(archive.read("data.parquet")))
+            splits = pd.read_parquet(io.BytesIO(archive.read("splits.parquet")))
     except MemoryError:
         raise
     except Exception:  # a flipped byte can surface as almost any exception
         return None
+    # A release that knew no classes may have refused a task that can now be run.
+    is_from_before_classes = "has_classes" not in description.model_fields_set
+    if description.refusal and is_from_before_classes:
+        return None
+    return Download(description, data, splits)

@@ -1,5 +1,6 @@
-"""An OpenML server's address, and its folder in our cache."""
+"""An OpenML server's address, its folder in our cache, and the ways in which it can fail."""
 
+from enum import IntEnum
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -10,12 +11,25 @@ from sas_openml._core.text import slug
 LIVE_SERVER = "https://www.openml.org/api/v1/xml"
 
 
+class Code(IntEnum):
+    """Those of OpenML's error codes that change what is done next."""
+
+    NO_KEY = 102
+    BAD_KEY = 103
+    DATABASE_BUSY = 107
+    PRIVATE_DATASET = 112
+    FLOW_EXISTS = 171
+    NO_RUNS = 512
+    ALIAS_TAKEN = 1038
+
+
 class ServerError(InputError):
     """The server could not be reached, refused a request or sent nonsense."""
 
     def __init__(self, message: str, code: int | None = None) -> None:
         super().__init__(message)
         self.code = code
+        """OpenML's own code for the error, if the server itself answered."""
 
 
 class Mishap(ServerError):
@@ -44,8 +58,11 @@ def server_url(server: str | None) -> str:
     if not is_plain or parts.scheme not in ("http", "https"):
         # The address is not repeated, because it may hold a key.
         raise InputError(f"'server' must be an address such as {LIVE_SERVER}, with no key in it.")
-    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/') or '/api/v1/xml'}"
+    path = parts.path.rstrip("/") or "/api/v1/xml"
+    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
 
 
 def cache_folder(server: str) -> Path:
-    return cache_root() / slug(server.partition("://")[2])
+    """Return where a server's downloads are kept. An id means something else on each server."""
+    _, _, address = server.partition("://")
+    return cache_root() / slug(address)

@@ -1,16 +1,21 @@
-"""An OpenML task as a dataset with its official folds."""
+"""Turn an OpenML task into a dataset with its official folds."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from sas_openml._core.arrays import Ints
+from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.dataset import Dataset, Origin, Split
 from sas_openml._core.errors import InputError
 from sas_openml._core.identical import identical_rows, note_shared, splittable
 from sas_openml._core.kinds import SourceKind
+from sas_openml._core.notes import Note, NoteKind
 from sas_openml._sources.openml.cache import Download, cached
+from sas_openml._sources.openml.client import Client
+from sas_openml._sources.openml.downloading import download_suite, download_task
 from sas_openml._sources.openml.servers import cache_folder
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.classes import declared_classes
@@ -26,26 +31,26 @@ from sas_openml._sources.tables.rows import (
 
 
 def suite_tasks(server: str, suite_id: int) -> list[int]:
-    def fetch() -> Download:
-        from sas_openml._sources.openml.download import download_suite
-
-        return download_suite(server, suite_id)
-
+    """Return the ids of a suite's tasks."""
+    client = Client(server)
     with blaming(f"suite {suite_id}"):
-        return cached(cache_folder(server) / f"suite-{suite_id}.zip", fetch).description.tasks
+        suite = _fetch(client, f"suite-{suite_id}.zip", partial(download_suite, client, suite_id))
+    return suite.description.tasks
 
 
 def fetch_task(server: str, task_id: int) -> Download:
-    def fetch() -> Download:
-        from sas_openml._sources.openml.download import download_task
-
-        return download_task(server, task_id)
-
+    """Return a regression or classification task. Any other kind raises `InputError`."""
+    client = Client(server)
     with blaming(f"task {task_id}"):
-        download = cached(cache_folder(server) / f"task-{task_id}.zip", fetch)
-        if download.description.refusal:
-            raise InputError(download.description.refusal)
-    return download
+        task = _fetch(client, f"task-{task_id}.zip", partial(download_task, client, task_id))
+        if task.description.refusal:
+            raise InputError(task.description.refusal)
+    return task
+
+
+def _fetch(client: Client, file_name: str, download: Callable[[], Download]) -> Download:
+    """Return a download from the cache, or else from the server."""
+    return cached(cache_folder(client.server) / file_name, partial(client.retrying, download))
 
 
 def build_task(
@@ -56,21 +61,15 @@ def build_task(
     name: str,
     sampling: Sampling,
 ) -> Dataset:
-    about, notes = download.description, []
+    """Return a downloaded task as a dataset, cut down to the rows and folds of `sampling`."""
+    about = download.description
+    notes = []
     if about.ignored:
         notes.append(f"OpenML marks {', '.join(map(repr, about.ignored))} as no feature.")
     with blaming(f"task {task_id}"):
-        if sampling.has_classes not in (None, about.has_classes):
-            kind, loss = (
-                ("Classification", "log_loss") if about.has_classes else ("Regression", "absolute")
-            )
-            raise InputError(f"it is a task of Supervised {kind}. Run it with --loss {loss}.")
-        column = download.data[about.target]
-        target, classes = (
-            declared_classes(column) if about.has_classes else (read_numbers(column, "target"), ())
-        )
+        target, classes = _read_target(download, sampling)
         rows = usable_rows(target, name, sampling, notes)
-        splits = _restrict(download.splits, rows, len(target), sampling.folds)
+        splits = _official_splits(download.splits, rows, len(target), sampling.folds)
         check_varies(target[rows], about.target, classes)
         raw = download.data.drop(columns=[about.target, *about.ignored])
         types, features = ColumnTypes.learn_and_apply(raw, decimal=".")
@@ -78,7 +77,8 @@ def build_task(
         check_usable(features, types.notes)
     n_folds = download.splits.groupby(["repeat", "fold"]).ngroups
     if len(splits) < n_folds:
-        notes.append(f"The first {len(splits)} of the task's {n_folds} folds were used.")
+        note = f"The first {len(splits)} of the task's {n_folds} folds were used."
+        notes.append(Note(note, NoteKind.TEST_ROWS))
     features = take(features, rows)
     twins = identical_rows(features, target[rows])
     note_shared(twins, [(split.train, split.test) for split in splits], notes)
@@ -100,16 +100,34 @@ def build_task(
     return Dataset(name, features, target[rows], rows, splits, origin, groups, classes=classes)
 
 
-def _restrict(
+def _read_target(download: Download, sampling: Sampling) -> tuple[Floats, tuple[str, ...]]:
+    """Return a task's target and its classes, if the user's loss is of the task's kind."""
+    about = download.description
+    column = download.data[about.target]
+    if about.has_classes:
+        if sampling.has_classes is False:
+            raise InputError(
+                "it is a task of Supervised Classification. Run it with --loss log_loss."
+            )
+        return declared_classes(column)
+    if sampling.has_classes:
+        raise InputError("it is a task of Supervised Regression. Run it with --loss absolute.")
+    return read_numbers(column, "target"), ()
+
+
+def _official_splits(
     official: pd.DataFrame, rows: Ints, n_rows: int, count: int | None
 ) -> tuple[Split, ...]:
     """Return the first `count` folds, as positions among the `rows` that are kept."""
-    position = np.full(n_rows, -1)
+    position = np.full(n_rows, -1)  # which stays for a row that is left out
     position[rows] = np.arange(len(rows))
     splits = []
     for (repeat, fold), members in islice(official.groupby(["repeat", "fold"]), count):
-        positions, is_test = position[members["rowid"]], members["is_test"].to_numpy()
-        train, test = (positions[side & (positions >= 0)] for side in (~is_test, is_test))
+        positions = position[members["rowid"]]
+        is_kept = positions >= 0
+        is_test = members["is_test"].to_numpy()
+        train = positions[is_kept & ~is_test]
+        test = positions[is_kept & is_test]
         if not len(train) or not len(test):
             raise InputError(
                 f"too few rows for the folds: of the {len(rows):,} in use, fold {fold} has "

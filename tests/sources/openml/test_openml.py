@@ -1,6 +1,6 @@
-import inspect
 import logging
 import re
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
 from types import SimpleNamespace
@@ -191,20 +191,65 @@ def test_an_upload_may_take_longer_than_any_timeout_while_it_moves(server, monke
     monkeypatch.setenv("SAS_OPENML_TIMEOUT", "3")
     server.pause_in_reading = 0.05
     server.fail("POST study", Refusal(1031, "All of it came"))
-    study = openml.study.create_study("large", "x" * 20_000_000, [1])
-    with openml_client.connected(server.url, KEY), pytest.raises(InputError, match="All of it"):
-        openml_client.once(study.publish)
+    files = {"description": ("study.xml", "x" * 20_000_000)}
+    with pytest.raises(InputError, match="All of it"):
+        openml_client.Client(server.url, KEY).post("study/", files=files)
 
 
-def test_the_private_parts_of_the_client_that_we_rely_on():
-    """A release that moved these would lose the deadlines, or send the key in an address."""
-    source = inspect.getsource(openml._api_calls)
-    assert set(re.findall(r"requests\.(Session|get|post|delete|request)\(", source)) == {"Session"}
-    assert "logging.info(" in source
-    assert "_generate_arff_dict" in inspect.getsource(openml.runs.OpenMLRun._get_file_elements)
-    assert callable(openml.tasks.functions._get_task_description)
-    assert callable(openml.study.OpenMLStudy._to_xml)
-    assert openml.OpenMLDataset("name", None, parquet_url="there")._parquet_url == "there"
+def test_the_openml_package_reads_the_same_suite_and_folds(server):
+    server.add_task(2, repeats=2)
+    server.add_suite(7, [1, 2])
+    ours = read_all(suites=7, server=server.url)
+    with server.as_default_of_openml():
+        tasks = [openml.tasks.get_task(task_id) for task_id in openml.study.get_suite(7).tasks]
+        for dataset, task in zip(ours, tasks, strict=True):
+            origin = dataset.origin
+            assert (origin.task_id, origin.target) == (task.task_id, task.target_name)
+            assert dataset.name == task.get_dataset().name
+            n_repeats, n_folds, _ = task.get_split_dimensions()
+            assert len(dataset.splits) == n_repeats * n_folds
+            for split in dataset.splits:
+                train, test = task.get_train_test_split_indices(split.fold, split.repeat)
+                assert (split.train.tolist(), split.test.tolist()) == (list(train), list(test))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "message"),
+    [
+        (">task<", ">run<", "suite 7: it is a study of runs"),
+        ("<oml:task_id>1</oml:task_id>", "", "suite 7: it has no tasks"),
+    ],
+)
+def test_a_study_that_is_no_suite_is_refused(server, before, after, message):
+    server.add_suite(7, [1])
+    server.pages["study/7"] = server.pages["study/7"].replace(before, after)
+    with pytest.raises(InputError, match=message):
+        read_all(suites=7, server=server.url)
+
+
+def test_a_task_of_another_type_is_refused_and_not_asked_for_again(server):
+    page = server.pages["task/1"].replace("type_id>2<", "type_id>5<")
+    server.pages["task/1"] = page.replace("Supervised Regression", "Clustering")
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"neither a regression nor a class.* \(Clustering\)"):
+            fetch(server)
+    assert len(server.requests) == 1
+
+
+def test_a_refusal_that_was_cached_before_classes_could_be_run_is_dropped(server, cache):
+    fetch(server)
+    (path,) = cache.glob("*/task-1.zip")
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("description.json", '{"name": "task-1", "refusal": "it has classes."}')
+        archive.writestr("data.parquet", pd.DataFrame().to_parquet())
+        archive.writestr("splits.parquet", pd.DataFrame().to_parquet())
+    assert len(fetch(server).target) == 120
+
+
+def test_a_private_dataset_is_said_to_be_refused(server):
+    server.fail("GET data", Refusal(112, "No access granted"))
+    with pytest.raises(InputError, match=r"task 1: .* refused access"):
+        fetch(server)
 
 
 def test_an_arff_file_that_is_not_utf_8_gives_way_to_parquet(server):
