@@ -1,8 +1,15 @@
 """Load data: OpenML tasks, users' tables, and matrices that were filled elsewhere."""
 
-from sas_openml._sources.loading import Loader, Source, Unusable, load, sampling_of, sources_of
+from sas_openml._sources.loading import (
+    Loader,
+    Source,
+    Unusable,
+    load,
+    sampling_of,
+    sources_of,
+    whole_log,
+)
 from sas_openml._sources.logs.log import Log
-from sas_openml._sources.logs.reading import whole_log
 from sas_openml._sources.sampling import Sampling
 
 __all__ = [

@@ -1,4 +1,9 @@
-"""Go through an experiment's sources, one dataset at a time."""
+"""Go through an experiment's sources, one dataset at a time.
+
+A `Source` is one thing that an experiment names, and has one or more *members*: a suite has its
+tasks, and a folder its files. The `Loader` opens each member, gives it a name of its own, and only
+then builds it, since its sample and its folds follow from that name.
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -12,8 +17,9 @@ from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
 from sas_openml._core.matrix import Matrix
 from sas_openml._core.scenario import PENALTY
-from sas_openml._sources.logs.reading import load_log
-from sas_openml._sources.matrices.aslib import load_aslib, scenario_folders
+from sas_openml._sources.logs.log import Log
+from sas_openml._sources.logs.reading import load_log, read_log
+from sas_openml._sources.matrices.aslib import aslib_log, load_aslib, scenario_folders
 from sas_openml._sources.matrices.aslib_files import read_description
 from sas_openml._sources.matrices.frozen import matrix_folders, sampled
 from sas_openml._sources.matrices.predictions import load_predictions
@@ -26,6 +32,7 @@ from sas_openml._sources.tables.packaged import default_name, locate
 from sas_openml._sources.tables.table import folder_members, load_table
 
 _Builder = Callable[[str, Sampling], Dataset | Matrix]
+"""Makes a dataset or a matrix, once it has been given its name."""
 _FileLoader = Callable[[TableSource, str, Sampling], Dataset | Matrix]
 
 
@@ -39,13 +46,18 @@ class Unusable:
 
 @dataclass(frozen=True)
 class _Member:
+    """One dataset of a source, which has not been read yet."""
+
     identity: Hashable
+    """A member that two sources share is loaded once."""
     name: str
     """What it is called unless, once opened, it gives a name itself."""
     detail: object
     """What tells it from an earlier member of the same name."""
     open: Callable[[], tuple[str | None, _Builder]]
+    """Returns the name that it gives itself, if any, and its builder."""
     in_collection: bool
+    """Whether it is one of a suite or a folder, so that a fault in it stops no other."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +69,7 @@ class Source:
     members: Callable[[], Iterable[_Member]]
     path: Path | None = None
     options: str = ""
-    """How it is read."""
+    """The settings that change how it is read, as text that can be compared."""
 
 
 class Loader:
@@ -87,36 +99,67 @@ class Loader:
 
 
 def load(experiment: Experiment) -> Iterator[Dataset | Matrix | Unusable]:
+    """Yield every dataset and matrix of an experiment."""
     loader = Loader(sampling_of(experiment))
     for source in sources_of(experiment):
         yield from loader.load(source)
 
 
+def whole_log(experiment: Experiment, sampling: Sampling) -> Log:
+    """Return all rows of the experiment's one log, cost table or ASlib scenario, without folds."""
+    folders = [folder for path in experiment.aslib for folder in scenario_folders(existing(path))]
+    count = len(experiment.log) + len(experiment.costs) + len(folders)
+    if count != 1:
+        raise InputError(f"a router needs one log, cost table or scenario, and there are {count}.")
+    if folders:
+        return aslib_log(folders[0], experiment, sampling)
+    key = "log" if experiment.log else "costs"
+    (source,) = experiment.log or experiment.costs
+    return read_log(experiment, key, source, _name_of(source), sampling)
+
+
 def sampling_of(experiment: Experiment) -> Sampling:
-    e, loss = experiment, experiment.loss if "loss" in experiment.model_fields_set else None
-    has_classes = None if loss is None else resolve_loss(loss).is_for_classes
-    return Sampling(e.seed, e.max_rows, e.folds, e.test_share, has_classes)
+    """Return what the readers need to know of an experiment."""
+    has_classes = None
+    if "loss" in experiment.model_fields_set and experiment.loss is not None:
+        has_classes = resolve_loss(experiment.loss).is_for_classes
+    return Sampling(
+        seed=experiment.seed,
+        max_rows=experiment.max_rows,
+        folds=experiment.folds,
+        test_share=experiment.test_share,
+        has_classes=has_classes,
+    )
 
 
 def sources_of(experiment: Experiment) -> Iterator[Source]:
+    """Yield an experiment's sources, without reading any of them."""
     if experiment.tasks or experiment.suites:
         server = server_url(experiment.server)
         yield Source("tasks", partial(_tasks, server, experiment.tasks, experiment.suites))
-    loaders: dict[str, _FileLoader] = {"tables": load_table, "predictions": load_predictions}
-    loaders |= {key: partial(load_log, experiment, key) for key in ("costs", "log")}
-    of_logs = experiment.model_dump_json(include=set(LOG_KEYS), exclude_defaults=True)
+
+    loaders: dict[str, _FileLoader] = {
+        "tables": load_table,
+        "predictions": load_predictions,
+        "costs": partial(load_log, experiment, "costs"),
+        "log": partial(load_log, experiment, "log"),
+    }
+    log_options = experiment.model_dump_json(include=set(LOG_KEYS), exclude_defaults=True)
     for key, loader in loaders.items():
         for table in getattr(experiment, key):
             options = table.model_dump_json(exclude={"path"}, exclude_defaults=True)
-            options += of_logs if key in ("costs", "log") and of_logs != "{}" else ""
-            members = partial(_files, loader, table, is_one=key == "log")
-            yield Source(key, members, table.path, options)
-    rules = "feature costs" if experiment.feature_costs else ""
+            if key in ("costs", "log") and log_options != "{}":
+                options += log_options
+            yield Source(key, partial(_files, key, loader, table), table.path, options)
+
+    aslib_options = "feature costs" if experiment.feature_costs else ""
     if experiment.penalty != PENALTY:
-        rules += f" penalty {experiment.penalty}"
+        aslib_options += f" penalty {experiment.penalty}"
     for path in experiment.aslib:
-        yield Source("aslib", partial(_scenarios, path, experiment), path, rules)
-    yield from (Source("matrix", partial(_frozen, path), path) for path in experiment.matrix)
+        yield Source("aslib", partial(_scenarios, path, experiment), path, aslib_options)
+
+    for path in experiment.matrix:
+        yield Source("matrix", partial(_frozen, path), path)
 
 
 def source_of_matrices(loaders: Mapping[str, Callable[[], Matrix]]) -> Source:
@@ -129,7 +172,7 @@ def _matrix(name: str, load: Callable[[], Matrix]) -> _Member:
         matrix = load()
         return matrix.name, partial(sampled, matrix)
 
-    return _Member(name, name, None, open_matrix, False)
+    return _Member(identity=name, name=name, detail=None, open=open_matrix, in_collection=False)
 
 
 def _frozen(path: Path) -> Iterator[_Member]:
@@ -138,9 +181,11 @@ def _frozen(path: Path) -> Iterator[_Member]:
 
 
 def _tasks(server: str, tasks: Iterable[int], suites: Iterable[int]) -> Iterator[_Member]:
-    yield from (_task(server, task_id, None) for task_id in tasks)
+    for task_id in tasks:
+        yield _task(server, task_id, None)
     for suite_id in suites:
-        yield from (_task(server, task_id, suite_id) for task_id in suite_tasks(server, suite_id))
+        for task_id in suite_tasks(server, suite_id):
+            yield _task(server, task_id, suite_id)
 
 
 def _task(server: str, task_id: int, suite_id: int | None) -> _Member:
@@ -148,25 +193,43 @@ def _task(server: str, task_id: int, suite_id: int | None) -> _Member:
         download = fetch_task(server, task_id)
         return download.description.name, partial(build_task, download, server, task_id, suite_id)
 
-    return _Member(task_id, f"task-{task_id}", task_id, open_task, suite_id is not None)
+    return _Member(
+        identity=task_id,
+        name=f"task-{task_id}",
+        detail=task_id,
+        open=open_task,
+        in_collection=suite_id is not None,
+    )
 
 
-def _files(loader: _FileLoader, source: TableSource, *, is_one: bool) -> list[_Member]:
-    if is_one or source.path is None or not locate(source.path).is_dir():
-        return [_file(loader, source, False)]
-    if loader is load_table:
-        return [_file(loader, member, True) for member in folder_members(source, source.path)]
-    updates = ({"path": file, "name": None} for file in table_files(source.path))
-    return [_file(loader, source.model_copy(update=update), True) for update in updates]
+def _files(key: str, loader: _FileLoader, source: TableSource) -> list[_Member]:
+    """Return one member, or one for each file of a folder. A folder given as `log` is one log."""
+    if key == "log" or source.path is None or not locate(source.path).is_dir():
+        return [_file(key, loader, source, in_collection=False)]
+    if key == "tables":
+        members = folder_members(source, source.path)
+    else:
+        files = table_files(source.path)
+        members = [source.model_copy(update={"path": file, "name": None}) for file in files]
+    return [_file(key, loader, member, in_collection=True) for member in members]
 
 
-def _file(loader: _FileLoader, source: TableSource, in_collection: bool) -> _Member:
-    path = source.path and locate(source.path)
-    where = id(source.frame) if path is None else path.resolve()
-    identity = (loader, where, source.model_dump_json(exclude={"path"}))
-    name = source.name or ("table" if source.path is None else default_name(source.path))
-    detail = source.target if loader is load_table else path and path.resolve().parent.name
-    return _Member(identity, name, detail, lambda: (None, partial(loader, source)), in_collection)
+def _file(key: str, loader: _FileLoader, source: TableSource, *, in_collection: bool) -> _Member:
+    file = None if source.path is None else locate(source.path).resolve()
+    folder_name = None if file is None else file.parent.name
+    return _Member(
+        identity=(key, file or id(source.frame), source.model_dump_json(exclude={"path"})),
+        name=_name_of(source),
+        detail=source.target if key == "tables" else folder_name,
+        open=lambda: (None, partial(loader, source)),
+        in_collection=in_collection,
+    )
+
+
+def _name_of(source: TableSource) -> str:
+    if source.name:
+        return source.name
+    return "table" if source.path is None else default_name(source.path)
 
 
 def _scenarios(path: Path, experiment: Experiment) -> Iterator[_Member]:
@@ -175,5 +238,11 @@ def _scenarios(path: Path, experiment: Experiment) -> Iterator[_Member]:
         return about.name, partial(load_aslib, folder, about, experiment)
 
     for folder in scenario_folders(existing(path)):
-        where = folder.resolve()
-        yield _Member(where, where.name, None, partial(open_scenario, folder), folder != path)
+        resolved = folder.resolve()
+        yield _Member(
+            identity=resolved,
+            name=resolved.name,
+            detail=None,
+            open=partial(open_scenario, folder),
+            in_collection=folder != path,
+        )

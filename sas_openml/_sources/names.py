@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Sequence
-from itertools import chain, count
 
 from sas_openml._core.errors import InputError, did_you_mean
 
@@ -13,7 +12,7 @@ def loosely(name: object) -> str:
 
 
 def find_column(columns: Sequence[object], wanted: str, role: str) -> int:
-    """Return the position of the one column of that name."""
+    """Return the position of the one column of that name. An error calls it by its `role`."""
     exact = [position for position, name in enumerate(columns) if str(name) == wanted]
     loose = [position for position, name in enumerate(columns) if loosely(name) == loosely(wanted)]
     found = exact or loose
@@ -30,14 +29,19 @@ def find_column(columns: Sequence[object], wanted: str, role: str) -> int:
 
 
 class DatasetNames:
-    """The first dataset keeps a name; a later one adds what sets it apart."""
+    """Hands out names. The first dataset keeps its own, and a later one adds what sets it apart."""
 
     def __init__(self) -> None:
         self._taken: set[str] = set()
 
     def claim(self, name: str, detail: object = None) -> str:
-        details = chain([] if detail is None else [detail], count(2))
-        candidates = chain([name], (f"{name}-{suffix}" for suffix in details))
-        free = next(candidate for candidate in candidates if candidate not in self._taken)
+        """Return the first that is free of NAME, NAME-DETAIL, NAME-2, NAME-3 and so on."""
+        free = name
+        if free in self._taken and detail is not None:
+            free = f"{name}-{detail}"
+        number = 2
+        while free in self._taken:
+            free = f"{name}-{number}"
+            number += 1
         self._taken.add(free)
         return free

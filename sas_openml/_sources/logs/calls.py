@@ -1,4 +1,4 @@
-"""What the long and the wide form of a log both come down to: a list of calls."""
+"""`Calls`, which both forms of a log come down to, and helpers that number a column's cells."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -23,7 +23,7 @@ class Calls:
     algorithm: Ints
     """A position in `algorithms`."""
     instance: Ints
-    """A position in `facts`."""
+    """A position in `instances`."""
     values: Floats
     """The scores or costs as they were logged, and NaN where there is no number."""
     failed: Mask
@@ -31,19 +31,20 @@ class Calls:
     blank: Mask
     """The calls with an empty cell and no such mark. They failed, or were never made."""
     prices: Floats | None
-    facts: pd.DataFrame
+    """What each call cost in money, if the log says."""
+    instances: pd.DataFrame
     """A row for each instance, with its other columns. The index is its first data row."""
     keys: pd.DataFrame
     """The columns that name each instance, if there are any."""
     has_no_codes: bool
-    """Whether the user has said that every number is a real result."""
+    """Whether the user has said that every number is a real result, and none a code like -999."""
     cutoff: float | None = None
     """The time limit, if cells such as >600 show it."""
 
     @property
     def shape(self) -> tuple[int, int]:
         """The numbers of instances and of algorithms."""
-        return len(self.facts), len(self.algorithms)
+        return len(self.instances), len(self.algorithms)
 
     @property
     def cells(self) -> Ints:
@@ -68,9 +69,10 @@ class Calls:
 
 
 def codes_of(column: pd.Series, required: str = "") -> tuple[Ints, pd.Index]:
-    """Number a column's cells by their sorted text, in which a gap is empty.
+    """Return a code for each cell, and the label behind each code.
 
-    If the cells name something `required`, such as an algorithm, none may be empty.
+    The labels are the cells' texts in sorted order, and a gap's is empty. If the cells name
+    something `required`, such as an algorithm, none may be empty.
     """
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     texts = as_text(pd.Series(distinct)).fillna("")
@@ -90,16 +92,13 @@ def combined(*columns: Ints) -> Ints:
 def is_same_within(groups: Ints, codes: Ints) -> bool:
     """Say whether all rows of a group always have one code."""
     one_of_each = np.zeros(groups.max(initial=0) + 1, codes.dtype)
-    one_of_each[groups] = codes
+    one_of_each[groups] = codes  # of a group's codes, the last one stays
     return bool((codes == one_of_each[groups]).all())
 
 
 def joined_names(parts: pd.DataFrame) -> pd.Series:
     """Return one name for each row, such as alpha+tuned, from the columns that make it up."""
-    texts = [as_text(column).fillna("") for _, column in parts.items()]
-    if len(texts) == 1:
-        return texts[0]
-    names = texts[0]
-    for text in texts[1:]:
+    names, *others = [as_text(column).fillna("") for _, column in parts.items()]
+    for text in others:
         names = names + ("+" + text).where(text != "", "")
     return names

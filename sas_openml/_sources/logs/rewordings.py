@@ -20,11 +20,14 @@ _TOKEN = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|\w+|\S")  # some scripts have
 _COMMON = 8
 """A beginning or an end is common if this many prompts have it."""
 _SHORTEST_CORE = 3
+"""In tokens. A shorter text is found within other prompts by chance."""
 _WIDTHS = (3, 5, 20)
 """A core is looked for by this many of its first tokens. A shorter one must match whole."""
 _MOST_WORDINGS = 100
 _CHUNK = 2000
+"""This many texts are searched at a time, which bounds the memory."""
 _BASE = np.uint64(0x9E3779B97F4A7C15)
+"""The base of a polynomial hash. Any large odd number serves, and this is 2**64 / golden ratio."""
 
 
 def group_rewordings(prompts: Sequence[str]) -> Ints:
@@ -32,15 +35,17 @@ def group_rewordings(prompts: Sequence[str]) -> Ints:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    wording, distinct = pd.factorize(np.array([_tokens(text) for text in prompts], object))
+    tokenised = np.array([_tokens(text) for text in prompts], object)
+    wording, distinct = pd.factorize(tokenised)
     texts: list[Ints] = [np.frombuffer(text, np.uint64) for text in distinct]
     # What more prompts than this have in common is a template, and not a question.
     most = min(_MOST_WORDINGS, max(len(texts) // 8, 4))
-    pairs = np.array(list(_holders(texts, _cores(texts), most)), np.int64).reshape(-1, 2)
-    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), (len(texts), len(texts)))
-    groups = connected_components(links, directed=False)[1]
+    pairs = list(_holders(texts, _cores(texts), most))
+    owners, holders = np.array(pairs, np.int64).reshape(-1, 2).T
+    links = coo_array((np.ones(len(pairs)), (owners, holders)), shape=(len(texts), len(texts)))
+    _, groups = connected_components(links, directed=False)
     is_template = np.bincount(groups)[groups] > most
-    groups[is_template] = len(texts) + np.flatnonzero(is_template)
+    groups[is_template] = len(texts) + np.flatnonzero(is_template)  # each is then on its own
     return np.asarray(groups[wording])
 
 
@@ -51,7 +56,10 @@ def _tokens(text: str) -> bytes:
 
 
 def _cores(texts: list[Ints]) -> list[Ints]:
-    """Cut off what is common. Where too little would be left, only what is commoner still."""
+    """Return each text without its common beginning and end.
+
+    Where too little would be left, only what still more texts have in common is cut off.
+    """
     lengths = np.array([len(text) for text in texts])
     beginnings = _SharedStarts(texts)
     endings = _SharedStarts([text[::-1] for text in texts])
@@ -71,7 +79,7 @@ def _cores(texts: list[Ints]) -> list[Ints]:
 
 
 class _SharedStarts:
-    """Texts that start alike are neighbours once they are sorted."""
+    """Finds the beginnings that texts share. Once sorted, such texts are neighbours."""
 
     def __init__(self, texts: list[Ints]) -> None:
         self.order = sorted(range(len(texts)), key=lambda at: texts[at].tobytes())
@@ -100,8 +108,10 @@ def _holders(texts: list[Ints], cores: list[Ints], most: int) -> Iterator[tuple[
     by_width = defaultdict(list)
     for at, core in enumerate(cores):
         if len(core) >= _WIDTHS[0]:
-            by_width[max(width for width in _WIDTHS if width <= len(core))].append(at)
+            widest = max(width for width in _WIDTHS if width <= len(core))
+            by_width[widest].append(at)
     for width, owners in by_width.items():
+        # Only a text that has a core's first tokens somewhere is searched for the whole core.
         firsts = np.concatenate([cores[at][:width] for at in owners])
         starts = _run_hashes(firsts, width)[::width]
         candidates = _texts_with(texts, starts, width)

@@ -39,6 +39,11 @@ class Column:
     """Whether 20% is 0.2, as it is in a workbook for the models of format 1."""
     kind: str = ""
 
+    @property
+    def has_no_codes(self) -> bool:
+        """Whether the user has said, by `--missing NAME=`, that every number in it is real."""
+        return "" in self.missing
+
     def with_gaps(self, codes: tuple[str, ...]) -> Self:
         """Add those of the user's codes, such as -999 or price=-999, that are for this column."""
         parts = (code.rpartition("=") for code in codes)

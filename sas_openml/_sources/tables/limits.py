@@ -23,6 +23,7 @@ CHUNK_CELLS = 500_000
 
 
 def check_size(rows: int = 0, columns: int = 0, n_bytes: int = 0) -> None:
+    """Refuse a table that is past one of the limits."""
     for unit, found, limit in (
         ("bytes", n_bytes, MAX_BYTES),
         ("columns", columns, MAX_COLUMNS),
@@ -38,15 +39,18 @@ class Allowance:
     """How much a file may unpack to. Without this, a small file could fill the memory."""
 
     file_bytes: int
+    advice: str = "If it is meant to be so large, save it as plain CSV."
+    """What to do with a file that is meant to be so large."""
 
     @property
     def limit(self) -> int:
         return max(FREE_BYTES, MAX_GROWTH * self.file_bytes)
 
     def check(self, n_bytes: int) -> None:
+        """Refuse the file if it has unpacked to so many bytes."""
         if n_bytes > self.limit:
             raise InputError(
                 f"it unpacks to more than {self.limit:,} bytes, which is the limit for a file of "
-                f"{self.file_bytes:,} bytes. If it is meant to be so large, save it as plain CSV."
+                f"{self.file_bytes:,} bytes. {self.advice}".strip()
             )
         check_size(n_bytes=n_bytes)

@@ -1,14 +1,17 @@
-"""A user's table as a dataset with outer splits."""
+"""Turn a user's table into a dataset with outer folds, and a folder into its tables."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats
 from sas_openml._core.dataset import Dataset, Split
 from sas_openml._core.errors import InputError
 from sas_openml._core.identical import identical_rows, note_shared, splittable
+from sas_openml._core.kinds import SourceKind
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._sources.names import find_column, loosely
@@ -29,69 +32,87 @@ def folder_members(source: TableSource, folder: Path) -> list[TableSource]:
         raise InputError(f"{folder} has no {INDEX}, so name its tables' target (--target).")
     known = {} if index is None else _read_index(index, source.encoding)
 
-    def member(file: Path) -> TableSource:
-        names = map(loosely, (file.name, file.stem, unpacked_name(file).stem))
-        listed: dict[str, str] = next(filter(None, map(known.get, names)), {})
-        return source.model_copy(update={"path": file, "name": None, **listed})
-
-    return list(map(member, files))
+    members = []
+    for file in files:
+        spellings = map(loosely, (file.name, file.stem, unpacked_name(file).stem))
+        entries = [known[spelling] for spelling in spellings if known.get(spelling)]
+        entry = entries[0] if entries else {}
+        members.append(source.model_copy(update={"path": file, "name": None, **entry}))
+    return members
 
 
 def _read_index(path: Path, encoding: str) -> dict[str, dict[str, str]]:
+    """Return the target and the credit that an index gives, by each table's loose name."""
     with blaming(path):
         frame = read_file(path, "target", encoding=encoding).frame
-        names, targets = (
-            frame.iloc[:, find_column(list(frame), role, "required")].fillna("").str.strip()
-            for role in ("name", "target")
-        )
+
+        def required(column: str) -> pd.Series:
+            cells = frame.iloc[:, find_column(list(frame), column, "required")]
+            return cells.fillna("").str.strip()
+
+        names = required("name")
+        targets = required("target")
         credits = frame.rename(columns=loosely).get("credit", [""] * len(frame))
         found: dict[str, dict[str, str]] = {}
         for name, target, credit in zip(names, targets, credits, strict=True):
+            if not name:
+                continue
             cells = {"target": target, "credit": credit}
-            listed = {key: cell for key, cell in cells.items() if cell and isinstance(cell, str)}
-            if name and found.setdefault(loosely(name), listed).get("target", "") != target:
+            entry = {key: cell for key, cell in cells.items() if cell and isinstance(cell, str)}
+            first_entry = found.setdefault(loosely(name), entry)
+            if first_entry.get("target", "") != target:
                 raise InputError(f"it gives two targets for {name!r}. Keep one.")
     return found
 
 
 def load_table(source: TableSource, name: str, sampling: Sampling) -> Dataset:
+    """Read a table's target and features, and split its rows into outer folds."""
     with opened(source, source.target, name, has_classes=sampling.has_classes) as table:
         if not table.classes:
             _refuse_total(table.target)
         rows = usable_rows(table.target, name, sampling, table.notes)
-        target, groups, times = table.target[rows], table.groups(rows), table.times(rows)
+        target = table.target[rows]
+        groups = table.groups(rows)
+        times = table.times(rows)
         strata = target.astype(int) if table.classes else None
-        splits = _splits(Splitter(len(rows), groups, times, strata), name, sampling)
+        # Too few rows for the folds is said first, as it is the cause of much that follows.
+        splitter = Splitter(len(rows), groups, times, strata)
+        splits = _splits(splitter, name, sampling)
         check_varies(target, table.target_name, table.classes)
-        features = table.features()
-        table.ask_about_rows(features)
-        features = take(features, rows)
+
+        all_features = table.features()
+        table.ask_about_rows(all_features)
+        features = take(all_features, rows)
+
         twins = identical_rows(features, target)
-        if groups is None and (groups := splittable(twins, features, target)) is not None:
-            repeats = len(rows) - groups.max() - 1
-            table.notes.append(
-                f"Rows that repeat another ({repeats:,}) stay with it in every split."
-            )
-            splits = _splits(Splitter(len(rows), groups, times, strata), name, sampling)
+        if groups is None:
+            groups = splittable(twins, features, target)
+            if groups is not None:
+                n_repeats = len(rows) - groups.max() - 1
+                table.notes.append(
+                    f"Rows that repeat another ({n_repeats:,}) stay with it in every split."
+                )
+                splits = _splits(replace(splitter, groups=groups), name, sampling)
         note_shared(twins, [(split.train, split.test) for split in splits], table.notes)
     return Dataset(
-        name,
-        features,
-        target,
-        rows,
-        splits,
-        table.origin("table", rows),
-        groups,
-        times,
-        table.classes,
-        source.encoder,
+        name=name,
+        features=features,
+        target=target,
+        row_ids=rows,
+        splits=splits,
+        origin=table.origin(SourceKind.TABLE, rows),
+        groups=groups,
+        times=times,
+        classes=table.classes,
+        encoder=source.encoder,
     )
 
 
 def _refuse_total(target: Floats) -> None:
+    """Stop at a last row whose target is the sum of all others, even without a label."""
     others = target[:-1][np.isfinite(target[:-1])]
     stands_out = len(others) >= 10 and abs(target[-1]) > np.abs(others).max()
-    if stands_out and np.isclose(target[-1], others.sum(), 1e-6, 0):
+    if stands_out and np.isclose(target[-1], others.sum(), rtol=1e-6, atol=0):
         raise InputError("its last row's target is the sum of all others. Remove that totals row.")
 
 
@@ -100,7 +121,8 @@ def _splits(splitter: Splitter, name: str, sampling: Sampling) -> tuple[Split, .
     count = sampling.folds or (DEFAULT_FOLDS if sampling.test_share is None else 1)
     if count == 1:
         share = sampling.test_share or DEFAULT_TEST_SHARE
-        pairs = [splitter.cut(round((1 - share) * splitter.n_rows), seed)]
+        n_train = round((1 - share) * splitter.n_rows)
+        pairs = [splitter.cut(n_train, seed)]
     else:
         pairs = splitter.folds(count, seed)
     return tuple(Split(0, fold, train, test) for fold, (train, test) in enumerate(pairs))

@@ -10,7 +10,7 @@ import pytest
 
 from sas_openml import InputError
 from sas_openml._sources.logs.tools import is_from_tool, read_tool
-from sas_openml._sources.logs.tools.files import Archive
+from sas_openml._sources.logs.tools.json_files import Archive
 
 LOGS = Path(__file__).parent / "tool_logs"
 

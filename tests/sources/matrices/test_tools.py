@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 from sas_openml import InputError
-from sas_openml._sources.logs.tools import files, is_from_tool, read_tool
+from sas_openml._sources.logs.tools import is_from_tool, json_files, read_tool
 
 MISREAD = Path(__file__).parents[2] / "misread"
 N = 40
@@ -312,6 +312,8 @@ def test_an_archive_is_held_to_its_stated_size(tmp_path, write, sizes, message):
 
 def test_an_archive_of_countless_empty_lists_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "lists.eval", "w") as archive:
-        write_zstd(archive, "header.json", b"[" + b"[]," * (files.MAX_RECORD_VALUES // 2) + b"1]")
+        write_zstd(
+            archive, "header.json", b"[" + b"[]," * (json_files.MAX_RECORD_VALUES // 2) + b"1]"
+        )
     with pytest.raises(InputError, match="limit of 10,000,000 values"):
         read_tool(tmp_path, {})

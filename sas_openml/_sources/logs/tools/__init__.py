@@ -11,7 +11,7 @@ import pandas as pd
 
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.tools import inspect_ai, lm_eval, promptfoo
-from sas_openml._sources.logs.tools.files import read_json, read_lines, reading
+from sas_openml._sources.logs.tools.json_files import FileFault, read_json, read_lines, reading
 from sas_openml._sources.logs.tools.metrics import measure
 from sas_openml._sources.logs.tools.naming import algorithm_names
 from sas_openml._sources.logs.tools.runs import Call, Run
@@ -19,6 +19,7 @@ from sas_openml._sources.tables.formats.grid import RawTable
 
 
 def is_from_tool(path: Path) -> bool:
+    """Say whether a path is for these readers, and no table of the user's own."""
     if path.is_dir() or path.suffix in (".eval", ".json") or lm_eval.SAMPLES.fullmatch(path.name):
         return True
     return path.suffix == ".jsonl" and promptfoo.is_lines_file(path)
@@ -30,6 +31,15 @@ def read_tool(path: Path, given: Mapping[str, str]) -> RawTable:
     The columns are instance, algorithm, prompt, task, and score or cost. There is a price if
     the tool logged any, and an error if any call failed without a score.
     """
+    try:
+        return _table_of_calls(path, given)
+    except FileFault as fault:
+        if path.is_file() and fault.file == path.name:  # the caller's message starts with the path
+            raise InputError(fault.unnamed) from None
+        raise
+
+
+def _table_of_calls(path: Path, given: Mapping[str, str]) -> RawTable:
     runs = [run for run in _read_runs(path) if run.prompts]
     if not runs:
         raise InputError(
@@ -59,25 +69,30 @@ def read_tool(path: Path, given: Mapping[str, str]) -> RawTable:
 
 
 def _read_runs(path: Path) -> list[Run]:
-    samples = {}
-    logs = []
-    columns = []
+    """Read a file, or every file below a folder, with the reader of the tool that wrote it."""
+    harness_files = {}
+    inspect_runs = []
+    promptfoo_runs = []
     for name, file in _files(path).items():
         with reading(name):
             if lm_eval.SAMPLES.fullmatch(file.name):
-                samples[name] = file
+                harness_files[name] = file
             elif file.suffix == ".eval":
-                logs.append(inspect_ai.read_archive(name, file))
+                inspect_runs.append(inspect_ai.read_archive(name, file))
             elif file.suffix == ".jsonl":
-                columns += promptfoo.read_rows(name, read_lines(file))
+                promptfoo_runs += promptfoo.read_rows(name, read_lines(file))
             else:
                 content = read_json(file)
                 if inspect_ai.is_log(content):
-                    logs.append(inspect_ai.read_log(name, content))
+                    inspect_runs.append(inspect_ai.read_log(name, content))
                 elif promptfoo.is_output(content):
-                    columns += promptfoo.read_output(name, content)
+                    promptfoo_runs += promptfoo.read_output(name, content)
                 del content  # before the next file is parsed
-    return lm_eval.read_runs(samples) + inspect_ai.without_retried(logs) + promptfoo.named(columns)
+    return [
+        *lm_eval.read_runs(harness_files),
+        *inspect_ai.without_retried(inspect_runs),
+        *promptfoo.named(promptfoo_runs),
+    ]
 
 
 def _files(path: Path) -> dict[str, Path]:
@@ -94,9 +109,10 @@ def _files(path: Path) -> dict[str, Path]:
 
 
 def _prompts(runs: Sequence[Run]) -> dict[str, str]:
-    """A selector sees a prompt before any model's chat template or examples are added.
+    """Return each instance's prompt, from the run that added least to it.
 
-    Of runs that added equally little, one may have failed before it had the whole prompt.
+    A selector sees a prompt before any model's chat template or examples are added. Of runs that
+    added equally little the longest counts, as one may have failed before it had the whole prompt.
     """
     best: dict[str, tuple[int, int, str]] = {}
     for run in runs:
@@ -107,6 +123,6 @@ def _prompts(runs: Sequence[Run]) -> dict[str, str]:
 
 
 def _mean_sizes(calls: pd.DataFrame) -> pd.Series:
-    """Divided by these, the values have the mean that the tool gets from its two sums."""
+    """Return each call's divisor, with which its task's mean is the tool's ratio of two sums."""
     of_task = calls.drop_duplicates("instance").groupby("task")["size"].mean()
     return calls["task"].map(of_task)

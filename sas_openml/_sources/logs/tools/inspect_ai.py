@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 from sas_openml._core.errors import InputError
-from sas_openml._sources.logs.tools.files import Archive
+from sas_openml._sources.logs.tools.json_files import Archive
 from sas_openml._sources.logs.tools.runs import (
     Call,
     Measured,

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sas_openml._core.errors import InputError
-from sas_openml._sources.logs.tools.files import read_json, read_lines, reading
+from sas_openml._sources.logs.tools.json_files import read_json, read_lines, reading
 from sas_openml._sources.logs.tools.runs import (
     Call,
     Measured,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sas_openml._core.errors import InputError, did_you_mean
-from sas_openml._sources.logs.tools.files import reading
+from sas_openml._sources.logs.tools.json_files import reading
 from sas_openml._sources.logs.tools.runs import Call, Measured, Run
 
 

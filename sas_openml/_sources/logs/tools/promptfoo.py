@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sas_openml._core.errors import InputError
-from sas_openml._sources.logs.tools.files import read_lines, reading
+from sas_openml._sources.logs.tools.json_files import read_lines, reading
 from sas_openml._sources.logs.tools.runs import Call, Measured, Run, as_number, instance_id
 from sas_openml._sources.logs.tools.texts import as_messages, chat_text, fixed_wording, outermost
 

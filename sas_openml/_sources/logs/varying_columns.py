@@ -1,4 +1,9 @@
-"""Ask about a column that differs between calls, where ignoring it could name another winner."""
+"""Ask about a column that differs between the calls on one instance, and has no role.
+
+Most such columns are harmless, such as the reply or its latency. Two kinds are not, since ignoring
+them could name another winner: one that tells apart calls that would be averaged
+(`check_repeats`), and one that says how well a call went (`check_outcomes`).
+"""
 
 from shlex import quote
 
@@ -8,15 +13,17 @@ import pandas as pd
 from sas_openml._core.arrays import Ints
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.calls import Calls, codes_of, is_same_within
-from sas_openml._sources.logs.names import OUTCOME, VERDICT, called, listed
-from sas_openml._sources.logs.results import FAILURE, find_code
+from sas_openml._sources.logs.column_names import OUTCOME, VERDICT, called, listed
+from sas_openml._sources.logs.result_cells import FAILURE, find_code
 from sas_openml._sources.tables.kinds import FEW_LABELS
 
 REPETITION = r"(random_)?(seed|epoch|repeat|repetition|rep|replicate|attempt)(_(id|index|no))?"
 """What the column is called that numbers the repeats of one call."""
 _TRUTHS = {"true", "false", "yes", "no", "0", "1", "pass", "fail", ""}
 _MOST_STATUSES = 1000
+"""A status may quote an error, so there can be many."""
 _FEWEST_CELLS = 10
+"""An algorithm must have repeated calls on this many instances to show a pattern."""
 
 
 def check_repeats(
@@ -26,15 +33,17 @@ def check_repeats(
 
     `algorithm` and `instance` are the columns that name those so far.
     """
-    cells = calls.cells
-    is_repeated = pd.Series(cells).duplicated(keep=False).to_numpy()
+    is_repeated = pd.Series(calls.cells).duplicated(keep=False).to_numpy()
     if not is_repeated.any():
         return
+    cells = calls.cells[is_repeated]
+    n_algorithms = len(calls.algorithms)
     suspects = {}
     for name, column in others.items():
         codes, labels = codes_of(column[is_repeated])
-        repeats = cells[is_repeated], codes, len(calls.algorithms)
-        if _is_by_design(*repeats) or _is_partial_grid(*repeats):
+        if _is_by_design(cells, codes, n_algorithms) or _is_partial_grid(
+            cells, codes, n_algorithms
+        ):
             suspects[name] = labels
     if not suspects:
         return
@@ -55,11 +64,13 @@ def _is_by_design(cells: Ints, codes: Ints, n_algorithms: int) -> bool:
     A setting has the same values on most of an algorithm's instances, and a trait of an instance
     has the same values under most of its algorithms.
     """
+    # A cell is one algorithm on one instance. A sum of hashes stands for its set of values.
     calls = pd.DataFrame({"code": codes, "hash": pd.util.hash_array(codes + 1)})
     by_cell = calls.groupby(cells).agg(distinct=("code", "nunique"), values=("hash", "sum"))
     by_cell["instance"], by_cell["algorithm"] = np.divmod(by_cell.index, n_algorithms)
 
     def is_usual(within: str) -> pd.Series:
+        """Say of each cell whether its several values are those of most cells `within`."""
         alike = by_cell.groupby([within, "values"])["distinct"].transform("size")
         total = by_cell.groupby(within)["distinct"].transform("size")
         return (by_cell["distinct"] > 1) & (alike > 1) & (alike > total / 2)
@@ -71,6 +82,7 @@ def _is_partial_grid(cells: Ints, codes: Ints, n_algorithms: int) -> bool:
     """Say whether an algorithm has a few settings, of which each instance met some."""
     counts = pd.DataFrame({"cell": cells, "code": codes}).value_counts()
     by_cell = counts.groupby("cell").agg(["size", "min", "max"])
+    # Each setting is tried equally often, which a reply that recurs by chance is not.
     by_cell["is_even"] = (by_cell["size"] > 1) & (by_cell["min"] == by_cell["max"])
     by_algorithm = by_cell.groupby(by_cell.index % n_algorithms)
     n_settings = pd.Series(codes).groupby(cells % n_algorithms).nunique()
@@ -86,7 +98,7 @@ def check_outcomes(
     ended = ~calls.failed & ~np.isnan(calls.values)
     for name, column in others.items():
         codes, labels = codes_of(column[ended])
-        if is_same_within(calls.instance[ended], codes):
+        if is_same_within(calls.instance[ended], codes):  # it differs only in failed calls
             continue
         if calls.is_score and _follows_from(calls.values[ended], codes, len(labels)):
             continue
@@ -112,7 +124,8 @@ def _follows_from(scores: np.ndarray, codes: Ints, n_labels: int) -> bool:
 
 
 def _is_plainly_an_outcome(name: str, labels: pd.Index, is_score: bool) -> bool:
-    """Beside a score, a column of many texts is the reply, which may well speak of errors."""
+    """Say whether a column has words for a failure, or is called a verdict."""
+    # Beside a score, a column of many texts is the reply, which may well speak of errors.
     may_be_statuses = len(labels) <= (FEW_LABELS if is_score else _MOST_STATUSES)
     if may_be_statuses and labels.str.fullmatch(FAILURE).any():
         return True
@@ -120,7 +133,7 @@ def _is_plainly_an_outcome(name: str, labels: pd.Index, is_score: bool) -> bool:
 
 
 def _may_be_the_score(name: str, labels: pd.Index, guessed: str) -> bool:
-    """A column that was taken for the score, such as `success`, may be something else."""
+    """Say whether a column may be the real score, in place of the one that was `guessed`."""
     are_truths = len(labels) <= FEW_LABELS and {*labels.str.lower()} <= _TRUTHS
     if called(rf"(.*_)?({OUTCOME})", [name]) and not called("(.*_)?price", [name]):
         return are_truths or _are_numbers(labels)
@@ -129,10 +142,13 @@ def _may_be_the_score(name: str, labels: pd.Index, guessed: str) -> bool:
 
 
 def _may_be_a_status(labels: pd.Index) -> bool:
-    """A time does not say whether a run ended well. A label may, or a plan's length of -1."""
+    """Say whether labels may tell if a run ended well, as a plan's length of -1 does."""
     if len(labels) <= FEW_LABELS or "" in labels:
         return True
-    return _are_numbers(labels) and bool(find_code(pd.to_numeric(labels, errors="coerce").values))
+    if not _are_numbers(labels):
+        return False
+    numbers = pd.to_numeric(labels, errors="coerce").to_numpy()
+    return find_code(numbers) is not None
 
 
 def _are_numbers(labels: pd.Index) -> bool:

@@ -1,4 +1,8 @@
-"""Decide which of an instance's columns are known before a call, and so may be features."""
+"""Decide which of an instance's columns are known before a call, and so may be features.
+
+A selector that saw the right answer, or the name of the best algorithm, would seem far better than
+it can be in use. `read_log` applies these rules, as its last step.
+"""
 
 import numpy as np
 import pandas as pd
@@ -7,11 +11,10 @@ from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.calls import Calls
-from sas_openml._sources.logs.names import PROMPT, REPLY, SCORE, among, called, listed
-from sas_openml._sources.logs.results import FAILURE
+from sas_openml._sources.logs.column_names import PROMPT, REPLY, SCORE, among, called, listed
+from sas_openml._sources.logs.result_cells import FAILURE
 from sas_openml._sources.names import loosely
 from sas_openml._sources.tables.cells import as_text
-from sas_openml._sources.tables.columns import as_notes
 from sas_openml._sources.tables.roles import Roles
 
 _WINNER = r"winner|vbs|virtual_best(_.*)?|oracle(_.*)?|best_(model|algorithm|solver|time|cost)"
@@ -22,27 +25,36 @@ _ANSWER = (
 )
 _PLAINLY_A_PROMPT = r"(user_|input_)?(prompt|question|instruction|messages)(_text)?"
 _SAMPLE = 1000
+"""A column is judged by this many of its first cells."""
 _FEW_TEXTS = 20
+"""A column with no more distinct texts than this holds labels."""
+_FEWEST_MATCHES = 20
+"""A column may agree with a summary in fewer rows by chance."""
 _WORDS_IN_A_SENTENCE = 5
 
 
-def find_prompts(facts: pd.DataFrame, source: TableSource, named: list[str]) -> list[str]:
+def find_prompts(instances: pd.DataFrame, source: TableSource, named: list[str]) -> list[str]:
     """Return the columns that hold what was asked. `named` are the user's features."""
-    labels = among(source.categorical, facts)
-    written = [name for name in facts if name not in labels and is_written(facts[name])]
-    prompts = called(PROMPT, written) or among(source.text, facts)
+    labels = among(source.categorical, instances)
+    written = [name for name in instances if name not in labels and is_written(instances[name])]
+    prompts = called(PROMPT, written) or among(source.text, instances)
     if prompts:
         return prompts
-    sentences = [name for name in written if _are_sentences(facts[name])]
+
+    # No name shows the prompt, so it is the one column of sentences that is not called an answer.
+    sentences = [name for name in written if _are_sentences(instances[name])]
     sentences = [name for name in sentences if name in named or not called(_ANSWER, [name])]
-    others = [name for name in written if not called(_ANSWER, [name])] + called(PROMPT, facts)
+    if not sentences:
+        return []
+    others = [name for name in written if not called(_ANSWER, [name])] + called(PROMPT, instances)
     rivals = list(dict.fromkeys(sentences + others))
-    if sentences and len(rivals) > 1 and not among(named, rivals):
+    chosen = among(named, rivals)
+    if len(rivals) > 1 and not chosen:
         raise InputError(
             f"any of {listed(rivals)} may be the prompt, and another the answer. Name the prompt "
             "with --text COLUMN."
         )
-    return (among(named, rivals) or sentences) if sentences else []
+    return chosen or sentences
 
 
 def has_prompt(frame: pd.DataFrame) -> bool:
@@ -60,23 +72,27 @@ def drop_unknown(table: Roles, own: list[str], spared: list[str]) -> None:
     """Leave out those of a log's `own` columns that the user has not said are known beforehand."""
     unknown = [name for name in table.unused if name in own and name not in spared]
     why = "may not be known before a call, so is no feature. If it is, pass --feature"
-    _drop(table, unknown, why)
+    table.leave_out(unknown, why)
 
 
 def drop_giveaways(
-    table: Roles, facts: pd.DataFrame, calls: Calls, spared: list[str], *, has_answers: bool
+    table: Roles, instances: pd.DataFrame, calls: Calls, spared: list[str], *, has_answers: bool
 ) -> None:
     """Leave out what is made from the results and, if it may have any, what is called an answer."""
     algorithms = {loosely(name) for name in calls.algorithms}
     summaries = _summaries(calls)
     giveaways = []
     for name in table.unused:
-        cells = facts[name].head(_SAMPLE)
+        if name in spared:
+            continue
+        cells = instances[name].head(_SAMPLE)
         is_called_so = called(_ANSWER if has_answers else _WINNER, [name])
-        names_winners = cells.dtype.kind == "O" and cells.map(loosely).isin(algorithms).mean() > 0.5
-        if name not in spared and (is_called_so or names_winners or _is_among(cells, summaries)):
+        is_text = cells.dtype.kind == "O"
+        names_algorithms = is_text and cells.map(loosely).isin(algorithms).mean() > 0.5
+        if is_called_so or names_algorithms or _is_among(cells, summaries):
             giveaways.append(name)
-    _drop(table, giveaways, "may give the answer away, so is no feature. If not, pass --feature")
+    why = "may give the answer away, so is no feature. If not, pass --feature"
+    table.leave_out(giveaways, why)
 
 
 def _summaries(calls: Calls) -> list[Floats]:
@@ -84,7 +100,7 @@ def _summaries(calls: Calls) -> list[Floats]:
     is_shown = calls.instance < _SAMPLE
     cells = [calls.instance[is_shown], calls.algorithm[is_shown]]
     results = pd.Series(calls.values[is_shown]).groupby(cells).mean().unstack()
-    results = results.reindex(range(min(_SAMPLE, len(calls.facts))))
+    results = results.reindex(range(min(_SAMPLE, len(calls.instances))))
     made = [results.min(axis=1), results.max(axis=1), results.mean(axis=1), results.sum(axis=1)]
     if results.shape[1] == 2 and (results.std() > 0).all():
         ratio = results.iloc[:, 0] / results.iloc[:, 1]
@@ -94,13 +110,14 @@ def _summaries(calls: Calls) -> list[Floats]:
     return [one.to_numpy() for one in made if not any(one.equals(column) for column in own)]
 
 
-def check_no_algorithm_is_left(facts: pd.DataFrame, columns: list[str], values: Floats) -> None:
+def check_no_algorithm_is_left(instances: pd.DataFrame, columns: list[str], values: Floats) -> None:
     """Beside plain columns of results, stop at a column that may be one more algorithm's."""
     known = values[~np.isnan(values)]
+    # Another algorithm's results would lie in about the same range, within a factor of two.
     low = min(known.min(), known.min() / 2)
     high = 2 * abs(known.max())
     for name in columns:
-        cells = facts[name].head(_SAMPLE)
+        cells = instances[name].head(_SAMPLE)
         numbers = pd.to_numeric(cells, errors="coerce").dropna()
         is_count = not (numbers % 1).any() and (known % 1).any()
         is_like_results = not is_count and numbers.between(low, high).mean() > 0.9
@@ -112,18 +129,12 @@ def check_no_algorithm_is_left(facts: pd.DataFrame, columns: list[str], values: 
             )
 
 
-def _drop(table: Roles, columns: list[str], why: str) -> None:
-    for name in columns:
-        table.take(name, "dropped")
-    table.notes += as_notes((name, why) for name in columns)
-
-
 def _is_among(column: pd.Series, summaries: list[Floats]) -> bool:
     """Say whether a column repeats one of the summaries, up to rounding."""
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     for summary in summaries:
         has_both = np.isfinite(numbers) & np.isfinite(summary)
-        if has_both.sum() >= _FEW_TEXTS and np.ptp(numbers[has_both]) > 0:
+        if has_both.sum() >= _FEWEST_MATCHES and np.ptp(numbers[has_both]) > 0:
             distances = np.abs(numbers - summary)[has_both]
             if (distances <= 0.01 * numbers[has_both].std()).mean() > 0.99:
                 return True
@@ -131,7 +142,7 @@ def _is_among(column: pd.Series, summaries: list[Floats]) -> bool:
 
 
 def is_written(column: pd.Series) -> bool:
-    """A prompt is free text however short or repeated, unless it is a code or one of a few."""
+    """Say whether a column is free text, however short: neither codes nor a few labels."""
     return _are_no_codes(column) and column.astype("str").nunique() > _FEW_TEXTS
 
 

@@ -1,8 +1,8 @@
 """Read what came of each call: its number, or the mark by which a log says that it failed."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from shlex import quote
 from typing import Self
@@ -10,15 +10,16 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from sas_openml._config.experiment import Experiment
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats, Mask
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.calls import codes_of
-from sas_openml._sources.logs.names import called, find_role, listed
+from sas_openml._sources.logs.column_names import Given, called, find_role, listed
 from sas_openml._sources.tables.cells import Cells, as_text
+from sas_openml._sources.tables.gaps import outcome_gap_code
 from sas_openml._sources.tables.kinds import FEW_LABELS, Column, Truths
 from sas_openml._sources.tables.roles import Roles
-from sas_openml._sources.tables.rows import gap_code
 
 FAILURE = (
     r"(?i)(time[d_ -]*(out|limit)|mem(ory)?[_ -]?(out|limit)|out[_ -]of[_ -](memory|time)|crash|"
@@ -28,21 +29,27 @@ FAILURE = (
 _ENDED_WELL = r"(?i)2\d\d|ok|success\w*|succeeded|completed?|done|finished|solved|optimal|(un)?sat"
 _NO_ERROR = rf"{_ENDED_WELL}||0|false|no|none|null|nan|n/?a|-"
 _TRUE_IF_WELL = r"(is_)?((run_?)?status|(re)?solved|success(ful)?|ok|completed?|finished|done)"
+"""What a column is called in which `true` says that a call ended well."""
 _LOWER_BOUND = r"(?:>=?|≥) ?(\d+(?:\.\d+)?) ?s?"
+"""A cell such as >600, for a run that was stopped at a time limit."""
 
 
 @dataclass(frozen=True)
 class Results:
-    """A column of scores or costs. `Calls` describes the arrays."""
+    """The scores or costs of a log's calls. `Calls` describes the fields of the same name."""
 
     values: Floats
     failed: Mask
     blank: Mask
     bounds: frozenset[float] = frozenset()
     """The numbers in cells such as >600."""
+    has_status: bool = False
+    """Whether a column of errors or statuses has said which calls failed."""
+    has_no_codes: bool = False
 
     @classmethod
     def stacked(cls, columns: Sequence[Self]) -> Self:
+        """Put the results of several columns end to end."""
         return cls(
             np.concatenate([column.values for column in columns]),
             np.concatenate([column.failed for column in columns]),
@@ -64,19 +71,22 @@ def read_results(table: Roles, name: str, role: str, cutoff: float | None) -> Re
     column = table.take(name, role)
     failed = np.zeros(len(column), bool)
     bounds: frozenset[float] = frozenset()
-    if column.dtype.kind not in "biuf":
+    if not _is_numeric(column):
         text = column.astype("str").str.strip()
-        if text.str.fullmatch("(?i)pass(ed)?").any():  # where a fail is a wrong answer
+        if text.str.fullmatch("(?i)pass(ed)?").any():  # beside pass, fail is only a wrong answer
             text = text.replace({"(?i)^pass(ed)?$": "1", "(?i)^fail(ed)?$": "0"}, regex=True)
             column = text
         failed = text.str.fullmatch(f"{FAILURE}|>.*|≥.*").to_numpy(bool)
         matches = [re.fullmatch(_LOWER_BOUND, cell) for cell in text[failed].unique()]
         bounds = frozenset(float(match[1]) for match in matches if match)
-        column = column.astype(object).mask(failed) if failed.any() else column
+        if failed.any():
+            column = column.astype(object).mask(failed)
+
     try:
         values = _numbers(table, column, role)
     except InputError as error:
-        if np.isnan(pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)).all():
+        numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        if np.isnan(numbers).all():
             raise
         advice = "If a word there stands for a failed call, add --failures count to --missing WORD."
         raise InputError(f"{error} {advice}") from None
@@ -84,18 +94,55 @@ def read_results(table: Roles, name: str, role: str, cutoff: float | None) -> Re
         failed = failed | np.isposinf(values)
         values = np.where(failed, np.nan, values)
     _check_finite(name, values)
-    # What --missing names has no number either, but there the user has said what it means.
-    blank = np.isnan(values) & ~failed
-    blank[blank] = Cells.of(column[blank]).values().codes < 0
+
+    # A cell that --missing names has no number either, but the user has said what it means.
+    has_no_number = np.isnan(values) & ~failed
+    blank = np.zeros(len(column), bool)
+    blank[has_no_number] = Cells.of(column[has_no_number]).values().codes < 0
     return Results(values, failed, blank, bounds)
 
 
+def mark_failures(
+    results: Results,
+    result_columns: Sequence[str],
+    others: dict[str, pd.Series],
+    given: Given,
+    source: TableSource,
+    experiment: Experiment,
+    *,
+    is_score: bool,
+) -> Results:
+    """Add the failures that a column of errors or statuses marks, and stop at a code such as -1.
+
+    `others` has the remaining columns, with a cell for each call. Those that are used leave it.
+    """
+    marked = _take_failures(others, results.values, given, experiment.solved, is_score=is_score)
+    failed = results.failed if marked is None else results.failed | marked
+    has_no_codes = all(
+        Column(name).with_gaps(source.missing).has_no_codes for name in result_columns
+    )
+    if not has_no_codes:
+        _check_codes(results.values[~failed], result_columns, experiment.cutoff)
+    return replace(
+        results,
+        failed=failed,
+        blank=results.blank & ~failed,
+        has_status=marked is not None,
+        has_no_codes=has_no_codes,
+    )
+
+
 def read_prices(table: Roles, name: str) -> Floats:
+    """Read a column of money. A gap stays NaN."""
     prices = _numbers(table, table.take(name, "price"), "price")
     _check_finite(name, prices)
     if (prices < 0).any():
         raise InputError(f"{name!r} has a negative price.")
     return prices
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    return column.dtype.kind in "biuf"
 
 
 def _has_truths(column: pd.Series) -> bool:
@@ -104,6 +151,7 @@ def _has_truths(column: pd.Series) -> bool:
 
 
 def _numbers(table: Roles, column: pd.Series, role: str) -> Floats:
+    """Return a column as numbers, in which true is 1 and false 0."""
     if _has_truths(column):
         return np.asarray(Column(str(column.name)).as_kind(Truths).read(column), np.float64)
     return np.asarray(table.numbers(column, role), np.float64)
@@ -118,21 +166,18 @@ def _check_finite(name: str, values: Floats) -> None:
         )
 
 
-def has_no_codes(source: TableSource, columns: Sequence[str]) -> bool:
-    """Say whether all numbers in these columns are real, as the user says by --missing NAME=."""
-    return all("" in Column(name).with_gaps(source.missing).missing for name in columns)
-
-
 def find_code(values: Floats) -> str | None:
     """Return a number such as -1 or -999 that stands apart from the results, if there is one."""
     known = values[~np.isnan(values)]
     others = known[known != -1]
-    if len(others) < len(known) and len(np.unique(others)) > 1 and others.min() >= 0:
+    has_minus_one = len(others) < len(known)
+    # Beside only one other value, -1 is a result, as in -1 and +1.
+    if has_minus_one and len(np.unique(others)) > 1 and others.min() >= 0:
         return "-1"
-    return gap_code(known)
+    return outcome_gap_code(known)
 
 
-def check_codes(values: Floats, columns: Sequence[str], cutoff: float | None) -> None:
+def _check_codes(values: Floats, columns: Sequence[str], cutoff: float | None) -> None:
     """Stop at a code, which would be the best time or the worst score."""
     code = find_code(values[values < (cutoff or np.inf)])  # what lies above is unsolved anyway
     if code is None:
@@ -146,10 +191,10 @@ def check_codes(values: Floats, columns: Sequence[str], cutoff: float | None) ->
     )
 
 
-def take_failures(
+def _take_failures(
     others: dict[str, pd.Series],
     values: Floats,
-    given: Mapping[str, str],
+    given: Given,
     solved: Sequence[str],
     *,
     is_score: bool,
@@ -177,7 +222,10 @@ def take_failures(
 
 
 def _check_is_no_result(name: str, role: str, marked: Mask, values: Floats) -> None:
-    """Tools give a failed call no score or 0. Where marked calls have more, they may be graded."""
+    """Stop if a column that was taken for marks of failure may be a result itself.
+
+    Tools give a failed call no score, or 0. Where the marked calls have more, they were graded.
+    """
     has_value = ~np.isnan(values)
     of_marked = values[marked & has_value]
     of_others = values[~marked & has_value]
@@ -199,13 +247,17 @@ def _failed_by_status(column: pd.Series, values: Floats, solved: Sequence[str]) 
     numbers = pd.to_numeric(labels, errors="coerce").to_numpy(float)
     if len(labels) > FEW_LABELS and (~np.isnan(numbers) | is_empty).all():
         # It is what a run found, such as a plan's length, and a run that failed has none.
-        return np.asarray(is_empty | (numbers == float(find_code(numbers) or "nan")))[codes]
+        code = float(find_code(numbers) or "nan")
+        return np.asarray(is_empty | (numbers == code))[codes]
+
     is_well = np.asarray(labels.str.fullmatch(_ENDED_WELL))
-    is_failure = np.asarray(labels.str.fullmatch(rf"{FAILURE}|[45]\d\d( .*)?"))
+    is_failure = np.asarray(labels.str.fullmatch(rf"{FAILURE}|[45]\d\d( .*)?"))  # HTTP's too
     # Beside other statuses, false is an answer, as it is for a program verifier.
     if {*lower} <= {"true", "yes", "false", "no", ""} and called(_TRUE_IF_WELL, [name]):
         is_well = np.asarray(lower.isin(["true", "yes"]))
         is_failure = np.asarray(lower.isin(["false", "no"]))
+
+    # An empty status is clear if nothing else says that a call ended well, or it has no result.
     empty_is_clear = not is_well.any() or np.isnan(values[is_empty[codes]]).all()
     is_clear = is_well | is_failure | (is_empty & empty_is_clear)
     if len(labels) > 1 and not is_clear.all():
@@ -219,7 +271,10 @@ def _failed_by_status(column: pd.Series, values: Floats, solved: Sequence[str]) 
 
 
 def _are_listed(name: str, labels: pd.Index, solved: Sequence[str]) -> Mask:
-    """A listed status need not occur, unless it looks like a slip for one that does."""
+    """Say of each label whether --solved lists it.
+
+    A listed status need not occur, unless it looks like a slip for one that does.
+    """
     lower = labels.str.lower()
     wanted = as_text(pd.Series(solved)).str.lower()
     is_listed = np.asarray(lower.isin(wanted))

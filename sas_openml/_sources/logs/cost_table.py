@@ -1,4 +1,4 @@
-"""From calls to a table of costs: what a failure costs, and how repeated calls are joined."""
+"""Turn calls into a table of costs: what a failure costs, and how repeated calls are joined."""
 
 from dataclasses import dataclass
 
@@ -6,52 +6,64 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._config.experiment import Experiment
-from sas_openml._core.arrays import Floats, Mask
+from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.clock import penalised, runtime_measure
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Measure
 from sas_openml._core.scenario import PENALTY
 from sas_openml._sources.logs.calls import Calls
-from sas_openml._sources.logs.names import TIME, called
+from sas_openml._sources.logs.column_names import TIME, called
 
 _MEAN_COST = Measure("mean cost", cost_name="cost")
-_MEAN_SCORE = Measure("mean score", True, "score")
+_MEAN_SCORE = Measure("mean score", maximize=True, cost_name="score")
 _MOST_EMPTY_CELLS = 10_000_000
+"""A larger table needs calls for a twentieth of its cells, or a small log could fill memory."""
 _FEWEST_AT_LIMIT = 3
+"""Fewer runs than this may share the longest time by chance."""
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class CostTable:
+    """What each algorithm costs on each instance. A score is negated to make it a cost."""
+
     costs: Floats
     """Instances x algorithms. Lower is better, and NaN is a call that was never made."""
     prices: Floats | None
+    """Instances x algorithms, in money."""
     measure: Measure
     cutoff: float | None
+    """The time limit, if the costs are run times."""
+
+    @property
+    def measured(self) -> Ints:
+        """The positions of the instances that have any result."""
+        return np.flatnonzero(~np.isnan(self.costs).all(axis=1))
 
 
-def tabulate(calls: Calls, e: Experiment, notes: list[str]) -> Outcomes:
+def tabulate(calls: Calls, experiment: Experiment, notes: list[str]) -> CostTable:
     """Give each failure its cost, and join the calls of one algorithm on one instance."""
     _check_size(calls)
-    cutoff = e.cutoff or (None if calls.is_score else calls.cutoff)
+    cutoff = experiment.cutoff or (None if calls.is_score else calls.cutoff)
     if cutoff and calls.is_score:
         raise InputError(
             f"--cutoff is for run times, and in {calls.measure!r} higher is better. Name the "
             "times with --columns cost=NAME."
         )
-    if e.penalty != PENALTY and not (cutoff or e.aslib):
+    if experiment.penalty != PENALTY and not (cutoff or experiment.aslib):
         raise InputError("--penalty counts in time limits. Give the limit with --cutoff SECONDS.")
-    failed = _counted_failures(calls, e, cutoff)
+
+    failed = _counted_failures(calls, experiment, cutoff)
     if not (cutoff or calls.is_score):
-        _check_needs_no_cutoff(calls, failed, e)
-    costs = _costs(calls, failed, cutoff, e.penalty)
+        _check_needs_no_cutoff(calls, failed, experiment)
+    costs = _costs(calls, failed, cutoff, experiment.penalty)
     made = ~np.isnan(costs)
-    notes += _notes(calls, costs, failed, cutoff, e.penalty)
+    notes += _notes(calls, costs, failed, cutoff, experiment.penalty)
     measure = _MEAN_SCORE if calls.is_score else _MEAN_COST
-    return Outcomes(
-        _table(calls, costs, by_median=bool(cutoff)),
-        _prices(calls, failed, made, notes),
-        runtime_measure(e.penalty) if cutoff else measure,
-        cutoff,
+    return CostTable(
+        costs=_table(calls, costs, by_median=bool(cutoff)),
+        prices=_prices(calls, failed, made, notes),
+        measure=runtime_measure(experiment.penalty) if cutoff else measure,
+        cutoff=cutoff,
     )
 
 
@@ -66,16 +78,19 @@ def _check_size(calls: Calls) -> None:
         )
 
 
-def _counted_failures(calls: Calls, e: Experiment, cutoff: float | None) -> Mask:
+def _counted_failures(calls: Calls, experiment: Experiment, cutoff: float | None) -> Mask:
     """Return the calls that count as failed. Ask about doubtful ones that decide the winner."""
-    if e.failures == "skip":
+    if experiment.failures == "skip":
         return np.zeros_like(calls.failed)
-    if e.failures == "count":
+    if experiment.failures == "count":
         return calls.failed | np.isnan(calls.values)
+
+    def winner_if(failed: Mask) -> str:
+        return _winner(calls, _costs(calls, failed, cutoff, experiment.penalty))
+
     if calls.blank.any():
-        if_skipped = _winner(calls, _costs(calls, calls.failed, cutoff, e.penalty))
-        with_blanks = calls.failed | calls.blank
-        if_counted = _winner(calls, _costs(calls, with_blanks, cutoff, e.penalty))
+        if_skipped = winner_if(calls.failed)
+        if_counted = winner_if(calls.failed | calls.blank)
         if if_skipped != if_counted:
             raise InputError(
                 f"{calls.blank.sum():,} calls have no {calls.measure!r}. If they failed, "
@@ -84,8 +99,8 @@ def _counted_failures(calls: Calls, e: Experiment, cutoff: float | None) -> Mask
             )
     retried = _retried(calls)
     if retried.any():
-        if_counted = _winner(calls, _costs(calls, calls.failed, cutoff, e.penalty))
-        if_skipped = _winner(calls, _costs(calls, calls.failed & ~retried, cutoff, e.penalty))
+        if_counted = winner_if(calls.failed)
+        if_skipped = winner_if(calls.failed & ~retried)
         if if_skipped != if_counted:
             raise InputError(
                 f"{retried.sum():,} failed calls were tried again until they worked. If they "
@@ -107,7 +122,7 @@ def _retried(calls: Calls) -> Mask:
 
 def _costs(calls: Calls, failed: Mask, cutoff: float | None, penalty: float) -> Floats:
     """Return each call's cost. A call that failed and is not among `failed` is a gap."""
-    logged = 0 - calls.values if calls.is_score else calls.values
+    logged = 0 - calls.values if calls.is_score else calls.values  # a bare minus would give -0
     costs = np.where(calls.failed, np.nan, logged)
     if cutoff:
         # Many logs write the limit itself for a run that was stopped.
@@ -118,16 +133,17 @@ def _costs(calls: Calls, failed: Mask, cutoff: float | None, penalty: float) -> 
 
 
 def _worst_cost(calls: Calls, logged: Floats) -> float:
-    """The worst in the log. A scale of scores starts at 0 or 1, even if no call was that bad."""
+    """Return what a failure costs: the worst result in the log, or else a score of 0."""
     known = logged[~np.isnan(logged)]
     if not len(known):
         raise InputError("none of its calls has a result.")
     worst = float(known.max())
+    # A scale of scores starts at 0 or 1, even if no call was that bad.
     starts_at_one = worst == -1 and np.ptp(known) > 0
     return max(worst, 0) if calls.is_score and not starts_at_one else worst
 
 
-def _check_needs_no_cutoff(calls: Calls, failed: Mask, e: Experiment) -> None:
+def _check_needs_no_cutoff(calls: Calls, failed: Mask, experiment: Experiment) -> None:
     """Stop where costs may be run times, and what an unsolved run costs is still open."""
     advice = "pass the time limit as --cutoff SECONDS, and an unsolved run costs ten times that"
     if failed.any() and called(TIME, [calls.measure]):
@@ -136,14 +152,15 @@ def _check_needs_no_cutoff(calls: Calls, failed: Mask, e: Experiment) -> None:
             "them, pass --failures skip."
         )
     costs = _costs(calls, failed, None, PENALTY)
-    worst = np.nanmax(costs, initial=0)
-    # Measured times thin out towards the longest, unless a limit has cut them off.
+    worst = float(np.nanmax(costs, initial=0))
     is_worst = costs >= 0.99 * worst
-    is_crowded = is_worst.sum() >= max(_FEWEST_AT_LIMIT, (costs[~is_worst] > 0.9 * worst).sum())
-    is_capped = is_crowded and _are_mostly_distinct(costs[costs < 0.99 * worst])
-    is_open = e.failures is None if failed.any() else is_capped and not calls.has_no_codes
+    if failed.any():
+        is_open = experiment.failures is None
+    else:
+        is_open = not calls.has_no_codes and _seem_cut_off(costs, is_worst, worst)
     if not is_open:
         return
+    # It matters only if a penalty on the worst calls would change the winner.
     winner = _winner(calls, costs)
     if winner == _winner(calls, np.where(is_worst, PENALTY * costs, costs)):
         return
@@ -159,8 +176,14 @@ def _check_needs_no_cutoff(calls: Calls, failed: Mask, e: Experiment) -> None:
     )
 
 
-def _are_mostly_distinct(values: Floats) -> bool:
-    sample = values[:: len(values) // 100 + 1]
+def _seem_cut_off(costs: Floats, is_worst: Mask, worst: float) -> bool:
+    """Say whether costs crowd at their highest. Measured times thin out there, without a limit."""
+    n_just_below = (costs[~is_worst] > 0.9 * worst).sum()
+    if is_worst.sum() < max(_FEWEST_AT_LIMIT, n_just_below):
+        return False
+    # Costs with few distinct values, such as counts of errors, crowd at each of them.
+    lower = costs[costs < 0.99 * worst]
+    sample = lower[:: len(lower) // 100 + 1]
     return len(np.unique(sample)) > max(10, len(sample) / 4)
 
 
@@ -183,10 +206,12 @@ def _table(calls: Calls, values: Floats, *, by_median: bool = False) -> Floats:
 
 
 def _prices(calls: Calls, failed: Mask, made: Mask, notes: list[str]) -> Floats | None:
+    """Return the table of prices, unless some algorithm has none at all."""
     if calls.prices is None:
         return None
     prices = np.where(made, calls.prices, np.nan)
-    is_priced = np.bincount(calls.algorithm, ~np.isnan(prices), len(calls.algorithms)) > 0
+    n_prices = np.bincount(calls.algorithm, ~np.isnan(prices), minlength=len(calls.algorithms))
+    is_priced = n_prices > 0
     if not is_priced.all():
         unpriced = calls.algorithms[is_priced.argmin()]
         notes.append(f"No price is used, as {unpriced!r} has none. If free, write 0.")
@@ -198,6 +223,7 @@ def _prices(calls: Calls, failed: Mask, made: Mask, notes: list[str]) -> Floats 
 def _notes(
     calls: Calls, costs: Floats, failed: Mask, cutoff: float | None, penalty: float
 ) -> list[str]:
+    """Say how many calls failed, are gaps or were joined."""
     notes = []
     if cutoff:
         notes.append(

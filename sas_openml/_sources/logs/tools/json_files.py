@@ -12,7 +12,6 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 import pyarrow
 
 from sas_openml._core.errors import InputError, describe
-from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.limits import Allowance, check_size
 
 MAX_FILE_BYTES = 1_000_000_000
@@ -27,21 +26,35 @@ _NAME_LENGTH_AT = 26
 """Where a member's header gives the lengths of its name and extra field, which its data follow."""
 
 
+class FileFault(InputError):
+    """A fault in one of a tool's files. The message starts with that file's name."""
+
+    def __init__(self, file: str, message: str, unnamed: str) -> None:
+        super().__init__(message)
+        self.file = file
+        self.unnamed = unnamed
+        """The same message, for a caller that names the file itself."""
+
+
 @contextmanager
 def reading(name: str) -> Iterator[None]:
-    """Turn whatever a damaged file raises into a message that names the file."""
+    """Turn whatever a damaged file raises into a `FileFault`."""
     try:
-        with blaming(name):
-            yield
-    except (InputError, MemoryError):
+        yield
+    except MemoryError:
         raise
+    except InputError as error:
+        raise FileFault(name, f"{name}: {error}", str(error)) from None
     except RecursionError:
-        raise InputError(f"{name} is nested too deeply to be read.") from None
+        fault = "is nested too deeply to be read."
+        raise FileFault(name, f"{name} {fault}", f"it {fault}") from None
     except Exception as error:  # a parser's own, or that of a field which is absent or mistyped
-        raise InputError(f"{name} cannot be read ({describe(error)}).") from None
+        fault = f"cannot be read ({describe(error)})."
+        raise FileFault(name, f"{name} {fault}", f"it {fault}") from None
 
 
 def read_json(file: Path) -> Any:
+    """Return the content of a .json file."""
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(
             f"it has more than the limit of {MAX_FILE_BYTES:,} bytes for a .json file. Have "
@@ -51,6 +64,7 @@ def read_json(file: Path) -> Any:
 
 
 def read_lines(file: Path) -> Iterator[Any]:
+    """Yield the content of each line of a .jsonl file."""
     check_size(n_bytes=file.stat().st_size)
     with file.open("rb") as lines:
         while line := lines.readline(MAX_RECORD_BYTES + 1):
@@ -68,14 +82,11 @@ class Archive:
         members = archive.infolist()
         for member in members:
             _check_record(member.filename, max(member.file_size, member.compress_size))
-        limit = Allowance(n_bytes).limit
-        if sum(member.file_size for member in members) > limit:
-            raise InputError(
-                f"it unpacks to more than {limit:,} bytes, which is the limit for a file of "
-                f"{n_bytes:,} bytes."
-            )
+        unpacked = sum(member.file_size for member in members)
+        Allowance(n_bytes, advice="").check(unpacked)
 
     def read(self, name: str) -> Any:
+        """Return the content of one member."""
         member = self._archive.getinfo(name)
         if member.compress_type == _ZSTD:
             return _parsed(name, self._unpack_zstd(member))
@@ -86,7 +97,7 @@ class Archive:
             return _parsed(name, content.read(member.file_size))
 
     def _unpack_zstd(self, member: ZipInfo) -> bytes:
-        """zipfile learns zstd only in Python 3.14."""
+        """Unpack a member with pyarrow, since zipfile learns zstd only in Python 3.14."""
         file = self._archive.fp
         assert file is not None
         file.seek(member.header_offset + _NAME_LENGTH_AT)
