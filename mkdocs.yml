@@ -10,25 +10,6 @@ validation:
   absolute_links: warn
   unrecognized_links: warn
   anchors: warn
-markdown_extensions:
-  - pymdownx.superfences
-plugins:
-  - search
-  - mkdocstrings:
-      handlers:
-        python:
-          options:
-            docstring_style: numpy
-            # The methods get their __init__ from a decorator, which a static reading cannot follow.
-            docstring_options: {warn_unknown_params: false}
-            docstring_section_style: list
-            heading_level: 3
-            show_root_heading: true
-            show_root_full_path: false
-            show_source: false
-            show_bases: false
-            show_labels: false
-            filters: ["!^_"]
 nav:
   - README.md
   - docs/guide.md

@@ -82,7 +82,10 @@ class Tuning(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=Tr
 
 
 class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
-    """Sources, learners, methods and protocol. Only a source is required."""
+    """What to run: the sources, the learners, the methods and the protocol.
+
+    Its keyword arguments are the keys of an experiment file. Only a source is required.
+    """
 
     tasks: Ids = ()
     """OpenML tasks, by id."""

@@ -22,7 +22,6 @@ from sas_openml._core.encoding import learn_categories
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Loss
 from sas_openml._core.matrix import Fold
-from sas_openml._core.scenario import Scenario
 from sas_openml._core.scores import SINGLE_BEST, SINGLE_BEST_ALL_ROWS
 from sas_openml._core.seeds import derive_seed
 from sas_openml._estimator.explanation import Explainer
@@ -38,7 +37,7 @@ from sas_openml._estimator.training_rows import rows_id
 from sas_openml._portfolio import TrainingProtocol, resolve_learner
 from sas_openml._portfolio.fill import FillSettings, FittedLearner, FoldData, encode_fold
 from sas_openml._sources import Log
-from sas_openml._sources.logs.folds import grouped
+from sas_openml._sources.logs.folds import fold_of, grouped
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml._sources.tables.kinds import Labels
@@ -59,9 +58,7 @@ def fit_model(
     if isinstance(training, Log):
         log = _prepared(training, method, entry)
         featurizer = Featurizer(log.types, log.features)
-        rows = replace(log.training(), X=featurizer.encode(log.features, are_training=True))
-        scenario = Scenario(0, 0, log.algorithms, (), rows, rows.take(split.test)).ranked()
-        fold = Fold(replace(scenario, cutoff=log.cutoff, penalty=log.penalty))
+        fold = fold_of(log, split.fold, split.train, split.test, featurizer)
         return _trained(method, entry, method_seed, featurizer, fold, loss=None)
 
     task = training.task

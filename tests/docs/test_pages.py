@@ -74,7 +74,7 @@ def test_links_lead_to_files_and_headings(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], link
 
 
-def test_the_keys_and_flags_are_those_of_the_code():
+def test_the_keys_flags_and_python_names_are_those_of_the_code():
     script = runpy.run_path(ROOT / "benchmarks" / "reference.py")
     assert REFERENCE.read_text("utf-8") == script["refreshed"](), "Run benchmarks/reference.py."
 
@@ -97,6 +97,5 @@ def test_an_example_that_is_tested_elsewhere_is_shown_as_it_is(page, file):
 
 @pytest.mark.parametrize("package", ["sas_openml", "sas_openml.selectors", "sas_openml.testing"])
 def test_every_public_name_is_in_the_reference(package):
-    text = prose(REFERENCE)
-    entries = re.findall(r"^::: .*\.(\w+)$|heading: (\w+)", text, re.M)
-    assert set(import_module(package).__all__) <= {a or b for a, b in entries}
+    headings = re.findall(r"^#### (\w+)$", prose(REFERENCE), re.M)
+    assert set(import_module(package).__all__) <= set(headings)
