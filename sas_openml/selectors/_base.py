@@ -1,9 +1,15 @@
-"""The two contracts: a selector picks one algorithm per row, a combiner blends them all."""
+"""The two contracts: a selector picks one algorithm for each row, and a combiner blends several.
 
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial, wraps
+A method declares what it needs and what it can do in class attributes. Each has a default here,
+so a caller reads it from any method, built in or not.
+
+A built-in method names its inputs in `fit_inputs`, and learns from checked `Rows` in `_fit`.
+A plugin replaces `fit` itself, and `_plugins.py` adapts that.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Concatenate, Self, TypeVar, dataclass_transform, get_type_hints
 
 import numpy as np
@@ -14,15 +20,23 @@ from sklearn.exceptions import NotFittedError
 from sas_openml._config.spaces import load_space, space_defaults
 from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.errors import InputError
-from sas_openml._core.loss import ABSOLUTE, LOG_LOSS
-from sas_openml.selectors._checks import check_annotations, feature_matrix, finite_array, row_codes
+from sas_openml._core.loss import Loss
+from sas_openml._core.scenario import Rows
+from sas_openml.selectors._checks import (
+    FIELD_OF_INPUT,
+    check_annotations,
+    feature_matrix,
+    finite_array,
+    training_rows,
+)
+from sas_openml.selectors._explanation import Explanation
 
 M = TypeVar("M", bound="Method")
 R = TypeVar("R")
 Run = Callable[[Mask], Floats]
+"""Runs the learners on the cells of a mask of rows x algorithms, and returns all predictions."""
 FROM_SPACE: Any = object()
-BY_ROW = ("target", "predictions", "groups", "time", "observed", "segments", "row_prices")
-OPTIONAL_INPUTS = (*BY_ROW, "loss", "prices")
+"""Stands for a parameter's default, which `parameters` reads from the config space."""
 
 
 class Method(BaseEstimator):
@@ -36,17 +50,56 @@ class Method(BaseEstimator):
         torch and LightGBM can crash in one process, so a run keeps them apart.
     keeps_rows : bool
         Whether a fitted one holds training rows, or a value for each. `fit --no-rows` refuses it.
+    uses_features, uses_segments : bool
+        Whether it pays for a row's features, and whether `predict_scores` takes `segments` too.
+    for_runtimes : bool
+        Under ASlib's rules, it learns from censored runtimes and runs a pre-solving schedule.
+    called_ : boolean array of shape (algorithms,)
+        The algorithms that it may ever need. The default, True, stands for all.
+    inputs_used_ : sequence of str, optional
+        Which of "target" and "predictions" it read, if fewer than its `fit` asks for.
+    personas_ : sequence of Persona
+        The kinds of row that it found, if it looks for any.
     """
 
+    is_combiner: ClassVar[bool] = False
+    fit_inputs: ClassVar[tuple[str, ...]] = ()
+    """The keywords of `fit` that `_fit` learns from. It is shown no others."""
     predict_params: ClassVar[tuple[str, ...]] = ()
     uses_torch: ClassVar[bool] = False
+    libraries: ClassVar[tuple[str, ...]] = ()
+    """What else decides a built-in's numbers, besides torch, NumPy, SciPy and scikit-learn."""
     keeps_rows: ClassVar[bool] = True
+    uses_features: ClassVar[bool] = True
+    uses_segments: ClassVar[bool] = False
+    for_runtimes: ClassVar[bool] = False
+    curve_budgets: ClassVar[tuple[float, ...]] = ()
+    """The values of its parameter `budget` at which a run fits it again for its price curve."""
 
     n_features_in_: int
-    n_algorithms_: int
+    n_algorithms_: int = 0  # unknown until a run or a checked `fit` records it
+    called_: Mask | bool = True
+    inputs_used_: Sequence[str] | None = None
+    personas_: Sequence[Any] = ()
+    _columns: Sequence[Any] = ()
+    _classes: tuple[int, ...] = ()
 
-    def fit(self, X: ArrayLike, costs: ArrayLike, *args: Any, **kwargs: Any) -> Self:
-        """Learn from training rows. A run passes each keyword below that the signature names.
+    def fit(
+        self,
+        X: ArrayLike,
+        costs: ArrayLike,
+        *,
+        target: ArrayLike | None = None,
+        predictions: ArrayLike | None = None,
+        loss: Loss | None = None,
+        prices: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        observed: ArrayLike | None = None,
+        segments: ArrayLike | None = None,
+        row_prices: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from training rows. A run passes a plugin each keyword that its `fit` names.
 
         Parameters
         ----------
@@ -60,7 +113,7 @@ class Method(BaseEstimator):
         loss : Loss, default absolute error
             What turned `target` and `predictions` into `costs`.
         prices : array of shape (algorithms,) or None
-            Each algorithm's mean price for a training row, where that is known.
+            Each algorithm's mean price for a row: money for a log, and else CPU seconds.
         groups, time : arrays of shape (rows,) or None
             New rows will be of other groups, or later. A method's own validation should be too.
         observed : boolean array of shape (rows, algorithms) or None
@@ -68,12 +121,89 @@ class Method(BaseEstimator):
         segments : array of shape (rows,) or None
             A code for each row's known kind, or -1. It is meant for baselines.
         row_prices : array of shape (rows, algorithms) or None
+            The money that each call cost.
         """
+        inputs = {
+            "target": target,
+            "predictions": predictions,
+            "loss": loss,
+            "prices": prices,
+            "groups": groups,
+            "time": time,
+            "observed": observed,
+            "segments": segments,
+            "row_prices": row_prices,
+        }
+        rows = self._begin_fit(X, costs, inputs)
+        undeclared = inputs.keys() - {"loss", *self.fit_inputs}
+        hidden: dict[str, Any] = {FIELD_OF_INPUT[name]: None for name in undeclared}
+        self._fit(replace(rows, **hidden))
+        return self
+
+    def explain(self, X: ArrayLike) -> Explanation:
+        """Return the reasons for its answers on one or more rows. By default it gives none."""
+        # A stopgap, until the Siamese selectors have an `explain` of their own.
+        if hasattr(self, "neighbours"):
+            return Explanation(neighbours=self.neighbours(X))
+        if hasattr(self, "nearest_persona"):
+            return Explanation(personas=self.nearest_persona(X))
+        return Explanation()
+
+    def diagnostics(self, X: Any) -> dict[str, Any] | None:
+        """Return, as JSON, what the report draws of its training. By default there is nothing."""
+        return None
+
+    def may_call(self) -> Mask:
+        """Return for each algorithm whether any row may need it."""
+        return np.broadcast_to(np.asarray(self.called_, bool), self.n_algorithms_)
+
+    def without_price(self) -> "Method":
+        """Return the fitted method that judges quality alone. Most methods are that themselves."""
+        return self
+
+    def _fit(self, rows: Rows) -> None:
+        """Learn from rows that have been checked, and whose `loss` is set."""
         raise NotImplementedError(f"{type(self).__name__} must define fit")
 
     def _check_settings(self) -> None:
         """Raise `InputError` for a bad parameter. Extend it for rules that span parameters."""
         check_annotations(self)
+
+    def _begin_fit(self, X: ArrayLike, costs: ArrayLike, inputs: Mapping[str, Any]) -> Rows:
+        """Check the settings and the arguments of `fit`, and record what new rows must be like."""
+        self._check_settings()
+        rows = training_rows(X, costs, inputs)
+        self.n_features_in_ = rows.X.shape[1]
+        self.n_algorithms_ = rows.costs.shape[1]
+        self._columns = _column_names(X)
+        self._classes = () if rows.predictions is None else rows.predictions.shape[2:]
+        return rows
+
+    def _known_features(self, X: ArrayLike) -> Floats:
+        """Return new rows as floats, or raise `InputError` if `fit` saw other columns."""
+        name = type(self).__name__
+        if "n_features_in_" not in vars(self):
+            raise NotFittedError(f"{name} is not fitted. Call fit first.")
+        if self.predict_params:  # These may have changed since the fit.
+            self._check_settings()
+        features = feature_matrix(X)
+        if features.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {features.shape[1]} features, but {name} was fitted on "
+                f"{self.n_features_in_}. Pass the same columns as in fit."
+            )
+        for given, fitted in zip(_column_names(X), self._columns, strict=False):
+            if given != fitted:
+                raise InputError(
+                    f"X has column {given!r} where fit had {fitted!r}. "
+                    "Pass the same columns in the same order."
+                )
+        return features
+
+    def _known_predictions(self, predictions: ArrayLike, n_rows: int) -> Floats:
+        """Return the learners' predictions for new rows, or raise `InputError` for a bad shape."""
+        classes = self._classes or np.shape(predictions)[2:]
+        return finite_array("predictions", predictions, (n_rows, self.n_algorithms_, *classes))
 
 
 class Selector(Method):
@@ -86,15 +216,9 @@ class Selector(Method):
     score_unit_ : float, optional
         The cost that a difference of 1 between two scores stands for: 1 if scores are expected
         costs. A price weight needs it, and without it estimates it on training rows.
-    for_runtimes : bool
-        Under ASlib's rules, it learns from censored runtimes and runs a pre-solving schedule.
-    uses_features, uses_segments : bool
-        Whether it pays for a row's features, and whether `predict_scores` takes `segments` too.
     """
 
-    for_runtimes: ClassVar[bool] = False
-    uses_features = True
-    uses_segments = False
+    score_unit_: float | None = None
 
     def predict_scores(self, X: ArrayLike) -> Floats:
         """Return rows x algorithms scores for rows x features `X`. Lower is better."""
@@ -105,32 +229,31 @@ class Selector(Method):
         return np.asarray(self._valid_scores(X).argmin(axis=1))
 
     def _valid_scores(self, X: ArrayLike, segments: Ints | None = None) -> Floats:
+        """Return `predict_scores`, or raise `ValueError` if they name no choice for some row."""
         told = {"segments": segments} if self.uses_segments else {}
         scores = np.asarray(self.predict_scores(X, **told), dtype=np.float64)
         source = f"{type(self).__name__}.predict_scores"
-        # A `fit` without `checked` need not record the number of algorithms.
-        n_algorithms = getattr(self, "n_algorithms_", None)
         n_rows = np.shape(X)[0]
-        if scores.ndim != 2 or scores.shape != (n_rows, n_algorithms or scores.shape[1] or 1):
+        is_table = scores.ndim == 2 and len(scores) == n_rows and scores.shape[1] > 0
+        if not is_table or self.n_algorithms_ not in (0, scores.shape[1]):
             raise ValueError(
                 f"{source} returned shape {scores.shape}. It must return {n_rows} rows, "
                 "each with one score per algorithm."
             )
-        if np.isnan(scores).any():
-            raise ValueError(f"{source} returned NaN in {np.isnan(scores).any(axis=1).sum()} rows.")
+        is_nan = np.isnan(scores)
+        if is_nan.any():
+            raise ValueError(f"{source} returned NaN in {is_nan.any(axis=1).sum()} rows.")
         return scores
 
 
 class Combiner(Method):
     """Blends the learners' predictions, so it runs several learners on each test row.
 
-    To write one, store the constructor's arguments and define `fit` and `combine`.
-
-    Attributes
-    ----------
-    called_ : boolean array of shape (algorithms,), optional
-        The learners whose predictions it needs. Without this, it pays for all.
+    To write one, store the constructor's arguments and define `fit` and `combine`. It pays for
+    all learners, unless `fit` sets `called_` to those whose predictions it needs.
     """
+
+    is_combiner = True
 
     def combine(self, X: ArrayLike, predictions: ArrayLike) -> Floats:
         """Blend rows x algorithms (x classes) `predictions` into shape rows (x classes)."""
@@ -142,7 +265,8 @@ class Combiner(Method):
         `run` takes a mask of shape (rows, algorithms), and returns `predictions` in which only the
         cells asked for so far mean anything. Those are the ones that it pays for.
         """
-        return self.combine(X, run(np.asarray(getattr(self, "called_", True), bool)))
+        predictions = run(np.asarray(self.called_, bool))
+        return self.combine(X, predictions)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -154,6 +278,7 @@ def parameters(space: str | None = None) -> Callable[[type[M]], type[M]]:
             cls.config_space = staticmethod(partial(load_space, space))
             hints = get_type_hints(cls, include_extras=True)
             for name, default in space_defaults(space).items():
+                # An inherited field takes a new default only if this class annotates it too.
                 cls.__annotations__[name] = hints[name]
                 setattr(cls, name, default)
         return dataclass(kw_only=True, eq=False, repr=False)(cls)
@@ -161,64 +286,13 @@ def parameters(space: str | None = None) -> Callable[[type[M]], type[M]]:
     return declare
 
 
+def _column_names(X: ArrayLike) -> list[Any]:
+    """Return a data frame's column names. An array has none."""
+    return list(getattr(X, "columns", ()))
+
+
 def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[M, ...], R]:
-    """Decorate a method so that it gets float arrays that fit together, or raises `InputError`.
+    """The old place of `checked`, until the Siamese selectors define `_fit`."""
+    from sas_openml.selectors import _plugins
 
-    On `fit`, it records `n_features_in_` and `n_algorithms_`, and hands on those keywords that
-    `fit` names. On any other method whose first argument is `X`, it demands the columns that `fit`
-    saw.
-    """
-    named = inspect.signature(function).parameters
-
-    def fit(self: M, X: ArrayLike, costs: Any, **given: Any) -> R:
-        self._check_settings()
-        if unknown := given.keys() - OPTIONAL_INPUTS:
-            raise TypeError(f"fit got an unexpected keyword argument {min(unknown)!r}")
-        features = feature_matrix(X)
-        costs = finite_array("costs", costs, (len(features), None))
-        self._classes = np.shape(given.get("predictions", ()))[2:3]
-        shapes = {"target": costs.shape[:1], "predictions": (*costs.shape, *self._classes)}
-        given = {name: value for name, value in given.items() if value is not None}
-        given |= {k: finite_array(k, given[k], shapes[k]) for k in shapes if k in given}
-        given |= {k: row_codes(k, given[k], len(costs)) for k in ("groups", "time") if k in given}
-        given.setdefault("loss", LOG_LOSS if self._classes else ABSOLUTE)
-        result = function(
-            self, features, costs, **{k: given.get(k) for k in OPTIONAL_INPUTS if k in named}
-        )
-        self.n_features_in_, self.n_algorithms_ = features.shape[1], costs.shape[1]
-        self._columns = list(getattr(X, "columns", ()))
-        return result
-
-    def combine(self: M, X: ArrayLike, predictions: ArrayLike) -> R:
-        features = _known_features(self, X)
-        classes = getattr(self, "_classes", None) or np.shape(predictions)[2:]
-        shape = (len(features), self.n_algorithms_, *classes)
-        return function(self, features, finite_array("predictions", predictions, shape))
-
-    def answer(self: M, X: ArrayLike, *args: Any, **kwargs: Any) -> R:
-        return function(self, _known_features(self, X), *args, **kwargs)
-
-    wrappers: dict[str, Callable[..., R]] = {"fit": fit, "combine": combine}
-    return wraps(function)(wrappers.get(function.__name__, answer))
-
-
-def _known_features(method: Method, X: ArrayLike) -> Floats:
-    name = type(method).__name__
-    if not hasattr(method, "n_features_in_"):
-        raise NotFittedError(f"{name} is not fitted. Call a `checked` fit first.")
-    if method.predict_params:  # These may have changed since the fit.
-        method._check_settings()
-    features = feature_matrix(X)
-    if features.shape[1] != method.n_features_in_:
-        raise InputError(
-            f"X has {features.shape[1]} features, but {name} was fitted on "
-            f"{method.n_features_in_}. Pass the same columns as in fit."
-        )
-    columns = zip(getattr(X, "columns", ()), getattr(method, "_columns", ()), strict=False)
-    for given, fitted in columns:
-        if given != fitted:
-            raise InputError(
-                f"X has column {given!r} where fit had {fitted!r}. "
-                "Pass the same columns in the same order."
-            )
-    return features
+    return _plugins.checked(function)

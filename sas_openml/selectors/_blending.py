@@ -1,6 +1,6 @@
-"""Weighted means of the learners' predictions."""
+"""The weighted mean of the learners' predictions, and the weights that make it best."""
 
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
@@ -8,51 +8,37 @@ from scipy.optimize import nnls
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._core.loss import Loss, Objective
-from sas_openml.selectors._base import FROM_SPACE, Combiner, checked, parameters
-from sas_openml.selectors._checks import Count
+from sas_openml._core.scenario import Rows
+
+_NEGLIGIBLE_SHARE = 0.01  # of the largest weight: such a learner is not worth running
 
 
-class AverageCombiner(Combiner):
-    """The plain mean of the predictions."""
+class Answers(NamedTuple):
+    """What a combiner learns from: the right answers, the learners' answers, and their loss."""
 
-    keeps_rows = False
-
-    @checked
-    def fit(self, X: Floats, costs: Floats) -> Self:
-        return self
-
-    @checked
-    def combine(self, X: Floats, predictions: Floats) -> Floats:
-        return np.asarray(predictions.mean(axis=1))
+    target: Floats
+    predictions: Floats
+    loss: Loss
 
 
-@parameters("greedy_ensemble")
-class GreedyEnsembleCombiner(Combiner):
-    """Caruana's ensemble selection: keep adding the learner that lowers the training loss most."""
+def answers_of(rows: Rows, combiner: object = None) -> Answers:
+    """Return those parts of `rows`, or raise `InputError` that names the `combiner`."""
+    if rows.target is None or rows.predictions is None or rows.loss is None:
+        raise InputError(
+            f"{type(combiner).__name__} blends predictions, so it needs "
+            "fit(..., target=..., predictions=...). For costs alone, use a selector."
+        )
+    return Answers(rows.target, rows.predictions, rows.loss)
 
-    keeps_rows = False
 
-    size: Count = FROM_SPACE
+def blend(columns: Floats, weights: Floats) -> Floats:
+    """Return the weighted sum over the algorithms of rows x algorithms (x classes) `columns`.
 
-    @checked
-    def fit(
-        self, X: Floats, costs: Floats, *, target: Floats, predictions: Floats, loss: Loss
-    ) -> Self:
-        target, columns = needed(self, target), needed(self, predictions).swapaxes(0, 1).copy()
-        counts, total, lowest = np.zeros(len(columns)), np.zeros_like(columns[0]), np.inf
-        for members in range(1, self.size + 1):
-            means = [loss.costs(target, (total + one) / members).mean() for one in columns]
-            best = np.argmin(means)
-            counts[best] += 1
-            total += columns[best]
-            if means[best] < lowest:
-                lowest, self.weights_ = means[best], counts / members
-        self.called_ = self.weights_ > 0
-        return self
-
-    @checked
-    def combine(self, X: Floats, predictions: Floats) -> Floats:
-        return blend(predictions, self.weights_)
+    Unlike a matrix product, this rounds alike in any batch.
+    """
+    if columns.ndim == 3:
+        weights = weights[:, None]
+    return np.asarray((columns * weights).sum(axis=1))
 
 
 def best_weights(target: Floats, predictions: Floats, loss: Loss, rounds: int = 15) -> Floats:
@@ -68,18 +54,23 @@ def blend_weights(residuals: Floats, loss: Loss, rounds: int = 15, floor: float 
     `residuals` is the target less each prediction, of shape (rows, algorithms). A row's miss
     counts as at least `floor` times the best learner's mean miss.
     """
-    sizes = np.abs(residuals).mean(axis=0)
-    weights: Floats = np.eye(len(sizes))[sizes.argmin()]
-    if sizes.min() == 0:
+    n_rows, n_algorithms = residuals.shape
+    mean_misses = np.abs(residuals).mean(axis=0)
+    weights: Floats = np.eye(n_algorithms)[mean_misses.argmin()]
+    if mean_misses.min() == 0:
         return weights
-    scaled = residuals / sizes.min()
-    wanted = np.append(np.zeros(len(scaled)), 1.0)
-    emphasis = np.ones(len(scaled))
-    for _ in range(1 if loss.objective is Objective.SQUARED else rounds):
-        # The last equation asks for a sum of 1; whatever it falls short is a common factor.
-        system = np.vstack([scaled * np.sqrt(emphasis / len(scaled))[:, None], np.ones(len(sizes))])
-        weights = nnls(system, wanted, maxiter=100 * len(sizes))[0]
-        weights /= weights.sum()
+    if loss.objective is Objective.SQUARED:
+        rounds = 1
+    scaled = residuals / mean_misses.min()
+    # Each row asks for a miss of 0, and a last equation asks for weights that sum to 1.
+    wanted = np.append(np.zeros(n_rows), 1.0)
+    emphasis = np.ones(n_rows)
+    for _ in range(rounds):
+        row_factors = np.sqrt(emphasis / n_rows)
+        system = np.vstack([scaled * row_factors[:, None], np.ones(n_algorithms)])
+        weights, _ = nnls(system, wanted, maxiter=100 * n_algorithms)
+        weights /= weights.sum()  # Whatever the sum falls short is a common factor.
+        # A squared miss that is divided by its own size is an absolute one.
         missed = scaled @ weights
         emphasis = 1 / np.maximum(np.abs(missed), floor)
         if loss.objective is Objective.PINBALL:
@@ -92,29 +83,17 @@ def mixture_weights(chances: Floats, rounds: int = 100) -> Floats:
 
     `chances` is what each algorithm gave the true class, of shape (rows, algorithms).
     """
-    chances, weights = chances + 1e-12, np.full(chances.shape[1], 1 / chances.shape[1])
+    n_rows, n_algorithms = chances.shape
+    chances = chances + 1e-12  # All algorithms may have given the true class no chance.
+    weights = np.full(n_algorithms, 1 / n_algorithms)
     for _ in range(rounds):
+        # Each weight becomes the algorithm's mean share in the mixed chance of the true class.
         mixed = chances @ weights
-        weights = weights * ((1 / mixed) @ chances) / len(chances)
-    weights[weights < 0.01 * weights.max()] = 0  # not worth running
+        weights = weights * ((1 / mixed) @ chances) / n_rows
+    weights[weights < _NEGLIGIBLE_SHARE * weights.max()] = 0
     return np.asarray(weights / weights.sum())
 
 
 def true_chances(target: Floats, probabilities: Floats) -> Floats:
     """Return what each algorithm gave each row's own class, in shape (rows, algorithms)."""
     return np.asarray(probabilities[np.arange(len(target)), :, target.astype(np.intp)])
-
-
-def blend(columns: Floats, weights: Floats) -> Floats:
-    """Unlike a matrix product, this rounds alike in any batch."""
-    return np.asarray((columns * weights.reshape(-1, *[1] * (columns.ndim - 2))).sum(axis=1))
-
-
-def needed(method: object, values: Floats | None) -> Floats:
-    """Return the target or the predictions, without which a combiner cannot be fitted."""
-    if values is None:
-        raise InputError(
-            f"{type(method).__name__} blends predictions, so it needs "
-            "fit(..., target=..., predictions=...). For costs alone, use a selector."
-        )
-    return values

@@ -1,34 +1,31 @@
-"""Train any method on the same data, and get the same kind of answer from it."""
+"""Train any method on the same rows, and get the same kind of answer from it."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 
 from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.clock import Schedule
 from sas_openml._core.loss import Loss
 from sas_openml._core.scenario import Rows
 from sas_openml._core.splits import Splitter
-from sas_openml.selectors._base import BY_ROW, OPTIONAL_INPUTS, Combiner, Method, Selector
-
-_ANSWERS = ("target", "predictions")
+from sas_openml.selectors._base import Combiner, Method, Selector
+from sas_openml.selectors._plugins import ANSWERS, chooses_lowest_score, keywords_for, wanted_inputs
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
-    """All that a method may learn from. The fields are named as the arguments of `fit`."""
+    """The old form of `Rows`, until its last callers have switched."""
 
     X: Floats
     costs: Floats
     target: Floats | None = None
     predictions: Floats | None = None
     loss: Loss | None = None
-    """None where the costs were measured."""
     prices: Floats | None = None
-    """Each algorithm's mean price for a row."""
     groups: Ints | None = None
     time: Ints | None = None
     observed: Any = None
@@ -42,15 +39,17 @@ class TrainingData:
         return cls(rows.X, rows.costs, rows.target, rows.predictions, loss, prices, *known)
 
     def take(self, rows: Ints | slice) -> Self:
-        by_row = {name: getattr(self, name) for name in ("X", "costs", *BY_ROW)}
+        by_row = {k: v for k, v in vars(self).items() if k not in ("loss", "prices")}
         return replace(self, **{k: array[rows] for k, array in by_row.items() if array is not None})
 
     @property
     def splitter(self) -> Splitter:
-        """Keeps to groups and time, and spreads classes evenly."""
-        has_classes = self.target is not None and self.loss and self.loss.is_for_classes
-        strata = np.asarray(self.target, int) if has_classes else None
-        return Splitter(len(self.X), self.groups, self.time, strata)
+        return self.rows().splitter
+
+    def rows(self) -> Rows:
+        names = {"prices": "mean_prices", "time": "times", "row_prices": "prices"}
+        fields = {names.get(name, name): value for name, value in vars(self).items()}
+        return Rows(row_ids=np.arange(len(self.X)), **fields)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +69,29 @@ class Decision:
 
     @classmethod
     def choosing(cls, choices: Ints, n_algorithms: int, scores: Floats | None = None) -> Self:
+        """Return the decision to run one algorithm on each row."""
         ran = choices[:, None] == np.arange(n_algorithms)
         return cls(ran, choices.astype(np.int32), scores=scores)
 
 
-def train(method: Method, data: TrainingData) -> None:
-    """Fit `method`, which gets each part of `data` that its `fit` names."""
-    method.fit(data.X, data.costs, **keywords_for(method, data))
-    method.n_algorithms_ = data.costs.shape[1]  # lets `decide` check a plugin's answers
-    method._absent = [name for name in _ANSWERS if getattr(data, name) is None]
+def train(method: Method, rows: Rows | TrainingData) -> None:
+    """Fit `method`, which gets each part of `rows` that it asks for."""
+    if isinstance(rows, TrainingData):
+        rows = rows.rows()
+    method.fit(rows.X, rows.costs, **keywords_for(method, rows))
+    method.n_algorithms_ = rows.costs.shape[1]  # so that `decide` can check a plugin's answers
+    method._absent = [name for name in ANSWERS if getattr(rows, name) is None]
+
+
+def inputs_used(method: Method, rows: Rows | None = None) -> list[str]:
+    """Return which of "target" and "predictions" a method read, once it is trained on `rows`."""
+    declared = method.inputs_used_
+    used = wanted_inputs(type(method)) if declared is None else set(declared)
+    if method.is_combiner:
+        used.add("predictions")
+    if rows is None:  # the old form, until its last caller has switched
+        return [name for name in ANSWERS if name in used and name not in method._absent]
+    return [name for name in ANSWERS if name in used and getattr(rows, name) is not None]
 
 
 def decide(
@@ -92,59 +105,61 @@ def decide(
 
     Where the learners have yet to run, `fill` writes the cells that it asks for into them.
     """
-    n_rows, n_algorithms = len(X), method.n_algorithms_
-    if isinstance(method, Combiner):
+    if method.is_combiner:
         assert predictions is not None
-        ran = np.zeros((n_rows, n_algorithms), bool)
+        return _blend(method, X, predictions, fill)
+    return _choose(method, X, segments)
 
-        def run(wanted: Mask) -> Floats:
-            fill(wanted & ~ran)
-            ran[...] |= wanted
-            return predictions
 
-        blend = np.asarray(method.call_and_combine(X, run), dtype=np.float64)
-        if blend.shape != predictions[:, 0].shape or not np.isfinite(blend).all():
-            raise ValueError("combine must return one prediction per row, and no NaN or infinity")
-        if blend.ndim > 1 and (blend.min() < 0 or not np.allclose(blend.sum(axis=1), 1)):
-            raise ValueError("combine must return probabilities that add up to 1")
-        return Decision(ran, predictions=blend)
-    if type(method).predict is Selector.predict:
-        scores = method._valid_scores(X, segments)
+@dataclass(frozen=True, eq=False)
+class CurvePoint:
+    """A combiner's answer under one of its `curve_budgets`."""
+
+    budget: float
+    decision: Decision
+    extra_seconds: float
+    """How much more time of its own it takes for all the rows than under its usual budget."""
+
+
+def budget_curve(method: Any, rows: Rows, test: Rows) -> list[CurvePoint]:
+    """Answer `test` under each of the `curve_budgets` of a method that is trained on `rows`."""
+    points = []
+    for budget in method.curve_budgets:
+        variant = method
+        if budget != method.budget:
+            variant = clone(method).set_params(budget=budget)
+            train(variant, rows)
+        decision = decide(variant, test.X, test.predictions)
+        extra_seconds = len(test.X) * (variant.own_seconds_ - method.own_seconds_)
+        points.append(CurvePoint(budget, decision, extra_seconds))
+    return points
+
+
+def _blend(
+    combiner: Combiner, X: Floats, predictions: Floats, fill: Callable[[Mask], None]
+) -> Decision:
+    ran = np.zeros((len(X), combiner.n_algorithms_), bool)
+
+    def run(wanted: Mask) -> Floats:
+        fill(wanted & ~ran)
+        ran[...] |= wanted
+        return predictions
+
+    blended = np.asarray(combiner.call_and_combine(X, run), dtype=np.float64)
+    if blended.shape != predictions[:, 0].shape or not np.isfinite(blended).all():
+        raise ValueError("combine must return one prediction per row, and no NaN or infinity")
+    has_classes = blended.ndim > 1
+    if has_classes and (blended.min() < 0 or not np.allclose(blended.sum(axis=1), 1)):
+        raise ValueError("combine must return probabilities that add up to 1")
+    return Decision(ran, predictions=blended)
+
+
+def _choose(selector: Selector, X: Floats, segments: Ints | None) -> Decision:
+    n_algorithms = selector.n_algorithms_
+    if chooses_lowest_score(selector):
+        scores = selector._valid_scores(X, segments)
         return Decision.choosing(scores.argmin(axis=1), n_algorithms, scores)
-    choices = np.asarray(method.predict(X))
-    if choices.shape != (n_rows,) or not np.isin(choices, np.arange(n_algorithms)).all():
+    choices = np.asarray(selector.predict(X))
+    if choices.shape != (len(X),) or not np.isin(choices, np.arange(n_algorithms)).all():
         raise ValueError(f"predict must return one index below {n_algorithms} per row, and no NaN")
     return Decision.choosing(choices, n_algorithms)
-
-
-def keywords_for(method: Method, data: TrainingData) -> dict[str, Any]:
-    """Return what `fit` names. An unknown loss or prices leave its own default in place."""
-    named = named_by_fit(type(method))
-    if inspect.getfullargspec(inspect.unwrap(method.fit)).varkw:
-        named.update(_ANSWERS)
-    named -= {name for name in ("loss", "prices") if getattr(data, name) is None}
-    return {name: getattr(data, name) for name in OPTIONAL_INPUTS if name in named}
-
-
-def named_by_fit(cls: type) -> set[str]:
-    """A `fit` that takes `**kwargs` hands them on, so its parent's names count too."""
-    named: set[str] = set()
-    for fit in (vars(owner)["fit"] for owner in cls.__mro__ if "fit" in vars(owner)):
-        parameters = inspect.signature(fit).parameters
-        named.update(parameters)
-        if not any(entry.kind is entry.VAR_KEYWORD for entry in parameters.values()):
-            break
-    return named
-
-
-def inputs_used(method: Method) -> list[str]:
-    """Return which of "target" and "predictions" a trained method was given and asked for.
-
-    Its own `inputs_used_` decides, or else the signature of its `fit`.
-    """
-    used = set(getattr(method, "inputs_used_", named_by_fit(type(method))))
-    if isinstance(method, Combiner):
-        used.add("predictions")
-    return [
-        name for name in _ANSWERS if name in used and name not in getattr(method, "_absent", ())
-    ]

@@ -1,49 +1,48 @@
-"""Dynamic classifier selection: judge each learner by its hits among the nearest training rows."""
+"""Dynamic classifier selection: judge each learner by its hits among the nearest training rows.
 
-from typing import Any, Literal, Self
+Those rows are a new row's region of competence. The methods give DESlib's answers for classes, and
+`_hits` extends them to numbers.
+"""
+
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from sklearn.naive_bayes import MultinomialNB
-from sklearn.neighbors import NearestNeighbors
 
-from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.loss import Loss, Objective
-from sas_openml.selectors._base import FROM_SPACE, Combiner, Selector, checked, parameters
-from sas_openml.selectors._blending import needed, true_chances
+from sas_openml._core.scenario import Rows
+from sas_openml._core.splits import Splitter
+from sas_openml.selectors._base import FROM_SPACE, Combiner, Selector, parameters
+from sas_openml.selectors._blending import answers_of, true_chances
 from sas_openml.selectors._checks import Count, Fraction
+from sas_openml.selectors._neighbours import NeighbourIndex
 from sas_openml.selectors._scaling import FeatureScaler, regrets
-from sas_openml.selectors._validation import Blocks
+from sas_openml.selectors._unseen_neighbours import unseen_neighbours
 
 Voting = Literal["auto", "hard", "soft"]
+ExactNeighbours: Any = None  # The old table of format 1 still names this.
 
 
-def hits(costs: Floats, target: Floats | None, predictions: Floats | None) -> NDArray[np.bool_]:
-    """A classifier is right if its likeliest class is. Any other is if no worse than the median."""
-    if target is not None and predictions is not None and predictions.ndim == 3:
-        return np.asarray(predictions.argmax(axis=2) == target[:, None])
-    return np.asarray(costs <= np.median(costs, axis=1, keepdims=True))
-
-
-class ExactNeighbours:
-    """Euclidean neighbours as DESlib finds them, by `points` as they are or scaled."""
+class Region:
+    """Finds the `k` training rows nearest to a row, by `points` as they are or scaled."""
 
     def __init__(self, points: Floats, k: int, scaler: FeatureScaler | None = None) -> None:
-        self.scaler, self.k = scaler, min(k, max(1, len(points) - 1))
-        self.index = NearestNeighbors().fit(self._scaled(points))
+        self.scaler = scaler
+        self.k = min(k, max(1, len(points) - 1))  # A training row has only so many others.
+        self.index = NeighbourIndex(self._scaled(points))
 
     def __call__(self, points: Floats) -> Ints:
-        return np.asarray(
-            self.index.kneighbors(self._scaled(points), self.k, return_distance=False)
-        )
+        _, found = self.index.query(self._scaled(points), self.k)
+        return found
 
-    def of_own(self, points: Floats, blocks: Blocks | None, rng: np.random.Generator) -> Ints:
-        """Return the neighbours of its own points, which leave out each point or its block."""
-        if blocks:
-            return blocks.neighbours(self._scaled(points), len(points), self.k, rng)
+    def of_training_rows(self, points: Floats, splitter: Splitter) -> Ints:
+        """Return the regions of its own points, which leave out each point and its group."""
         if len(points) == 1:
             return np.zeros((1, 1), int)
-        return np.asarray(self.index.kneighbors(None, self.k, return_distance=False))
+        scaled = self._scaled(points)
+        return unseen_neighbours(self.index, scaled, splitter, len(points), self.k, seed=0)
 
     def _scaled(self, points: Floats) -> Floats:
         return self.scaler(points) if self.scaler else points.reshape(len(points), -1)
@@ -51,116 +50,128 @@ class ExactNeighbours:
 
 @parameters("ola")
 class OlaSelector(Selector):
-    """Overall local accuracy: the learner that is right most often on the k nearest rows."""
+    """Overall local accuracy: the learner that is right most often on the k nearest rows.
+
+    It follows Woods et al. (1997).
+    """
+
+    fit_inputs = ("target", "predictions")
 
     k: Count = FROM_SPACE
 
-    @checked
-    def fit(
-        self, X: Floats, costs: Floats, *, target: Floats | None, predictions: Floats | None
-    ) -> Self:
-        self.region_ = ExactNeighbours(X, self.k, FeatureScaler(X))
-        self.hits_ = hits(costs, target, predictions)
-        has_classes = predictions is not None and predictions.ndim == 3
-        self.inputs_used_ = ["target", "predictions"] if has_classes else []
-        return self
+    def _fit(self, rows: Rows) -> None:
+        self.region_ = Region(rows.X, self.k, FeatureScaler(rows.X))
+        self.hits_ = _hits(rows)
+        self.inputs_used_ = ["target", "predictions"] if self._classes else []
 
-    @checked
-    def predict_scores(self, X: Floats) -> Floats:
-        return np.asarray(1 - self.hits_[self.region_(X)].mean(axis=1))
-
-
-def is_hard(voting: Voting, loss: Loss) -> bool:
-    """Votes for one class leave the others no chance, which only zero-one loss forgives."""
-    is_wanted = voting == "hard" or (voting == "auto" and loss.objective is Objective.ZERO_ONE)
-    return is_wanted and loss.is_for_classes
-
-
-def vote(predictions: Floats, weights: Any, hard: bool) -> Floats:
-    """Average each row's predictions by its weights. Where no learner has any, all count alike."""
-    weights = np.where(weights.any(axis=1, keepdims=True), weights, 1).astype(np.float64)
-    if hard:
-        predictions = np.eye(predictions.shape[2])[predictions.argmax(axis=2)]
-    weights = weights.reshape(*weights.shape, *[1] * (predictions.ndim - 2))
-    return np.asarray((weights * predictions).sum(axis=1) / weights.sum(axis=1))
+    def predict_scores(self, X: ArrayLike) -> Floats:
+        region = self.region_(self._known_features(X))
+        local_accuracy = self.hits_[region].mean(axis=1)
+        return np.asarray(1 - local_accuracy)
 
 
 @parameters("knora_u")
 class KnoraUnionCombiner(Combiner):
     """KNORA-U: each learner has a vote for each of the k nearest training rows that it gets right.
 
-    `voting` is "hard" to vote for a class, and "soft" to average the probabilities.
+    It follows Ko et al. (2008). `voting` is "hard" to vote for a class, and "soft" to average the
+    probabilities. "auto" is hard under zero-one loss alone.
     """
+
+    fit_inputs = ("target", "predictions", "loss")
 
     k: Count = FROM_SPACE
     voting: Voting = "auto"
 
-    @checked
-    def fit(
-        self, X: Floats, costs: Floats, *, target: Floats, predictions: Floats, loss: Loss
-    ) -> Self:
-        self.region_ = ExactNeighbours(X, self.k, FeatureScaler(X))
-        self.hits_ = hits(costs, needed(self, target), needed(self, predictions))
-        self.is_hard_ = is_hard(self.voting, loss)
-        return self
+    def _fit(self, rows: Rows) -> None:
+        loss = answers_of(rows, self).loss
+        self.region_ = Region(rows.X, self.k, FeatureScaler(rows.X))
+        self.hits_ = _hits(rows)
+        self.is_hard_ = _is_hard(self.voting, loss)
 
-    @checked
-    def combine(self, X: Floats, predictions: Floats) -> Floats:
-        return vote(predictions, self.hits_[self.region_(X)].sum(axis=1), self.is_hard_)
+    def combine(self, X: ArrayLike, predictions: ArrayLike) -> Floats:
+        X = self._known_features(X)
+        predictions = self._known_predictions(predictions, len(X))
+        votes = self.hits_[self.region_(X)].sum(axis=1)
+        return _vote(predictions, votes, self.is_hard_)
 
 
 @parameters("meta_des")
 class MetaDesCombiner(Combiner):
     """META-DES: naive Bayes tells from a learner's local record whether it may vote on a row.
 
-    The record is its hits and its support for the true class on the `k` rows nearest in features,
-    its hits on the `profile_k` rows that the learners answered most alike, and its confidence.
+    It follows Cruz et al. (2015). The record is its hits and its support for the true class on the
+    `k` rows nearest in features, its hits on the `profile_k` rows that the learners answered most
+    alike, and its confidence. It may vote if its chance of a hit is above `threshold`.
     """
+
+    fit_inputs = ("target", "predictions", "loss", "groups", "time")
 
     k: Count = FROM_SPACE
     profile_k: Count = FROM_SPACE
     threshold: Fraction = FROM_SPACE
     voting: Voting = "auto"
 
-    @checked
-    def fit(
-        self,
-        X: Floats,
-        costs: Floats,
-        *,
-        target: Floats,
-        predictions: Floats,
-        loss: Loss,
-        groups: Ints | None,
-        time: Ints | None,
-    ) -> Self:
-        self.hits_ = hits(costs, needed(self, target), needed(self, predictions))
-        has_classes = predictions.ndim == 3
-        self.support_ = (
-            true_chances(target, predictions) if has_classes else np.exp(-regrets(costs))
-        )
-        self.region_ = ExactNeighbours(X, self.k, FeatureScaler(X))
-        self.profiles_ = ExactNeighbours(predictions, self.profile_k)
-        blocks, rng = Blocks.of(groups, time), np.random.default_rng(0)
-        near = self.region_.of_own(X, blocks, rng)
-        alike = self.profiles_.of_own(predictions, blocks, rng)
+    def _fit(self, rows: Rows) -> None:
+        target, predictions, loss = answers_of(rows, self)
+        self.is_hard_ = _is_hard(self.voting, loss)
+        self.hits_ = _hits(rows)
+        if self._classes:
+            self.support_ = true_chances(target, predictions)
+        else:  # Like a probability, this is 1 for the row's best and falls towards 0.
+            self.support_ = np.exp(-regrets(rows.costs))
+        self.region_ = Region(rows.X, self.k, FeatureScaler(rows.X))
+        self.profiles_ = Region(predictions, self.profile_k)
+
+        near = self.region_.of_training_rows(rows.X, rows.splitter)
+        alike = self.profiles_.of_training_rows(predictions, rows.splitter)
         records = self._records(near, alike, predictions)
         self.judge_ = MultinomialNB().fit(records, self.hits_.ravel())
-        self.is_hard_ = is_hard(self.voting, loss)
-        return self
 
-    @checked
-    def combine(self, X: Floats, predictions: Floats) -> Floats:
-        alike = self.profiles_(predictions)
-        chances = self.judge_.predict_proba(self._records(self.region_(X), alike, predictions))
-        is_competent = chances[:, -1].reshape(len(X), -1) > self.threshold
-        return vote(predictions, is_competent, self.is_hard_)
+    def combine(self, X: ArrayLike, predictions: ArrayLike) -> Floats:
+        X = self._known_features(X)
+        predictions = self._known_predictions(predictions, len(X))
+        records = self._records(self.region_(X), self.profiles_(predictions), predictions)
+        chances_of_hit = self.judge_.predict_proba(records)[:, -1].reshape(len(X), -1)
+        return _vote(predictions, chances_of_hit > self.threshold, self.is_hard_)
 
     def _records(self, near: Ints, alike: Ints, predictions: Floats) -> Floats:
-        """Return the meta-features of each row and learner."""
-        local = self.hits_[near]
-        parts = [local, self.support_[near], local.mean(axis=1, keepdims=True), self.hits_[alike]]
+        """Return the paper's meta-features, with a line for each row and learner."""
+        local_hits = self.hits_[near]  # rows x k x learners, as all parts are
+        local_accuracy = local_hits.mean(axis=1, keepdims=True)
+        parts = [local_hits, self.support_[near], local_accuracy, self.hits_[alike]]
         if predictions.ndim == 3:
-            parts.append(predictions.max(axis=2)[:, None])
-        records = np.concatenate(parts, axis=1).swapaxes(1, 2)
-        return np.asarray(records.reshape(-1, records.shape[2]))
+            confidence = predictions.max(axis=2)
+            parts.append(confidence[:, None])
+        by_learner = np.concatenate(parts, axis=1).swapaxes(1, 2)
+        return np.asarray(by_learner.reshape(-1, by_learner.shape[2]))
+
+
+def _hits(rows: Rows) -> Mask:
+    """Return where each learner is right, in shape (rows, algorithms).
+
+    A classifier is right if its likeliest class is. Any other is if it is no worse than the median.
+    """
+    if rows.target is not None and rows.predictions is not None and rows.predictions.ndim == 3:
+        return np.asarray(rows.predictions.argmax(axis=2) == rows.target[:, None])
+    return np.asarray(rows.costs <= np.median(rows.costs, axis=1, keepdims=True))
+
+
+def _is_hard(voting: Voting, loss: Loss) -> bool:
+    """Return whether each learner votes for one class alone."""
+    if voting == "auto":
+        # Such votes leave the other classes no chance, which only zero-one loss forgives.
+        return loss.objective is Objective.ZERO_ONE
+    return voting == "hard" and loss.is_for_classes
+
+
+def _vote(predictions: Floats, votes: Ints | Mask, is_hard: bool) -> Floats:
+    """Average each row's predictions by the learners' votes. If none has any, all count alike."""
+    has_votes = votes.any(axis=1, keepdims=True)
+    weights = np.where(has_votes, votes, 1).astype(np.float64)
+    if is_hard:
+        n_classes = predictions.shape[2]
+        predictions = np.eye(n_classes)[predictions.argmax(axis=2)]
+    if predictions.ndim == 3:
+        weights = weights[:, :, None]
+    return np.asarray((weights * predictions).sum(axis=1) / weights.sum(axis=1))

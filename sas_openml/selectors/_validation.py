@@ -1,4 +1,4 @@
-"""How a method holds out training rows, also where they come in groups or in order of time."""
+"""The old way to hold out rows, until the Siamese selectors use `Splitter`."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -7,10 +7,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml.selectors._neighbours import NeighbourIndex
 
 _TIME_BLOCKS = 24
-_NEIGHBOUR_FOLDS = 6
 _CONFIDENCE = 0.975
 FEWEST_ROWS = 12
 
@@ -74,16 +72,6 @@ class Blocks:
         order = rng.permutation(len(self.of_row))
         folds = self.folds(count, rng)[order]
         return [FoldRows(order[folds != at], order[folds == at]) for at in range(folds.max() + 1)]
-
-    def neighbours(self, points: Floats, n_rows: int, k: int, rng: np.random.Generator) -> Ints:
-        """Return the `k` nearest points of other folds, for each of the first `n_rows` points."""
-        folds = self.folds(_NEIGHBOUR_FOLDS, rng)
-        nearest = np.zeros((n_rows, k), np.intp)
-        for fold in np.unique(folds[:n_rows]):
-            asking, others = np.flatnonzero(folds[:n_rows] == fold), np.flatnonzero(folds != fold)
-            found = NeighbourIndex(points[others]).query(points[asking], k)[1]
-            nearest[asking] = others[found.take(np.arange(k), axis=1, mode="wrap")]
-        return nearest
 
     def sure_gain(self, gains: Floats, margin: float = 0.0) -> float:
         """Return the rows' total gain, less what the blocks add to its margin of error.

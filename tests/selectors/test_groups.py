@@ -66,7 +66,7 @@ def test_a_plugin_gets_the_groups_if_its_signature_names_them(groups):
             return X
 
     priced = PricedSelector(Asks()).fit(np.eye(3), np.eye(3), groups=groups, time=[1, 2, 3])
-    assert priced.selector_.groups_ == groups
+    assert np.array_equal(priced.selector_.groups_, groups)
 
 
 def test_stacking_corrects_nothing_that_only_tells_the_group():

@@ -2,13 +2,15 @@
 
 import inspect
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError, describe, did_you_mean
-from sas_openml.selectors._base import Selector, checked
+from sas_openml._core.scenario import Rows
+from sas_openml.selectors._base import Selector
 from sas_openml.selectors._checks import Seed, check_parameter_names
 from sas_openml.selectors._scaling import FeatureScaler
 
@@ -32,30 +34,35 @@ class AsfSelector(Selector):
         self._build()
 
     def _build(self) -> Any:
-        label, params = f"asf:{self.name}", self.params or {}
+        """Return asf's own selector, unfitted, or raise `InputError`."""
+        label = f"asf:{self.name}"
+        params = self.params or {}
         known = _asf_selectors()
         if self.name not in known:
             fix = did_you_mean(label, [f"asf:{name}" for name in known])
             raise InputError(f"Unknown selector {label!r}. {fix}")
+        cls = known[self.name]
         # asf's constructors swallow any keyword, so a misspelt one would pass unnoticed.
-        check_parameter_names(label, params, _parameter_names(cls := known[self.name]))
+        check_parameter_names(label, params, _parameter_names(cls))
         try:
             return cls(**params, random_state=self.random_state, prediction_mode="numpy")
         except Exception as error:
             raise InputError(f"Selector {label!r} cannot be created: {describe(error)}") from error
 
-    @checked
-    def fit(self, X: Floats, costs: Floats) -> Self:
-        self.scaler_ = FeatureScaler(X)
-        self.selector_ = self._build()
+    def _fit(self, rows: Rows) -> None:
+        self.scaler_ = FeatureScaler(rows.X)
         # Some take logarithms, which are NaN for a negated accuracy.
-        self.selector_.fit(self.scaler_(X).astype(np.float64), costs - min(costs.min(), 0.0))
-        return self
+        costs = rows.costs - min(rows.costs.min(), 0.0)
+        self.selector_ = self._build()
+        self.selector_.fit(self._scaled(rows.X), costs)
 
-    @checked
-    def predict_scores(self, X: Floats) -> Floats:
-        chosen: Floats = np.asarray(self.selector_.predict(self.scaler_(X).astype(np.float64)))
-        return 1.0 - chosen
+    def predict_scores(self, X: ArrayLike) -> Floats:
+        X = self._known_features(X)
+        one_hot: Floats = np.asarray(self.selector_.predict(self._scaled(X)))
+        return 1.0 - one_hot
+
+    def _scaled(self, X: Floats) -> Floats:
+        return self.scaler_(X).astype(np.float64)
 
 
 def asf_selector(name: str, /, *, random_state: Seed = None, **params: Any) -> AsfSelector:
@@ -66,6 +73,7 @@ def asf_selector(name: str, /, *, random_state: Seed = None, **params: Any) -> A
 
 
 def _asf_selectors() -> dict[str, type]:
+    """Return, by name, those of asf's selectors that can be run."""
     try:
         from asf import selectors
     except ImportError as error:
@@ -83,10 +91,14 @@ def _asf_selectors() -> dict[str, type]:
 
 
 def _parameter_names(selector: type) -> list[str]:
-    return [
-        name
-        for ancestor in selector.__mro__
-        if "__init__" in vars(ancestor)
-        for name, entry in inspect.signature(vars(ancestor)["__init__"]).parameters.items()
-        if name not in _RESERVED and entry.kind not in (entry.VAR_KEYWORD, entry.VAR_POSITIONAL)
-    ]
+    """Return what a user may set in the constructors of a class and of its parents."""
+    names = []
+    for ancestor in selector.__mro__:
+        if "__init__" not in vars(ancestor):
+            continue
+        signature = inspect.signature(vars(ancestor)["__init__"])
+        for name, parameter in signature.parameters.items():
+            takes_the_rest = parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+            if name not in _RESERVED and not takes_the_rest:
+                names.append(name)
+    return names

@@ -1,0 +1,1 @@
+"""The selectors that a Siamese one has to beat."""
