@@ -1,123 +1,30 @@
-"""What every learner is given, and what it gives back."""
+"""What every learner declares and does, and what its fitted models look like."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Protocol, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
-from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError, did_you_mean
-from sas_openml._core.loss import Loss, Objective
-from sas_openml._core.splits import Splitter
 from sas_openml._core.task import Classification, Task
+from sas_openml._portfolio import prices
+from sas_openml._portfolio.protocols import Parts
+from sas_openml._portfolio.sample import Sample
 
 SCALE_TARGET = "scale_target"
 STATED_PRICE = "stated_price"
 OUR_KEYS = frozenset({SCALE_TARGET, STATED_PRICE})
 """Ours and not the estimator's, but kept among the parameters so that results are keyed on them."""
-Parts = list[tuple[Ints, Ints]]
-"""For each model: the training rows it is fitted on, and those it predicts for the selectors."""
-BUILT_IN: dict[str, type["Learner"]] = {}
 
-
-@dataclass(frozen=True)
-class Sample:
-    """All that one model may know."""
-
-    X: Floats
-    """Shape (rows, features). A gap is NaN, and the `categorical` columns hold codes."""
-    y: Floats
-    """Numbers, or classes numbered from 0."""
-    categorical: list[int]
-    splitter: Splitter
-    loss: Loss
-    seed: int
-    threads: int
-
-    @property
-    def is_learnable(self) -> bool:
-        is_same = (self.X[0] == self.X) | (np.isnan(self.X) & np.isnan(self.X[0]))
-        return bool(np.ptp(self.y) and not is_same.all())
-
-    @property
-    def has_independent_rows(self) -> bool:
-        """Whether leaving out single rows is a fair check. A few copies do not mislead it."""
-        groups, times = self.splitter.groups, self.splitter.times
-        return times is None and (groups is None or len(np.unique(groups)) > 0.9 * len(groups))
-
-    @property
-    def n_classes(self) -> int:
-        return int(self.y.max()) + 1
-
-    @property
-    def kink_share(self) -> float:
-        """How far to round the pinball loss, in usual errors. Rounding moves an outer quantile."""
-        return math.sqrt(2 * min(self.loss.quantile, 1 - self.loss.quantile))
-
-    def subset(self, rows: Ints) -> Self:
-        return replace(self, X=self.X[rows], y=self.y[rows], splitter=self.splitter.subset(rows))
-
-    def can_learn_from(self, parts: Parts) -> bool:
-        """Whether each part has something to learn, and every class if there are classes."""
-        samples = [self.subset(seen) for seen, _ in parts]
-        if self.loss.is_for_classes and any(set(one.y) != set(self.y) for one in samples):
-            return False
-        return all(one.is_learnable for one in samples)
-
-    def sides(self, parts: Parts) -> list[tuple[Self, Self]]:
-        """Return each part's rows to learn from, with a seed of their own, and its unseen rows."""
-        return [
-            (replace(self.subset(seen), seed=self.seed + number), self.subset(unseen))
-            for number, (seen, unseen) in enumerate(parts, 1)
-        ]
-
-    def at_most(self, count: int) -> Self:
-        if len(self.y) <= count:
-            return self
-        return self.subset(np.random.default_rng(self.seed).permutation(len(self.y))[:count])
-
-    def folds(self) -> list[tuple[Ints, Ints]]:
-        """Return what to leave out where single rows will not do, and else nothing."""
-        try:
-            return [] if self.has_independent_rows else self.splitter.folds(3, self.seed)
-        except InputError:  # too few groups or moments
-            return []
-
-    def stopping_split(self, share: float = 0.2) -> tuple[Self, Self]:
-        """Return rows to learn from and rows to stop on, which keep to groups and to time."""
-        rows = len(self.y)
-        try:
-            parts = self.splitter.cut(rows - min(round(share * rows), 5000), self.seed)
-        except InputError:  # all are of one group or moment
-            parts = Splitter(rows).cut(rows - round(share * rows), self.seed)
-        train, check = map(self.subset, parts)
-        return (train, check) if train.is_learnable else (self, self)
-
-    def renumbered_split(self) -> tuple[Self, Self]:
-        """The stopping split, for a library that knows only the classes that it is fitted on."""
-        train, check = self.stopping_split()
-        if not self.loss.is_for_classes:
-            return train, check
-        present: Any = np.unique(train.y)
-        known = np.flatnonzero(np.isin(check.y, present))
-        parts = train, check.subset(known) if len(known) else train
-        train, check = (replace(part, y=present.searchsorted(part.y)) for part in parts)
-        return train, check
-
-    def misfit(self, predictions: Floats) -> float:
-        """Return the mean of the loss's objective, which unlike the loss suits any scale."""
-        if self.loss.is_for_classes:
-            return float(self.loss.costs(self.y, predictions).mean())
-        errors = predictions - self.y
-        if self.loss.objective is Objective.SQUARED:
-            return float(np.square(errors).mean())
-        return float((errors * ((errors > 0) - self.loss.quantile)).mean())
+_Option = TypeVar("_Option")
 
 
 class Predictor(Protocol):
+    """A fitted model."""
+
     def predict(self, X: Floats) -> Floats:
         """Return a number for each row, or a probability for each row and class."""
 
@@ -127,13 +34,28 @@ class Predictor(Protocol):
 
 
 @dataclass(frozen=True)
+class Constant:
+    """The model of rows that hold nothing to learn."""
+
+    value: float
+
+    def predict(self, X: Floats) -> Floats:
+        return np.full(len(X), self.value)
+
+    @property
+    def row_seconds(self) -> float:
+        return prices.CELL
+
+
+@dataclass(frozen=True)
 class Mean:
     """Several models that answer as one."""
 
     models: tuple[Predictor, ...]
 
     def predict(self, X: Floats) -> Floats:
-        return np.asarray(np.mean([model.predict(X) for model in self.models], axis=0))
+        answers = [model.predict(X) for model in self.models]
+        return np.asarray(np.mean(answers, axis=0))
 
     @property
     def row_seconds(self) -> float:
@@ -142,6 +64,8 @@ class Mean:
 
 @dataclass(frozen=True)
 class Refitted:
+    """The models of the `refit` protocol."""
+
     inner: Sequence[Predictor]
     """One model for each inner fold, which did not train on that fold's unseen rows."""
     final: Predictor
@@ -150,15 +74,20 @@ class Refitted:
 
 @dataclass(frozen=True)
 class Learner(ABC):
-    """What a learner's `Spec` builds. Only its `defaults` may be adapted to the data.
+    """An algorithm with its parameters, as a learner's `Spec` builds it.
 
-    A subclass that is given a `name` is built in. Its docstring is its line in `sas-openml list`,
+    A built-in one is listed in `catalogue`. Its docstring's first line shows in `sas-openml list`,
     and its parameters are in `configspaces/NAME.yaml`, or for classes in `NAME_classifier.yaml`.
     """
 
     task: Task
     defaults: dict[str, Any]
+    """The parameters' defaults, which the learner may adapt to the data."""
     chosen: dict[str, Any]
+    """What the user or a search has set, which the learner takes as it is."""
+
+    name: ClassVar[str]
+    """What an experiment calls a built-in one."""
     libraries: ClassVar[tuple[str, ...]] = ()
     """What it imports late, so that no other learner has to load them."""
     follows_loss: ClassVar[bool] = False
@@ -166,43 +95,52 @@ class Learner(ABC):
     keeps_rows: ClassVar[bool | None] = False
     """Whether a fitted one holds training rows, or a value for each. None if that is unknown."""
 
-    def __init_subclass__(cls, name: str | None = None) -> None:
-        if name:
-            BUILT_IN[name] = cls
-
     @property
     def identity(self) -> str:
         """What its seed follows from, however it was spelt or labelled."""
-        return next(name for name, learner in BUILT_IN.items() if learner is type(self))
+        return self.name
 
     @property
     def has_classes(self) -> bool:
+        # Parameters are checked before any data is read, so the task may not list its classes yet.
         return isinstance(self.task, Classification)
-
-    @abstractmethod
-    def fit(self, sample: Sample) -> Predictor: ...
-
-    def refit(self, sample: Sample, parts: Parts) -> Refitted:
-        """Fit the inner folds and then all rows. A learner may share work between those fits."""
-        inner = [self.fit(seen) for seen, _ in sample.sides(parts)]
-        return Refitted(inner, self.fit(sample))
 
     @property
     def accepted(self) -> set[str]:
+        """The names of the parameters that may be chosen."""
         return set(self.defaults)
+
+    @abstractmethod
+    def fit(self, sample: Sample) -> Predictor:
+        """Return a model of rows that are learnable, and whose classes are all present."""
+
+    def refit(self, sample: Sample, parts: Parts) -> Refitted:
+        """Fit the inner folds and then all rows. A learner may share work between those fits."""
+        inner = [self.fit(seen) for seen in sample.seen_in(parts)]
+        return Refitted(inner, self.fit(sample))
 
     def check(self, label: str) -> None:
         """Raise an `InputError` for a chosen parameter that cannot be right."""
-        for key in sorted(self.chosen.keys() - self.accepted - OUR_KEYS):
+        unknown = self.chosen.keys() - self.accepted - OUR_KEYS
+        if unknown:
+            key = min(unknown)
             hint = did_you_mean(key, sorted(self.accepted))
             raise InputError(f"the learner {label!r} has no parameter {key!r}. {hint}")
 
 
-def last_to_gain(options: Sequence[float], cost: Callable[[Any], float]) -> float:
-    """Try the options in their order, for as long as each costs less than the one before."""
-    best, least = options[0], np.inf
+def without_our_keys(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Return the parameters that are meant for the algorithm itself."""
+    return {key: value for key, value in parameters.items() if key not in OUR_KEYS}
+
+
+def last_to_gain(options: Sequence[_Option], cost_of: Callable[[_Option], float]) -> _Option:
+    """Try the options in their order, and return the last that cost less than the one before."""
+    best = options[0]
+    least_cost = np.inf
     for option in options:
-        if (found := cost(option)) >= least:
+        cost = cost_of(option)
+        if cost >= least_cost:
             break
-        best, least = option, found
+        best = option
+        least_cost = cost
     return best

@@ -1,157 +1,166 @@
 """A scikit-learn estimator, ours or a user's, behind steps for numbers, categories and gaps."""
 
 import inspect
-import re
 import warnings
 from abc import abstractmethod
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
-from sklearn.utils import get_tags
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._portfolio import prices
-from sas_openml._portfolio.learner import OUR_KEYS, SCALE_TARGET, Learner, Predictor, Sample
+from sas_openml._portfolio.learner import SCALE_TARGET, Learner, Predictor, without_our_keys
+from sas_openml._portfolio.sample import Sample
 
-_OBJECTIVE_PARAMETERS = {"criterion", "link", "loss", "loss_function", "objective", "strategy"}
-_OBJECTIVES_IN_UNITS = re.compile("poisson|gamma|tweedie|mape|log$|constant", re.IGNORECASE)
+_MOST_LABELS = 32
+"""Rarer labels share one column, so that a column of ids cannot make the table huge."""
 
 
 @dataclass(frozen=True)
 class FittedPipeline:
+    """A fitted pipeline, as a `Predictor`."""
+
     pipeline: Any
     has_classes: bool
-    threads: int = 1
+    thread_count: int | None = None
+    """What its `predict` is told, if that would otherwise use all cores."""
 
     def predict(self, X: Floats) -> Floats:
-        # CatBoost predicts on all cores, whatever it was fitted on.
-        estimator = getattr(self.pipeline, "regressor_", self.pipeline)[-1]
-        options = {"thread_count": self.threads} if _is_catboost(estimator) else {}
+        options = {"thread_count": self.thread_count} if self.thread_count else {}
         if self.has_classes:
             return np.asarray(self.pipeline.predict_proba(X, **options))
         return np.reshape(self.pipeline.predict(X, **options), len(X))
 
     @property
     def row_seconds(self) -> float:
-        preparing = prices.CELL * (400 + 25 * int(self.pipeline.n_features_in_))
+        n_features = int(self.pipeline.n_features_in_)
+        preparing = prices.CELL * (400 + 25 * n_features)
         return preparing + prices.of_estimator(self.pipeline)
 
 
 class PipelineLearner(Learner):
-    one_hot = True
-    """Trees do as well on label codes."""
+    """A learner that is an estimator class. A subclass names it, and may adapt its parameters."""
+
+    one_hot: ClassVar[bool] = True
+    """Whether each label gets a column. Trees do as well on the labels' codes."""
 
     @property
     @abstractmethod
-    def estimator(self) -> Any:
-        """A class, or an object of which each model is a fresh clone."""
+    def estimator_class(self) -> Any:
+        """The class of which each model is an instance."""
+
+    @property
+    def predicts_on_all_cores(self) -> bool:
+        """Whether its `predict` needs a `thread_count` of its own, as CatBoost's does."""
+        return False
 
     @property
     def accepted(self) -> set[str]:
-        if not inspect.isclass(self.estimator):
-            return set(settings_of(self.estimator))
-        # LightGBM takes any keyword, misspelt or not, so only the named ones count.
-        takes_any = inspect.getfullargspec(self.estimator).varkw
+        owners = [self.estimator_class]
+        # LightGBM takes any keyword, misspelt or not, so only those count that some base names.
+        if inspect.getfullargspec(self.estimator_class).varkw:
+            owners = self.estimator_class.__mro__[:-1]  # all but `object`
         return {
             name
-            for owner in (self.estimator.__mro__[:-1] if takes_any else [self.estimator])
+            for owner in owners
             for name, parameter in inspect.signature(owner).parameters.items()
             if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
         }
 
     def adapted(self, sample: Sample) -> dict[str, Any]:
-        """Settings that follow from the run or from the data, which no file can hold."""
-        threads = sample.threads
-        offered = {"random_state": sample.seed, "n_jobs": threads, "thread_count": threads}
-        if "random_seed" in self.chosen:  # CatBoost's synonym, which it refuses beside ours
-            del offered["random_state"]
-        if inspect.isclass(self.estimator):
-            return {key: offered[key] for key in offered.keys() & self.accepted}
-        own = settings_of(self.estimator)
-        if _is_catboost(self.estimator):  # it lists only what was set
-            own.setdefault("thread_count", None)
-        unset = {key: key.rpartition("__")[2] for key in own if own[key] is None}
-        nested = offered | {"n_jobs": 1, "thread_count": 1}  # or the threads would multiply
-        return {key: offered.get(key, nested[end]) for key, end in unset.items() if end in nested}
+        """Return the parameters that follow from the run or the data, which no file can hold."""
+        accepted = self.accepted
+        offered = self.seed_and_threads(sample)
+        return {key: value for key, value in offered.items() if key in accepted}
+
+    def seed_and_threads(self, sample: Sample) -> dict[str, Any]:
+        """Return the seed and the threads, under each name that a library has for them."""
+        offered = {"n_jobs": sample.threads, "thread_count": sample.threads}
+        if "random_seed" not in self.chosen:  # CatBoost's synonym, which it refuses beside ours
+            offered["random_state"] = sample.seed
+        return offered
 
     def unfitted(self, adapted: dict[str, Any]) -> Any:
-        given = self.defaults | adapted | self.chosen
-        params = {key: value for key, value in given.items() if key not in OUR_KEYS}
-        if inspect.isclass(self.estimator):
-            return self.estimator(**params)
-        model = clone(self.estimator, safe=False)
-        if hasattr(model, "set_params"):
-            return model.set_params(**params)
-        vars(model).update(params)
-        return model
+        """Return a new estimator. What was chosen overrides the `adapted` and the defaults."""
+        parameters = without_our_keys(self.defaults | adapted | self.chosen)
+        return self.estimator_with(parameters)
+
+    def estimator_with(self, parameters: dict[str, Any]) -> Any:
+        return self.estimator_class(**parameters)
 
     def fit(self, sample: Sample) -> Predictor:
-        model = _pipeline(self.unfitted(self.adapted(sample)), sample, self.one_hot)
+        estimator = self.unfitted(self.adapted(sample))
+        pipeline = _behind_preprocessing(estimator, sample, self.one_hot)
         if self.chosen.get(SCALE_TARGET, True) and not self.has_classes:
             # One set of defaults then suits any unit, and small signals on huge targets survive.
             scaler = StandardScaler()
-            model = TransformedTargetRegressor(model, transformer=scaler, check_inverse=False)
+            pipeline = TransformedTargetRegressor(pipeline, transformer=scaler, check_inverse=False)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
+            # Logistic regression says this of the `n_jobs` that we set, and not the user.
             warnings.filterwarnings("ignore", "'n_jobs' has no effect")
-            return FittedPipeline(model.fit(sample.X, sample.y), self.has_classes, sample.threads)
+            pipeline.fit(sample.X, sample.y)
+        thread_count = sample.threads if self.predicts_on_all_cores else None
+        return FittedPipeline(pipeline, self.has_classes, thread_count)
 
     def check(self, label: str) -> None:
         super().check(label)
         try:
-            model = self.unfitted({})
+            estimator = self.unfitted({})
             # scikit-learn has no public way to check values short of fitting.
-            if hasattr(model, "_parameter_constraints"):
-                model._validate_params()
+            if hasattr(estimator, "_parameter_constraints"):
+                estimator._validate_params()
         except (TypeError, ValueError) as error:
             raise InputError(f"the learner {label!r}: {error}") from None
-        if self.has_classes and not hasattr(model, "predict_proba"):
-            raise InputError(
-                f"the learner {label!r} has no predict_proba, and the target holds classes. "
-                "Name a classifier that gives probabilities."
-            )
-        if not self.has_classes and hasattr(model, "__sklearn_tags__") and is_classifier(model):
-            raise InputError(
-                f"the learner {label!r} is a classifier. Name a regressor, or pass --loss log_loss."
-            )
 
 
-@dataclass(frozen=True)
-class UsersLearner(PipelineLearner):
-    prototype: Any
+def follows_scikit_learn(estimator: Any) -> bool:
+    """Say whether an object has the tags that scikit-learn asks of an estimator."""
+    return hasattr(estimator, "__sklearn_tags__")
 
-    @property
-    def estimator(self) -> Any:
-        return self.prototype
 
-    @property
-    def identity(self) -> str:
-        # A class has many import paths, and a script's own has none.
-        owner = self.prototype if inspect.isclass(self.prototype) else type(self.prototype)
-        return owner.__name__
+def _behind_preprocessing(estimator: Any, sample: Sample, one_hot: bool) -> Any:
+    """Return a pipeline that fills gaps, scales numbers, encodes labels and calls the estimator."""
+    from amltk import Fixed, Sequential, Split
 
-    @property
-    def keeps_rows(self) -> bool | None:  # type: ignore[override]
-        return getattr(self.prototype, "keeps_rows", None)
+    # The first bound lets the scaler square a value, and the second lets float32 hold the result.
+    for_numbers: Any = Sequential(
+        Fixed(FunctionTransformer(_bounded, kw_args={"limit": 1e100}), name="squarable"),
+        SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True),
+        StandardScaler(),
+        Fixed(FunctionTransformer(_bounded, kw_args={"limit": 1e30}), name="within_float32"),
+        name="numbers",
+    )
+    label_steps = [SimpleImputer(strategy="constant", fill_value=-1, keep_empty_features=True)]
+    if one_hot:
+        label_steps.append(
+            OneHotEncoder(handle_unknown="ignore", max_categories=_MOST_LABELS, sparse_output=False)
+        )
+    for_labels: Any = Sequential(*label_steps, name="labels")
 
-    def fit(self, sample: Sample) -> Predictor:
-        if self.has_classes or SCALE_TARGET in self.chosen:
-            return super().fit(sample)
-        wish = getattr(self.prototype, SCALE_TARGET, None)
-        if wish is None and not _needs_units(self.unfitted({})):
-            try:
-                return super().fit(sample)
-            except ValueError:
-                pass  # as when it takes the target's logarithm; any other fault comes again
-        return replace(self, chosen=self.chosen | {SCALE_TARGET: bool(wish)}).fit(sample)
+    n_columns = sample.X.shape[1]
+    numeric = sorted(set(range(n_columns)) - set(sample.categorical))
+    columns = {"numbers": numeric, "labels": sample.categorical}
+    if not follows_scikit_learn(estimator):
+        estimator = _Plain(estimator)
+    steps: Any = Sequential(
+        Split(for_numbers, for_labels, config=columns, name="columns"),
+        Fixed(estimator, name="model"),
+        name="learner",
+    )
+    return steps.build("sklearn")
+
+
+def _bounded(X: Floats, limit: float) -> Floats:
+    return np.clip(X, -limit, limit)
 
 
 class _Plain(BaseEstimator):
@@ -173,54 +182,3 @@ class _Plain(BaseEstimator):
 
     def predict_proba(self, X: Floats) -> Floats:
         return np.asarray(self.model.predict_proba(X))
-
-
-def settings_of(estimator: Any) -> dict[str, Any]:
-    """An object's parameters, those of the estimators within it included."""
-    return dict(estimator.get_params() if hasattr(estimator, "get_params") else vars(estimator))
-
-
-def _needs_units(regressor: Any) -> bool:
-    """Whether it, or an estimator within it, says that a standardised target would be wrong."""
-    return any(
-        isinstance(value, TransformedTargetRegressor)
-        or (isinstance(value, BaseEstimator) and get_tags(value).target_tags.positive_only)
-        or (
-            key.rpartition("__")[2] in _OBJECTIVE_PARAMETERS
-            and isinstance(value, str)
-            and _OBJECTIVES_IN_UNITS.search(value)
-        )
-        for key, value in [("", regressor), *settings_of(regressor).items()]
-    )
-
-
-def _is_catboost(estimator: Any) -> bool:
-    return any(owner.__module__ == "catboost.core" for owner in type(estimator).__mro__)
-
-
-def _pipeline(estimator: Any, sample: Sample, one_hot: bool) -> Any:
-    from amltk import Fixed, Sequential, Split
-
-    numbers: Any = Sequential(
-        Fixed(FunctionTransformer(_bounded, kw_args={"limit": 1e100}), name="squarable"),
-        SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True),
-        StandardScaler(),
-        Fixed(FunctionTransformer(_bounded, kw_args={"limit": 1e30}), name="within_float32"),
-        name="numbers",
-    )
-    steps = [SimpleImputer(strategy="constant", fill_value=-1, keep_empty_features=True)]
-    if one_hot:
-        steps.append(OneHotEncoder(handle_unknown="ignore", max_categories=32, sparse_output=False))
-    labels = sample.categorical
-    columns = {"numbers": sorted({*range(sample.X.shape[1])} - {*labels}), "labels": labels}
-    return Sequential(
-        Split(numbers, Sequential(*steps, name="labels"), config=columns, name="columns"),
-        Fixed(
-            estimator if hasattr(estimator, "__sklearn_tags__") else _Plain(estimator), name="model"
-        ),
-        name="learner",
-    ).build("sklearn")
-
-
-def _bounded(X: Floats, limit: float) -> Floats:
-    return np.clip(X, -limit, limit)

@@ -1,7 +1,8 @@
 """Estimate the CPU time that a fitted model takes for one row of a batch, from its size alone.
 
-Methods choose by these prices, so no clock may enter them. The constants are seconds on one core,
-and `benchmarks/portfolio/prices.py` shows how close the estimates come to measured times.
+Methods choose by these prices, so no clock may enter them. The constants are seconds on one core.
+They, and the bare factors here and in each model's `row_seconds`, were set to match measured times,
+and `benchmarks/portfolio/prices.py` shows how close the estimates come on other tables.
 """
 
 from collections.abc import Iterable
@@ -16,11 +17,15 @@ CELL = 1e-9
 _CURVE = 4e-9
 """A kernel's value, with its root and its exponential."""
 _TREE_LEVEL = 5e-9
+"""One step down a tree of scikit-learn's."""
 _BOOSTED_LEVEL = 10e-9
+"""One step down a tree of LightGBM's."""
 _SYMMETRIC_LEVEL = 0.11e-9
 """CatBoost's trees ask one question on each level, of many rows at once."""
 _DISTANCE = 1.5e-9
+"""Comparing one distance with the nearest so far."""
 _VOTER = 100e-9
+"""Sorting and weighing one neighbour."""
 _CALL = 30e-9
 """A row's share of a call to scikit-learn, in a batch of a thousand."""
 
@@ -29,35 +34,42 @@ def of_trees(trees: Iterable[Any]) -> float:
     """Price scikit-learn's `tree_` objects by the levels that a training row passes."""
     total = 0.0
     for tree in trees:
+        # Each row is counted once in every node on its path, and the root holds all rows.
         levels = tree.n_node_samples.sum() / tree.n_node_samples[0]
-        total += _TREE_LEVEL * levels + CELL * tree.value[0].size
+        n_outputs = tree.value[0].size
+        total += _TREE_LEVEL * levels + CELL * n_outputs
     return total
 
 
 def of_boosted_trees(leaves: Iterable[int]) -> float:
     """Price trees that have so many leaves each, as if they were balanced."""
-    return float(_BOOSTED_LEVEL * np.log2(np.array(list(leaves)) + 1).sum())
+    levels = np.log2(np.array(list(leaves)) + 1)
+    return float(_BOOSTED_LEVEL * levels.sum())
 
 
 def of_lightgbm(booster: Any) -> float:
+    """Price a booster by its trees' leaves, which its saved form lists."""
     lines = booster.model_to_string().splitlines()
     counts = [line.partition("=")[2] for line in lines if line.startswith("num_leaves=")]
     return of_boosted_trees(map(int, counts))
 
 
 def of_xgboost(booster: Any) -> float:
+    """Price a booster by its trees' leaves, which its dump lists."""
     # It walks many rows down a tree at once, in a sixth of LightGBM's time, after a slow start.
     leaves = (tree.count("leaf=") for tree in booster.get_dump())
     return 3000 * CELL + of_boosted_trees(leaves) / 6
 
 
 def of_catboost(booster: Any) -> float:
-    levels = np.log2(booster.get_tree_leaf_counts()).sum()
-    outputs = len(booster.get_leaf_values()) / booster.get_tree_leaf_counts().sum()
+    """Price a booster by its trees' levels, and by the cells that it must read."""
+    leaves = booster.get_tree_leaf_counts()
+    levels = np.log2(leaves).sum()
+    n_outputs = len(booster.get_leaf_values()) / leaves.sum()
     reading = 10 * CELL * len(booster.feature_names_)
     if booster.get_cat_feature_indices():  # then every cell is a Python object
         reading *= 6
-    return float(_CALL + reading + _SYMMETRIC_LEVEL * levels * outputs)
+    return float(_CALL + reading + _SYMMETRIC_LEVEL * levels * n_outputs)
 
 
 def of_kernel(centres: Any) -> float:
@@ -68,8 +80,8 @@ def of_kernel(centres: Any) -> float:
 
 def of_neighbours(index: Any, n_voters: int) -> float:
     """Price a search in scikit-learn's `index`, and a vote of so many rows."""
-    n_rows, n_columns = index.n_samples_fit_, index.n_features_in_
-    searching = n_rows * (_DISTANCE + MULTIPLY * n_columns)
+    one_distance = _DISTANCE + MULTIPLY * index.n_features_in_
+    searching = index.n_samples_fit_ * one_distance
     return float(_CALL + searching + _VOTER * n_voters)
 
 
@@ -80,7 +92,11 @@ def of_layers(weights: Iterable[Any]) -> float:
 
 
 def of_estimator(model: Any) -> float:
-    """Price any fitted estimator: by its kind if that is known, and else by what it holds."""
+    """Price any fitted estimator: by its kind if that is known, and else by what it holds.
+
+    A library's estimator does not state a price, so this walks through everything within it. A
+    plain array counts as one product for each of its numbers.
+    """
     total = 0.0
     waiting = [model]
     seen = set()
@@ -107,7 +123,10 @@ def of_estimator(model: Any) -> float:
 
 
 def _of_known_kind(model: Any, held: dict[str, Any]) -> float | None:
-    """Go by the attributes that a fit leaves, which subclasses and look-alikes share."""
+    """Return the price of a familiar kind of model, or None for any other.
+
+    The kind shows in the attributes that a fit leaves, which subclasses and look-alikes share.
+    """
     libraries = {owner.__module__.partition(".")[0] for owner in type(model).__mro__}
     if "catboost" in libraries:
         return of_catboost(model) if model.is_fitted() else 0
@@ -120,6 +139,7 @@ def _of_known_kind(model: Any, held: dict[str, Any]) -> float | None:
     if hasattr(held.get("tree_"), "n_node_samples"):
         return of_trees([model.tree_])
     if "sklearn" in libraries and hasattr(model, "get_n_leaf_nodes"):
+        # One tree of histogram gradient boosting.
         return of_boosted_trees([model.get_n_leaf_nodes()]) / 3
     if "train_score_" in held and isinstance(held.get("estimators_"), np.ndarray):
         # Gradient boosting walks all its trees in one compiled loop.
@@ -130,7 +150,8 @@ def _of_known_kind(model: Any, held: dict[str, Any]) -> float | None:
         return of_layers(model.coefs_)
     if "support_vectors_" in held:
         return 5 * of_kernel(model.support_vectors_)  # libsvm takes one pair at a time
-    for name in ("X_train_", "X_fit_"):
+    for name in ("X_train_", "X_fit_"):  # of a Gaussian process, and of a kernel ridge
         if name in held and np.ndim(held[name]) == 2:
-            return of_kernel(held[name]) * (0.3 if held.get("kernel") == "linear" else 2)
+            effort = 0.3 if held.get("kernel") == "linear" else 2
+            return of_kernel(held[name]) * effort
     return None

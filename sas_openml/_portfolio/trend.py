@@ -13,25 +13,46 @@ from scipy.stats import rankdata
 from sas_openml._core.arrays import Floats, Ints
 
 _FEWEST_ROWS = 12
-_FEWEST_VALUES = 5
+"""With fewer, the rows before the first cut are too few to fit a line and test it."""
 _MOST_ROWS = 2000
+"""The search looks at no more, so that it stays quick beside a fit."""
 _MOST_CANDIDATES = 3
+"""Each further column that is tried is another chance to find a trend by luck."""
+
+# Which columns can carry a trend, and how far.
+_FEWEST_VALUES = 5
+"""A column with fewer distinct values is a code or a grade, which does not go on."""
+_LEAST_KNOWN = 0.9
+"""A column with more gaps than this leaves could not place a new row along the trend."""
 _ALIKE = 0.99
 """A correlation above this tells evenly spread values from normal ones, which have 0.98."""
 _MOST_SPANS = 20
+"""No trend is followed farther than this many times the range of the training rows."""
 _DATE_SPANS = 3
+"""A column that lies more than this many times its range from zero is treated as a date."""
 _DOMINANT = 0.9
+"""Any other column needs this correlation with the target."""
+
+# Whether a line carries on.
 _CUTS = (0.35, 0.5, 0.7)
+"""The line is fitted up to each of these shares of the column's values, and tested beyond."""
 _MISS_SHARE = 0.6
 """Past each cut, a line that carries on may miss the usual row by this share of one that stops."""
 _LEAST_T = 5
 """How many standard errors the slope must lie from zero."""
+
+# The controls are other columns that are fitted beside the line.
 _ROWS_PER_CONTROL = 6
+"""With this many rows for each control, the rows before the first cut still outnumber them."""
 _MOST_CONTROLS = 30
+_MOST_OVERLAP = 0.6
+"""A control may have this correlation with the trend's column at most."""
 
 
 @dataclass(frozen=True)
 class Trend:
+    """The target rises by `slope` for each unit of one `column`."""
+
     column: int
     slope: float
     low: float
@@ -46,17 +67,24 @@ class Trend:
         if len(y) < _FEWEST_ROWS or not np.ptp(y):
             return None
         order = np.arange(len(y)) if times is None else times
-        few = np.sort(np.random.default_rng(0).permutation(len(y))[:_MOST_ROWS])
+        shuffled = np.random.default_rng(0).permutation(len(y))
+        few = np.sort(shuffled[:_MOST_ROWS])
+        few_X = X[few]
+        few_y = y[few]
         with np.errstate(all="ignore"):  # columns may be constant, or too large to square
             reaches = {
-                column: _reach(X[few, column], order[few], y[few])
+                column: _reach(few_X[:, column], order[few], few_y)
                 for column in range(X.shape[1])
                 if column not in categorical
             }
+
+            def promise(column: int) -> tuple[float, float]:
+                return reaches[column], _likeness(few_X[:, column], few_y)
+
             candidates = [column for column, reach in reaches.items() if reach]
-            candidates.sort(key=lambda at: (-reaches[at], -_likeness(X[few, at], y[few])))
+            candidates.sort(key=promise, reverse=True)
             for column in candidates[:_MOST_CANDIDATES]:
-                slope = _proven_slope(X[few], y[few], column, categorical)
+                slope = _proven_slope(few_X, few_y, column, categorical)
                 if slope:
                     low = float(np.nanmin(X[:, column]))
                     high = float(np.nanmax(X[:, column]))
@@ -86,11 +114,11 @@ def _reach(values: Floats, order: Ints, y: Floats) -> float:
     """Return for how many of its own spans a column may carry a trend on, or 0 if it has none."""
     is_known = ~np.isnan(values)
     distinct = np.unique(values[is_known])
-    if len(distinct) < _FEWEST_VALUES or is_known.mean() < 0.9:
+    if len(distinct) < _FEWEST_VALUES or is_known.mean() < _LEAST_KNOWN:
         return 0
     ranks = rankdata(values[is_known])
     if _likeness(ranks, rankdata(order[is_known])) > _ALIKE:
-        return _MOST_SPANS
+        return _MOST_SPANS  # it rises or falls with time, as a date or a counter does
     if _likeness(values[is_known], ranks) < _ALIKE:
         return 0  # it has tails, so a far value is an outlier
     # Dates lie far from zero, and can go on for long before they look like a slipped digit.
@@ -108,16 +136,20 @@ def _proven_slope(X: Floats, y: Floats, column: int, categorical: list[int]) -> 
     y = y[is_known]
     values = X[:, column]
     scaled = (values - values.min()) / np.ptp(values)
-    basis = np.column_stack([scaled, np.ones(len(y)), *_controls(X, y, column, categorical)])
+    controls = _controls(X, y, column, categorical)
+    basis = np.column_stack([scaled, np.ones(len(y)), *controls])  # so weights[0] is the slope
     for cut in np.quantile(np.unique(scaled), _CUTS, method="lower"):
         is_past = scaled <= cut
         weights = np.linalg.lstsq(basis[is_past], y[is_past])[0]
+        # The later rows' errors if the line carries on, and if it stays level from the cut.
         carried = y[~is_past] - basis[~is_past] @ weights
         stopped = carried + weights[0] * (scaled[~is_past] - cut)
         if not abs(np.median(carried)) < _MISS_SHARE * abs(np.median(stopped)):
             return 0
     weights = np.linalg.lstsq(basis, y)[0]
-    standard_error = (y - basis @ weights).std() / scaled.std() / np.sqrt(len(y))
+    residuals = y - basis @ weights
+    # That of a least-squares slope, as if the controls were unrelated to the column.
+    standard_error = residuals.std() / scaled.std() / np.sqrt(len(y))
     if not abs(weights[0]) > _LEAST_T * standard_error:
         return 0
     return float(weights[0] / np.ptp(values))
@@ -126,7 +158,8 @@ def _proven_slope(X: Floats, y: Floats, column: int, categorical: list[int]) -> 
 def _controls(X: Floats, y: Floats, column: int, categorical: list[int]) -> list[Floats]:
     """Return the other columns that explain most of what the line leaves, so that it shows."""
     values = (X[:, column] - X[:, column].min()) / np.ptp(X[:, column])
-    left = y - np.polyval(np.polyfit(values, y, 1), values)
+    line = np.polyfit(values, y, 1)
+    left = y - np.polyval(line, values)
     others: list[Floats] = []
     for at, other in enumerate(X.T):
         if at in categorical:
@@ -135,10 +168,12 @@ def _controls(X: Floats, y: Floats, column: int, categorical: list[int]) -> list
             others += [(other == label).astype(float) for label in common]
         elif not np.isnan(other).all():
             low, middle, high = np.nanquantile(other, [0.01, 0.5, 0.99])
-            others.append(np.nan_to_num((other.clip(low, high) - middle) / (high - low)))
+            without_outliers = other.clip(low, high)
+            others.append(np.nan_to_num((without_outliers - middle) / (high - low)))
     # What moves with the column, as the month does in a single year, would share in its slope.
-    apart = [other for other in others if _likeness(other, values) < 0.6]
-    telling = [other for other in apart if _likeness(other, left) > 2 / np.sqrt(len(y))]
+    apart = [other for other in others if _likeness(other, values) < _MOST_OVERLAP]
+    by_chance = 2 / np.sqrt(len(y))  # two standard errors of a correlation that is truly 0
+    telling = [other for other in apart if _likeness(other, left) > by_chance]
     telling.sort(key=lambda other: -_likeness(other, left))
     return telling[: min(_MOST_CONTROLS, len(y) // _ROWS_PER_CONTROL)]
 
@@ -146,4 +181,5 @@ def _controls(X: Floats, y: Floats, column: int, categorical: list[int]) -> list
 def _likeness(first: Floats | Ints, second: Floats | Ints) -> float:
     """Return the size of the correlation where `first` is known, or 0 if there is none."""
     is_known = ~np.isnan(first)
-    return abs(float(np.nan_to_num(np.corrcoef(first[is_known], second[is_known])[0, 1])))
+    correlation = np.corrcoef(first[is_known], second[is_known])[0, 1]
+    return abs(float(np.nan_to_num(correlation)))

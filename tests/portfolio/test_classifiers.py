@@ -1,3 +1,5 @@
+"""Every learner gives calibrated probabilities, also for classes that it has hardly seen."""
+
 import numpy as np
 import pytest
 from scipy.special import expit

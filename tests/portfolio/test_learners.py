@@ -1,3 +1,5 @@
+"""The `paper` learners and a user's own: what they learn, refuse and are given."""
+
 import pickle
 
 import catboost
@@ -12,7 +14,8 @@ from sas_openml import InputError
 
 @pytest.mark.parametrize("name", [*PAPER, "sklearn.linear_model.Ridge"])
 def test_learns_from_numbers_labels_and_gaps_on_a_huge_target(name):
-    (X, y), (X_new, y_new) = mixed_table(400, 0), mixed_table(100, 1)
+    X, y = mixed_table(400, 0)
+    X_new, y_new = mixed_table(100, 1)
     model = fitted(name, X, y + 1e9)
     assert np.abs(model.predict(X_new) - 1e9 - y_new).mean() < 0.5  # the mean alone is off by 2
     with pytest.warns(UserWarning):
@@ -97,7 +100,8 @@ def test_catboost_predicts_on_the_threads_it_was_given(name, loss, monkeypatch):
     params = {"catboost": {"iterations": 3}, "strong_catboost": {"most_rounds": 3}}.get(name, {})
     model = name if params else kind(3, verbose=False, allow_writing_files=False)
     X = np.arange(40.0)[:, None]
-    seen, real = [], catboost.Pool.__init__
+    seen = []
+    real = catboost.Pool.__init__
 
     def spy(self, *args, thread_count=-1, **options):
         seen.append(thread_count)

@@ -1,3 +1,6 @@
+"""RealMLP, TabM and XGBoost. Most of these skip without the extra `modern`."""
+
+import os
 import pickle
 import sys
 from importlib.util import find_spec
@@ -71,6 +74,19 @@ def test_survives_a_few_rows_and_a_table_without_numbers(name, column):
     half = {"selector": "single_best", "protocol": "holdout", "learner_rows": 0.5}
     model = fit(name, X, y, is_brief=True, **half)
     assert np.isfinite(model.predict(X)).all()
+
+
+@pytest.mark.parametrize("job_name", [None, "benchmark"])
+def test_realmlp_leaves_a_slurm_jobs_environment_as_it_was(job_name, monkeypatch):
+    pytest.importorskip("pytabkit")
+    fit("realmlp", *mixed_table(40), is_brief=True)  # the first imports may set variables
+    monkeypatch.setenv("SLURM_NTASKS", "8")
+    monkeypatch.delenv("SLURM_JOB_NAME", raising=False)
+    if job_name:
+        monkeypatch.setenv("SLURM_JOB_NAME", job_name)
+    before = dict(os.environ)
+    fit("realmlp", *mixed_table(40), is_brief=True)
+    assert dict(os.environ) == before
 
 
 def test_a_missing_extra_is_named(monkeypatch):

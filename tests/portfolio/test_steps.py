@@ -1,4 +1,4 @@
-"""Steps inside the learners that no answer shows, and quick maths against slow maths."""
+"""Steps inside a fit that no answer shows on its own, so their names are private."""
 
 import numpy as np
 import pytest
@@ -8,58 +8,43 @@ from sas_openml._config.entry import Entry
 from sas_openml._config.fingerprint import code_parts
 from sas_openml._config.spaces import plain
 from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, SQUARED, pinball
-from sas_openml._core.splits import Splitter
+from sas_openml._core.scenario import Rows
 from sas_openml._core.task import Regression, task_of
-from sas_openml._portfolio import Training, resolve_learner
-from sas_openml._portfolio.learner import Sample
-from sas_openml._portfolio.strong.base import Rescaled, best_scale
-from sas_openml._portfolio.strong.linear import Ridge
+from sas_openml._portfolio import resolve_learner
+from sas_openml._portfolio.fitter import Fitter
+from sas_openml._portfolio.sample import Sample
+from sas_openml._portfolio.strong.scaling import Rescaled
 
+NUMBERS = Regression()
 SEEN = 500
 IDS = np.arange(2000) // 10
 
 
 def learner(name, **params):
-    return resolve_learner(Entry(name=name, params=params), Regression())
+    return resolve_learner(Entry(name=name, params=params), NUMBERS)
+
+
+def rows_of(X, y, task=NUMBERS, **groups_or_times):
+    no_predictions = np.empty((len(y), 0, *task.shape))
+    return Rows.from_predictions(X, y, no_predictions, np.arange(len(y)), **groups_or_times)
 
 
 def model_of(spec, X, categorical=()):
-    training = Training(X, X.sum(axis=1), list(categorical), Splitter(len(X)))
-    return training.fit(spec, np.arange(len(X)), seed=0).models[0]
-
-
-def sample_of(X, y, splitter=None):
-    return Sample(X, y, [], splitter or Splitter(len(y)), ABSOLUTE, seed=0, threads=1)
-
-
-def test_a_skewed_target_is_bent_only_where_that_helps():
-    rng = np.random.default_rng(0)
-    X = rng.uniform(-1, 1, (500, 3))
-    product, total = np.exp(X.sum(axis=1)), 10 * (X[:, 0] > 0.6) * (X[:, 0] - 0.6) + X[:, 1] / 4
-    assert best_scale(sample_of(X, total)).power == 1
-    scale = best_scale(sample_of(X, product))
-    assert scale.power == 0
-    np.testing.assert_allclose(scale.back(scale.forward(product)), product)
+    fitter = Fitter(rows_of(X, X.sum(axis=1)), list(categorical), NUMBERS, ABSOLUTE)
+    return fitter.fit(spec, np.arange(len(X)), seed=0).models[0]
 
 
 def test_stopping_rows_are_the_latest_and_keep_groups_whole():
-    rows = np.arange(20)
-    in_time = sample_of(rows[:, None] * 1.0, rows * 1.0, Splitter(20, times=rows))
-    assert list(in_time.stopping_split()[1].y) == [16, 17, 18, 19]
-    grouped = sample_of(in_time.X, rows // 4 * 1.0, Splitter(20, groups=rows // 4))
-    train, check = grouped.stopping_split()
+    def stopping_split(y, **groups_or_times):
+        rows = rows_of(np.arange(20.0)[:, None], 1.0 * y, **groups_or_times)
+        return Sample(rows, [], ABSOLUTE, seed=0, threads=1).stopping_split()
+
+    times = np.arange(20)
+    _, check = stopping_split(times, times=times)
+    assert list(check.y) == [16, 17, 18, 19]
+    groups = times // 4
+    train, check = stopping_split(groups, groups=groups)
     assert not {*train.y} & {*check.y}
-
-
-def test_ridges_left_out_residuals_are_those_of_refitting():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(12, 2))
-    y = X @ [100, 200] + 5 + rng.normal(size=12)
-    slopes, intercept, residuals = Ridge(X).fit(y)
-    design = np.column_stack([X, np.ones(12)])
-    refits = [np.linalg.lstsq(np.delete(design, row, 0), np.delete(y, row))[0] for row in range(12)]
-    np.testing.assert_allclose(residuals, y - (design * refits).sum(axis=1), atol=0.3)
-    np.testing.assert_allclose([*slopes, intercept], [100, 200, 5], atol=1)
 
 
 @pytest.mark.parametrize("unit", ["groups", "times"])
@@ -82,8 +67,8 @@ def test_a_learner_that_is_told_the_units_does_better_on_new_ones(name, params, 
         X = rng.normal(size=(200, 8))[IDS] + rng.normal(0, 0.02, (2000, 8))
         y = X[:, 0] + rng.normal(size=200)[IDS] + rng.normal(0, 0.1, 2000)
         y = 1.0 * (y > 0) if task.classes else y
-        training = Training(X[:SEEN], y[:SEEN], [], Splitter(SEEN, **known), loss, task=task)
-        bag = training.fit(spec, np.arange(SEEN), seed)
+        fitter = Fitter(rows_of(X[:SEEN], y[:SEEN], task, **known), [], task, loss)
+        bag = fitter.fit(spec, np.arange(SEEN), seed)
         return loss.costs(y[SEEN:], bag.predict(X[SEEN:])).mean()
 
     told = sum(cost(seed, **{unit: IDS[:SEEN]}) for seed in range(2))
@@ -103,9 +88,9 @@ def test_a_sampled_configuration_is_accepted_and_reaches_a_librarys_regressor(na
 
 
 def test_the_validation_cost_is_the_mean_of_the_runs_loss():
-    training = Training(np.eye(6), 10 * np.arange(6.0), [], Splitter(6), SQUARED)
-    model = training.fit(learner("sklearn.dummy.DummyRegressor"), np.arange(3), seed=0)
-    assert training.validation_cost(model, np.array([3, 4])) == pytest.approx((400 + 900) / 2)
+    fitter = Fitter(rows_of(np.eye(6), 10 * np.arange(6.0)), [], NUMBERS, SQUARED)
+    model = fitter.fit(learner("sklearn.dummy.DummyRegressor"), np.arange(3), seed=0)
+    assert fitter.validation_cost(model, np.array([3, 4])) == pytest.approx((400 + 900) / 2)
 
 
 def test_realmlp_answers_as_its_packages_own_predict_does():

@@ -1,3 +1,5 @@
+"""The `strong` learners fit the run's loss, bear odd tables, and see no target they predict."""
+
 import pickle
 
 import numpy as np
@@ -69,6 +71,20 @@ def test_a_timestamp_is_learnt_from_and_one_wild_target_spoils_little(name):
     assert np.median(np.abs(found - x)) < 0.15  # the median alone is off by 0.25
 
 
+def test_a_skewed_target_is_bent_only_where_that_helps():
+    X = np.random.default_rng(0).uniform(-1, 1, (500, 3))
+
+    def answers(y, **entry):
+        return fitted({"name": "splines"} | entry, X, y).predict(X)
+
+    # Only its logarithm is additive.
+    product = np.exp(X.sum(axis=1))
+    assert answers(product) == pytest.approx(product, rel=0.01)
+    assert answers(product, scale_target=False) != pytest.approx(product, rel=0.5)
+    total = 10 * np.maximum(X[:, 0] - 0.6, 0) + X[:, 1] / 4
+    np.testing.assert_array_equal(answers(total), answers(total, scale_target=False))
+
+
 def test_a_rows_own_target_takes_no_part_in_its_prediction(tmp_path):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(60, 2)), columns=["a", "b"])
@@ -80,7 +96,8 @@ def test_a_rows_own_target_takes_no_part_in_its_prediction(tmp_path):
         matrix = matrix_of(tmp_path, tables=tables, portfolio=portfolio, **settings)
         return matrix.folds[0].scenario.train
 
-    before = selectors_rows(y := rng.lognormal(size=60))
+    y = rng.lognormal(size=60)
+    before = selectors_rows(y)
     after = selectors_rows(y + 100 * np.isin(np.arange(60), before.row_ids))
     assert after.target == pytest.approx(before.target + 100)
     assert before.predictions.shape == (8, len(STRONG))
