@@ -1,6 +1,6 @@
 """Dynamic classifier selection: judge each learner by its hits among the nearest training rows.
 
-Those rows are a new row's region of competence. The methods give DESlib's answers for classes, and
+Those rows are a new row's region of competence. For classes the methods follow DESlib, and
 `_hits` extends them to numbers.
 """
 

@@ -39,12 +39,12 @@ def keywords_for(method: Method, rows: Rows) -> dict[str, Any]:
     wanted = wanted_inputs(type(method))
     if takes_any_keyword(method.fit):
         wanted.update(ANSWERS)
-    # Where these two are unknown, the defaults in its signature stay in place.
-    if rows.loss is None:
-        wanted.discard("loss")
-    if rows.mean_prices is None:
-        wanted.discard("prices")
-    return _inputs(rows, wanted)
+    keywords = _inputs(rows, wanted)
+    # Where the loss or the prices are unknown, a default in its signature stays in place.
+    for name in ("loss", "prices"):
+        if name in keywords and keywords[name] is None and not _requires(method.fit, name):
+            del keywords[name]
+    return keywords
 
 
 def has_scores(method: Method) -> bool:
@@ -98,6 +98,11 @@ def _checked_combine(
 ) -> R:
     features = method._known_features(X)
     return combine(method, features, method._known_predictions(predictions, len(features)))
+
+
+def _requires(function: Callable[..., Any], name: str) -> bool:
+    parameter = inspect.signature(function).parameters.get(name)
+    return parameter is not None and parameter.default is parameter.empty
 
 
 def _inputs(rows: Rows, names: set[str]) -> dict[str, Any]:

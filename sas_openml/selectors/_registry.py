@@ -14,11 +14,11 @@ from typing import Any, cast
 from sas_openml._config.entry import Entry
 from sas_openml._config.spec import Spec
 from sas_openml._core.errors import InputError, describe, did_you_mean
+from sas_openml.selectors._asf import asf_selector
 from sas_openml.selectors._base import Method
 from sas_openml.selectors._checks import check_parameter_names
 from sas_openml.selectors._plugins import takes_any_keyword
 from sas_openml.selectors._pricing import PricedSelector
-from sas_openml.selectors._rivals.asf import asf_selector
 
 Params = dict[str, Any]
 

@@ -21,6 +21,7 @@ from sas_openml._config.fingerprint import value_hash
 from sas_openml._config.spec import Need, Spec
 from sas_openml._core.errors import InputError, describe
 from sas_openml._core.kinds import Kind
+from sas_openml.selectors._asf import AsfSelector
 from sas_openml.selectors._base import Method
 from sas_openml.selectors._checks import check_parameter_names
 from sas_openml.selectors._plugins import wanted_inputs
@@ -37,7 +38,6 @@ from sas_openml.selectors._registry import (
     name_of,
     split_off_price,
 )
-from sas_openml.selectors._rivals.asf import AsfSelector
 
 _IMPORT_PATH = re.compile(r"(?P<module>[A-Za-z_][\w.]*):[\w.]+")
 _NO_DEFAULT = object()

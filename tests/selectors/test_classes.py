@@ -8,7 +8,7 @@ import pytest
 from support.losses import LOG_LOSS, ZERO_ONE
 from support.problems import classified
 
-from sas_openml.selectors import Combiner, get_selector
+from sas_openml.selectors import get_selector
 
 DESLIB = json.loads(Path(__file__).with_name("deslib_answers.json").read_text())
 X, Y, CHANCES = classified(500)
@@ -20,7 +20,7 @@ def answered(name, loss, **params):
     known = {"target": Y[:300], "predictions": CHANCES[:300], "loss": loss}
     method = get_selector(name, random_state=0, **params)
     method.fit(X[:300], loss.costs(Y[:300], CHANCES[:300]), **known)
-    if isinstance(method, Combiner):
+    if method.is_combiner:
         return method.combine(X[300:], CHANCES[300:])
     return CHANCES[range(300, 500), method.predict(X[300:])]
 

@@ -43,6 +43,36 @@ def test_with_nothing_to_learn_it_keeps_up_with_the_single_best(name, told):
     assert gain(name, told) > -0.015
 
 
+@pytest.mark.parametrize("name", ["knn", "gbm_regression", "pairwise", "ridge", "kernel_ridge"])
+def test_the_fallback_expects_the_mean_costs_and_ends_with_the_next_fit(name):
+    X, errors, groups = grouped(60, 10, 0)
+    costs = abs(errors)
+    selector = get_selector(name, random_state=0).fit(X, costs, groups=groups)
+    expected = selector.score_unit_ * selector.predict_scores(X)
+    differences = costs.mean(axis=0) - costs[:, 0].mean()
+    assert expected - expected[:, :1] == pytest.approx(np.tile(differences, (600, 1)), abs=1e-6)
+    assert np.ptp(selector.fit(X, costs).predict_scores(X), axis=0).any()
+
+
+@pytest.mark.parametrize("told", ["groups", "time"])
+def test_a_methods_own_folds_hold_out_each_group_or_moment_once_and_whole(told):
+    class Notes(Selector):
+        def fit(self, X, costs):
+            seen.append(set(X[:, 0]))
+
+        def predict_scores(self, X):
+            return np.zeros((len(X), 2))
+
+    seen = []
+    labels = np.arange(20).repeat(3)
+    X = np.column_stack([labels, np.arange(60)])
+    PricedSelector(Notes(), max_price=1).fit(X, np.ones((60, 2)), prices=[1, 1], **{told: labels})
+    held_out = [sorted(set(range(20)) - one) for one in seen]
+    assert len(held_out) == 5 and sorted(np.concatenate(held_out)) == list(range(20))
+    are_unbroken = all(np.ptp(one) == len(one) - 1 for one in held_out)
+    assert are_unbroken == (told == "time")
+
+
 def test_the_groups_mislead_a_selector_that_is_not_told_of_them():
     assert gain("knn", None) < -0.05
 
@@ -86,7 +116,7 @@ def test_few_and_unequal_groups_with_names_are_no_error(name, sizes):
     brief = {"steps": 5} if name in ("sas", "sas_plus", "sas_fast") else {}
     method = get_selector(name, **SELF_TUNING.get(name, {}) | brief)
     method.fit(X, abs(errors), target=X[:, 0], predictions=X[:, :1] + errors, groups=groups)
-    answers = method.combine(X, errors) if hasattr(method, "combine") else method.predict_scores(X)
+    answers = method.combine(X, errors) if method.is_combiner else method.predict_scores(X)
     assert np.isfinite(answers).all()
 
 

@@ -1,16 +1,13 @@
 """The price weight, on costs whose right choices are known."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from support.running import run_quietly
 
 from sas_openml import InputError
-from sas_openml._config.entry import Entry
-from sas_openml._config.spec import Need
-from sas_openml._core.scenario import Rows
 from sas_openml.selectors import PricedSelector, Selector, get_selector
-from sas_openml.selectors._calls import TrainingData, inputs_used, train
-from sas_openml.selectors._pricing import CostScale, price_weights
-from sas_openml.selectors._registry import method_of, resolve_method
+from sas_openml.selectors._pricing import price_weights
 from sas_openml.testing import check_selector
 
 # The dear first algorithm saves 30 on one kind of row and 10 on the other. The last is never best.
@@ -35,7 +32,7 @@ def test_scores_are_read_in_the_units_of_the_costs(name):
     rows = np.array([[1, 2, 0], [0, 1, 2]] * 100)  # each kind of row has another winner
     costs = np.take_along_axis(COSTS, rows, axis=1)
     selector.fit(X, costs, target=np.zeros(200), predictions=costs)
-    expected = CostScale(selector, X, costs)(selector.predict_scores(X[:2]))
+    expected = selector.score_unit_ * selector.predict_scores(X[:2])
     assert expected - expected.min(axis=1)[:, None] == pytest.approx(costs[:2] - 10, rel=0.25)
 
 
@@ -67,15 +64,35 @@ def test_a_sweep_runs_from_the_best_to_the_cheapest():
     assert price_weights(COSTS, np.ones(3)).tolist() == [0]
 
 
-def test_an_experiment_gives_any_selector_a_weight():
-    named = resolve_method(Entry(name="knn", label="cheap", params={"price_weight": 6, "k": 3}))
-    own = method_of(PricedSelector(get_selector("knn", k=3), 6), "cheap")
-    assert named.params == own.params
-    assert Need.PRICES in named.needs
-    selector = named.build(**named.chosen, random_state=0)
-    train(selector, TrainingData.of(Rows(X, COSTS, np.arange(200), X[:, 0], COSTS), None, PRICES))
-    assert selector.predict(X[:2]).tolist() == [0, 1]
-    assert inputs_used(selector) == []
+def test_an_experiment_gives_any_selector_a_weight(tmp_path):
+    calls = pd.DataFrame({"instance": range(200), "kind": X[:, 0]})
+    log = pd.concat(
+        calls.assign(algorithm=name, cost=COSTS[:, at], price=PRICES[at])
+        for at, name in enumerate(["dear", "cheap", "poor"])
+    )
+    selectors = [
+        {"name": "knn", "label": "named", "params": {"price_weight": 6, "k": 3}},
+        ("own", PricedSelector(get_selector("knn", k=3), 6)),
+    ]
+    table = run_quietly(tmp_path, log={"frame": log}, selectors=selectors).table
+    # Half of the rows go to the dear one, at a price of 3, and half to the cheap one.
+    prices = table.groupby("method")["price"].mean()
+    assert prices[["named", "own"]].tolist() == pytest.approx([2, 2])
+
+
+def test_under_a_limit_the_neighbours_are_positions_among_all_training_rows():
+    line = np.arange(200.0)[:, None]
+    selector = get_selector("knn", k=1, max_price=2, random_state=0)
+    nearest = selector.fit(line, COSTS, prices=PRICES).explain(line).neighbours[:, 0]
+    # The copy that explains saw four fifths of the rows, and each of those is its own neighbour.
+    assert (nearest == np.arange(200)).sum() == 160
+
+
+def test_a_weight_hides_nothing_that_its_selector_declares():
+    priced = {name: get_selector(name, price_weight=1) for name in ("sas_plus", "best_per_segment")}
+    for tag in ("uses_torch", "for_runtimes", "keeps_rows", "uses_segments"):
+        assert getattr(priced["sas_plus"], tag) == (tag != "uses_segments")
+        assert getattr(priced["best_per_segment"], tag) == (tag == "uses_segments")
 
 
 def test_it_keeps_the_contract():

@@ -1,9 +1,12 @@
+"""Finding a method by its name."""
+
 import sys
+from importlib.metadata import entry_points
 
 import numpy as np
 import pytest
 
-from sas_openml import InputError
+from sas_openml import InputError, selectors
 from sas_openml.selectors import SiameseSelector, _registry, get_selector
 from sas_openml.testing import check_selector
 
@@ -39,6 +42,14 @@ def test_a_mistake_is_named(name, params, message):
         get_selector(name, **params)
 
 
+def test_every_built_in_is_exported():
+    exported = [getattr(selectors, name) for name in selectors.__all__]
+    entries = entry_points(group="sas_openml.selectors")
+    built_in = [entry.name for entry in entries if entry.value.startswith("sas_openml.")]
+    assert len(built_in) >= 22
+    assert all(type(get_selector(name)) in exported for name in built_in)
+
+
 @pytest.fixture
 def plugins(tmp_path, monkeypatch):
     (tmp_path / "exits_on_import.py").write_text("raise SystemExit('no licence')")
@@ -55,10 +66,9 @@ def plugins(tmp_path, monkeypatch):
 
 
 def test_a_broken_plugin_is_named_and_skipped(plugins):
-    working, broken = _registry.available_selectors()
-    assert working["sas"] is SiameseSelector
-    assert set(broken) == {"exits", "not_a_selector"}
-    assert "no licence" in broken["exits"]
+    assert type(get_selector("sas")) is SiameseSelector
+    with pytest.raises(InputError, match=r"'not_a_selector' is unusable.*must be a subclass"):
+        get_selector("not_a_selector")
     with pytest.raises(InputError, match=r"'exits' is unusable.*no licence"):
         get_selector("exits")
 

@@ -1,3 +1,5 @@
+"""The rival selectors and the plain combiners, on problems with known answers."""
+
 import numpy as np
 import pytest
 
@@ -38,6 +40,7 @@ def test_knn_lists_its_neighbours_as_positions_in_the_training_rows():
     X = np.arange(50.0)[:, None]
     selector = get_selector("knn", k=3, random_state=0).fit(X, np.ones((50, 2)))
     assert selector.neighbours([[7.2], [-9]]).tolist() == [[7, 8, 6], [0, 1, 2]]
+    assert selector.explain([[7.2]]).neighbours.tolist() == [[7, 8, 6]]
     found = selector.set_params(k=50, max_rows=5).fit(X, np.ones((50, 2))).neighbours([[-9]])
     assert found.tolist() == [sorted(selector.voters_)]
 

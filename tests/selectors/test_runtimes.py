@@ -1,36 +1,70 @@
-from dataclasses import replace
+"""Run times under ASlib's rules: the schedule that comes first, and the costs to learn from."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from support.running import command
 
-from sas_openml._core.scenario import Rows
-from sas_openml.selectors._runtimes import censored, learn_schedule
+from sas_openml import Router
+from sas_openml.selectors import Selector
 
-
-def runtimes(costs):
-    X = np.random.default_rng(0).normal(size=(len(costs), 2))
-    return Rows(X, np.array(costs, float), np.arange(len(costs)))
+UNSOLVED = 10_000
 
 
-def test_a_schedule_catches_what_no_feature_foretells():
-    costs = [[300, 10_000]] * 40 + [[10_000, 1.5]] * 20
-    ((algorithm, budget),) = learn_schedule(runtimes(costs), cutoff=1000, seed=0)
-    assert algorithm == 1 and 1.5 <= budget < 3
+class Records(Selector):
+    for_runtimes = True
+
+    def fit(self, X, costs):
+        Records.costs = costs
+        return self
+
+    def predict_scores(self, X):
+        return np.tile(Records.costs.mean(axis=0), (len(X), 1))
 
 
-def test_a_schedule_does_not_count_on_knowing_an_instances_family():
-    rng, families = np.random.default_rng(0), np.arange(30).repeat(8)
-    costs = np.where(rng.random(30)[families, None] < 0.6, [300, 10_000], [10_000, 1.5])
-    rows = Rows(rng.normal(size=(30, 2))[families], costs, np.arange(240))
-    assert learn_schedule(rows, cutoff=1000, seed=0) == []
-    ((algorithm, _),) = learn_schedule(replace(rows, groups=families), cutoff=1000, seed=0)
-    assert algorithm == 1
+@pytest.fixture
+def router(tmp_path_factory):
+    """Fits a router to the seconds of the algorithms `a` and `b`."""
+
+    def fit(seconds, *flags, cutoff=1000, **columns):
+        folder = tmp_path_factory.mktemp("runtimes")
+        noise = np.random.default_rng(0).normal(size=(2, len(seconds)))
+        table = pd.DataFrame(seconds, columns=["cost_a", "cost_b"])
+        table.assign(**{"x": noise[0], "y": noise[1]} | columns).to_csv(
+            folder / "times.csv", index=False
+        )
+        source = ["--costs", folder / "times.csv", "--cutoff", cutoff]
+        assert command("fit", *source, *flags, "--to", folder / "router") == 0
+        return Router.load(folder / "router")
+
+    return fit
 
 
-def test_there_is_no_schedule_where_it_would_only_lose_time():
-    assert learn_schedule(runtimes([[300, 10_000]] * 30), cutoff=1000, seed=0) == []
+SCHEDULED = ("--method", "knn", "--presolve")
 
 
-def test_a_timeout_counts_as_no_slower_than_the_cutoff():
-    costs = np.array([0, 9, 99, 990.0])
-    assert censored(costs, 99) - costs == pytest.approx([0, 148.5, 297, 297])
+def test_a_schedule_catches_what_no_feature_foretells(router):
+    seconds = [[300, UNSOLVED]] * 40 + [[UNSOLVED, 1.5]] * 20
+    ((algorithm, budget),) = router(seconds, *SCHEDULED).schedule
+    assert algorithm == "b" and 1.5 <= budget < 3
+
+
+def test_a_schedule_does_not_count_on_knowing_an_instances_family(router):
+    rng = np.random.default_rng(0)
+    families = np.arange(30).repeat(8)
+    seconds = np.where(rng.random(30)[families, None] < 0.6, [300, UNSOLVED], [UNSOLVED, 1.5])
+    x, y = rng.normal(size=(2, 30))[:, families] + 1e-4 * rng.normal(size=(2, 240))
+    assert router(seconds, *SCHEDULED, x=x, y=y).schedule == ()
+    told = router(seconds, *SCHEDULED, "--group", "family", x=x, y=y, family=families)
+    assert [algorithm for algorithm, _ in told.schedule] == ["b"]
+
+
+def test_there_is_no_schedule_where_it_would_only_lose_time(router):
+    assert router([[300, UNSOLVED]] * 30, *SCHEDULED).schedule == ()
+
+
+def test_a_timeout_counts_as_no_slower_than_the_cutoff(router):
+    seconds = [[0, 9], [9, UNSOLVED]] * 10
+    router(seconds, "--method", f"{__name__}:Records", cutoff=99)
+    # On top of PAR10 come three cutoffs times log(1 + seconds) / log(1 + cutoff).
+    assert np.unique(Records.costs) == pytest.approx([0, 9 + 148.5, 990 + 297])

@@ -73,7 +73,6 @@ FORMAT_1: dict[str, Any] = {
 }
 FORMAT_2: dict[str, Any] = {_IN + "_pricing:PricedSelector": _priced_of_format_2}
 MOVED = {
-    _IN + "_asf": _IN + "_rivals.asf",
     _IN + "_baselines": _IN + "_rivals.baselines",
     _IN + "_baselines:ForestSelector": _IN + "_rivals.forests:ForestSelector",
     _IN + "_baselines:MulticlassSelector": _IN + "_rivals.forests:MulticlassSelector",
