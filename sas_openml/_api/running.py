@@ -10,10 +10,11 @@ from sas_openml._config.plugin_folders import importing_from
 from sas_openml._core.errors import InputError
 from sas_openml._core.files import replacing_output, sha256
 from sas_openml._engine import head_start
+from sas_openml._run.completion import completed
 from sas_openml._run.display import progress_display
 from sas_openml._run.execute import execute
 from sas_openml._run.folder import claimed
-from sas_openml._run.plan import completed, plan_of, plugin_folders
+from sas_openml._run.plan import plan_of, plugin_folders
 from sas_openml._store.layout import TABLES
 
 _NUMBERS = [f"{name}.csv" for name in TABLES]

@@ -12,6 +12,8 @@ from sas_openml._core.loss import Measure
 SINGLE_BEST = "single_best"
 SINGLE_BEST_ALL_ROWS = "single_best_all_rows"
 ORACLE = "oracle"
+REFERENCES = (SINGLE_BEST, ORACLE, SINGLE_BEST_ALL_ROWS)
+"""The methods that a run computes by itself, and that no entry may change."""
 PERCENT = "%"
 
 

@@ -1,22 +1,11 @@
 """What the engine is given, and what it gives back."""
 
-import os
-import sys
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from sas_openml._core.kinds import Status
-
-WORKER_NUMBER = "SAS_OPENML_WORKER"
-"""The environment variable in which a job finds its worker's number."""
-
-
-def own_card() -> str | None:
-    """In a worker that has loaded torch, name its card. Workers take the cards in turn."""
-    cuda, number = sys.modules["torch"].cuda, int(os.environ[WORKER_NUMBER])
-    return f"cuda:{number % cuda.device_count()}" if cuda.is_available() else None
 
 
 class Job(Protocol):

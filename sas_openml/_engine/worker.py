@@ -19,8 +19,9 @@ import cloudpickle
 from sas_openml._config.fingerprint import library_versions
 from sas_openml._core.errors import describe
 from sas_openml._core.kinds import Status
+from sas_openml._engine.gpu import WORKER_NUMBER
 from sas_openml._engine.isolation import JobContext
-from sas_openml._engine.jobs import WORKER_NUMBER, Outcome
+from sas_openml._engine.jobs import Outcome
 
 _PR_SET_PDEATHSIG = 1
 

@@ -1,13 +1,13 @@
 """Say what a run will cost, and whether it has datasets enough, before anything is fitted.
 
-Each built-in's time is a power law in the size of its fold. `benchmarks/estimate.py` fits those
-laws to finished runs and writes `paces.yaml`. Nothing but the printed line depends on them.
+Each built-in's time is a power law in the size of its fold. `benchmarks/paces.py` fits those
+laws to timed fits and writes `paces.yaml`. Nothing but the printed line depends on them.
 """
 
 import math
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
 from importlib.resources import files
@@ -19,18 +19,20 @@ import yaml
 from sas_openml._analysis.comparison import datasets_needed
 from sas_openml._config.entry import Entry
 from sas_openml._config.experiment import Experiment
-from sas_openml._core.dataset import Dataset, Origin
+from sas_openml._core.dataset import Dataset
 from sas_openml._core.kinds import Kind
 from sas_openml._core.matrix import Matrix
-from sas_openml._core.scores import ORACLE, SINGLE_BEST, SINGLE_BEST_ALL_ROWS
-from sas_openml._sources.tables.columns import ColumnTypes
-from sas_openml._sources.tables.kinds import FreeText
+from sas_openml._core.scores import REFERENCES
+from sas_openml._run.tuning import VALIDATION_SHARE
 
+# Sizes count relative to a usual fold, so that a law's first term is that fold's time.
 _USUAL_ROWS = 3000
-_COMPUTED_BY_A_RUN = (SINGLE_BEST, SINGLE_BEST_ALL_ROWS, ORACLE)
-_TEXT_FEATURES = 71
-_TUNED_SHARE = 0.75
-"""A search fits each configuration on this share of the training rows."""
+_USUAL_FEATURES = 10
+_USUAL_ALGORITHMS = 7
+_MORE_FEATURES_PER_TEXT = 71  # `TextFeatures.names` less one, whose import takes long
+_TUNED_SHARE = 1 - VALIDATION_SHARE
+_MOST_DATASETS_WITH_FIGURES = 3
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class FoldSize:
     """In a run that resumes, the labels of the learners and methods that are still to fit."""
 
     def needs(self, entry: Entry) -> bool:
+        """Say whether a learner or a method is still to be fitted on it."""
         return self.left is None or entry.label in self.left
 
     def terms(self, share: float = 1.0) -> list[float]:
@@ -57,132 +60,172 @@ class FoldSize:
             1.0,
             rows,
             max(rows, 0),  # on few rows, most of the time is overhead
-            math.log(max(self.features, 1) / 10),
+            math.log(max(self.features, 1) / _USUAL_FEATURES),
             float(self.classes > 0),
             math.log(max(self.classes, 2) / 2),
-            math.log(max(self.algorithms, 1) / 7),
+            math.log(max(self.algorithms, 1) / _USUAL_ALGORITHMS),
         ]
 
 
 def fold_sizes(found: Dataset | Matrix, n_learners: int) -> list[FoldSize]:
+    """Return the size of each fold. `n_learners` counts only where they are still to be fitted."""
     n_classes = len(found.task.classes)
     if isinstance(found, Dataset):
-        width = encoded_width(found.features.shape[1], found.origin)
+        n_texts = sum(dtype == "str" for dtype in found.features.dtypes)
+        width = found.features.shape[1] + _MORE_FEATURES_PER_TEXT * n_texts
         return [FoldSize(len(split.train), width, n_classes, n_learners) for split in found.splits]
-    sizes = []
-    for scenario in (fold.scenario for fold in found.folds):
-        rows, width = scenario.train.X.shape
-        size = FoldSize(rows, width, n_classes, len(scenario.algorithms), fits_learners=False)
-        sizes.append(replace(size, has_predictions=scenario.has_predictions))
-    return sizes
+    return [
+        FoldSize(
+            rows=fold.scenario.train.X.shape[0],
+            features=fold.scenario.train.X.shape[1],
+            classes=n_classes,
+            algorithms=len(fold.scenario.algorithms),
+            fits_learners=False,
+            has_predictions=fold.scenario.has_predictions,
+        )
+        for fold in found.folds
+    ]
 
 
-def encoded_width(n_columns: int, origin: Origin | None) -> int:
-    """Return the number of features that a table's columns become."""
-    if origin is None or origin.column_types is None:
-        return n_columns
-    columns = ColumnTypes.from_json(origin.column_types).kept
-    return n_columns + _TEXT_FEATURES * sum(isinstance(one, FreeText) for one in columns)
-
-
-def forecast(e: Experiment, datasets: Sequence[Sequence[FoldSize]]) -> list[str]:
+def forecast(experiment: Experiment, datasets: Sequence[Sequence[FoldSize]]) -> list[str]:
     """Return the lines to print for an experiment whose datasets have folds of these sizes."""
     folds = [fold for dataset in datasets for fold in dataset if fold.left != ()]
     if not folds:
         return []
-    learners = e.portfolio if any(fold.fits_learners for fold in folds) else ()
-    methods = [entry for entry in e.selectors if entry.name not in _COMPUTED_BY_A_RUN]
+    learners = experiment.portfolio if any(fold.fits_learners for fold in folds) else ()
+    methods = [entry for entry in experiment.selectors if entry.name not in REFERENCES]
+    members = [*learners, *methods]
     fits = _separate_fits(methods)
-    seconds = sum(_fold_seconds(e, fold, fits) for fold in folds)
-    seconds += _overhead(e, len(datasets), len(folds), [*learners, *methods])
-    line = f"Estimate: about {_spoken(seconds * probe_seconds() / _paces()['probe'])}"
-    unknown = [entry.label for entry in (*learners, *methods) if _pace(entry) is None]
+
+    seconds = _overhead(experiment, len(datasets), len(folds), members)
+    for fold in folds:
+        seconds += _learners_seconds(experiment, fold) + _methods_seconds(experiment, fold, fits)
+    slowness = probe_seconds() / _paces()["probe"]
+
+    line = f"Estimate: about {_spoken(seconds * slowness)}"
+    unknown = [entry.label for entry in members if not _pace(entry)]
     if unknown:
-        line += f", not counting {', '.join(unknown[:5])}{' and more' if unknown[5:] else ''}"
-    return [f"{line}.", *_too_few_datasets(e, len(datasets))]
+        line += f", not counting {', '.join(unknown[:_MOST_NAMED])}"
+    if len(unknown) > _MOST_NAMED:
+        line += " and more"
+    return [f"{line}.", *_too_few_datasets(experiment, methods, len(datasets))]
 
 
-def _fold_seconds(e: Experiment, fold: FoldSize, methods: Iterable[Entry]) -> float:
-    tuning = e.tuning
-    selector_share = 1.0
-    shares = [1 - 1 / e.inner_folds] * e.inner_folds + [1.0] * (e.protocol == "refit")
-    if e.protocol == "holdout" and fold.fits_learners:
-        shares = [min(e.learner_rows / (1 if e.learner_rows < 1 else fold.rows), 1)]
-        selector_share = 1 - shares[0]
+def _learners_seconds(experiment: Experiment, fold: FoldSize) -> float:
+    if not fold.fits_learners:
+        return 0.0
+    shares = _shares_of_fits(experiment, fold)
+    seconds = 0.0
+    for learner in filter(fold.needs, experiment.portfolio):
+        seconds += sum(_seconds(learner, fold, share) for share in shares) / _usual_fits(learner)
+    return seconds
+
+
+def _shares_of_fits(experiment: Experiment, fold: FoldSize) -> list[float]:
+    """Return for each fit of one learner the share of the training rows that it gets."""
+    if experiment.protocol == "holdout":
+        shares = [_holdout_share(experiment, fold)]
+    else:
+        shares = [1 - 1 / experiment.inner_folds] * experiment.inner_folds
+    if experiment.protocol == "refit":
+        shares.append(1.0)
+    tuning = experiment.tuning
     if tuning and tuning.learners:
         shares += [_TUNED_SHARE * max(shares)] * tuning.budget
-    seconds = 0.0
-    for learner in filter(fold.needs, e.portfolio if fold.fits_learners else ()):
-        seconds += sum(_seconds(learner, fold, share) for share in shares) / _usual_fits(learner)
+    return shares
 
+
+def _holdout_share(experiment: Experiment, fold: FoldSize) -> float:
+    wanted = experiment.learner_rows  # a share if below 1, and else a number of rows
+    return wanted if wanted < 1 else min(wanted / fold.rows, 1)
+
+
+def _methods_seconds(experiment: Experiment, fold: FoldSize, methods: Iterable[Entry]) -> float:
+    share = 1.0
+    if experiment.protocol == "holdout" and fold.fits_learners:
+        share -= _holdout_share(experiment, fold)
+    tuning = experiment.tuning
+    n_trials = tuning.budget if tuning and tuning.selectors else 0
+
+    seconds = 0.0
     for method in filter(fold.needs, methods):
         if fold.has_predictions or _kind(method) is Kind.SELECTOR:
-            own = _seconds(method, fold, selector_share)
-            if tuning and tuning.selectors:
-                own += tuning.budget * _seconds(method, fold, _TUNED_SHARE * selector_share)
-            seconds += own * e.n_seeds
-    if e.control:
-        seconds += _seconds(Entry(name=e.control, label=e.control), fold, selector_share)
+            search = n_trials * _seconds(method, fold, _TUNED_SHARE * share)
+            seconds += experiment.n_seeds * (_seconds(method, fold, share) + search)
+    if experiment.control:
+        seconds += _seconds(Entry(name=experiment.control, label=experiment.control), fold, share)
     return seconds
 
 
 def _seconds(entry: Entry, fold: FoldSize, share: float) -> float:
+    """Return a built-in's time on a share of a fold's rows, and 0 for a plugin."""
     pace = _pace(entry)
     return math.exp(np.dot(pace["law"], fold.terms(share))) if pace else 0.0
 
 
 def _usual_fits(learner: Entry) -> float:
-    """A learner's law is for the default protocol: three inner folds, and a refit."""
+    """Return how many fits on all rows a learner's law amounts to.
+
+    It was timed under the default protocol: a refit, and three inner fits on 2/3 of the rows.
+    """
     pace = _pace(learner)
-    return 1 + 3 * (2 / 3) ** pace["law"][1] if pace else 1.0
+    if not pace:
+        return 1.0
+    power_of_rows: float = pace["law"][1]
+    return 1 + 3 * math.pow(2 / 3, power_of_rows)
 
 
-def _separate_fits(methods: list[Entry]) -> list[Entry]:
-    """Methods that differ only in how they predict, as `sas` at several k does, share a fit."""
+def _separate_fits(methods: Iterable[Entry]) -> list[Entry]:
+    """Keep one of the methods that differ only in how they predict, as `sas` at several k does."""
     fits = {}
     for method in methods:
-        late = (_pace(method) or {}).get("predict_params", ())
-        shaping = sorted(item for item in method.params.items() if item[0] not in late)
-        fits[method.name, repr(shaping)] = method
+        only_for_predicting = _pace(method).get("predict_params", ())
+        shaping = sorted(method.params.keys() - only_for_predicting)
+        fits[method.name, repr([(name, method.params[name]) for name in shaping])] = method
     return list(fits.values())
 
 
-def _overhead(e: Experiment, n_datasets: int, n_folds: int, members: list[Entry]) -> float:
-    """The seconds for starting up, for keeping the results, and for the report."""
+def _overhead(experiment: Experiment, n_datasets: int, n_folds: int, members: list[Entry]) -> float:
+    """Return the seconds for starting up, for keeping the results, and for the report."""
     overhead = _paces()["overhead"]
-    has_network = any((_pace(member) or {}).get("uses_torch") for member in members)
-    seconds = overhead["start"] + overhead["torch"] * has_network + overhead["fold"] * n_folds
-    if e.report:
-        seconds += overhead["report"] + overhead["figures"] * (n_datasets if n_datasets <= 3 else 0)
-    return float(seconds)
+    seconds: float = overhead["start"] + overhead["fold"] * n_folds
+    if any(_pace(member).get("uses_torch") for member in members):
+        seconds += overhead["torch"]
+    if experiment.report:
+        seconds += overhead["report"]
+    if experiment.report and n_datasets <= _MOST_DATASETS_WITH_FIGURES:
+        seconds += overhead["figures"] * n_datasets
+    return seconds
 
 
-def _too_few_datasets(e: Experiment, n_datasets: int) -> list[str]:
-    """One dataset is tested on its rows, so only a few datasets are too few."""
-    labels = {entry.label for entry in e.selectors}
-    ranked = [entry for entry in e.selectors if entry.variant_of not in labels]
-    ranked = [entry for entry in ranked if entry.name not in _COMPUTED_BY_A_RUN]
+def _too_few_datasets(experiment: Experiment, methods: list[Entry], n_datasets: int) -> list[str]:
+    """Warn if no test across datasets can be significant. A single one is tested on its rows."""
+    labels = {entry.label for entry in experiment.selectors}
+    ranked = [entry for entry in methods if entry.variant_of not in labels]
     n_selectors = sum(_kind(entry) is Kind.SELECTOR for entry in ranked)
     n_tests = n_selectors or len(ranked)
     needed = datasets_needed(n_tests)
     if not (n_tests and 1 < n_datasets < needed):
         return []
     noun = "selector" if n_selectors else "combiner"
+    plural = "s" if n_tests > 1 else ""
     return [
         f"{n_datasets} datasets are too few for any {noun}'s gain across them to be significant: "
-        f"with {n_tests} {noun}{'s' if n_tests > 1 else ''}, that takes {needed}. "
+        f"with {n_tests} {noun}{plural}, that takes {needed}. "
         "Each dataset is still tested on its own rows."
     ]
 
 
 def _spoken(seconds: float) -> str:
-    unit, size = "second", 1
-    if seconds >= 90:
-        unit, size = "minute", 60
-    if seconds >= 90 * 60:
-        unit, size = "hour", 3600
-    count = max(round(float(f"{seconds / size:.2g}")), 2)
-    return f"{count} CPU {unit}s"
+    """Return a time to two digits, in the unit that a person would use."""
+    if seconds < 90:
+        amount, unit = seconds, "seconds"
+    elif seconds < 90 * 60:
+        amount, unit = seconds / 60, "minutes"
+    else:
+        amount, unit = seconds / 3600, "hours"
+    rounded = round(float(f"{amount:.2g}"))
+    return f"{max(rounded, 2)} CPU {unit}"  # so that the plural is always right
 
 
 def probe_seconds() -> float:
@@ -198,13 +241,14 @@ def probe_seconds() -> float:
 
 
 def _kind(method: Entry) -> Kind:
-    """A plugin is taken for a selector, which saves importing it."""
-    return Kind((_pace(method) or {}).get("kind", Kind.SELECTOR))
+    """Return a method's kind. A plugin is taken for a selector, which saves importing it."""
+    return Kind(_pace(method).get("kind", Kind.SELECTOR))
 
 
-def _pace(entry: Entry) -> dict[str, Any] | None:
+def _pace(entry: Entry) -> dict[str, Any]:
+    """Return what `paces.yaml` says of a built-in, and nothing for a plugin."""
     name = _short_names().get(entry.name, entry.name)
-    pace: dict[str, Any] | None = _paces()["built_ins"].get(name)
+    pace: dict[str, Any] = _paces()["built_ins"].get(name, {})
     return pace
 
 

@@ -1,6 +1,5 @@
 """A job computes results in a worker, and stores each under a hash of all that determines it."""
 
-import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -13,12 +12,13 @@ from sas_openml._config.spec import Need, Spec
 from sas_openml._core.kinds import Status
 from sas_openml._core.loss import Loss
 from sas_openml._core.seeds import digest
-from sas_openml._engine import own_card
+from sas_openml._engine import is_out_of_gpu_memory, own_card
 from sas_openml._run.tuning import Search
 from sas_openml._store import Artefact, Store
 
+STANDS_IN = "stands_in"
+"""The entry of a result's metadata that says why the CPU computed it in place of a GPU."""
 _SLOW_IMPORTS = ("amltk", "asf", "catboost", "lightgbm", "pytabkit", "sklearn", "tabm", "xgboost")
-_NO_MEMORY = re.compile("out of memory|_ALLOC_FAILED")
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class RunContext:
     """What holds for all jobs of a dataset."""
 
     store: Store
+    scratch: Store
+    """Holds the encoded rows of the folds under way. It is gone when the command ends."""
     loss: Loss | None
     loss_id: str | None
     threads: int
@@ -58,19 +60,25 @@ class ResolvedSpec:
 
     @cached_property
     def identity(self) -> str:
-        """Hash what it is, but for its parameters. A name and a file may stand for many classes."""
+        """A hash of what it is, but for its parameters. One name may stand for many classes."""
         return digest(self.spec.name, self.code, value_hash(self.spec.build))
 
     @cached_property
     def _settings(self) -> str:
         spec = self.spec
-        search = self.search and spec.space and (self.search.id, repr(spec.space()))
+        search = None
+        if self.search and spec.space:
+            search = (self.search.id, repr(spec.space()))
         return digest(self.identity, spec.defaults, spec.chosen, search, self.presolve)
 
     def key(self, context: RunContext, *inputs: object) -> str:
-        loss = context.loss_id if self.search or Need.LOSS in self.spec.needs else None
-        where = context.threads, context.device if self.device == "auto" else None
-        return digest(self._settings, loss, where, context.salts.get(self.label), inputs)
+        """Return the store key of its result on `inputs`, which name the rows and the seed."""
+        depends_on_loss = self.search or Need.LOSS in self.spec.needs
+        loss = context.loss_id if depends_on_loss else None
+        # Sums round differently on another device, or on another number of threads.
+        device = context.device if self.device == "auto" else None
+        salt = context.salts.get(self.label)
+        return digest(self._settings, loss, (context.threads, device), salt, inputs)
 
 
 @dataclass(eq=False)
@@ -84,56 +92,79 @@ class StoredJob:
 
     @property
     def imports(self) -> tuple[str, ...]:
+        """The slow modules that the worker loads before any clock starts."""
         spec = self.resolved.spec
         # torch loads its compiler with the first optimiser, which takes seconds.
         torch = ("torch", "torch._dynamo") if Need.TORCH in spec.needs else ()
-        return (*torch, *(name for name in spec.modules if name.split(".")[0] in _SLOW_IMPORTS))
+        libraries = [name for name in spec.modules if name.partition(".")[0] in _SLOW_IMPORTS]
+        return (*torch, *libraries)
+
+    def prepare(self) -> None:
+        """Store whatever the worker will read and is not there yet. The command does this."""
 
     def compute(self) -> Iterator[tuple[str, Artefact]]:
+        """Yield each result with its key."""
         raise NotImplementedError
 
     def __call__(self) -> OSError | None:
-        """A failed write is returned: it is the disk's fault and not the job's.
+        """Compute and store the results. A failed write is returned, as it is not the job's fault.
 
         What a GPU cannot compute, the CPU does. That is not the result which the key names, so it
         is marked as standing in for it, and the next command tries the GPU again.
         """
-        if not isinstance(asked := self.resolved.device, str):
-            return self._store()
-        if (device := self.context.device if asked == "auto" else asked) == "cpu":
+        asked = self.resolved.device
+        if not isinstance(asked, str):
+            return self._store({})
+        device = self.context.device if asked == "auto" else asked
+        if device == "cpu":
             return self._store_on("cpu")
-        card, reason = own_card() if device == "cuda" else device, "its worker has no GPU"
-        if card or asked != "auto":  # a device that was named and is missing is an error
-            try:
-                return self._store_on(card or device)
-            except Exception as error:
-                if not _NO_MEMORY.search(str(error)):
-                    raise
-                reason = "the GPU ran out of memory"
-            finally:
-                sys.modules["torch"].cuda.empty_cache()  # other workers share the card
-        found = map(self.context.store.find, self.results)
-        if all(stored and stored.meta["status"] == Status.OK for stored in found):
+
+        card = own_card() if device == "cuda" else device
+        if card is None and asked == "auto":  # a device that was named and is missing is an error
+            return self._stand_in("its worker has no GPU")
+        try:
+            return self._store_on(card or device)
+        except Exception as error:
+            if not is_out_of_gpu_memory(error):
+                raise
+        finally:
+            sys.modules["torch"].cuda.empty_cache()  # other workers share the card
+        return self._stand_in("the GPU ran out of memory")
+
+    def _stand_in(self, reason: str) -> OSError | None:
+        """Compute on the CPU, unless it has stood in for these results before."""
+        earlier = [self.context.store.find(key) for key in self.results]
+        if all(stored and has_succeeded(stored) for stored in earlier):
             return None
         return self._store_on("cpu", stands_in=reason)
 
-    def _store_on(self, device: str, **notes: str) -> OSError | None:
+    def _store_on(self, device: str, stands_in: str | None = None) -> OSError | None:
         spec = self.resolved.spec.with_params({"device": device})
         self.resolved = replace(self.resolved, spec=spec)
+        where = {"device": device.partition(":")[0]}
+        if stands_in:
+            where[STANDS_IN] = stands_in
         if device.startswith("cuda") and own_card():
-            notes["processor"] = sys.modules["torch"].cuda.get_device_name(device)
-        return self._store(device=device.partition(":")[0], **notes)
+            where["processor"] = sys.modules["torch"].cuda.get_device_name(device)
+        return self._store(where)
 
-    def _store(self, **notes: str) -> OSError | None:
+    def _store(self, more_meta: dict[str, str]) -> OSError | None:
         for key, artefact in self.compute():
-            trials = str(artefact.meta.get("trials"))
-            if notes.get("device", "cpu") != "cpu" and _NO_MEMORY.search(trials):
-                raise MemoryError("a trial ran out of memory")  # which a search takes as a bad one
-            for path, known in self.resolved.files.items():  # read later than the key was made
-                if Path(path).is_file() and file_hash(Path(path)) != known:
-                    raise RuntimeError(f"{path} was edited during the run. Run the command again.")
+            self._check_unedited()
             try:
-                self.context.store.put(key, replace(artefact, meta=artefact.meta | notes))
+                self.context.store.put(key, replace(artefact, meta=artefact.meta | more_meta))
             except OSError as error:
                 return OSError(error.strerror or str(error))
         return None
+
+    def _check_unedited(self) -> None:
+        """The worker read the user's files later than the command, which made the key of them."""
+        for name, known_hash in self.resolved.files.items():
+            path = Path(name)
+            if path.is_file() and file_hash(path) != known_hash:
+                raise RuntimeError(f"{path} was edited during the run. Run the command again.")
+
+
+def has_succeeded(stored: Artefact) -> bool:
+    """Say whether an artefact holds a job's result, and not the record of its failure."""
+    return bool(stored.meta["status"] == Status.OK)

@@ -1,4 +1,4 @@
-"""Jobs that fit one method on one fold and seed."""
+"""Jobs that fit one method on one fold under one seed, and store its decision on the test rows."""
 
 import platform
 import re
@@ -14,8 +14,9 @@ import numpy as np
 from sas_openml._config.spec import Need
 from sas_openml._core.kinds import Status
 from sas_openml._core.scenario import Rows, Scenario
+from sas_openml._run.answers import BudgetPoint, pack_answer
 from sas_openml._run.jobs import ResolvedSpec, StoredJob
-from sas_openml._run.tuning import Params, validation_split
+from sas_openml._run.tuning import Params, Tuned, validation_split
 from sas_openml._store import Artefact
 from sas_openml._store.codecs import unpack_scenario
 from sas_openml.selectors._calls import TrainingData, decide, inputs_used, train
@@ -25,107 +26,141 @@ from sas_openml.selectors._runtimes import data_for, schedule_for
 
 @dataclass(eq=False)
 class MethodJob(StoredJob):
+    """Fits one method, and asks it for the answer of each of its variants."""
+
     variants: list[ResolvedSpec]
     """Methods that differ only in how they predict, such as SAS at several k, share the fit."""
     scenario: str
+    """The store key of the fold's scenario."""
     prices: tuple[float, ...] | None
+    """Each algorithm's mean price for a row, in money or else in CPU seconds."""
     seed: int
     is_control: bool = False
+    """Whether its features are shuffled among the training rows, so that they tell it nothing."""
     has_diagnostics: bool = False
+    """Whether to keep what the report draws of its insides."""
 
     def __post_init__(self) -> None:
         self.keys = {method.label: self._key(method) for method in self.variants}
         self.results = {key: label for label, key in self.keys.items()}
 
-    def _key(self, method: ResolvedSpec) -> str:
-        # Whether there are prices decides if the scores are kept for a price curve.
-        prices = self.prices if Need.PRICES in method.spec.needs else bool(self.prices)
-        flags = self.is_control, self.has_diagnostics
-        return method.key(self.context, self.scenario, self.seed, prices, flags)
-
     def compute(self) -> Iterator[tuple[str, Artefact]]:
         scenario = unpack_scenario(self.context.store.get(self.scenario))
-        prices = np.array(self.prices) if self.prices else None
-        data, test = TrainingData.of(scenario.train, self.context.loss, prices), scenario.test
-        if self.is_control:
-            data = replace(data, X=np.random.default_rng(self.seed).permutation(data.X))
+        rows = self._training_rows(scenario)
 
         start = time.perf_counter()
-        tuned, trials = self._tune(data, scenario)
-        method = self._trained(tuned, data, scenario)
-        meta: Params = {"status": Status.OK, "trials": trials, "used": inputs_used(method)}
-        meta["uses_features"] = getattr(method, "uses_features", True)
-        fit_seconds = time.perf_counter() - start
+        tuned = self._tune(rows, scenario)
+        method = self._trained(tuned.params, rows, scenario)
+        of_the_fit = {
+            "status": Status.OK,
+            "fit_seconds": time.perf_counter() - start,
+            "trials": tuned.trials,
+            "used": inputs_used(method),
+            "uses_features": getattr(method, "uses_features", True),
+        }
         if Need.TORCH in self.resolved.spec.needs:
-            meta["processor"] = processor()
+            of_the_fit["processor"] = _processor()
 
-        for variant in (one for one in self.variants if self.keys[one.label] in self.results):
-            settings = self._build(variant, tuned)
+        for variant in self.variants:
+            key = self.keys[variant.label]
+            if key not in self.results:  # the store has it
+                continue
+            unfitted = self._build(variant, tuned.params)
             for name in variant.spec.predict_params:
-                setattr(method, name, getattr(settings, name))
-            start, cpu = time.perf_counter(), time.process_time()
-            decision = decide(method, test.X, test.predictions, test.segments)
-            own: dict[str, Any] = {
-                "serve_seconds": time.process_time() - cpu,
-                "predict_seconds": time.perf_counter() - start,
-                "fit_seconds": fit_seconds,
-            }
-            arrays = {name: getattr(decision, name) for name in ("ran", "choices", "predictions")}
-            is_pair = test.target is None and test.costs.shape[1] == 2  # for APGR and CPT
-            if decision.scores is not None and (self.prices or is_pair):
-                arrays["scores"] = CostScale(method, data.X, data.costs)(decision.scores)
-            if scenario.cutoff:
-                start = time.perf_counter()
-                own["schedule"] = schedule_for(method, scenario, variant.presolve, self.seed)
-                own["fit_seconds"] += time.perf_counter() - start
-            if self.has_diagnostics and hasattr(method, "diagnostics"):
-                own["diagnostics"] = method.diagnostics(test.X)
-            if self.prices and getattr(method, "curve_budgets", ()) and not self.is_control:
-                own["curve"], points = _budget_curve(method, data, test)
-                arrays |= points
-            known = {name: array for name, array in arrays.items() if array is not None}
-            yield self.keys[variant.label], Artefact(meta | own, known)
+                setattr(method, name, getattr(unfitted, name))
+            yield key, self._answer(method, variant, rows, scenario, of_the_fit)
+
+    def _key(self, method: ResolvedSpec) -> str:
+        # Even if it ignores prices, having any decides whether its scores are kept for a curve.
+        prices = self.prices if Need.PRICES in method.spec.needs else bool(self.prices)
+        flags = (self.is_control, self.has_diagnostics)
+        return method.key(self.context, self.scenario, self.seed, prices, flags)
+
+    def _training_rows(self, scenario: Scenario) -> TrainingData:
+        prices = np.array(self.prices) if self.prices else None
+        rows = TrainingData.of(scenario.train, self.context.loss, prices)
+        if self.is_control:
+            return replace(rows, X=np.random.default_rng(self.seed).permutation(rows.X))
+        return rows
 
     def _build(self, method: ResolvedSpec, tuned: Params) -> Any:
-        return method.spec.build(**{"random_state": self.seed} | tuned | method.spec.chosen)
+        params = {"random_state": self.seed} | tuned | method.spec.chosen
+        return method.spec.build(**params)
 
-    def _trained(self, tuned: Params, data: TrainingData, scenario: Scenario) -> Any:
+    def _trained(self, tuned: Params, rows: TrainingData, scenario: Scenario) -> Any:
         method = self._build(self.resolved, tuned)
-        train(method, data_for(method, data, scenario))
+        train(method, data_for(method, rows, scenario))
         return method
 
-    def _tune(self, data: TrainingData, scenario: Scenario) -> tuple[Params, list[Params]]:
+    def _tune(self, rows: TrainingData, scenario: Scenario) -> Tuned:
         if self.resolved.search is None:
-            return {}, []
-        fitted, held_out = map(data.take, validation_split(data.splitter, self.seed))
+            return Tuned()
+        fitted, held_out = map(rows.take, validation_split(rows.splitter, self.seed))
 
         def cost(params: Params) -> float:
             method = self._trained(params, fitted, scenario)
-            found = decide(method, held_out.X, held_out.predictions, held_out.segments)
-            if found.predictions is None:
-                return float(held_out.costs[found.ran].mean())
-            assert data.loss and held_out.target is not None
-            return float(data.loss.costs(held_out.target, found.predictions).mean())
+            decision = decide(method, held_out.X, held_out.predictions, held_out.segments)
+            if decision.predictions is None:
+                return float(held_out.costs[decision.ran].mean())
+            assert rows.loss and held_out.target is not None
+            return float(rows.loss.costs(held_out.target, decision.predictions).mean())
 
         return self.resolved.search.run(self.resolved.spec, self.seed, cost)
 
+    def _answer(
+        self,
+        method: Any,
+        variant: ResolvedSpec,
+        rows: TrainingData,
+        scenario: Scenario,
+        of_the_fit: dict[str, Any],
+    ) -> Artefact:
+        """Ask the trained method about the test rows, and time that."""
+        test = scenario.test
+        meta = dict(of_the_fit)
+        start = time.perf_counter()
+        cpu_start = time.process_time()
+        decision = decide(method, test.X, test.predictions, test.segments)
+        meta["serve_seconds"] = time.process_time() - cpu_start
+        meta["predict_seconds"] = time.perf_counter() - start
 
-def _budget_curve(method: Any, data: TrainingData, test: Rows) -> tuple[Params, dict[str, Any]]:
-    """Return how much more time of its own each budget takes, and the decisions in that order."""
-    seconds, decisions = {}, []
-    for budget in method.curve_budgets:
-        if (other := method).budget != budget:
-            train(other := replace(method, budget=budget), data)
-        decisions.append(decide(other, test.X, test.predictions))
-        seconds[str(budget)] = len(test.X) * (other.own_seconds_ - method.own_seconds_)
-    names = ("ran", "predictions")
-    return seconds, {f"curve_{k}": np.stack([getattr(one, k) for one in decisions]) for k in names}
+        expected_costs = None
+        if decision.scores is not None and self._keeps_scores(test):
+            expected_costs = CostScale(method, rows.X, rows.costs)(decision.scores)
+        decision = replace(decision, scores=expected_costs)
+        if scenario.cutoff:
+            start = time.perf_counter()
+            schedule = schedule_for(method, scenario, variant.presolve, self.seed)
+            meta["fit_seconds"] += time.perf_counter() - start
+            decision = replace(decision, schedule=schedule)
+        if self.has_diagnostics and hasattr(method, "diagnostics"):
+            meta["diagnostics"] = method.diagnostics(test.X)
+        budget_points = _budget_points(method, rows, test) if self.prices else []
+        return pack_answer(meta, decision, budget_points)
+
+    def _keeps_scores(self, test: Rows) -> bool:
+        """Scores make the price curves, and the curves of a router between two algorithms."""
+        is_routed_pair = test.target is None and test.costs.shape[1] == 2
+        return bool(self.prices) or is_routed_pair
 
 
-def processor() -> str:
-    """Name what decides how a network's sums are rounded."""
+def _budget_points(method: Any, rows: TrainingData, test: Rows) -> list[BudgetPoint]:
+    points = []
+    for budget in getattr(method, "curve_budgets", ()):
+        other = method
+        if method.budget != budget:
+            other = replace(method, budget=budget)
+            train(other, rows)
+        extra_seconds = len(test.X) * (other.own_seconds_ - method.own_seconds_)
+        points.append(BudgetPoint(budget, decide(other, test.X, test.predictions), extra_seconds))
+    return points
+
+
+def _processor() -> str:
+    """Name what decides how a network's sums are rounded: the CPU, and torch's kernels for it."""
     listing = Path("/proc/cpuinfo")
-    model = listing.is_file() and re.search(r"model name\s*: (.*)", listing.read_text())
+    text = listing.read_text() if listing.is_file() else ""
+    model = re.search(r"model name\s*: (.*)", text)
+    name = model[1] if model else platform.machine()
     torch = sys.modules.get("torch")
-    kernels = f", {torch.backends.cpu.get_cpu_capability()}" if torch else ""
-    return (model[1] if model else platform.machine()) + kernels
+    return f"{name}, {torch.backends.cpu.get_cpu_capability()}" if torch else name

@@ -1,13 +1,9 @@
-"""An experiment, read once."""
+"""An experiment, read once: its sources, learners and methods, checked before any data is read."""
 
-import json
-import logging
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sas_openml._config.entry import Entry
 from sas_openml._config.experiment import Experiment
 from sas_openml._config.fingerprint import code_fingerprint, value_hash
 from sas_openml._config.losses import loss_modules, resolve_loss
@@ -15,21 +11,21 @@ from sas_openml._config.plugin_folders import folders_in_use
 from sas_openml._config.table_source import PACKAGED
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.loss import Loss
-from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
+from sas_openml._core.scores import REFERENCES
 from sas_openml._core.seeds import digest
 from sas_openml._core.task import Classification, Regression, Task
-from sas_openml._core.text import slug
 from sas_openml._engine import Resources, check_backend
 from sas_openml._portfolio import TrainingProtocol
 from sas_openml._run import resolve
 from sas_openml._run.jobs import ResolvedSpec
+from sas_openml._run.refit import needs_refit
 from sas_openml._sources import Source, sources_of
-
-log = logging.getLogger("sas_openml")
 
 
 @dataclass(frozen=True)
 class Plan:
+    """What a run is to compute, with every name resolved to the code behind it."""
+
     experiment: Experiment
     sources: tuple[Source, ...]
     resources: Resources
@@ -38,152 +34,152 @@ class Plan:
     """None leaves it to each dataset's task."""
     methods: tuple[ResolvedSpec, ...]
     control: ResolvedSpec | None
+    """The selector that is trained on shuffled features, to show what chance alone gives."""
     refits: bool
-    """Whether the single best is also fitted on all training rows, as under refit it is anyway."""
+    """Whether the single best gets a job of its own on all training rows: see `refit.py`."""
     fresh: tuple[str, ...]
+    """The labels whose stored results are not to be used."""
     _learners: dict[str, tuple[ResolvedSpec, ...]] = field(default_factory=dict)
 
     def learners(self, task: Task) -> tuple[ResolvedSpec, ...]:
-        """A learner's parameters and code depend on the kind of task."""
+        """Return the portfolio for a kind of task, on which its parameters and code depend."""
         if task.name not in self._learners:
-            e = self.experiment
-            search = resolve.search(e.tuning) if e.tuning and e.tuning.learners else None
-            self._learners[task.name] = tuple(resolve.learner(x, task, search) for x in e.portfolio)
+            tuning = self.experiment.tuning
+            search = resolve.search(tuning) if tuning and tuning.learners else None
+            learners = [resolve.learner(entry, task, search) for entry in self.experiment.portfolio]
+            self._learners[task.name] = tuple(learners)
         return self._learners[task.name]
 
     def loss_id(self, loss: Loss | None) -> str | None:
+        """Return a hash of a dataset's loss, which for a user's own covers its code."""
+        if loss is None:
+            return None
         modules = loss_modules(self.experiment.loss) if self.experiment.loss else ()
-        own = loss and modules and (code_fingerprint(*modules), value_hash(loss.function))
-        return digest(loss.name, loss.objective, loss.quantile, own) if loss else None
+        code = (code_fingerprint(*modules), value_hash(loss.function)) if modules else None
+        return digest(loss.name, loss.objective, loss.quantile, code)
 
     def settings(self) -> dict[str, Any]:
         """Return the experiment as `experiment.yaml` holds it, to run the same from any folder."""
-        e, names = self.experiment, {method.label: method.spec.name for method in self.methods}
-        settings = e.model_dump(mode="json", exclude={"fresh"})
-        for key in ("aslib", "matrix"):
-            settings[key] = [_absolute(path) for path in settings[key]]
-        for key in ("tables", "predictions", "costs", "log"):
-            settings[key] = list(map(_table_settings, settings[key]))
-        settings["instances"] = settings["instances"] and _table_settings(settings["instances"])
+        experiment = self.experiment
+        settings = _with_absolute_paths(experiment.model_dump(mode="json", exclude={"fresh"}))
         for key in ("portfolio", "selectors"):
-            settings[key] = [x.model_dump(mode="json", exclude_none=True) for x in getattr(e, key)]
-        for entry in settings["selectors"]:  # a built-in that came as an object goes by its name
+            entries = getattr(experiment, key)
+            settings[key] = [entry.model_dump(mode="json", exclude_none=True) for entry in entries]
+
+        # A built-in that came as an object goes by its name.
+        names = {method.label: method.spec.name for method in self.methods}
+        for entry in settings["selectors"]:
             entry["name"] = names.get(entry["label"], entry["name"])
-        if (e.matrix or e.costs or e.log) and "portfolio" not in e.model_fields_set:
-            del settings["portfolio"]  # written out, it would pick a subset
-        return settings | {"out": ".", "module_folders": list(map(str, plugin_folders(e)))}
+
+        brings_algorithms = experiment.matrix or experiment.costs or experiment.log
+        if brings_algorithms and "portfolio" not in experiment.model_fields_set:
+            del settings["portfolio"]  # written out, the default would pick a subset of them
+        folders = [str(folder) for folder in plugin_folders(experiment)]
+        return settings | {"out": ".", "module_folders": folders}
 
 
-def plan_of(e: Experiment) -> Plan:
-    """Refuse all that can be refused without reading data or making a folder."""
-    resources = Resources(e.jobs, e.threads, e.timeout, e.memory_gb, e.scheduler, e.slurm)
-    check_backend(resources)
-    for entry in (*e.portfolio, *e.selectors):
-        resolve.check_reserved(entry)
-    asks_refit = any(entry.name == SINGLE_BEST_ALL_ROWS for entry in e.selectors)
-    if asks_refit and not (e.fits_learners or e.matrix):
-        raise InputError(f"{SINGLE_BEST_ALL_ROWS} refits a learner, so it needs a task or a table.")
-    keeps_rows_back = e.protocol == "holdout" or any(table.time for table in e.tables)
-    search = resolve.search(e.tuning) if e.tuning and e.tuning.selectors else None
-    entries = [entry for entry in e.selectors if entry.name not in resolve.REFERENCES]
-    size = e.learner_rows if e.protocol == "holdout" else e.inner_folds
-    plan = Plan(
-        experiment=e,
-        sources=tuple(sources_of(e)),
-        resources=resources,
-        protocol=TrainingProtocol(e.protocol, size),
-        loss=resolve_loss(e.loss) if e.loss else None,
-        methods=tuple(resolve.method(entry, search, e.presolve, e.max_price) for entry in entries),
-        control=resolve.control(e.control) if e.control else None,
-        refits=(asks_refit or keeps_rows_back) and e.protocol != "refit",
-        fresh=_fresh(e),
+def plan_of(experiment: Experiment) -> Plan:
+    """Return the plan. Refuse all that can be refused without reading data or making a folder."""
+    resources = Resources(
+        jobs=experiment.jobs,
+        threads=experiment.threads,
+        timeout=experiment.timeout,
+        memory_gb=experiment.memory_gb,
+        scheduler=experiment.scheduler,
+        slurm=experiment.slurm,
     )
-    if e.fits_learners:
+    check_backend(resources)
+    for entry in (*experiment.portfolio, *experiment.selectors):
+        resolve.check_reserved(entry)
+    plan = Plan(
+        experiment=experiment,
+        refits=needs_refit(experiment),
+        sources=tuple(sources_of(experiment)),
+        resources=resources,
+        protocol=_protocol(experiment),
+        loss=resolve_loss(experiment.loss) if experiment.loss else None,
+        methods=_methods(experiment),
+        control=resolve.control(experiment.control) if experiment.control else None,
+        fresh=_fresh(experiment),
+    )
+    if experiment.fits_learners:
         _check_learners(plan)
     return plan
 
 
-def completed(e: Experiment) -> Experiment:
-    """Add its folder, what it leaves open of that folder's earlier run, and the default refit."""
-    out = (e.out or _default_folder(e)).expanduser()
-    e = e.model_copy(update={"out": out})
-    if not e.fits_learners:
-        return e
-    with suppress(OSError, ValueError, LookupError, TypeError):  # a new or damaged run
-        recorded = json.loads((out / "run.json").read_bytes())
-        if recorded["learners"]:
-            e = _with_portfolio_of(recorded["experiment"], e)
-            e = _with_protocol_of(recorded["experiment"], e)
-    if "selectors" in e.model_fields_set or e.protocol == "refit":
-        return e
-    refit = Entry(name=SINGLE_BEST_ALL_ROWS, label=SINGLE_BEST_ALL_ROWS)
-    return e.model_copy(update={"selectors": (*e.selectors, refit)})
+def plugin_folders(experiment: Experiment) -> list[Path]:
+    """Return the folders from which the experiment imports the user's own code."""
+    named = [path.resolve() for path in experiment.module_folders]
+    here = folders_in_use([Path.cwd()], experiment.model_dump(mode="json"))
+    return list(dict.fromkeys([*named, *here]))
 
 
-def _with_portfolio_of(recorded: dict[str, Any], e: Experiment) -> Experiment:
-    portfolio = tuple(Entry(**entry) for entry in recorded["portfolio"])
-    if "portfolio" in e.model_fields_set or portfolio == e.portfolio:
-        return e
-    names = ", ".join(entry.label for entry in portfolio)
-    log.warning("%s keeps its learners unless you give --portfolio: %s.", e.out, names)
-    folders = (*e.module_folders, *map(Path, recorded.get("module_folders", ())))
-    return e.model_copy(update={"portfolio": portfolio, "module_folders": folders})
+def _protocol(experiment: Experiment) -> TrainingProtocol:
+    is_holdout = experiment.protocol == "holdout"
+    size = experiment.learner_rows if is_holdout else experiment.inner_folds
+    return TrainingProtocol(experiment.protocol, size)
 
 
-def _with_protocol_of(recorded: dict[str, Any], e: Experiment) -> Experiment:
-    if "protocol" in e.model_fields_set or recorded["protocol"] == e.protocol:
-        return e
-    log.warning(
-        "%s keeps its protocol unless you give --protocol: %s.", e.out, recorded["protocol"]
+def _methods(experiment: Experiment) -> tuple[ResolvedSpec, ...]:
+    tuning = experiment.tuning
+    search = resolve.search(tuning) if tuning and tuning.selectors else None
+    return tuple(
+        resolve.method(entry, search, experiment.presolve, experiment.max_price)
+        for entry in experiment.selectors
+        if entry.name not in REFERENCES
     )
-    keys = {"protocol", "inner_folds", "learner_rows"} - e.model_fields_set
-    return e.model_copy(update={key: recorded[key] for key in keys})
-
-
-def plugin_folders(e: Experiment) -> list[Path]:
-    here = folders_in_use([Path.cwd()], e.model_dump(mode="json"))
-    return list(dict.fromkeys([*(path.resolve() for path in e.module_folders), *here]))
 
 
 def _check_learners(plan: Plan) -> None:
     """Before the data is read, a portfolio must suit one of the tasks that the loss allows."""
+    tasks: list[Task] = [Regression(), Classification()]
+    if plan.loss:
+        tasks = [Classification() if plan.loss.is_for_classes else Regression()]
     errors = []
-    for task in (Regression(), Classification()):
-        if plan.loss is None or plan.loss.is_for_classes == isinstance(task, Classification):
-            try:
-                plan.learners(task)
-                return
-            except InputError as error:
-                errors.append(error)
+    for task in tasks:
+        try:
+            plan.learners(task)
+        except InputError as error:
+            errors.append(error)
+        else:
+            return
     raise errors[0]
 
 
-def _fresh(e: Experiment) -> tuple[str, ...]:
-    """A method's variants, and the control if it is that method, are computed again with it."""
-    entries = (*e.portfolio, *e.selectors) if e.fits_learners else e.selectors
-    leaders = {x.label: x.variant_of for x in entries} | dict.fromkeys(resolve.REFERENCES)
-    if e.control:
-        leaders[f"{e.control} (shuffled)"] = e.control
-    for label in set(e.fresh) - {*leaders, *leaders.values()}:
-        fix = did_you_mean(label, leaders)
+def _fresh(experiment: Experiment) -> tuple[str, ...]:
+    """Return the labels that `--fresh` names, with their variants and their control."""
+    entries = experiment.selectors
+    if experiment.fits_learners:
+        entries = (*experiment.portfolio, *entries)
+    follows = {entry.label: entry.variant_of for entry in entries} | dict.fromkeys(REFERENCES)
+    if experiment.control:
+        follows[resolve.control_label(experiment.control)] = experiment.control
+
+    named = set(experiment.fresh)
+    unknown = named - follows.keys() - set(follows.values())
+    if unknown:
+        label = min(unknown)
+        fix = did_you_mean(label, follows)
         raise InputError(f"--fresh: this run computes nothing called {label!r}. {fix}")
-    return tuple(label for label, leader in leaders.items() if {label, leader} & {*e.fresh})
+    return tuple(label for label, leader in follows.items() if label in named or leader in named)
 
 
-def _default_folder(e: Experiment) -> Path:
-    tables = (*e.tables, *e.predictions, *e.costs, *e.log)
-    names = [
-        *(f"suite-{suite}" for suite in e.suites),
-        *(f"task-{task}" for task in e.tasks),
-        *(table.name or (table.path.stem if table.path else "table") for table in tables),
-        *(path.stem for path in e.aslib),
-        *(f"{path.resolve().name}-judged" for path in e.matrix),
-    ]
-    return Path("runs", slug(names[0]))
+def _with_absolute_paths(settings: dict[str, Any]) -> dict[str, Any]:
+    changed: dict[str, Any] = {}
+    for key in ("aslib", "matrix"):
+        changed[key] = [_absolute(path) for path in settings[key]]
+    for key in ("tables", "predictions", "costs", "log"):
+        changed[key] = [_table_settings(table) for table in settings[key]]
+    if settings["instances"]:
+        changed["instances"] = _table_settings(settings["instances"])
+    return settings | changed
 
 
 def _table_settings(table: dict[str, Any]) -> dict[str, Any]:
-    return {key: _absolute(v) if key == "path" else v for key, v in table.items() if v}
+    given = {key: value for key, value in table.items() if value}
+    if "path" in given:
+        given["path"] = _absolute(given["path"])
+    return given
 
 
 def _absolute(path: str) -> str:

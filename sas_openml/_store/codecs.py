@@ -1,4 +1,8 @@
-"""Datasets and scenarios as artefacts."""
+"""Datasets, splits and scenarios as artefacts of the store, and back.
+
+A dataset's key is also part of its fingerprint, by which runs of different releases are found to
+be on the same data. So what `pack_dataset` and `pack_split` return must not change.
+"""
 
 from typing import Any
 
@@ -17,13 +21,15 @@ from sas_openml._store.artefacts import Artefact, Store
 
 def keep(store: Store, artefact: Artefact) -> str:
     """Store an artefact under a hash of its contents, and return that."""
-    key = digest(artefact.meta, {name: hash_array(a) for name, a in artefact.arrays.items()})
+    hashes = {name: hash_array(array) for name, array in artefact.arrays.items()}
+    key = digest(artefact.meta, hashes)
     if store.find(key) is None:
         store.put(key, artefact)
     return key
 
 
 def pack_bytes(content: bytes) -> Artefact:
+    """Pack the contents of a file."""
     return Artefact({}, {"bytes": np.frombuffer(content, np.uint8)})
 
 
@@ -32,8 +38,19 @@ def unpack_bytes(artefact: Artefact) -> bytes:
 
 
 def pack_dataset(dataset: Dataset) -> Artefact:
-    """Pack the rows alone. The splits stay out, so that more folds meet the same key."""
+    """Pack the rows alone. The splits stay out, so that a run with more folds has the same key."""
     categories = learn_categories(dataset.features)
+    meta: dict[str, Any] = {
+        "name": dataset.name,
+        "columns": list(dataset.features),
+        "categories": categories,
+        "classes": dataset.classes,
+    }
+    texts = texts_of(dataset.features)
+    if texts:
+        meta["texts"] = list(texts.items())
+        meta["encoder"] = dataset.encoder
+        meta["id"] = dataset.encoder and encoder_id(dataset.encoder)  # new weights, new key
     arrays = {
         "features": encode(dataset.features, categories),
         "target": dataset.target,
@@ -41,69 +58,57 @@ def pack_dataset(dataset: Dataset) -> Artefact:
         "groups": dataset.groups,
         "times": dataset.times,
     }
-    text: dict[str, Any] = {}
-    if texts := texts_of(dataset.features):
-        encoder = dataset.encoder
-        text = {
-            "texts": [*texts.items()],
-            "encoder": encoder,
-            "id": encoder and encoder_id(encoder),
-        }
-    return Artefact(
-        {
-            **text,
-            "name": dataset.name,
-            "columns": list(dataset.features),
-            "categories": categories,
-            "classes": dataset.classes,
-        },
-        {name: array for name, array in arrays.items() if array is not None},
-    )
+    return Artefact(meta, {name: array for name, array in arrays.items() if array is not None})
 
 
-def pack_split(split: Split) -> Artefact:
-    return Artefact(
-        {"repeat": split.repeat, "fold": split.fold}, {"train": split.train, "test": split.test}
-    )
-
-
-def unpack_rows(rows: Artefact, *splits: Split) -> Dataset:
-    arrays = dict(rows.arrays)
-    features = pd.DataFrame(arrays.pop("features"), columns=rows.meta["columns"], copy=False)
-    for name, labels in rows.meta["categories"].items():
-        features[name] = pd.Categorical.from_codes(features[name].fillna(-1).astype(int), labels)
-    for at, cells in rows.meta.get("texts", ()):
-        features.isetitem(at, pd.array(cells, "str"))
-    origin = Origin(kind=SourceKind.TABLE, location="the store")
+def unpack_rows(artefact: Artefact) -> Dataset:
+    """Return the dataset that `pack_dataset` packed, without its splits and its origin."""
+    meta = artefact.meta
+    arrays = dict(artefact.arrays)
+    features = pd.DataFrame(arrays.pop("features"), columns=meta["columns"], copy=False)
+    for name, labels in meta["categories"].items():
+        codes = features[name].fillna(-1).astype(int)
+        features[name] = pd.Categorical.from_codes(codes, labels)
+    for position, cells in meta.get("texts", ()):
+        features.isetitem(position, pd.array(cells, "str"))
     return Dataset(
-        rows.meta["name"],
+        meta["name"],
         features,
-        splits=splits,
-        origin=origin,
-        classes=tuple(rows.meta.get("classes", ())),
-        encoder=rows.meta.get("encoder"),
+        splits=(),
+        origin=Origin(kind=SourceKind.TABLE, location="the store"),
+        classes=tuple(meta.get("classes", ())),
+        encoder=meta.get("encoder"),
         **arrays,
     )
 
 
-def unpack_fold(rows: Artefact, split: Artefact) -> Dataset:
-    """Return the dataset with just that one split."""
-    train, test = split.arrays["train"], split.arrays["test"]
-    return unpack_rows(rows, Split(**split.meta, train=train, test=test))
+def pack_split(split: Split) -> Artefact:
+    meta = {"repeat": split.repeat, "fold": split.fold}
+    return Artefact(meta, {"train": split.train, "test": split.test})
+
+
+def unpack_split(artefact: Artefact) -> Split:
+    return Split(**artefact.meta, train=artefact.arrays["train"], test=artefact.arrays["test"])
 
 
 def pack_scenario(scenario: Scenario) -> Artefact:
-    meta = {key: value for key, value in vars(scenario).items() if key not in ("train", "test")}
-    return Artefact(meta | {"measure": vars(scenario.measure)}, scenario.arrays())
+    meta = {name: value for name, value in vars(scenario).items() if name not in ("train", "test")}
+    meta["measure"] = vars(scenario.measure)
+    return Artefact(meta, scenario.arrays())
 
 
 def unpack_scenario(artefact: Artefact) -> Scenario:
-    def rows(side: str) -> Rows:
-        arrays: Any = artefact.arrays.items()
-        return Rows(**{k.removeprefix(side): array for k, array in arrays if k.startswith(side)})
-
-    meta: dict[str, Any] = artefact.meta | {
-        key: tuple(artefact.meta.get(key, ())) for key in ("algorithms", "feature_names", "classes")
-    }
+    meta = dict(artefact.meta)
+    for name in ("algorithms", "feature_names", "classes"):
+        meta[name] = tuple(meta.get(name, ()))  # JSON has only lists
     meta["measure"] = Measure(**meta["measure"])
-    return Scenario(**meta, train=rows("train."), test=rows("test."))
+    return Scenario(**meta, train=_side(artefact, "train."), test=_side(artefact, "test."))
+
+
+def _side(artefact: Artefact, prefix: str) -> Rows:
+    arrays: dict[str, Any] = {
+        name.removeprefix(prefix): array
+        for name, array in artefact.arrays.items()
+        if name.startswith(prefix)
+    }
+    return Rows(**arrays)
