@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import cast
 
 from sas_openml._api.results import Results
 from sas_openml._config.experiment import Experiment
@@ -18,6 +17,9 @@ from sas_openml._run.plan import plan_of, plugin_folders
 from sas_openml._store.layout import TABLES
 
 _NUMBERS = [f"{name}.csv" for name in TABLES]
+_REPORTED = [*_NUMBERS, "run.json", "report/index.html"]
+_STAMP = ".reported"
+"""Holds the hashes that the `_REPORTED` files had when the report was last written."""
 
 
 def run(experiment: Experiment, *, progress: bool = True) -> Results:
@@ -40,28 +42,41 @@ def run(experiment: Experiment, *, progress: bool = True) -> Results:
         For bad input, before any training.
     """
     experiment.require_sources()
+    # The folder's lock and the user's modules are kept until the report is written too.
     with ExitStack() as stack:
         if experiment.scheduler == "local":
             stack.enter_context(head_start(experiment.threads, "sas_openml._run.method_jobs"))
         with progress_display(visible=progress) as watcher:
             experiment = completed(experiment)
-            directory = cast(Path, experiment.out)
+            directory = experiment.out
+            assert directory is not None
             stack.enter_context(importing_from(plugin_folders(experiment)))
             plan = plan_of(experiment)
             stack.enter_context(claimed(directory))
-            earlier = _hashes(directory, _NUMBERS)
+            earlier_numbers = _hashes(directory, _NUMBERS)
             execute(plan, directory.resolve(), watcher)
-        results, report = Results.load(directory), directory / "report"
-        stamp, shown = directory / ".reported", [*_NUMBERS, "run.json", "report/index.html"]
-        is_current = stamp.is_file() and stamp.read_text() == _hashes(directory, shown)
-        if experiment.report and not is_current:
+
+        results = Results.load(directory)
+        if experiment.report and not _report_is_current(directory):
             results.report(jobs=experiment.jobs)
-            stamp.write_text(_hashes(directory, shown))
-        elif report.is_dir() and earlier != _hashes(directory, _NUMBERS):
-            with suppress(InputError), replacing_output(report, "report"):
-                pass  # it would show other numbers than the tables
+            (directory / _STAMP).write_text(_hashes(directory, _REPORTED))
+        elif earlier_numbers != _hashes(directory, _NUMBERS):
+            _remove_report(directory / "report")
         return results
 
 
+def _report_is_current(directory: Path) -> bool:
+    stamp = directory / _STAMP
+    return stamp.is_file() and stamp.read_text() == _hashes(directory, _REPORTED)
+
+
+def _remove_report(folder: Path) -> None:
+    """Remove a report that shows other numbers than the tables, unless the user has edited it."""
+    if folder.is_dir():
+        with suppress(InputError), replacing_output(folder, "report"):
+            pass  # it is replaced by nothing
+
+
 def _hashes(directory: Path, names: list[str]) -> str:
-    return " ".join(sha256(directory / name) for name in names if (directory / name).is_file())
+    paths = [directory / name for name in names]
+    return " ".join(sha256(path) for path in paths if path.is_file())

@@ -28,15 +28,17 @@ def penalised(times: Floats, is_unsolved: Mask, cutoff: float, penalty: float) -
 def clocked(rows: Rows, cutoff: float, penalty: float, schedule: Schedule = ()) -> Floats:
     """Return the penalised time of choosing each algorithm on each row, shaped like the costs."""
     clock = np.zeros(len(rows.costs))
-    is_done = np.zeros(len(rows.costs), bool)
+    is_solved = np.zeros(len(rows.costs), bool)
     for algorithm, budget in schedule:
         runtimes = rows.costs[:, algorithm]
-        clock += np.where(is_done, 0, np.minimum(runtimes, budget))
-        is_done |= runtimes <= budget
+        clock += np.where(is_solved, 0, np.minimum(runtimes, budget))
+        is_solved |= runtimes <= budget
     if rows.feature_seconds is not None and rows.presolved is not None:
-        clock += np.where(is_done, 0, rows.feature_seconds)
-        is_done |= rows.presolved
-    remaining = np.where(is_done[:, None], 0, rows.costs)
+        clock += np.where(is_solved, 0, rows.feature_seconds)
+        is_solved |= rows.presolved
+
+    # The chosen algorithm runs only on the rows that are still unsolved.
+    remaining = np.where(is_solved[:, None], 0, rows.costs)
     total = clock[:, None] + remaining
     costs = penalised(total, total > cutoff, cutoff, penalty)
     # A cost above the cutoff is already penalised, perhaps in some of its repetitions only.

@@ -1,4 +1,4 @@
-"""What an error is."""
+"""How a prediction and its target become a cost, and how a mean cost is shown."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,8 +23,10 @@ class Measure:
     cost_name: str = "absolute error"
     """What one row's cost is called."""
     is_root: bool = False
+    """Whether it is the root of the mean cost, as RMSE is."""
 
     def score(self, mean_cost: Any) -> Any:
+        """Return a mean cost as people know this measure."""
         if self.is_root:
             return np.sqrt(mean_cost)
         return -mean_cost if self.maximize else mean_cost
@@ -68,7 +70,9 @@ class Loss:
 
     @property
     def measure(self) -> Measure:
-        return _MEASURES.get(self.function) or Measure(f"mean {self.name}", cost_name=self.name)
+        """How its mean is named and shown."""
+        plain_mean = Measure(f"mean {self.name}", cost_name=self.name)
+        return _MEASURES.get(self.function, plain_mean)
 
     @property
     def is_for_classes(self) -> bool:
@@ -76,7 +80,8 @@ class Loss:
 
     def costs(self, target: Floats, predictions: Floats) -> Floats:
         """Return the costs of one algorithm's predictions, or of several on the second axis."""
-        if predictions.ndim > 1 + self.is_for_classes:
+        ndim_of_one = 2 if self.is_for_classes else 1
+        if predictions.ndim > ndim_of_one:
             columns = [self.costs(target, one) for one in predictions.swapaxes(0, 1)]
             return np.column_stack(columns) if columns else np.empty((len(target), 0))
         # Copies, since a user's function may well clip or subtract in place.
@@ -109,21 +114,24 @@ def _squared(target: Floats, predictions: Floats) -> Floats:
 
 
 def _pinball(quantile: float, target: Floats, predictions: Floats) -> Floats:
+    """This is each row's part of scikit-learn's `mean_pinball_loss`."""
     shortfall = target - predictions
     return np.maximum(quantile * shortfall, (quantile - 1) * shortfall)
 
 
 def _log_loss(classes: Any, probabilities: Floats) -> Floats:
-    """A probability of 0 costs about 36, as in scikit-learn."""
+    """A probability of 0 costs about 36, as in scikit-learn's `log_loss`."""
     tiny = np.finfo(np.float64).eps
-    costs: Floats = -np.log(probabilities[np.arange(len(classes)), classes].clip(tiny, 1 - tiny))
+    of_true_class = probabilities[np.arange(len(classes)), classes]
+    costs: Floats = -np.log(of_true_class.clip(tiny, 1 - tiny))
     return costs
 
 
 def _brier(classes: Any, probabilities: Floats) -> Floats:
-    """Halved for two classes, as in scikit-learn."""
+    """It is halved for two classes, as in scikit-learn's `brier_score_loss`."""
     n_classes = probabilities.shape[1]
-    costs: Floats = np.square(probabilities - np.eye(n_classes)[classes]).sum(axis=1)
+    one_hot = np.eye(n_classes)[classes]
+    costs: Floats = np.square(probabilities - one_hot).sum(axis=1)
     return costs / 2 if n_classes == 2 else costs
 
 
@@ -132,11 +140,12 @@ def _zero_one(classes: Any, probabilities: Floats) -> Floats:
 
 
 def usual_loss(predictions: Floats) -> Loss:
-    """The default for several algorithms' predictions: a third axis holds classes."""
+    """Return the default for several algorithms' predictions. A third axis holds classes."""
     return LOG_LOSS if np.ndim(predictions) == 3 else ABSOLUTE
 
 
 def pinball(quantile: float) -> Loss:
+    """Return the loss that is lowest for a prediction at this quantile of the target."""
     name = f"pinball loss at {quantile:g}"
     return Loss(name, partial(_pinball, quantile), Objective.PINBALL, quantile)
 

@@ -24,6 +24,7 @@ from sas_openml._core.files import cache_root, sha256
 from sas_openml._core.seeds import digest
 
 _CHUNK_ROWS = 4096
+"""Embeddings are kept after so many texts, so that a command that is stopped loses few."""
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\s*\n\s*")
 _NO_EXTRA = "--encoder needs an extra: pip install 'sas-openml[encoder]'."
 
@@ -58,51 +59,68 @@ def embed(texts: list[str], encoder: str, is_whole: bool = True) -> tuple[Floats
         return _computed(texts, encoder, identity, is_whole)
     path = cache_root() / "embeddings" / f"{digest(identity, is_whole)}.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)
-    keys = {text: hashlib.sha256(text.encode(errors="replace")).digest() for text in texts}
-    with closing(sqlite3.connect(path, timeout=600, isolation_level="IMMEDIATE")) as kept:
-        kept.execute("CREATE TABLE IF NOT EXISTS texts (key PRIMARY KEY, vector, seconds)")
+    with closing(sqlite3.connect(path, timeout=600, isolation_level="IMMEDIATE")) as database:
+        database.execute("CREATE TABLE IF NOT EXISTS texts (key PRIMARY KEY, vector, seconds)")
+        new = [text for text in dict.fromkeys(texts) if not _look_up(database, text)]
+        for start in range(0, len(new), _CHUNK_ROWS):
+            chunk = new[start : start + _CHUNK_ROWS]
+            vectors, seconds = _computed(chunk, encoder, identity, is_whole)
+            _insert(database, chunk, vectors, seconds)
+        found = [_look_up(database, text) for text in texts]
+    vectors = np.array([np.frombuffer(vector, np.float32) for vector, _ in found])
+    return vectors, sum(seconds for _, seconds in found)
 
-        def stored(text: str) -> Any:
-            return kept.execute("SELECT * FROM texts WHERE key = ?", [keys[text]]).fetchone()
 
-        new = [text for text in keys if not stored(text)]
-        for part in (new[at : at + _CHUNK_ROWS] for at in range(0, len(new), _CHUNK_ROWS)):
-            vectors, seconds = _computed(part, encoder, identity, is_whole)
-            pairs = zip(part, vectors, strict=True)
-            rows = [(keys[text], vector.tobytes(), seconds / len(part)) for text, vector in pairs]
-            with kept:
-                kept.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", rows)
-        found = list(map(stored, texts))
-    vectors = np.array([np.frombuffer(row[1], np.float32) for row in found])
-    return vectors, sum(row[2] for row in found)
+def _key(text: str) -> bytes:
+    """The cache holds a hash of each text, and never the text."""
+    return hashlib.sha256(text.encode(errors="replace")).digest()
+
+
+def _look_up(database: sqlite3.Connection, text: str) -> Any:
+    """Return a text's embedding as bytes and the seconds that it took, or None."""
+    query = "SELECT vector, seconds FROM texts WHERE key = ?"
+    return database.execute(query, [_key(text)]).fetchone()
+
+
+def _insert(database: sqlite3.Connection, texts: list[str], vectors: Floats, total: float) -> None:
+    """Keep embeddings that took `total` seconds. Another command may have added some meanwhile."""
+    pairs = zip(texts, vectors, strict=True)
+    rows = [(_key(text), vector.tobytes(), total / len(texts)) for text, vector in pairs]
+    with database:
+        database.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", rows)
 
 
 def _computed(
     texts: list[str], encoder: str, identity: str, is_whole: bool
 ) -> tuple[Floats, float]:
-    """A text that is too long for the model gets the mean of its sentences' embeddings.
+    """Return embeddings of length 1, and the seconds that they would take one text at a time.
 
-    The sentences of a shared preamble then add the same to every text, and are encoded only once.
+    A text that is too long for the model gets the mean of its sentences' embeddings. The sentences
+    of a shared preamble then add the same to every text, and are encoded only once.
     """
     model = _model(encoder, identity)
-    clock = time.process_time if model.device.type == "cpu" else time.perf_counter
     fits = cache(_fits_into(model))
-    pieces = [_pieces(text, fits) if is_whole else [text] for text in texts]
-    uses = Counter(piece for own in pieces for piece in own)
+    pieces_by_text = [_pieces(text, fits) if is_whole else [text] for text in texts]
+    uses = Counter(piece for pieces in pieces_by_text for piece in pieces)
+
+    clock = time.process_time if model.device.type == "cpu" else time.perf_counter
     start = clock()
     found = model.encode(list(uses), normalize_embeddings=True, show_progress_bar=len(uses) > 100)
     seconds = clock() - start
+
     vector_of = dict(zip(uses, found, strict=True))
-    means = np.array([np.mean([vector_of[piece] for piece in own], axis=0) for own in pieces])
+    means = np.array(
+        [np.mean([vector_of[piece] for piece in pieces], axis=0) for pieces in pieces_by_text]
+    )
     vectors = means / np.linalg.norm(means, axis=1, keepdims=True).clip(1e-9)
     # A router gets one text at a time, and then has to encode every piece of it.
-    encoded = sum(len(piece) + 1 for piece in uses)
-    asked = sum((len(piece) + 1) * count for piece, count in uses.items())
-    return vectors.astype(np.float32), seconds * asked / encoded
+    encoded_length = sum(len(piece) + 1 for piece in uses)
+    full_length = sum((len(piece) + 1) * count for piece, count in uses.items())
+    return vectors.astype(np.float32), seconds * full_length / encoded_length
 
 
 def _fits_into(model: Any) -> Callable[[str], bool]:
-    """Models that only count or average words have no limit."""
+    """Return a test of whether the model reads a text whole. One that counts words always does."""
     tokenizer = getattr(model, "tokenizer", None)
     limit = model.max_seq_length
     if not limit or not hasattr(tokenizer, "model_max_length"):
@@ -131,12 +149,12 @@ def _contents(folder: Path, states: tuple[tuple[Path, int, int, int], ...]) -> s
 
 def _snapshot(name: str) -> Path:
     """Return the folder of the revision in the hub's cache. If there is none, download one."""
-    if found := _cached_snapshot(name):
-        return found
-    _loaded(name)
-    if found := _cached_snapshot(name):
-        return found
-    raise InputError(f"the files of the encoder {name!r} cannot be found. Give its folder.")
+    if _cached_snapshot(name) is None:
+        _loaded(name)
+    folder = _cached_snapshot(name)
+    if folder is None:
+        raise InputError(f"the files of the encoder {name!r} cannot be found. Give its folder.")
+    return folder
 
 
 def _cached_snapshot(name: str) -> Path | None:

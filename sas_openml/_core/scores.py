@@ -18,13 +18,13 @@ PERCENT = "%"
 
 
 def unit_of(measure: Measure, has_target: bool) -> str:
-    """The unit of improvements: percent where zero means no loss, and else the measure's own."""
+    """Return the unit of improvements: percent where zero means no loss, else the measure's."""
     is_run_time = re.fullmatch(r"PAR[\d.]+", measure.name)
     return PERCENT if has_target or is_run_time else measure.cost_name
 
 
 def saving(cost: ArrayLike, baseline: ArrayLike, unit: ArrayLike = PERCENT) -> Floats:
-    """How far `cost` lies below `baseline`. A difference that is only rounding is a tie: 0.
+    """Return how far `cost` lies below `baseline`, or 0 if the difference is only rounding.
 
     Some learners predict in single precision. Measured costs tie only within double precision,
     since their distance from zero means nothing.
@@ -36,22 +36,26 @@ def saving(cost: ArrayLike, baseline: ArrayLike, unit: ArrayLike = PERCENT) -> F
 
 
 def improvement(cost: ArrayLike, baseline: ArrayLike, unit: ArrayLike = PERCENT) -> Floats:
-    """How far `cost` lies below `baseline`, in percent of it or in the measure's own unit."""
+    """Return how far `cost` lies below `baseline`, in percent of it or in the measure's unit."""
     saved = saving(cost, baseline, unit)
-    return np.where(np.asarray(unit) == PERCENT, 100 * _share(saved, np.abs(baseline)), saved)
+    percent = 100 * _share(saved, np.abs(baseline))
+    return np.where(np.asarray(unit) == PERCENT, percent, saved)
 
 
 def gap_closed(
     cost: ArrayLike, single_best: ArrayLike, oracle: ArrayLike, unit: ArrayLike = PERCENT
 ) -> Floats:
-    """0 at the single best and 1 at the oracle."""
-    return _share(saving(cost, single_best, unit), saving(oracle, single_best, unit))
+    """Return the share of the possible saving: 0 at the single best, and 1 at the oracle."""
+    saved = saving(cost, single_best, unit)
+    possible = saving(oracle, single_best, unit)
+    return _share(saved, possible)
 
 
 def _share(gain: Floats, whole: Floats) -> Floats:
     """With nothing to gain, a tie is 0 and any other result is undefined, never infinite."""
+    of_nothing = np.where(gain == 0, 0.0, np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(whole > 0, gain / whole, np.where(gain == 0, 0.0, np.nan))
+        return np.where(whole > 0, gain / whole, of_nothing)
 
 
 def per_dataset(table: pd.DataFrame) -> pd.DataFrame:
@@ -60,25 +64,25 @@ def per_dataset(table: pd.DataFrame) -> pd.DataFrame:
     A method with any failed unit on a dataset has no score there; `failed` counts those units.
     `seconds` is the mean time of one fit and prediction.
     """
-    pooled = (
-        table.assign(
-            total=table["cost"] * table["n_test"],
-            failed=table["status"] != "ok",
-            seconds=table["fit_seconds"] + table["predict_seconds"],
-            improvement_unit=table.get("improvement_unit", PERCENT),
-        )
-        .groupby(["dataset", "method", "kind"], sort=False, as_index=False)
-        .agg(
-            total=("total", "sum"),
-            n_test=("n_test", "sum"),
-            units=("failed", "size"),
-            failed=("failed", "sum"),
-            seconds=("seconds", "mean"),
-            improvement_unit=("improvement_unit", "first"),
-        )
+    units = table.assign(
+        total=table["cost"] * table["n_test"],
+        failed=table["status"] != "ok",
+        seconds=table["fit_seconds"] + table["predict_seconds"],
+        improvement_unit=table.get("improvement_unit", PERCENT),
     )
-    pooled["cost"] = (pooled.pop("total") / pooled.pop("n_test")).where(pooled["failed"] == 0)
-    single_best, oracle = (cost_of(name, pooled, pooled) for name in (SINGLE_BEST, ORACLE))
+    by_method = units.groupby(["dataset", "method", "kind"], sort=False, as_index=False)
+    pooled = by_method.agg(
+        total=("total", "sum"),
+        n_test=("n_test", "sum"),
+        units=("failed", "size"),
+        failed=("failed", "sum"),
+        seconds=("seconds", "mean"),
+        improvement_unit=("improvement_unit", "first"),
+    )
+    mean_cost = pooled.pop("total") / pooled.pop("n_test")
+    pooled["cost"] = mean_cost.where(pooled["failed"] == 0)
+    single_best = cost_of(SINGLE_BEST, pooled, pooled)
+    oracle = cost_of(ORACLE, pooled, pooled)
     unit = pooled["improvement_unit"]
     pooled["improvement"] = improvement(pooled["cost"], single_best, unit)
     pooled["gap_closed"] = gap_closed(pooled["cost"], single_best, oracle, unit)
@@ -86,6 +90,6 @@ def per_dataset(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def cost_of(method: str, scores: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
-    """The cost that `scores` gives `method` on the dataset of each of `rows`."""
+    """Return the cost that `scores` gives `method` on the dataset of each of `rows`."""
     costs = scores[scores["method"] == method].set_index("dataset")["cost"]
     return rows["dataset"].map(costs).astype(float)

@@ -1,6 +1,7 @@
 """The one way to hold out rows: at random, by group or in order of time.
 
-A run's outer and inner folds and a method's own validation all follow these rules.
+A run's outer and inner folds and a method's own validation all follow these rules. A block is a
+set of rows that stays on one side: those of one moment, those of one group, or a single row.
 """
 
 from dataclasses import dataclass, replace
@@ -9,8 +10,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.errors import InputError
+
+Sides = tuple[Ints, Ints]
+"""The positions of the rows to learn from, and of those that are held out."""
 
 # So few that a stretch is nearly independent of the next, and yet enough for a t-test.
 _STRETCHES_OF_TIME = 24
@@ -27,32 +31,27 @@ class Splitter:
     """Classes, which are spread evenly unless time decides."""
 
     def subset(self, rows: Ints) -> "Splitter":
-        known = (self.groups, self.times, self.strata)
-        return Splitter(len(rows), *(None if ids is None else ids[rows] for ids in known))
+        """Return the splitter of these rows, whose positions count from 0 again."""
+        return Splitter(
+            n_rows=len(rows),
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+            strata=None if self.strata is None else self.strata[rows],
+        )
 
-    def folds(self, count: int, seed: int) -> list[tuple[Ints, Ints]]:
+    def folds(self, count: int, seed: int) -> list[Sides]:
         """Return (train, test) pairs. Ordered by time, the earliest rows are never tested."""
-        blocks = self._blocks(needed=count + (self.times is not None), purpose=f"{count} folds")
-        if self.times is None and self.strata is not None:
-            # Dealt like cards: scikit-learn's own refuses classes that have fewer rows than folds.
-            hands = np.lexsort(self._shuffled_strata(blocks, seed)).argsort()[blocks] % count
-            return [(np.flatnonzero(hands != n), np.flatnonzero(hands == n)) for n in range(count)]
-        if self.times is None and self.groups is None:
-            # scikit-learn's shuffled KFold, whose import takes longer than reading a million rows
-            parts = np.array_split(np.random.RandomState(seed).permutation(blocks), count)
-            return [(np.delete(blocks, part), np.sort(part)) for part in parts]
-        from sklearn.model_selection import GroupKFold, TimeSeriesSplit
-
+        needed = count if self.times is None else count + 1
+        blocks = self._blocks(needed, purpose=f"{count} folds")
         if self.times is not None:
-            pairs = TimeSeriesSplit(count).split(np.arange(blocks.max() + 1))
-            return [
-                (np.flatnonzero(np.isin(blocks, past)), np.flatnonzero(np.isin(blocks, future)))
-                for past, future in pairs
-            ]
-        grouped = GroupKFold(count, shuffle=True, random_state=seed)
-        return list(grouped.split(blocks, groups=blocks))
+            return _folds_in_time(blocks, count)
+        if self.strata is not None:
+            return self._stratified_folds(blocks, count, seed)
+        if self.groups is not None:
+            return _grouped_folds(blocks, count, seed)
+        return _random_folds(self.n_rows, count, seed)
 
-    def cross_folds(self, count: int, seed: int) -> list[tuple[Ints, Ints]]:
+    def cross_folds(self, count: int, seed: int) -> list[Sides]:
         """Return at most `count` (kept, held out) pairs that hold out each row once.
 
         These are for models that all go on to answer new rows, so unlike `folds`, they learn from
@@ -61,20 +60,26 @@ class Splitter:
         """
         if self.has_dependent_rows and self.times is not None:
             stretches = _joined(self.units, count)
-            are_held_out = [stretches == number for number in range(stretches.max() + 1)]
-            return [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in are_held_out]
+            return [_sides(stretches == number) for number in range(stretches.max() + 1)]
         groups = self.units if self.has_dependent_rows else None
         n_units = int(self.units.max()) + 1
         return replace(self, groups=groups, times=None).folds(min(count, n_units), seed)
+
+    def cut(self, size: int, seed: int) -> Sides:
+        """Return about `size` rows (the earliest, if ordered) and the rest. Neither is empty."""
+        blocks = self._blocks(needed=2, purpose="a split in two")
+        ranks = self._ranks_for_cut(blocks, seed)[blocks]
+        rows_so_far = np.cumsum(np.bincount(ranks))[:-1]  # the last block is always held out
+        last_kept = np.abs(rows_so_far - size).argmin()
+        return _sides(ranks > last_kept)
 
     @cached_property
     def units(self) -> Ints:
         """Number the independent sets of rows: stretches of time, groups or single rows."""
         if self.times is not None:
-            moments = np.unique(self.times, return_inverse=True)[1]
-            units = _joined(moments, _STRETCHES_OF_TIME)
+            units = _joined(_numbered(self.times), _STRETCHES_OF_TIME)
         elif self.groups is not None:
-            units = np.unique(self.groups, return_inverse=True)[1]
+            units = _numbered(self.groups)
         else:
             return np.arange(self.n_rows)
         # If all rows are of one group or moment, only single rows can be held out.
@@ -94,34 +99,47 @@ class Splitter:
         hashes = pd.util.hash_pandas_object(pd.DataFrame(X), index=False)
         return replace(self, groups=pd.factorize(hashes)[0], times=None)
 
-    def cut(self, size: int, seed: int) -> tuple[Ints, Ints]:
-        """Return about `size` rows (the earliest, if ordered) and the rest; neither is empty."""
-        blocks = self._blocks(needed=2, purpose="a split in two")
-        if self.times is None and self.strata is not None:
-            chance, strata = self._shuffled_strata(blocks, seed)
-            by_class = pd.Series(chance).groupby(strata)
-            share = (by_class.rank() - 0.5) / by_class.transform("size")
-            blocks = np.lexsort((chance, share)).argsort()[blocks]
-        elif self.times is None:
-            blocks = np.random.default_rng(seed).permutation(blocks.max() + 1)[blocks]
-        rows_so_far = np.cumsum(np.bincount(blocks))[:-1]
-        is_first = blocks <= np.abs(rows_so_far - size).argmin()
-        return np.flatnonzero(is_first), np.flatnonzero(~is_first)
+    def _stratified_folds(self, blocks: Ints, count: int, seed: int) -> list[Sides]:
+        """Give the blocks to the folds in turn, class by class.
+
+        scikit-learn's own refuses classes that have fewer rows than there are folds.
+        """
+        chance, strata = self._shuffled_strata(blocks, seed)
+        ranks = np.lexsort((chance, strata)).argsort()
+        fold_of_row = ranks[blocks] % count
+        return [_sides(fold_of_row == number) for number in range(count)]
+
+    def _ranks_for_cut(self, blocks: Ints, seed: int) -> Ints:
+        """Put the blocks in an order of which any beginning is a fair part to learn from."""
+        n_blocks = blocks.max() + 1
+        if self.times is not None:
+            return np.arange(n_blocks)
+        if self.strata is None:
+            return np.random.default_rng(seed).permutation(n_blocks)
+        # Spread each class evenly from 0 to 1, so that any cut takes the same share of each.
+        chance, strata = self._shuffled_strata(blocks, seed)
+        by_class = pd.Series(chance).groupby(strata)
+        share = (by_class.rank() - 0.5) / by_class.transform("size")
+        return np.lexsort((chance, share)).argsort()
 
     def _shuffled_strata(self, blocks: Ints, seed: int) -> tuple[Ints, Ints]:
         """Return a random rank for each block, and the class of its first row."""
         assert self.strata is not None
-        firsts = np.unique(blocks, return_index=True)[1]
-        return np.random.default_rng(seed).permutation(len(firsts)), self.strata[firsts]
+        _, first_rows = np.unique(blocks, return_index=True)
+        chance = np.random.default_rng(seed).permutation(len(first_rows))
+        return chance, self.strata[first_rows]
 
     def _blocks(self, needed: int, purpose: str) -> Ints:
-        """Number the sets of rows that must stay together."""
+        """Return each row's block. Refuse if there are fewer blocks than `needed`."""
         if self.times is not None:
-            labels, unit = self.times, "distinct times"
+            labels = self.times
+            unit = "distinct times"
         elif self.groups is not None:
-            labels, unit = self.groups, "groups"
+            labels = self.groups
+            unit = "groups"
         else:
-            labels, unit = np.arange(self.n_rows), "rows"
+            labels = np.arange(self.n_rows)
+            unit = "rows"
         distinct, blocks = np.unique(labels, return_inverse=True)
         if len(distinct) < needed:
             raise InputError(
@@ -131,11 +149,42 @@ class Splitter:
         return blocks
 
 
+def _random_folds(n_rows: int, count: int, seed: int) -> list[Sides]:
+    """Split as a shuffled `KFold` does, whose import takes longer than reading a large table."""
+    rows = np.arange(n_rows)
+    parts = np.array_split(np.random.RandomState(seed).permutation(rows), count)
+    return [(np.delete(rows, part), np.sort(part)) for part in parts]
+
+
+def _grouped_folds(groups: Ints, count: int, seed: int) -> list[Sides]:
+    from sklearn.model_selection import GroupKFold
+
+    return list(GroupKFold(count, shuffle=True, random_state=seed).split(groups, groups=groups))
+
+
+def _folds_in_time(moments: Ints, count: int) -> list[Sides]:
+    from sklearn.model_selection import TimeSeriesSplit
+
+    folds: list[Sides] = []
+    for past, future in TimeSeriesSplit(count).split(np.arange(moments.max() + 1)):
+        train = np.flatnonzero(np.isin(moments, past))
+        test = np.flatnonzero(np.isin(moments, future))
+        folds.append((train, test))
+    return folds
+
+
+def _sides(is_held_out: Mask) -> Sides:
+    return np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+
+
+def _numbered(labels: Ints) -> Ints:
+    """Number the distinct labels from 0, in their order."""
+    return np.unique(labels, return_inverse=True)[1]
+
+
 def _joined(blocks: Ints, count: int) -> Ints:
     """Join consecutive blocks into at most `count` stretches of about equal numbers of rows."""
     sizes = np.bincount(blocks)
     middles = sizes.cumsum() - sizes / 2
     stretches = (count * middles / len(blocks)).astype(np.intp)
-    # A large block can leave a number out.
-    renumbered = np.unique(stretches, return_inverse=True)[1]
-    return renumbered[blocks]
+    return _numbered(stretches)[blocks]  # a large block can leave a number out

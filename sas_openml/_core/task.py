@@ -14,7 +14,7 @@ from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, ZERO_ONE, Loss
 
 @dataclass(frozen=True)
 class Task:
-    """Itself the task of measured costs, which have no target and no loss."""
+    """All that differs between kinds of target. This base is for measured costs, without one."""
 
     classes: tuple[str, ...] = ()
     name: ClassVar[str] = "measured costs"
@@ -22,7 +22,7 @@ class Task:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """Of one algorithm's prediction for one row."""
+        """The shape of one algorithm's prediction for one row."""
         return ()
 
     def loss(self, given: Loss | None) -> Loss | None:
@@ -47,6 +47,8 @@ class Task:
 
 
 class Regression(Task):
+    """The target is a number, and so is a prediction."""
+
     name = "regression"
     default_loss = ABSOLUTE
 
@@ -89,26 +91,32 @@ class Classification(Task):
         return np.asarray(target, int)
 
     def metrics(self, target: Floats, predictions: Floats) -> dict[str, float]:
-        """AUC is the mean over the classes among these rows, each against the rest."""
-        from sklearn.metrics import roc_auc_score
-
-        present, auc = np.unique(target).astype(int), np.nan
-        if len(present) > 1:
-            scored = present[1:] if predictions.shape[1] == 2 else present
-            auc = np.mean([roc_auc_score(target == one, predictions[:, one]) for one in scored])
         return {
             "accuracy": 1 - ZERO_ONE.costs(target, predictions).mean(),
             "log_loss": LOG_LOSS.costs(target, predictions).mean(),
-            "auc": auc,
+            "auc": _auc(target, predictions),
         }
 
     def columns(self, predictions: Floats) -> dict[str, Any]:
-        names = (f"probability_{label}" for label in self.classes)
-        likeliest = self.labels(predictions.argmax(axis=1))
-        return {"prediction": likeliest, **dict(zip(names, predictions.T, strict=True))}
+        columns = {"prediction": self.labels(predictions.argmax(axis=1))}
+        for label, probabilities in zip(self.classes, predictions.T, strict=True):
+            columns[f"probability_{label}"] = probabilities
+        return columns
 
     def labels(self, target: Any) -> Any:
         return pd.Categorical.from_codes(target.astype(int), self.classes)
+
+
+def _auc(target: Floats, probabilities: Floats) -> float:
+    """Return the mean area under the ROC curve of each class present against the rest."""
+    from sklearn.metrics import roc_auc_score
+
+    present = np.unique(target).astype(int)
+    if len(present) < 2:
+        return np.nan
+    scored = present[1:] if probabilities.shape[1] == 2 else present  # two have the same curve
+    areas = [roc_auc_score(target == one, probabilities[:, one]) for one in scored]
+    return float(np.mean(areas))
 
 
 def task_of(classes: Sequence[str]) -> Regression | Classification:

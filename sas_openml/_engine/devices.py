@@ -15,11 +15,13 @@ def workers_device(resources: Resources, directory: Path) -> str:
     """Return what "auto" means in this run: "cuda" or "cpu"."""
     has_driver = any(Path(driver).exists() for driver in _DRIVERS)
     is_here = resources.scheduler in ("local", "dask")
-    if library_versions()["torch"].endswith("+cpu") or (is_here and not has_driver):
+    is_built_for_cpu = library_versions()["torch"].endswith("+cpu")
+    if is_built_for_cpu or (is_here and not has_driver):
         return "cpu"
     if resources.scheduler == "slurm":  # to ask a worker would mean waiting in the queue twice
         return "cuda" if "gpu" in str(resources.slurm).lower() else "cpu"
-    execute(question := _HasCard(), resources, directory)
+    question = _HasCard()
+    execute(question, resources, directory)
     return "cuda" if question.answer else "cpu"
 
 
@@ -27,7 +29,8 @@ class _HasCard:
     """A job, and a queue that holds only it."""
 
     imports = ("torch",)
-    has_ready_tasks, answer = True, False
+    has_ready_tasks = True
+    answer = False
 
     def __call__(self) -> bool:
         return bool(sys.modules["torch"].cuda.is_available())

@@ -15,12 +15,14 @@ from sas_openml._engine.jobs import Backend, Job, JobQueue, Outcome, Resources
 log = logging.getLogger("sas_openml")
 # Some jobs wait in the executor, so that no worker idles while the queue handles a result.
 _JOBS_PER_WORKER = 4
+Running = dict[Future[Outcome], Job]
 
 
 def check_backend(resources: Resources) -> None:
     """Refuse a scheduler that cannot work here, before any data is loaded."""
     kind = resources.scheduler
-    module, extra = ("dask_jobqueue", "slurm") if kind == "slurm" else ("distributed", "dask")
+    module = "dask_jobqueue" if kind == "slurm" else "distributed"
+    extra = "slurm" if kind == "slurm" else "dask"
     if kind != "local" and find_spec(module) is None:
         raise InputError(f"--scheduler {kind} needs {module}: run `pip install '.[{extra}]'`.")
     if kind == "slurm" and shutil.which("sbatch") is None:
@@ -32,23 +34,35 @@ def check_backend(resources: Resources) -> None:
 def execute(queue: JobQueue, resources: Resources, directory: Path) -> None:
     """Run all of the queue's jobs. Workers log to `directory`, and import from today's sys.path."""
     context = JobContext(resources, directory / "workers.log")
-    running: dict[Future[Outcome], Job] = {}
+    running: Running = {}
     with ExitStack() as stack:
         backend = _open_backend(stack, context)
         while running or queue.has_ready_tasks:
             if queue.has_ready_tasks and len(running) < _JOBS_PER_WORKER * backend.workers():
-                job = queue.take()
-                try:
-                    packed = pack(job)
-                except Exception as error:  # a user's object may hold a lock or an open file
-                    cause = f"it cannot be sent to a worker ({describe(error)})"
-                    queue.finish(job, Outcome(Status.FAILED, cause))
-                else:
-                    running[backend.executor.submit(run_isolated, *packed, context)] = job
-            elif done := wait(running, 1, FIRST_COMPLETED).done:
-                future = next(future for future in running if future in done)
-                queue.finish(running.pop(future), _outcome(future))
+                _submit_next(queue, running, backend, context)
+            else:
+                _finish_next(queue, running)
             backend.check()
+
+
+def _submit_next(queue: JobQueue, running: Running, backend: Backend, context: JobContext) -> None:
+    job = queue.take()
+    try:
+        pickled, is_apart = pack(job)
+    except Exception as error:  # a user's object may hold a lock or an open file
+        cause = f"it cannot be sent to a worker ({describe(error)})"
+        queue.finish(job, Outcome(Status.FAILED, cause))
+        return
+    future = backend.executor.submit(run_isolated, pickled, is_apart, context)
+    running[future] = job
+
+
+def _finish_next(queue: JobQueue, running: Running) -> None:
+    """Wait up to a second for a job to end, and hand the earliest that has back to the queue."""
+    done = wait(running, timeout=1, return_when=FIRST_COMPLETED).done
+    if done:
+        earliest = next(future for future in running if future in done)
+        queue.finish(running.pop(earliest), _outcome(earliest))
 
 
 def _outcome(future: Future[Outcome]) -> Outcome:
@@ -62,7 +76,7 @@ def _open_backend(stack: ExitStack, context: JobContext) -> Backend:
     resources = context.resources
     workers = _local_workers(resources) if resources.scheduler in ("local", "dask") else 0
     if resources.scheduler != "local":
-        from sas_openml._engine.clusters import open_cluster
+        from sas_openml._engine.clusters import open_cluster  # Dask is an extra
 
         return open_cluster(stack, context, workers)
     threads = stack.enter_context(ThreadPoolExecutor(workers))

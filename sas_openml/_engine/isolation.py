@@ -17,6 +17,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from multiprocessing import Pipe
 from pathlib import Path
+from typing import NamedTuple
 
 import cloudpickle
 import psutil
@@ -25,7 +26,16 @@ from sas_openml._config.fingerprint import library_versions
 from sas_openml._core.kinds import Status
 from sas_openml._engine.jobs import Job, Outcome, Resources
 
-_THREAD_LIMITS = "OMP_NUM_THREADS OPENBLAS_NUM_THREADS MKL_NUM_THREADS VECLIB_MAXIMUM_THREADS"
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "LOKY_MAX_CPU_COUNT",
+)
+_POLL_SECONDS = 0.2
+_SECONDS_TO_END = 5
+"""A supervisor gets this long to end what the worker started, before its group is killed."""
 
 
 @dataclass(frozen=True)
@@ -41,16 +51,20 @@ class JobContext:
     path: tuple[str, ...] = field(default_factory=lambda: tuple(map(os.path.abspath, sys.path)))
 
     def import_folders(self) -> list[str]:
-        """The command's, after this process's own if its Python is installed elsewhere."""
-        return [*([] if sys.prefix == self.prefix else sys.path), *self.path]
+        """Return the command's, after this process's own if its Python is installed elsewhere."""
+        own = [] if sys.prefix == self.prefix else sys.path
+        return [*own, *self.path]
 
 
 class Worker:
+    """The command's end of one worker process, which runs under `supervisor.py`."""
+
     def __init__(self, context: JobContext, *imports: str) -> None:
         self._pipe, far_end = Pipe()
-        self._is_used = self.should_retry = False
-        limits = [*_THREAD_LIMITS.split(), "LOKY_MAX_CPU_COUNT"]
-        environment = os.environ | dict.fromkeys(limits, str(context.resources.threads))
+        self._is_used = False
+        self.should_retry = False
+        """Whether it ended for a reason that need not be its last job's fault."""
+        environment = os.environ | dict.fromkeys(_THREAD_LIMITS, str(context.resources.threads))
         environment["PYTHONPATH"] = os.pathsep.join(context.import_folders())
         environment.pop("OPENML_API_KEY", None)
         script = Path(__file__).with_name("supervisor.py")
@@ -70,12 +84,16 @@ class Worker:
         return self._supervisor.poll() is None
 
     def run(self, job: bytes, context: JobContext) -> Outcome:
-        timeout, memory_gb = context.resources.timeout, context.resources.memory_gb
+        """Send it a pickled job, and wait for the outcome within the limits of time and memory."""
+        timeout = context.resources.timeout
+        memory_gb = context.resources.memory_gb
         try:
             self._pipe.send((job, context, context.import_folders()))
             # The first reply says that the imports are done. They do not count towards a timeout.
-            outcome = self._reply(None, memory_gb)
-            return self._reply(timeout, memory_gb) if outcome.status is Status.OK else outcome
+            imported = self._reply(None, memory_gb)
+            if imported.status is not Status.OK:
+                return imported
+            return self._reply(timeout, memory_gb)
         except (EOFError, OSError, psutil.NoSuchProcess):
             status = self._await_end()
             self.should_retry = status < 0  # ended from outside, as by SLURM
@@ -84,35 +102,38 @@ class Worker:
             self._is_used = True
 
     def end(self) -> None:
+        """End the worker and all that it has started."""
         if self.is_alive:
             self._supervisor.terminate()
             self._await_end()
 
     def _await_end(self) -> int:
         with suppress(subprocess.TimeoutExpired):
-            self._supervisor.wait(5)
+            self._supervisor.wait(_SECONDS_TO_END)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._supervisor.pid, signal.SIGKILL)
         return self._supervisor.wait()
 
     def _reply(self, timeout: float | None, memory_gb: float | None) -> Outcome:
         start = time.monotonic()
-        while not self._pipe.poll(0.2):
+        while not self._pipe.poll(_POLL_SECONDS):
             if not self.is_alive:
                 raise EOFError
             if timeout and time.monotonic() - start > timeout:
                 self.end()
                 return Outcome(Status.TIMEOUT, f"timed out after {timeout:g} seconds")
             # Resident sizes count a shared page once for each process. Shares are slower to read.
-            if memory_gb and all(self._gb(size) > memory_gb for size in ("rss", "pss")):
+            if memory_gb and self._gb() > memory_gb and self._gb(by_shares=True) > memory_gb:
                 self.end()
                 self.should_retry = self._is_used  # it held whatever earlier jobs left
                 return Outcome(Status.FAILED, f"out of memory: it used more than {memory_gb:g} GB")
         outcome: Outcome = self._pipe.recv()
         return outcome
 
-    def _gb(self, size: str) -> float:
-        total, has_shares = 0, size == "pss" and sys.platform == "linux"
+    def _gb(self, by_shares: bool = False) -> float:
+        """Return the memory of the worker and its children. Only Linux tells their shares."""
+        has_shares = by_shares and sys.platform == "linux"
+        total = 0
         for process in psutil.Process(self._supervisor.pid).children(recursive=True):
             with suppress(psutil.Error):
                 total += process.memory_full_info().pss if has_shares else process.memory_info().rss
@@ -120,6 +141,7 @@ class Worker:
 
 
 def _cause_of_death(status: int) -> str:
+    # `Popen` negates a signal that ended the supervisor, which adds 128 to one of the worker's.
     number = -status if status < 0 else status - 128
     if number not in signal.valid_signals():
         return f"the worker exited with status {status}"
@@ -127,26 +149,38 @@ def _cause_of_death(status: int) -> str:
     return f"the worker was killed by signal {number} ({signal.strsignal(number)}){hint}"
 
 
-_workers: dict[tuple[str, int, bool], Worker] = {}
+class _Slot(NamedTuple):
+    """What has a worker of its own."""
+
+    command_id: str
+    thread: int
+    is_apart: bool
+
+
+_workers: dict[_Slot, Worker] = {}
 _spares: dict[int, Worker] = {}  # started ahead of need, by their number of threads
 _ended_commands: set[str] = set()
 _lock = threading.Lock()
 
 
 def pack(job: Job) -> tuple[bytes, bool]:
-    """Only its worker unpickles a job, since Dask's processes lack the user's modules.
+    """Return a job as bytes, and whether it needs a worker apart from the other jobs'.
 
-    On macOS, torch and LightGBM bring an OpenMP each, so torch gets a worker apart.
+    Only its worker unpickles it, since Dask's processes lack the user's modules.
     """
-    return cloudpickle.dumps(job), sys.platform == "darwin" and "torch" in job.imports
+    # On macOS, torch and LightGBM bring an OpenMP each, and crash in one process.
+    is_apart = sys.platform == "darwin" and "torch" in job.imports
+    return cloudpickle.dumps(job), is_apart
 
 
 def unpack(outcome: Outcome) -> Outcome:
+    """Return an outcome with the value that the worker had pickled."""
     return replace(outcome, value=pickle.loads(outcome.value)) if outcome.value else outcome
 
 
 def run_isolated(job: bytes, is_apart: bool, context: JobContext) -> Outcome:
-    slot = (context.command_id, threading.get_ident(), is_apart)
+    """Run a job in this thread's worker, and once more if that ended through no fault of it."""
+    slot = _Slot(context.command_id, threading.get_ident(), is_apart)
     for _ in range(2):
         with _lock:
             if context.command_id in _ended_commands:
@@ -171,12 +205,14 @@ def head_start(threads: int, *imports: str) -> Iterator[None]:
     try:
         yield
     finally:
-        if unused := _spares.pop(threads, None):
+        unused = _spares.pop(threads, None)
+        if unused:
             unused.end()
 
 
 def end_workers(command_id: str) -> None:
+    """End a command's workers in this process, and let none of its jobs start another."""
     with _lock:
         _ended_commands.add(command_id)
-        for slot in [slot for slot in _workers if slot[0] == command_id]:
+        for slot in [slot for slot in _workers if slot.command_id == command_id]:
             _workers.pop(slot).end()

@@ -20,6 +20,8 @@ class Job(Protocol):
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a job ended, and what it returned."""
+
     status: Status
     error: str = ""
     traceback: str = ""
@@ -51,7 +53,10 @@ class Resources:
 
 @dataclass(frozen=True)
 class Backend:
+    """Where jobs are sent: threads of this process, or a Dask cluster."""
+
     executor: Executor
     workers: Callable[[], int]
+    """Returns how many jobs can run at once, which on a cluster changes."""
     check: Callable[[], object] = lambda: None
     """Called every second or sooner. It raises if there will never be a worker."""

@@ -27,30 +27,35 @@ _PR_SET_PDEATHSIG = 1
 
 
 def _work(pipe: Connection, pickled: bytes, context: JobContext, folders: list[str]) -> Outcome:
-    if differing := dict(library_versions().items() - context.versions.items()):
+    """Run one job as if in the command's own process, with its output in the workers' log."""
+    differing = dict(library_versions().items() - context.versions.items())
+    if differing:
         return Outcome(Status.FAILED, f"this worker's libraries are not the command's: {differing}")
-    sys.path[:], os.environ["PYTHONPATH"] = folders, os.pathsep.join(folders)
+    sys.path[:] = folders
+    os.environ["PYTHONPATH"] = os.pathsep.join(folders)  # for the processes that a learner starts
     os.environ[WORKER_NUMBER] = str(context.worker_number)
     with context.log.open("ab") as log:
-        for descriptor in (1, 2):
-            os.dup2(log.fileno(), descriptor)
+        os.dup2(log.fileno(), 1)  # standard output, that of C code included
+        os.dup2(log.fileno(), 2)
     job = pickle.loads(pickled)
     _load(job.imports)
-    pipe.send(Outcome(Status.OK))
+    pipe.send(Outcome(Status.OK))  # the timeout counts from here
     return Outcome(Status.OK, value=cloudpickle.dumps(job()))
 
 
 def _load(modules: Sequence[str]) -> None:
     """Imports make many objects and little garbage, so the collector is spared them for good."""
-    if missing := [module for module in modules if module not in sys.modules]:
-        gc.collect()
-        gc.disable()
-        try:
-            for module in missing:
-                importlib.import_module(module)
-            gc.freeze()
-        finally:
-            gc.enable()
+    missing = [module for module in modules if module not in sys.modules]
+    if not missing:
+        return
+    gc.collect()
+    gc.disable()
+    try:
+        for module in missing:
+            importlib.import_module(module)
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from sas_openml._core.encoding import Encoding
 from sas_openml._core.errors import describe
 from sas_openml._core.kinds import Failure, Status
 from sas_openml._core.loss import Loss
-from sas_openml._core.matrix import FitRecord, Fold, Matrix
+from sas_openml._core.matrix import FitRecord, Fold
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import derive_seed
 from sas_openml._portfolio.learner import STATED_PRICE
@@ -173,19 +173,3 @@ class FoldData:
         return Rows.from_predictions(
             rows.X, rows.target, predictions, rows.row_ids, rows.groups, rows.times
         )
-
-
-def fill(dataset: Dataset, learners: Sequence[Spec], settings: FillSettings, fit=None) -> Matrix:  # type: ignore[no-untyped-def]
-    """Fill every split of a dataset in this process."""
-    folds = []
-    for split in dataset.splits:
-        data = FoldData(encode_fold(dataset, split), settings)
-        columns = {}
-        for learner in learners:
-            try:
-                columns[learner.label] = (fit or FoldData.fit)(data, learner)
-            except Exception as error:
-                record = FitRecord.failed(Failure.FIT, describe(error))
-                columns[learner.label] = FittedLearner(record)
-        folds.append(data.fill(columns))
-    return Matrix(dataset.name, dataset.origin, tuple(folds))

@@ -13,10 +13,12 @@ from rich.console import Console
 from sas_openml._core.text import printable
 from sas_openml._run.progress import Progress, Watcher
 
+log = logging.getLogger("sas_openml")
 _SECONDS_BETWEEN_LINES = 30
 
 
 def progress_line(progress: Progress) -> str:
+    """Return the counts in words, with the time that is left once that can be told."""
     total = progress.total
     line = f"{total.done} done, {total.failed} failed, {total.left} left"
     if total.left and progress.seconds_left is not None:
@@ -25,6 +27,8 @@ def progress_line(progress: Progress) -> str:
 
 
 class _Messages(logging.Handler):
+    """Prints the log through the console, which keeps it above the bar."""
+
     def __init__(self, console: Console) -> None:
         super().__init__(logging.INFO)
         self._console = console
@@ -35,14 +39,16 @@ class _Messages(logging.Handler):
 
 @contextmanager
 def progress_display(visible: bool) -> Iterator[Watcher | None]:
+    """Show the log on standard error, and yield what shows the progress there."""
     if not visible:
         yield None
         return
     console = Console(stderr=True)
-    log, handler = logging.getLogger("sas_openml"), _Messages(console)
+    display = _bar if console.is_terminal else _lines
+    handler = _Messages(console)
     log.addHandler(handler)
     try:
-        with (_bar if console.is_terminal else _lines)(console) as watcher:
+        with display(console) as watcher:
             yield watcher
     finally:
         log.removeHandler(handler)
@@ -65,12 +71,13 @@ def _bar(console: Console) -> Iterator[Watcher]:
 
 @contextmanager
 def _lines(console: Console) -> Iterator[Watcher]:
-    last = -math.inf
+    last_shown = -math.inf
 
     def show(progress: Progress) -> None:
-        nonlocal last
-        if not progress.total.left or time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
-            last = time.monotonic()
+        nonlocal last_shown
+        is_due = time.monotonic() - last_shown >= _SECONDS_BETWEEN_LINES
+        if is_due or not progress.total.left:
+            last_shown = time.monotonic()
             console.out(f"{time.strftime('%F %T')}  {progress_line(progress)}", highlight=False)
 
     yield show

@@ -16,11 +16,13 @@ _META = "meta.json"
 
 
 class DamagedArtefact(Exception):
-    pass
+    """An artefact is missing, or is not as it was written."""
 
 
 @dataclass(frozen=True)
 class Artefact:
+    """Plain values that JSON can hold, and named arrays. It holds no code and no pickle."""
+
     meta: dict[str, Any]
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
@@ -32,9 +34,11 @@ class Store:
     directory: Path
 
     def path(self, key: str) -> Path:
+        """Return an artefact's file. Subfolders keep any one folder from growing large."""
         return self.directory / key[:2] / f"{key}.npz"
 
     def put(self, key: str, artefact: Artefact) -> None:
+        """Write an artefact, whole or not at all."""
         with replacing(self.path(key)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
             # The list of names is checksummed here, which the zip's own directory is not.
             header = {"key": key, "arrays": list(artefact.arrays), "meta": artefact.meta}

@@ -19,6 +19,8 @@ from sas_openml._store.migration import migrate_manifest, migrated_scenario, mig
 
 
 class RunFolder:
+    """A run folder of any stored format, read as one of today's. Nothing is written to it."""
+
     def __init__(self, directory: str | Path) -> None:
         self.directory = Path(directory)
         self.manifest = Manifest.read(self.directory)
@@ -26,13 +28,14 @@ class RunFolder:
         migrate_manifest(self.manifest, self.directory)
 
     def table(self, name: str) -> pd.DataFrame:
+        """Return one of `layout.TABLES`."""
         return typed_table(migrated_table(name, self.manifest, self.directory), TABLES[name])
 
     def results(self) -> pd.DataFrame:
         return self.table("results")
 
     def gains(self) -> pd.DataFrame:
-        """A dataset appears once all its folds have finished."""
+        """Return the gains over the single best, on the datasets whose folds have all finished."""
         return self.table("gains")
 
     def learning_curves(self) -> pd.DataFrame:
@@ -44,7 +47,9 @@ class RunFolder:
     def choices(
         self, dataset: str, fold: FoldRecord, columns: list[str] | None = None
     ) -> pd.DataFrame:
-        return read_table(choices_path(self.directory, dataset, fold.repeat, fold.fold), columns)
+        """Return what each method chose for each of a fold's test rows."""
+        path = choices_path(self.directory, dataset, fold.repeat, fold.fold)
+        return read_table(path, columns)
 
     def dataset(self, name: str) -> DatasetRecord:
         """Return the record of a dataset that has a finished fold."""
@@ -67,46 +72,58 @@ class RunFolder:
         return Matrix(name, origin, folds, record.provenance)
 
     def fold_id(self, fold: FoldRecord) -> str:
+        """Return a fold's part of its matrix's id, which format 1 did not record."""
         return fold.id or Fold(self.scenario(fold)).id
 
     def scenario(self, fold: FoldRecord) -> Scenario:
-        assert fold.scenario is not None, "only finished folds with a matrix have a scenario"
-        return unpack_scenario(migrated_scenario(self._artefact(fold.scenario)))
+        """Return a finished fold as a selection problem."""
+        return unpack_scenario(migrated_scenario(self._scenario_artefact(fold)))
 
     def test_costs(self, fold: FoldRecord) -> Floats:
-        """The test rows x algorithms matrix, without reading the features."""
-        assert fold.scenario is not None, "only finished folds with a matrix have a scenario"
-        return self._artefact(fold.scenario, only=["test.costs"]).arrays["test.costs"]
+        """Return the costs of shape (test rows, algorithms), without reading the features."""
+        return self._scenario_artefact(fold, only=["test.costs"]).arrays["test.costs"]
 
     def single_best(self, fold: FoldRecord) -> str:
-        """The name of `Scenario.single_best`, without reading the features."""
-        assert fold.scenario is not None, "only finished folds with a matrix have a scenario"
-        costs = self._artefact(fold.scenario, only=["train.costs"]).arrays["train.costs"]
+        """Return the name of `Scenario.single_best`, without reading the features."""
+        costs = self._scenario_artefact(fold, only=["train.costs"]).arrays["train.costs"]
         return fold.algorithms[int(costs.mean(axis=0).argmin())]
 
     def record(self, key: str) -> FitRecord:
+        """Return the status and times of the result that has this store key."""
         return FitRecord(**self._artefact(key, only=[]).meta)
 
     def diagnostics(self, fold: FoldRecord, method: str) -> dict[str, Any] | None:
-        """What a selector's `diagnostics` returned under the first seed, if it has that method."""
+        """Return what a selector's `diagnostics` gave under the first seed, if anything."""
         keys = fold.methods.get(method)
-        return self._artefact(keys[0], only=[]).meta.get("diagnostics") if keys else None
+        if not keys:
+            return None
+        return self._artefact(keys[0], only=[]).meta.get("diagnostics")
 
     def scores(self, fold: FoldRecord, method: str) -> list[Floats]:
-        """A selector's expected costs on the test rows under each seed, where the run kept them."""
-        stored = (self._artefact(key).arrays for key in fold.methods.get(method, ()))
-        return [arrays["scores"] for arrays in stored if "scores" in arrays]
+        """Return a selector's expected costs on the test rows under each seed, if they are kept."""
+        answers = (self._artefact(key) for key in fold.methods.get(method, ()))
+        return [answer.arrays["scores"] for answer in answers if "scores" in answer.arrays]
 
     def _fold(self, record: FoldRecord) -> Fold:
-        scenario, refit = self.scenario(record), None
-        if keys := record.methods.get(SINGLE_BEST_ALL_ROWS):
-            stored, learner = self._artefact(keys[0]), scenario.algorithms[scenario.single_best]
-            assert scenario.test.predictions is not None
-            failed = np.full_like(scenario.test.predictions[:, 0], np.nan)
-            refit = Refit(
-                learner, FitRecord(**stored.meta), stored.arrays.get("predictions", failed)
-            )
-        return Fold(scenario, record.learners, refit, record.encode_seconds)
+        scenario = self.scenario(record)
+        return Fold(scenario, record.learners, self._refit(record, scenario), record.encode_seconds)
+
+    def _refit(self, record: FoldRecord, scenario: Scenario) -> Refit | None:
+        keys = record.methods.get(SINGLE_BEST_ALL_ROWS)
+        if not keys:
+            return None
+        stored = self._artefact(keys[0])  # it is the same under every seed
+        assert scenario.test.predictions is not None
+        unknown = np.full_like(scenario.test.predictions[:, 0], np.nan)
+        return Refit(
+            learner=scenario.algorithms[scenario.single_best],
+            record=FitRecord(**stored.meta),
+            predictions=stored.arrays.get("predictions", unknown),
+        )
+
+    def _scenario_artefact(self, fold: FoldRecord, only: list[str] | None = None) -> Artefact:
+        assert fold.scenario is not None, "only finished folds with a matrix have a scenario"
+        return self._artefact(fold.scenario, only)
 
     def _artefact(self, key: str, only: list[str] | None = None) -> Artefact:
         try:

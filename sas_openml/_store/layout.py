@@ -10,6 +10,7 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.text import slug
 from sas_openml._store.artefacts import Store
 
+# One row per dataset, fold, seed and learner or method.
 RESULT_COLUMNS = {
     "dataset": "str",
     "repeat": "int64",
@@ -54,6 +55,7 @@ GAIN_COLUMNS = {
     "improvement_unit": "str",
 }
 
+# How each learner's score grows with its training rows, on a dataset's first fold.
 CURVE_COLUMNS = {
     "dataset": "str",
     "learner": "str",
@@ -85,6 +87,7 @@ TABLES = {
 
 
 def curve_rows(store: Store, dataset: str, keys: dict[str, str]) -> list[dict[str, Any]]:
+    """Return the rows of the learning curves whose store keys are given by learner."""
     return [
         {"dataset": dataset, "learner": learner} | point
         for learner, key in keys.items()
@@ -98,16 +101,17 @@ def typed_table(rows: pd.DataFrame | list[dict[str, Any]], columns: dict[str, st
 
 
 def choices_path(directory: Path, dataset: str, repeat: int, fold: int) -> Path:
-    """One fold's test rows: `seed`, `method`, `row_id`, `choice`, `cost`, `prediction`, `truth`.
+    """Return the file that has a row for each of a fold's test rows, methods and seeds.
 
-    `choice` is an algorithm's name, and is empty for a combiner. The last two columns are
-    empty where costs were measured. For classes they are labels, beside a `probability_<class>`
-    for each.
+    Its columns are `seed`, `method`, `row_id`, `choice`, `cost`, `prediction` and `truth`.
+    `choice` is an algorithm's name, and is empty for a combiner. The last two are empty where costs
+    were measured. For classes they are labels, beside a `probability_<class>` for each.
     """
     return directory / "choices" / slug(dataset) / f"repeat{repeat}-fold{fold}.parquet"
 
 
 def read_table(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
+    """Read one of a run's Parquet files. One that cannot be read raises `InputError`."""
     try:
         with ParquetFile(path) as file:  # several times quicker to open than through pandas
             return file.read(columns, use_threads=False).to_pandas(use_threads=False)

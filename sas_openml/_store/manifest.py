@@ -17,6 +17,8 @@ PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip", "tuning", "s
 
 
 class MethodRecord(BaseModel):
+    """A learner or a method, as the run fitted it."""
+
     name: str
     kind: Kind
     params: dict[str, Any] = {}
@@ -27,6 +29,8 @@ class MethodRecord(BaseModel):
 
 
 class FoldRecord(BaseModel):
+    """Where the store has one fold's matrix and answers."""
+
     repeat: int
     fold: int
     finished: bool = False
@@ -47,6 +51,8 @@ class FoldRecord(BaseModel):
 
 
 class DatasetRecord(BaseModel):
+    """One dataset of a run: what it is, how it is measured, and its folds."""
+
     origin: Origin | None = None
     fingerprint: str = ""
     """A hash of the data and its outer splits."""
@@ -80,11 +86,12 @@ class DatasetRecord(BaseModel):
 
     @property
     def scale(self) -> Measure:
+        """Its measure as one value. The file has that in four fields."""
         return Measure(self.measure, self.maximize, self.cost_name, self.is_root)
 
     @property
     def unit(self) -> str:
-        """Of its improvements."""
+        """The unit of its improvements."""
         return unit_of(self.scale, self.loss is not None)
 
     @property
@@ -116,11 +123,19 @@ class DatasetRecord(BaseModel):
         return types["kept"] if types else []
 
     def under(self, scale: Measure) -> "DatasetRecord":
-        fields = dict(vars(scale))
-        return self.model_copy(update={"measure": fields.pop("name"), **fields})
+        """Return the record with another measure."""
+        fields = {
+            "measure": scale.name,
+            "maximize": scale.maximize,
+            "cost_name": scale.cost_name,
+            "is_root": scale.is_root,
+        }
+        return self.model_copy(update=fields)
 
 
 class Manifest(BaseModel):
+    """The whole of `run.json`."""
+
     format: int = FORMAT
     """The format that the folder was written in."""
     experiment: dict[str, Any]
@@ -141,6 +156,7 @@ class Manifest(BaseModel):
 
     @classmethod
     def read(cls, directory: Path) -> "Manifest":
+        """Read a folder's manifest as its format wrote it. `RunFolder` also migrates it."""
         path = directory / "run.json"
         if not path.is_file():
             raise InputError(f"{directory} is not a run folder: it has no run.json.")

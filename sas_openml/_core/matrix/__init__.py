@@ -1,4 +1,4 @@
-"""The hinge between filling and judging: a dataset's error matrix, in memory and on disk."""
+"""A dataset's error matrix, in memory and on disk. Learners fill it, and methods learn from it."""
 
 from sas_openml._core.matrix.description import Provenance
 from sas_openml._core.matrix.fold import FitRecord, Fold, Refit

@@ -17,6 +17,7 @@ from sas_openml._core.seeds import digest
 
 FORMAT = 3
 FILE = "matrix.json"
+# The folders of an absolute path that starts a word: "/home/me/" in "at /home/me/model.py".
 _FOLDERS = re.compile(r"""(?<![^\s"'(=\[])/(?:[^/\n"']+/)+""")
 
 
@@ -30,15 +31,18 @@ class Provenance(BaseModel, frozen=True):
     tuned: tuple[str, ...] = ()
     versions: dict[str, str] = {}
     n_rows: int | None = None
-    """Of the dataset. A protocol may keep some from the matrix."""
+    """The dataset's number of rows. A protocol may keep some from the matrix."""
 
     def only(self, labels: Collection[str]) -> Self:
+        """Return the provenance of just these learners."""
         learners = {label: learner for label, learner in self.learners.items() if label in labels}
         tuned = tuple(label for label in self.tuned if label in labels)
         return self.model_copy(update={"learners": learners, "tuned": tuned})
 
 
 class FoldEntry(BaseModel):
+    """What a fold holds besides its rows."""
+
     repeat: int
     fold: int
     algorithms: tuple[str, ...]
@@ -49,6 +53,8 @@ class FoldEntry(BaseModel):
 
 
 class MatrixJson(BaseModel):
+    """The whole file, but for its checksum."""
+
     format: int = FORMAT
     name: str
     id: str
@@ -62,18 +68,21 @@ class MatrixJson(BaseModel):
     features: tuple[str, ...]
     folds: list[FoldEntry]
     files: dict[str, str]
-    """The SHA-256 of each."""
+    """The SHA-256 of each of the other files."""
 
     def text(self) -> str:
+        """Return the file's text. A matrix is for sharing, so it names no folder of its maker."""
         content = self.model_dump(mode="json")
-        if Path(location := self.origin.location).is_absolute():
-            content["origin"]["location"] = Path(location).name
+        location = Path(self.origin.location)
+        if location.is_absolute():
+            content["origin"]["location"] = location.name
         for key in ("provenance", "folds"):
             content[key] = _without_folders(content[key])
         return json.dumps(content | {"checksum": digest(content)}, indent=1)
 
 
 def read_description(directory: Path) -> MatrixJson:
+    """Read a folder's `matrix.json`. One that is damaged, edited or too new raises `InputError`."""
     path = directory / FILE
     try:
         content = json.loads(path.read_bytes())
@@ -100,6 +109,7 @@ def read_description(directory: Path) -> MatrixJson:
 
 
 def damaged(path: Path) -> InputError:
+    """Return the error for a file of a matrix that is not as it was written."""
     return InputError(
         f"{path} is missing, damaged or edited since the matrix was frozen. "
         "Get a fresh copy, or export it again."
@@ -109,8 +119,11 @@ def damaged(path: Path) -> InputError:
 def _without_folders(value: Any, key: str = "") -> Any:
     """Cut the absolute paths in parameters and errors down to their last part."""
     if isinstance(value, dict):
-        inherited = key if key == "params" else None
-        return {k: _without_folders(item, inherited or k) for k, item in value.items()}
+        # Whatever lies within "params" is a parameter too, however deep.
+        return {
+            name: _without_folders(item, "params" if key == "params" else name)
+            for name, item in value.items()
+        }
     if isinstance(value, list):
         return [_without_folders(item, key) for item in value]
     is_free_text = isinstance(value, str) and key in ("params", "error")

@@ -1,6 +1,10 @@
-"""A matrix's folder. `docs/reference.md` describes the files."""
+"""Write a matrix to a folder, and read it back. `docs/reference.md` describes the files.
 
-from collections.abc import Iterator, Sequence
+`rows.parquet` has one row group for each fold, `labels.parquet` the label behind each code of a
+category, and `matrix.json` the rest, with the hashes of both.
+"""
+
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +27,8 @@ from sas_openml._core.matrix.description import (
 from sas_openml._core.matrix.fold import Fold, Refit, matrix_id
 from sas_openml._core.scenario import Rows, Scenario
 
-ROWS, _LABELS = "rows.parquet", "labels.parquet"
+ROWS = "rows.parquet"
+_LABELS = "labels.parquet"
 _ONE_COLUMN = {
     "row_ids": "row_id",
     "target": "target",
@@ -33,6 +38,7 @@ _ONE_COLUMN = {
     "presolved": "presolved",
     "segments": "segment",
 }
+"""The column of each field of `Rows` that has one value for a row."""
 _PREFIXES = {
     "X": "feature_",
     "predictions": "prediction_",
@@ -40,21 +46,27 @@ _PREFIXES = {
     "prices": "price_",
     "observed": "observed_",
 }
+"""The other fields have a column for each feature or algorithm, whose name follows a prefix."""
 _LABEL_SCHEMA = pa.schema(
-    dict(repeat=pa.int64(), fold=pa.int64(), feature=pa.utf8(), code=pa.int64(), label=pa.utf8())  # noqa: C408
+    {
+        "repeat": pa.int64(),
+        "fold": pa.int64(),
+        "feature": pa.utf8(),
+        "code": pa.int64(),
+        "label": pa.utf8(),
+    }
 )
+
+Columns = dict[str, Any]
+Labels = dict[tuple[int, int, str], list[str]]
+"""For a repeat, a fold and a feature, the label behind each code."""
 
 
 def freeze(
     directory: Path, name: str, origin: Origin, folds: Sequence[Fold], provenance: Provenance
 ) -> None:
-    for file in (file for file in (FILE, ROWS, _LABELS) if (directory / file).exists()):
-        try:
-            read_description(directory)
-        except InputError:
-            raise InputError(
-                f"{directory} holds another {file}. Save the matrix elsewhere."
-            ) from None
+    """Write a matrix into `directory`. It may replace another matrix there, but nothing else."""
+    _check_nothing_is_lost(directory)
     first = folds[0].scenario
     with (
         replacing(directory / FILE) as description,
@@ -62,7 +74,7 @@ def freeze(
         replacing(directory / _LABELS) as labels,
     ):
         _write_rows(folds, rows)
-        pq.write_table(pa.Table.from_pylist(list(_labels(folds)), _LABEL_SCHEMA), labels)
+        _write_labels(folds, labels)
         about = MatrixJson(
             name=name,
             id=matrix_id(fold.id for fold in folds),
@@ -73,21 +85,21 @@ def freeze(
             penalty=first.penalty,
             classes=first.classes,
             features=first.feature_names,
-            folds=list(map(_entry, folds)),
+            folds=[_entry(fold) for fold in folds],
             files={ROWS: sha256(rows), _LABELS: sha256(labels)},
         )
         description.write_text(about.text(), encoding="utf-8")
 
 
 def thaw(directory: Path) -> tuple[MatrixJson, tuple[Fold, ...]]:
+    """Read a matrix's description and folds. One that is damaged or edited raises `InputError`."""
     about = read_description(directory)
     for file in (ROWS, _LABELS):
-        if not (directory / file).is_file() or sha256(directory / file) != about.files.get(file):
-            raise damaged(directory / file)
+        path = directory / file
+        if not path.is_file() or sha256(path) != about.files.get(file):
+            raise damaged(path)
     try:
-        labels: dict[tuple[int, int, str], list[str]] = {}
-        for row in pq.ParquetFile(directory / _LABELS).read().to_pylist():
-            labels.setdefault((row["repeat"], row["fold"], row["feature"]), []).append(row["label"])
+        labels = _read_labels(directory / _LABELS)
         with pq.ParquetFile(directory / ROWS) as rows:
             folds = tuple(
                 _fold(about, entry, rows.read_row_group(number), labels)
@@ -100,47 +112,79 @@ def thaw(directory: Path) -> tuple[MatrixJson, tuple[Fold, ...]]:
     raise damaged(directory / ROWS)
 
 
+def _check_nothing_is_lost(directory: Path) -> None:
+    in_the_way = [file for file in (FILE, ROWS, _LABELS) if (directory / file).exists()]
+    if not in_the_way:
+        return
+    try:
+        read_description(directory)
+    except InputError:
+        raise InputError(
+            f"{directory} holds another {in_the_way[0]}. Save the matrix elsewhere."
+        ) from None
+
+
 def _write_rows(folds: Sequence[Fold], path: Path) -> None:
-    """One fold is in memory at a time, and is one row group."""
-    schema = pa.unify_schemas([_table(fold, slice(1)).schema for fold in folds])
+    """Write one fold at a time. Their columns differ where a learner failed on some."""
+    first_rows = [_table(fold, slice(1)) for fold in folds]
+    schema = pa.unify_schemas([table.schema for table in first_rows])
     with pq.ParquetWriter(path, schema) as writer:
         for fold in folds:
-            table = _table(fold, slice(None))
-            table = pa.concat_tables([schema.empty_table(), table], promote_options="default")
+            table = _stacked([schema.empty_table(), _table(fold, slice(None))])
             writer.write_table(table, row_group_size=len(table))
 
 
 def _table(fold: Fold, rows: slice) -> pa.Table:
-    scenario, sides = fold.scenario, []
-    for split, side in (("train", scenario.train), ("test", scenario.test)):
-        constants = {"repeat": scenario.repeat, "fold": scenario.fold, "split": split}
-        columns = {name: np.full(len(side.X), value) for name, value in constants.items()}
-        columns |= {column: getattr(side, name) for name, column in _ONE_COLUMN.items()}
-        for name, prefix in _PREFIXES.items():
-            array = getattr(side, name)
-            if array is not None and not (name == "costs" and scenario.has_predictions):
-                names = scenario.feature_names if name == "X" else scenario.algorithms
-                for algorithm, values in zip(names, array.swapaxes(0, 1), strict=True):
-                    columns |= _flat(prefix + algorithm, values)
-        if fold.refit and split == "test":
-            columns |= _flat("refit", fold.refit.predictions)
-        present = {name: column for name, column in columns.items() if column is not None}
-        sides.append(pa.table({n: pa.array(c[rows], from_pandas=True) for n, c in present.items()}))
-    return pa.concat_tables(sides, promote_options="default")
+    """Return `rows` of the training side, and below them `rows` of the test side."""
+    scenario = fold.scenario
+    train = _columns(scenario, scenario.train, "train")
+    test = _columns(scenario, scenario.test, "test")
+    if fold.refit:
+        test |= _by_class("refit", fold.refit.predictions)
+    return _stacked([_to_arrow(train, rows), _to_arrow(test, rows)])
 
 
-def _flat(column: str, values: Any) -> dict[str, Any]:
-    """Probabilities get a column for each class."""
+def _columns(scenario: Scenario, side: Rows, split: str) -> Columns:
+    constants = {"repeat": scenario.repeat, "fold": scenario.fold, "split": split}
+    columns = {column: np.full(len(side.X), value) for column, value in constants.items()}
+    arrays = side.arrays()
+    if scenario.has_predictions:  # any loss can make the costs from them
+        del arrays["costs"]
+    columns |= {column: arrays[field] for field, column in _ONE_COLUMN.items() if field in arrays}
+    for field, prefix in _PREFIXES.items():
+        if field in arrays:
+            names = scenario.feature_names if field == "X" else scenario.algorithms
+            for name, values in zip(names, arrays[field].swapaxes(0, 1), strict=True):
+                columns |= _by_class(prefix + name, values)
+    return columns
+
+
+def _by_class(column: str, values: Any) -> Columns:
+    """Return one column, or for probabilities a column for each class."""
     if values.ndim == 1:
         return {column: values}
-    return {f"class{number}_{column}": one for number, one in enumerate(values.T)}
+    return {f"class{number}_{column}": of_class for number, of_class in enumerate(values.T)}
 
 
-def _labels(folds: Sequence[Fold]) -> Iterator[dict[str, Any]]:
-    for scenario in (fold.scenario for fold in folds):
+def _to_arrow(columns: Columns, rows: slice) -> pa.Table:
+    # `from_pandas` writes NaN as null, which other programs read as a gap.
+    arrays = {name: pa.array(values[rows], from_pandas=True) for name, values in columns.items()}
+    return pa.table(arrays)
+
+
+def _stacked(tables: list[pa.Table]) -> pa.Table:
+    """Put tables below one another. A column that one of them lacks is null there."""
+    return pa.concat_tables(tables, promote_options="default")
+
+
+def _write_labels(folds: Sequence[Fold], path: Path) -> None:
+    rows = []
+    for fold in folds:
+        scenario = fold.scenario
         for feature, labels in scenario.categories.items():
             place = {"repeat": scenario.repeat, "fold": scenario.fold, "feature": feature}
-            yield from (place | {"code": code, "label": label} for code, label in enumerate(labels))
+            rows += [place | {"code": code, "label": label} for code, label in enumerate(labels)]
+    pq.write_table(pa.Table.from_pylist(rows, _LABEL_SCHEMA), path)
 
 
 def _entry(fold: Fold) -> FoldEntry:
@@ -155,39 +199,55 @@ def _entry(fold: Fold) -> FoldEntry:
     )
 
 
-def _fold(
-    about: MatrixJson, entry: FoldEntry, table: pa.Table, labels: dict[Any, list[str]]
-) -> Fold:
+def _read_labels(path: Path) -> Labels:
+    labels: Labels = {}
+    for row in pq.ParquetFile(path).read().to_pylist():
+        labels.setdefault((row["repeat"], row["fold"], row["feature"]), []).append(row["label"])
+    return labels
+
+
+def _fold(about: MatrixJson, entry: FoldEntry, table: pa.Table, labels: Labels) -> Fold:
     columns = {name: table[name].to_numpy() for name in table.column_names}
-    arrays: dict[str, Any] = {
-        k: columns[column] for k, column in _ONE_COLUMN.items() if column in columns
-    }
-
-    def whole(column: str) -> Any:
-        if f"class0_{column}" not in columns:
-            return columns.get(column)
-        return np.column_stack([columns[f"class{n}_{column}"] for n in range(len(about.classes))])
-
-    for name, prefix in _PREFIXES.items():
-        parts = [
-            whole(prefix + one) for one in (about.features if name == "X" else entry.algorithms)
-        ]
-        if parts[0] is not None:
-            arrays[name] = np.stack(parts, axis=1)
+    arrays = _arrays(about, entry, columns)
     rows = Rows(**arrays) if about.measure else Rows.from_predictions(**arrays)
-    train, test = (np.flatnonzero(columns["split"] == split) for split in ("train", "test"))
+    train = np.flatnonzero(columns["split"] == "train")
+    test = np.flatnonzero(columns["split"] == "test")
     scenario = Scenario(
-        entry.repeat,
-        entry.fold,
-        entry.algorithms,
-        about.features,
-        rows.take(train),
-        rows.take(test),
-        {name: labels.get((entry.repeat, entry.fold, name), []) for name in entry.categorical},
-        about.measure or usual_loss(arrays["predictions"]).measure,
-        about.cutoff,
-        about.classes,
-        about.penalty,
+        repeat=entry.repeat,
+        fold=entry.fold,
+        algorithms=entry.algorithms,
+        feature_names=about.features,
+        train=rows.take(train),
+        test=rows.take(test),
+        categories={
+            name: labels.get((entry.repeat, entry.fold, name), []) for name in entry.categorical
+        },
+        measure=about.measure or usual_loss(arrays["predictions"]).measure,
+        cutoff=about.cutoff,
+        classes=about.classes,
+        penalty=about.penalty,
     )
-    refit = Refit(*entry.refit, whole("refit")[test]) if entry.refit else None
+    refit = None
+    if entry.refit:
+        learner, record = entry.refit
+        predictions = _joined_classes("refit", columns, len(about.classes))
+        refit = Refit(learner, record, predictions[test])
     return Fold(scenario, entry.learners, refit, entry.encode_seconds)
+
+
+def _arrays(about: MatrixJson, entry: FoldEntry, columns: Columns) -> dict[str, Any]:
+    """Return those fields of `Rows` that the columns hold."""
+    arrays = {field: columns[column] for field, column in _ONE_COLUMN.items() if column in columns}
+    for field, prefix in _PREFIXES.items():
+        names = about.features if field == "X" else entry.algorithms
+        parts = [_joined_classes(prefix + name, columns, len(about.classes)) for name in names]
+        if parts[0] is not None:
+            arrays[field] = np.stack(parts, axis=1)
+    return arrays
+
+
+def _joined_classes(column: str, columns: Columns, n_classes: int) -> Any:
+    """Undo `_by_class`. Return None if there is no such column."""
+    if f"class0_{column}" not in columns:
+        return columns.get(column)
+    return np.column_stack([columns[f"class{number}_{column}"] for number in range(n_classes)])
