@@ -67,7 +67,8 @@ def test_a_users_loss_can_neither_change_the_predictions_nor_end_in_a_traceback(
         predictions -= target
         return abs(predictions) / target
 
-    loss, predictions = Loss("relative", relative), np.array([[3.0, 1.0]])
+    loss = Loss("relative", relative)
+    predictions = np.array([[3.0, 1.0]])
     assert loss.costs(np.array([2.0]), predictions).tolist() == [[0.5, 0.5]]
     assert predictions.tolist() == [[3, 1]]
     with pytest.raises(InputError, match="needs a positive target"):

@@ -16,7 +16,8 @@ from sas_openml import InputError, Matrix
 @pytest.fixture(scope="module")
 def matrix(tmp_path_factory):
     """Names that are also the files' own columns, and a learner that fails on one of two folds."""
-    (folder := tmp_path_factory.mktemp("matrix") / "Jane Doe").mkdir()
+    folder = tmp_path_factory.mktemp("matrix") / "Jane Doe"
+    folder.mkdir()
     x, y = np.random.default_rng(0).normal(size=(2, 18))
     y[0] = 7
     table = pd.DataFrame({"split": x, "é, 1": ["u", "v", None] * 6, "y": y})
@@ -64,7 +65,8 @@ def test_measured_costs_keep_their_ids_prices_and_direction(tmp_path):
     instances = prompts(30).drop(columns="text")
     log = log_of(instances.assign(instance=[f"p/{n} of many" for n in range(30)]))
     measured = matrix_of(tmp_path / "run", log=log)
-    assert_same(measured, back := Matrix.load(measured.save(tmp_path / "frozen")))
+    back = Matrix.load(measured.save(tmp_path / "frozen"))
+    assert_same(measured, back)
     test = back.scenarios(SQUARED)[0].test
     assert ({*test.costs.flat}, {*test.prices.flat}) == ({-1, 0}, {1, 3, 10})
     assert {*test.row_ids} < {*log["instance"]}

@@ -74,7 +74,8 @@ def test_ctrl_c_cancels_queued_jobs(slurm, tmp_path):
 def test_real_jobs_are_replaced_when_lost_and_end_with_the_command(
     job, unbroken_numbers, tmp_path_factory, monkeypatch, capsys
 ):
-    file, out = job.folder / "job.yaml", job.folder / "it's #1, 100%j"
+    file = job.folder / "job.yaml"
+    out = job.folder / "it's #1, 100%j"
     settings = (
         file.read_text() + "scheduler: slurm\nslurm:\n scheduler_options: {host: 127.0.0.1}\n"
     )

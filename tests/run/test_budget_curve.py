@@ -8,9 +8,11 @@ def test_the_curve_of_fixed_mix_joins_the_hull_and_is_verified(tmp_path):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(500, 2)), columns=["a", "b"])
     table["y"] = table["a"] + 3 * (table["b"] > 0) * np.sign(table["a"])
-    table.to_csv(path := tmp_path / "steps.csv", index=False)
+    path = tmp_path / "steps.csv"
+    table.to_csv(path, index=False)
+    out = tmp_path / "run"
     results = run_quietly(
-        out := tmp_path / "run",
+        out,
         tables=[{"path": path, "target": "y"}],
         portfolio=["lasso", "sgd"],
         selectors=["fixed_mix", "sas_mix", "single_best_all_rows"],

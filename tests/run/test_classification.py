@@ -16,12 +16,14 @@ CLASSES = ["b, high", "low", "mid"]
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_figures_are_scikit_learns(tmp_path, n_classes):
     X, y, chances = classified(180)
-    y, own = y % n_classes, chances[:, 0, :n_classes].copy()
+    y = y % n_classes
+    own = chances[:, 0, :n_classes].copy()
     own[-1, y[-1]] = 0
     own /= own.sum(axis=1, keepdims=True)
     columns = {f"prediction_{m}_{c}": own[:, c] for m in "ab" for c in range(n_classes)}
     table = pd.DataFrame({"x": X[:, 0], "target": y, "split": np.repeat(["train", "test"], 90)})
-    y, own = y[90:], own[90:]
+    y = y[90:]
+    own = own[90:]
     known = {
         "log_loss": metrics.log_loss(y, own),
         "accuracy": metrics.accuracy_score(y, own.argmax(axis=1)),

@@ -10,7 +10,8 @@ from sas_openml import Experiment, InputError
 
 
 def test_a_folder_may_hold_both_kinds_of_task_each_with_its_own_loss(tmp_path):
-    (folder := tmp_path / "tables").mkdir()
+    folder = tmp_path / "tables"
+    folder.mkdir()
     frame = curved_table()
     frame.to_csv(folder / "numbers.csv", index=False)
     frame.assign(y=frame["y"] > 1).to_csv(folder / "classes.csv", index=False)
@@ -31,7 +32,8 @@ def test_a_folder_may_hold_both_kinds_of_task_each_with_its_own_loss(tmp_path):
 def test_a_stored_run_resumes_with_the_portfolio_that_it_recorded(tmp_path):
     curved_table().to_csv(tmp_path / "t.csv", index=False)
     flags = ["run", "--table", tmp_path / "t.csv", "--target", "y", "--selectors", "random"]
-    flags += ["--folds", 2, "--jobs", 1, "--no-report", "--out", out := tmp_path / "run"]
+    out = tmp_path / "run"
+    flags += ["--folds", 2, "--jobs", 1, "--no-report", "--out", out]
     assert command(*flags, "--portfolio", "lasso,sgd") == 0
     before = numbers(out), computed(out)
     assert command(*flags) == 0
@@ -75,7 +77,8 @@ def test_a_stored_run_resumes_with_the_protocol_that_it_recorded(tmp_path):
     curved_table().to_csv(tmp_path / "t.csv", index=False)
     flags = ["run", "--table", tmp_path / "t.csv", "--target", "y", "--selectors", "random"]
     flags += ["--portfolio", "lasso", "--folds", 2, "--jobs", 1, "--no-report"]
-    flags += ["--out", out := tmp_path / "run"]
+    out = tmp_path / "run"
+    flags += ["--out", out]
     assert command(*flags, "--protocol", "crossfit") == 0
     before = numbers(out), computed(out)
     assert command(*flags) == 0

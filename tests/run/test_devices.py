@@ -38,8 +38,15 @@ from sas_openml.selectors import Selector
 class Network(Selector):
     uses_torch = True
 
-    def __init__(self, device="auto", random_state=None):
-        self.device, self.random_state = device, random_state
+    def __init__(self, device="auto", random_state=None, width=1):
+        self.device = device
+        self.random_state = random_state
+        self.width = width
+
+    @classmethod
+    def config_space(cls):
+        from ConfigSpace import ConfigurationSpace, Integer
+        return ConfigurationSpace({"width": Integer("width", (1, 2), default=1)})
 
     def fit(self, X, costs):
         folder = Path(__file__).parent
@@ -69,7 +76,8 @@ def run_on(tmp_path, monkeypatch):
 
     def run_on(machine, **settings):
         (tmp_path / "machine").write_text(machine)
-        (fits := tmp_path / "fits").write_text("")
+        fits = tmp_path / "fits"
+        fits.write_text("")
         settings = {"predictions": planted_predictions(100), "n_seeds": 1} | settings
         table = run_quietly(
             tmp_path / "run", selectors=[f"{tmp_path.name}:Network"], **settings
@@ -104,6 +112,11 @@ def test_the_cpu_stands_in_for_a_full_card_until_that_has_room(run_on, tmp_path)
         fits, record = run_on(machine)
         assert (kinds(fits), list(record["devices"].values())) == (fitted, [[recorded]])
     assert "on the CPU, since the GPU ran out of memory" in (tmp_path / "run/run.log").read_text()
+
+
+def test_a_full_card_is_not_taken_for_a_bad_configuration(run_on):
+    fits, _ = run_on("full", tuning={"search": "grid", "budget": 2})
+    assert kinds(fits) == ["cuda", "cpu", "cpu", "cpu"]  # both trials again, and the final fit
 
 
 @pytest.mark.skipif(os.cpu_count() < 2, reason="needs two workers")

@@ -29,7 +29,8 @@ def table(tmp_path):
 
 def test_a_run_repeats_on_two_workers_under_another_clock(tmp_path, table):
     flags = ["run", *table, "--folds", 1, "--inner-folds", 2, "--no-report"]
-    one, other = tmp_path / "one", tmp_path / "other"
+    one = tmp_path / "one"
+    other = tmp_path / "other"
     assert command(*flags, "--jobs", 1, "--out", one) == 0
     with_a_wild_clock(*flags, "--jobs", 2, "--out", other)
     assert "sas_mix" in numbers(one) and numbers(one) == numbers(other)

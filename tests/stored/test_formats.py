@@ -19,7 +19,8 @@ def folder(request, tmp_path):
 
 
 def test_the_results_and_choices_are_whole(folder):
-    results, written = Results.load(folder), pd.read_csv(folder / "results.csv")
+    results = Results.load(folder)
+    written = pd.read_csv(folder / "results.csv")
     assert results.table["cost"].tolist() == pytest.approx(written["cost"].tolist())
     chosen = results.choices("concrete").groupby(["method", "fold"])["cost"].mean()
     recorded = written.set_index(["method", "fold"])["cost"]
@@ -60,7 +61,8 @@ def test_it_freezes_to_the_stored_matrix(folder, matrix, tmp_path):
 
 
 def test_it_resumes(folder):
-    before, quick = Results.load(folder), ["--selectors", "rf_regression,average"]
+    before = Results.load(folder)
+    quick = ["--selectors", "rf_regression,average"]
     assert command("run", str(folder / "experiment.yaml"), *quick) == 0
     old, new = (
         r.table.set_index(["method", "fold"])["cost"] for r in (before, Results.load(folder))

@@ -33,7 +33,8 @@ class Job:
         }
         (self.folder / "job.yaml").write_text(yaml.safe_dump(settings))
         self.arguments = ["run", str(self.folder / "job.yaml")]
-        self.out, self.stall = self.folder / "run", self.folder / "stall"
+        self.out = self.folder / "run"
+        self.stall = self.folder / "stall"
 
 
 @pytest.fixture

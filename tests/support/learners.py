@@ -26,7 +26,8 @@ def fitted(learner, X, y, params=None, *, loss="absolute", groups=None, seed=0, 
 def mixed_table(rows, seed=0):
     """y = 3 x + 4 for the label b. Labels have gaps, and so has a column of noise."""
     rng = np.random.default_rng(seed)
-    x, label = rng.uniform(-1, 1, rows), rng.choice(["a", "b", "c", None], rows)
+    x = rng.uniform(-1, 1, rows)
+    label = rng.choice(["a", "b", "c", None], rows)
     gappy = np.where(rng.random(rows) < 0.3, np.nan, rng.normal(size=rows))
     return pd.DataFrame({"x": x, "label": label, "gappy": gappy}), 3 * x + 4 * (label == "b")
 

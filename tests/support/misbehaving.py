@@ -30,7 +30,8 @@ class Learner(RegressorMixin, BaseEstimator):
     """Predicts the median. If `unless` names a file that exists, it behaves."""
 
     def __init__(self, fault=None, unless=None):
-        self.fault, self.unless = fault, unless
+        self.fault = fault
+        self.unless = unless
 
     def fit(self, X, y):
         if not (self.unless and Path(self.unless).exists()):
@@ -50,7 +51,8 @@ class Witness(Learner):
 
     def __init__(self, folder=None, free=0, fault=None, unless=None):
         super().__init__(fault, unless)
-        self.folder, self.free = folder, free
+        self.folder = folder
+        self.free = free
 
     def fit(self, X, y):
         folder = Path(self.folder)

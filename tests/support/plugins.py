@@ -22,7 +22,8 @@ class Scripted(Selector):
     """Makes the `choices` that are listed under the `checksum` of the rows, or else the `usual`."""
 
     def __init__(self, usual=0, choices=None):
-        self.usual, self.choices = usual, choices
+        self.usual = usual
+        self.choices = choices
 
     def fit(self, X, costs):
         return self
@@ -39,7 +40,9 @@ class Tunable(Selector):
     """Names the target and the predictions, and always takes the algorithm `k`."""
 
     def __init__(self, k=0, model=None, random_state=None):
-        self.k, self.model, self.random_state = k, model, random_state
+        self.k = k
+        self.model = model
+        self.random_state = random_state
 
     @classmethod
     def config_space(cls):
@@ -70,7 +73,8 @@ class Shifted(Combiner):
     """Its cost is how far `x` lies from 2."""
 
     def __init__(self, x=7.0, rate=0.5):
-        self.x, self.rate = x, rate
+        self.x = x
+        self.rate = rate
 
     @classmethod
     def config_space(cls):

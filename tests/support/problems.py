@@ -21,7 +21,8 @@ def curved_table(n_rows=150, seed=0):
 def planted_predictions(n_rows=600, seed=0):
     """`left` is all but exact where x is negative and `right` elsewhere; `fair` is so-so."""
     rng = np.random.default_rng(seed)
-    x, target = rng.uniform(-1, 1, n_rows), rng.uniform(5, 10, n_rows)
+    x = rng.uniform(-1, 1, n_rows)
+    target = rng.uniform(5, 10, n_rows)
     miss = rng.normal(size=(3, n_rows))
     return pd.DataFrame(
         {
@@ -39,7 +40,8 @@ def planted_predictions(n_rows=600, seed=0):
 def classified(n_rows, seed=0):
     """Features, three classes, and five classifiers that each know them best in one region."""
     rng = np.random.default_rng(seed)
-    X, y = rng.normal(size=(n_rows, 4)), rng.integers(3, size=n_rows)
+    X = rng.normal(size=(n_rows, 4))
+    y = rng.integers(3, size=n_rows)
     skill = np.column_stack([3 * (X[:, 0] > 0), 3 * (X[:, 0] < 0), *(X[:, 1:] > 0).T])
     odds = np.exp(skill[:, :, None] * np.eye(3)[y][:, None] + rng.normal(size=(n_rows, 5, 3)))
     return X, y, odds / odds.sum(axis=2, keepdims=True)

@@ -38,7 +38,8 @@ def listed(*command):
 
 @contextmanager
 def slurm_cluster(folder, monkeypatch):
-    host, ports = socket.gethostname().partition(".")[0], (_free_port(), _free_port())
+    host = socket.gethostname().partition(".")[0]
+    ports = (_free_port(), _free_port())
     (folder / "slurm.conf").write_text(_CONFIGURATION.format(host=host, ports=ports, folder=folder))
     monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
     subprocess.run(["mungekey", "--keyfile", folder / "munge.key"], check=True)

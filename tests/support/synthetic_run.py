@@ -75,7 +75,8 @@ class SyntheticRun:
         self.loss = resolve_loss(self.loss)
 
     def write(self, directory):
-        self._directory, self._store = directory, Store(directory / "store")
+        self._directory = directory
+        self._store = Store(directory / "store")
         self._tables = {name: [] for name in _TABLES}
         self._scale = Measure("accuracy", True, "accuracy") if self.maximize else self.loss.measure
         self._unit = unit_of(self._scale, not self.maximize)
@@ -105,13 +106,15 @@ class SyntheticRun:
         return directory
 
     def _dataset(self, name):
-        if error := self.unusable.get(name):
+        error = self.unusable.get(name)
+        if error:
             self._tables["results"] += [
                 _row(name, 0, 0, label, method.kind, 0) | {"status": "failed", "error": error}
                 for label, method in self._methods.items()
             ]
             return DatasetRecord(error=error)
-        folds, notes = [FoldRecord(repeat=0, fold=number) for number in range(self.folds)], []
+        folds = [FoldRecord(repeat=0, fold=number) for number in range(self.folds)]
+        notes = []
         costs = [self._fold(name, fold) for fold in folds[: self.finished.get(name)]]
         if name not in self.finished:
             whole = pd.concat(costs).dropna(axis=1)
@@ -156,12 +159,17 @@ class SyntheticRun:
 
     def _fold(self, name, fold):
         """Record one fold, and return each method's mean cost over seeds on each test row."""
-        scenario, seeds = self._scenario(name, fold.fold), self._experiment.seeds
-        fold.finished, fold.algorithms = True, list(self.learners)
+        scenario = self._scenario(name, fold.fold)
+        seeds = self._experiment.seeds
+        fold.finished = True
+        fold.algorithms = list(self.learners)
         fold.scenario = digest(name, fold.fold, self.learners, self.rows)
         fold.id = digest(name, fold.fold, self.rows, self.matrix)
         self._store.put(fold.scenario, pack_scenario(scenario))
-        results, test, costs, chosen = self._tables["results"], scenario.test, {}, []
+        results = self._tables["results"]
+        test = scenario.test
+        costs = {}
+        chosen = []
         for place, learner in enumerate(self.learners):
             row = _row(name, fold.fold, seeds[0], learner, "learner", self.rows)
             results.append(row | self._metrics(scenario, np.full(self.rows, place)))
@@ -187,7 +195,8 @@ class SyntheticRun:
                 if label in self.skills and label not in COMBINERS:
                     self._add_price_curve(scenario, choices, row)
             if label.startswith("sas") and fold.fold == 0:
-                fold.methods[label] = [key := digest(fold.scenario, label)]
+                key = digest(fold.scenario, label)
+                fold.methods[label] = [key]
                 diagnostics = _diagnostics(scenario, _generator(name, label))
                 self._store.put(key, Artefact({"diagnostics": diagnostics}))
         path = layout.choices_path(self._directory, name, 0, fold.fold)
@@ -204,8 +213,10 @@ class SyntheticRun:
             self._tables["price_curves"].append(row | metrics | {"weight": weight})
 
     def _metrics(self, scenario, choices, label=None):
-        test, picked = scenario.test, (np.arange(self.rows), choices)
-        cost, lowest = test.costs[picked].mean(), test.costs.min(axis=1)
+        test = scenario.test
+        picked = (np.arange(self.rows), choices)
+        cost = test.costs[picked].mean()
+        lowest = test.costs.min(axis=1)
         single_best = test.costs[:, scenario.single_best].mean()
         times = 2.0 ** np.arange(len(self.learners))[::-1]
         called = times.sum() if label in COMBINERS else times[choices].mean()
@@ -241,10 +252,8 @@ class SyntheticRun:
 
         def side():
             X = np.column_stack([rng.normal(size=self.rows), rng.integers(2, size=(self.rows, 2))])
-            target, ids = (
-                unit * rng.normal(0, 5, self.rows),
-                np.arange(self.rows) + fold * self.rows,
-            )
+            target = unit * rng.normal(0, 5, self.rows)
+            ids = np.arange(self.rows) + fold * self.rows
             noise = rng.normal(size=(self.rows, len(self.learners)))
             predictions = target[:, None] + unit * noise * np.linspace(1, 2, len(self.learners))
             if self.maximize:

@@ -28,7 +28,8 @@ class Listed:
 
     def __init__(self, *functions):
         self._tasks = [Call(function) for function in functions]
-        self._waiting, self.outcomes = self._tasks[::-1], [None] * len(functions)
+        self._waiting = self._tasks[::-1]
+        self.outcomes = [None] * len(functions)
 
     @property
     def has_ready_tasks(self):
@@ -71,7 +72,8 @@ def hold_in_children(gb, count):
 
 
 if __name__ == "__main__":
-    folder, scheduler = Path(sys.argv[1]), sys.argv[2]
+    folder = Path(sys.argv[1])
+    scheduler = sys.argv[2]
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's is ignored
     resources = Resources(
         jobs=2, scheduler=scheduler, slurm={"scheduler_options": {"host": "127.0.0.1"}}
