@@ -23,8 +23,10 @@ from sas_openml._core.loss import Loss
 from sas_openml._core.matrix import FitRecord, Fold
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import derive_seed
+from sas_openml._portfolio.bag import Bag
+from sas_openml._portfolio.fitter import Fitter
 from sas_openml._portfolio.learner import STATED_PRICE
-from sas_openml._portfolio.training import Bag, Training, TrainingProtocol, selector_rows
+from sas_openml._portfolio.protocols import TrainingProtocol, selector_rows
 
 
 @dataclass(frozen=True)
@@ -102,19 +104,16 @@ class FoldData:
         self.parts = settings.protocol.parts(self.splitter, settings.seed)
 
     @cached_property
-    def training(self) -> Training:
-        """The training side alone, so that no learner can see a test row."""
+    def fitter(self) -> Fitter:
+        """It holds the training side alone, so that no learner can see a test row."""
         scenario = self.encoded.scenario
-        assert scenario.train.target is not None
-        return Training(
-            X=scenario.train.X,
-            y=scenario.train.target,
+        return Fitter(
+            rows=scenario.train,
             categorical=[scenario.feature_names.index(name) for name in scenario.categories],
-            splitter=self.splitter,
+            task=scenario.task,
             loss=self.settings.loss,
             clip=self.settings.clip,
             threads=self.settings.threads,
-            task=scenario.task,
         )
 
     def seed_of(self, learner: Spec) -> int:
@@ -125,7 +124,7 @@ class FoldData:
         """Fit one learner by the protocol, and time it. Whatever it raises goes to the caller."""
         refit = self.settings.protocol.name == "refit"
         started = time.perf_counter()
-        bag, train = self.training.bag(learner, self.parts, self.seed_of(learner), refit)
+        bag, train = self.fitter.bag(learner, self.parts, self.seed_of(learner), refit)
         fitted = time.perf_counter()
         cpu_so_far = time.process_time()
         test = bag.predict(self.encoded.scenario.test.X.copy())  # a plugin may write into it

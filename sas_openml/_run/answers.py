@@ -11,7 +11,7 @@ from sas_openml._core.kinds import Failure, Kind, Status
 from sas_openml._core.matrix import FitRecord
 from sas_openml._core.scenario import Scenario
 from sas_openml._store import Artefact, Store
-from sas_openml.selectors._calls import Decision
+from sas_openml.selectors._calls import CurvePoint, Decision
 
 NO_MATRIX = FitRecord.failed(Failure.NO_MATRIX, "every learner failed on this fold")
 _DECISION_ARRAYS = ("ran", "choices", "predictions", "scores")
@@ -29,17 +29,6 @@ class Details(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class BudgetPoint:
-    """A combiner's decision under one of the budgets of its price curve."""
-
-    budget: float
-    """The share of all learners' time that it may use."""
-    decision: Decision
-    extra_seconds: float
-    """How much more time of its own it takes than under the budget that it was given."""
-
-
-@dataclass(frozen=True)
 class Answer:
     """One method's answer on a fold under one seed. One that failed has no decision."""
 
@@ -50,7 +39,8 @@ class Answer:
     decision: Decision | None = None
     uses_features: bool = True
     """Whether it pays for the rows' features."""
-    budget_points: Sequence[BudgetPoint] = ()
+    budget_points: Sequence[CurvePoint] = ()
+    """A combiner's decisions under the budgets of its price curve."""
     details: Details = field(default_factory=Details)
 
 
@@ -90,7 +80,7 @@ class PendingAnswer:
 
 
 def pack_answer(
-    meta: dict[str, Any], decision: Decision, budget_points: Sequence[BudgetPoint]
+    meta: dict[str, Any], decision: Decision, budget_points: Sequence[CurvePoint]
 ) -> Artefact:
     """Return an answer as the store keeps it. `meta` has its record and its details."""
     meta = meta | {"schedule": decision.schedule}
@@ -103,11 +93,11 @@ def pack_answer(
     return Artefact(meta, {name: array for name, array in arrays.items() if array is not None})
 
 
-def _unpack_budget_points(stored: Artefact) -> list[BudgetPoint]:
+def _unpack_budget_points(stored: Artefact) -> list[CurvePoint]:
     points = []
     for number, (budget, extra_seconds) in enumerate(stored.meta.get("curve", {}).items()):
         ran = stored.arrays["curve_ran"][number]
         predictions = stored.arrays["curve_predictions"][number]
         decision = Decision(ran, predictions=predictions)
-        points.append(BudgetPoint(float(budget), decision, extra_seconds))
+        points.append(CurvePoint(float(budget), decision, extra_seconds))
     return points

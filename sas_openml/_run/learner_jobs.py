@@ -82,8 +82,8 @@ class LearnerJob(StoredJob):
         seed = data.seed_of(spec)
 
         def cost(params: Params) -> float:
-            model = data.training.fit(spec.with_params(params), fitted, seed)
-            return data.training.validation_cost(model, held_out)
+            model = data.fitter.fit(spec.with_params(params), fitted, seed)
+            return data.fitter.validation_cost(model, held_out)
 
         return self.resolved.search.run(spec, seed, cost)
 
@@ -106,9 +106,9 @@ class CurveJob(LearnerJob):
         points = []
         for size in _doubling_sizes(len(pool)):
             rows = pool[:size]
-            model = data.training.fit(spec, rows, data.seed_of(spec))
-            train_cost = data.training.validation_cost(model, rows)
-            validation_cost = data.training.validation_cost(model, held_out)
+            model = data.fitter.fit(spec, rows, data.seed_of(spec))
+            train_cost = data.fitter.validation_cost(model, rows)
+            validation_cost = data.fitter.validation_cost(model, held_out)
             points.append(
                 {
                     "rows": size,

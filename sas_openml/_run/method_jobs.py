@@ -14,14 +14,14 @@ import numpy as np
 from sas_openml._config.spec import Need
 from sas_openml._core.kinds import Status
 from sas_openml._core.scenario import Rows, Scenario
-from sas_openml._run.answers import BudgetPoint, pack_answer
+from sas_openml._run.answers import pack_answer
 from sas_openml._run.jobs import ResolvedSpec, StoredJob
 from sas_openml._run.tuning import Params, Tuned, validation_split
 from sas_openml._store import Artefact
 from sas_openml._store.codecs import unpack_scenario
-from sas_openml.selectors._calls import TrainingData, decide, inputs_used, train
+from sas_openml.selectors._calls import budget_curve, decide, inputs_used, train
 from sas_openml.selectors._pricing import CostScale
-from sas_openml.selectors._runtimes import data_for, schedule_for
+from sas_openml.selectors._runtimes import rows_for, schedule_for
 
 
 @dataclass(eq=False)
@@ -55,8 +55,8 @@ class MethodJob(StoredJob):
             "status": Status.OK,
             "fit_seconds": time.perf_counter() - start,
             "trials": tuned.trials,
-            "used": inputs_used(method),
-            "uses_features": getattr(method, "uses_features", True),
+            "used": inputs_used(method, rows),
+            "uses_features": method.uses_features,
         }
         if Need.TORCH in self.resolved.spec.needs:
             of_the_fit["processor"] = _processor()
@@ -76,9 +76,9 @@ class MethodJob(StoredJob):
         flags = (self.is_control, self.has_diagnostics)
         return method.key(self.context, self.scenario, self.seed, prices, flags)
 
-    def _training_rows(self, scenario: Scenario) -> TrainingData:
+    def _training_rows(self, scenario: Scenario) -> Rows:
         prices = np.array(self.prices) if self.prices else None
-        rows = TrainingData.of(scenario.train, self.context.loss, prices)
+        rows = scenario.train.for_training(self.context.loss, prices)
         if self.is_control:
             return replace(rows, X=np.random.default_rng(self.seed).permutation(rows.X))
         return rows
@@ -87,12 +87,12 @@ class MethodJob(StoredJob):
         params = {"random_state": self.seed} | tuned | method.spec.chosen
         return method.spec.build(**params)
 
-    def _trained(self, tuned: Params, rows: TrainingData, scenario: Scenario) -> Any:
+    def _trained(self, tuned: Params, rows: Rows, scenario: Scenario) -> Any:
         method = self._build(self.resolved, tuned)
-        train(method, data_for(method, rows, scenario))
+        train(method, rows_for(method, rows, scenario))
         return method
 
-    def _tune(self, rows: TrainingData, scenario: Scenario) -> Tuned:
+    def _tune(self, rows: Rows, scenario: Scenario) -> Tuned:
         if self.resolved.search is None:
             return Tuned()
         fitted, held_out = map(rows.take, validation_split(rows.splitter, self.seed))
@@ -111,7 +111,7 @@ class MethodJob(StoredJob):
         self,
         method: Any,
         variant: ResolvedSpec,
-        rows: TrainingData,
+        rows: Rows,
         scenario: Scenario,
         of_the_fit: dict[str, Any],
     ) -> Artefact:
@@ -133,27 +133,15 @@ class MethodJob(StoredJob):
             schedule = schedule_for(method, scenario, variant.presolve, self.seed)
             meta["fit_seconds"] += time.perf_counter() - start
             decision = replace(decision, schedule=schedule)
-        if self.has_diagnostics and hasattr(method, "diagnostics"):
+        if self.has_diagnostics:
             meta["diagnostics"] = method.diagnostics(test.X)
-        budget_points = _budget_points(method, rows, test) if self.prices else []
+        budget_points = budget_curve(method, rows, test) if self.prices else []
         return pack_answer(meta, decision, budget_points)
 
     def _keeps_scores(self, test: Rows) -> bool:
         """Scores make the price curves, and the curves of a router between two algorithms."""
         is_routed_pair = test.target is None and test.costs.shape[1] == 2
         return bool(self.prices) or is_routed_pair
-
-
-def _budget_points(method: Any, rows: TrainingData, test: Rows) -> list[BudgetPoint]:
-    points = []
-    for budget in getattr(method, "curve_budgets", ()):
-        other = method
-        if method.budget != budget:
-            other = replace(method, budget=budget)
-            train(other, rows)
-        extra_seconds = len(test.X) * (other.own_seconds_ - method.own_seconds_)
-        points.append(BudgetPoint(budget, decide(other, test.X, test.predictions), extra_seconds))
-    return points
 
 
 def _processor() -> str:

@@ -22,7 +22,7 @@ _POINTS_IN_MONEY = 64  # the report integrates these curves, so they are finer
 
 
 @dataclass(frozen=True)
-class CurvePoint:
+class PricePoint:
     """One point of a method's price curve."""
 
     weight: float
@@ -51,29 +51,29 @@ def curve_weights(scenario: Scenario, prices: Sequence[float]) -> Floats:
 
 def price_curves(
     fold: Fold, answers: Sequence[Answer], prices: Floats, weights: Floats, loss: Loss | None
-) -> list[CurvePoint]:
+) -> list[PricePoint]:
     """Return the points of all answers that have a curve. `prices` are the algorithms' means."""
     train = fold.scenario.train
     if train.prices is not None:
         # A selector cannot know what a call will charge, so it goes by a prediction.
         prices = PriceModel(train.X, train.prices)(fold.scenario.test.X)
-    points: list[CurvePoint] = []
+    points: list[PricePoint] = []
     for answer in answers:
         points += _by_budget(fold, answer, loss)
         points += _by_weight(fold, answer, prices, weights)
     return points
 
 
-def _by_budget(fold: Fold, answer: Answer, loss: Loss | None) -> Iterator[CurvePoint]:
+def _by_budget(fold: Fold, answer: Answer, loss: Loss | None) -> Iterator[PricePoint]:
     for point in answer.budget_points:
         assert answer.record.serve_seconds is not None
         seconds = answer.record.serve_seconds + point.extra_seconds
         record = answer.record.model_copy(update={"serve_seconds": seconds})
         other = replace(answer, record=record, decision=point.decision)
-        yield CurvePoint(1 - point.budget, score(fold, other, loss))
+        yield PricePoint(1 - point.budget, score(fold, other, loss))
 
 
-def _by_weight(fold: Fold, answer: Answer, prices: Floats, weights: Floats) -> Iterator[CurvePoint]:
+def _by_weight(fold: Fold, answer: Answer, prices: Floats, weights: Floats) -> Iterator[PricePoint]:
     given = answer.decision
     if given is None or given.scores is None:
         return
@@ -82,4 +82,4 @@ def _by_weight(fold: Fold, answer: Answer, prices: Floats, weights: Floats) -> I
         if weight:
             choices = (given.scores + weight * prices).argmin(axis=1)
             decision = Decision.choosing(choices, len(fold.scenario.algorithms))
-        yield CurvePoint(weight, score(fold, replace(answer, decision=decision), None))
+        yield PricePoint(weight, score(fold, replace(answer, decision=decision), None))

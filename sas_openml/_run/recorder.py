@@ -26,7 +26,7 @@ from sas_openml._run.choices import choices_table
 from sas_openml._run.first_manifest import first_manifest
 from sas_openml._run.judge import Result
 from sas_openml._run.plan import Plan
-from sas_openml._run.price_curves import CurvePoint
+from sas_openml._run.price_curves import PricePoint
 from sas_openml._run.staged import StagedDataset
 from sas_openml._store import layout
 from sas_openml._store.manifest import FoldRecord
@@ -45,7 +45,7 @@ class JudgedFold:
     record: FoldRecord
     scenario: Scenario
     results: list[Result]
-    price_curves: list[CurvePoint]
+    price_curves: list[PricePoint]
     learner_details: dict[str, Details]
     learning_curves: list[Row]
 

@@ -23,7 +23,7 @@ from sas_openml._core.task import Task
 from sas_openml._portfolio import resolve_learner
 from sas_openml._run.jobs import ResolvedSpec
 from sas_openml._run.tuning import Search, free_parameters
-from sas_openml.selectors._registry import limited, method_of, resolve_method
+from sas_openml.selectors._specs import limited, method_of, resolve_method
 
 log = logging.getLogger("sas_openml")
 SpecOf = Callable[[Entry], Spec]
