@@ -53,7 +53,8 @@ def test_an_object_is_recorded_as_the_entry_that_gives_the_same_results(tmp_path
     planted_predictions().to_csv(tmp_path / "p.csv", index=False)
     selectors = [("mine", knn(k=3)), {"name": knn(k=3), "label": "v", "sweep": {"k": [4]}}]
     run_quietly(tmp_path / "run", predictions=tmp_path / "p.csv", selectors=selectors)
-    file, before = tmp_path / "run/experiment.yaml", computed(tmp_path / "run")
+    file = tmp_path / "run/experiment.yaml"
+    before = computed(tmp_path / "run")
     first, second = yaml.safe_load(file.read_text())["selectors"]
     assert first == {"name": "knn", "label": "mine", "params": {"k": 3}}
     assert (second["label"], second["params"]) == ("v k=4", {"k": 4})

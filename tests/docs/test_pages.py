@@ -43,7 +43,8 @@ def test_python_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch
     for code in blocks(page, "python"):
         exec(compile(code, page.name, "exec"), vars(script))
         assert {*re.findall(r"print\(.*  # (.*)", code)} <= {*capsys.readouterr().out.splitlines()}
-    if results := list(tmp_path.glob("runs/*/results.csv")):
+    results = list(tmp_path.glob("runs/*/results.csv"))
+    if results:
         assert not any(",failed," in path.read_text() for path in results)
 
 
@@ -80,7 +81,8 @@ def test_the_keys_flags_and_python_names_are_those_of_the_code():
 
 
 def test_every_key_and_column_is_described():
-    names, text = [*Experiment.model_fields, *RESULT_COLUMNS], prose(REFERENCE)
+    names = [*Experiment.model_fields, *RESULT_COLUMNS]
+    text = prose(REFERENCE)
     assert [name for name in names if f"`{name}`" not in text] == []
 
 

@@ -29,7 +29,8 @@ def test_fit_and_predict_give_classes_and_probabilities(tmp_path, monkeypatch, m
 
 
 def test_a_saved_classifier_is_refitted_with_its_own_labels(tmp_path):
-    X, y = np.linspace(-1, 1, 40)[:, None], np.repeat([7, 3], 20)
+    X = np.linspace(-1, 1, 40)[:, None]
+    y = np.repeat([7, 3], 20)
     model = SelectorClassifier("single_best", ["splines"], inner_folds=2, random_state=0).fit(X, y)
     model.save(tmp_path, X, y)
     (tmp_path / "fitted.pickle").unlink()

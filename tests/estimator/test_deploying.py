@@ -52,7 +52,8 @@ def contents():
 @pytest.fixture(scope="module")
 def fitted(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(place := tmp_path_factory.mktemp("fitted"))
+        place = tmp_path_factory.mktemp("fitted")
+        patch.chdir(place)
         houses().to_csv("houses.csv", index=False)
         command(f"{FIT} --method knn --to model")
     return place
@@ -117,7 +118,8 @@ def test_an_interruption_leaves_nothing_and_replaces_nothing(monkeypatch):
         raise KeyboardInterrupt
 
     Path("out.csv").write_text("earlier")
-    before, rename = contents(), Path.rename
+    before = contents()
+    rename = Path.rename
     monkeypatch.setattr(pd.DataFrame, "to_csv", interrupt)
     command("predict model houses.csv --to out.csv", status=130)
     monkeypatch.setattr(
@@ -178,7 +180,8 @@ def test_a_folder_that_cannot_be_used_is_refused(change, message):
 
 
 def test_a_model_saved_from_python_keeps_formulas_as_text():
-    X, y = houses().drop(columns="price"), houses()["price"]
+    X = houses().drop(columns="price")
+    y = houses()["price"]
     model = SelectorRegressor("single_best", [("=1+1", Ridge(1e-9))]).fit(X, -y)
     with pytest.raises(InputError, match="not those"):
         model.save("saved", X, y)

@@ -72,7 +72,8 @@ def fit(run="run", method="ridge"):
 @pytest.fixture(scope="module")
 def judged(tmp_path_factory):
     """The runs hold absolute paths, so each test gets the same folder back as it was."""
-    place, copy = tmp_path_factory.mktemp("judged"), tmp_path_factory.mktemp("copy")
+    place = tmp_path_factory.mktemp("judged")
+    copy = tmp_path_factory.mktemp("copy")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(place)
         write_log()
@@ -175,7 +176,8 @@ def test_a_stored_log_has_every_field(source):
     log = whole_log(experiment, sampling_of(experiment))
     again = log_from_parquet(log_to_parquet(log))
     for field in fields(log):
-        ours, theirs = getattr(log, field.name), getattr(again, field.name)
+        ours = getattr(log, field.name)
+        theirs = getattr(again, field.name)
         if field.name == "rows":
             np.testing.assert_equal(theirs.arrays() | {"X": 0}, ours.arrays() | {"X": 0})
         elif isinstance(ours, pd.DataFrame):

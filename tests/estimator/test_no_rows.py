@@ -153,7 +153,8 @@ def test_no_label_is_left_and_new_rows_are_answered_alike(tmp_path):
 @pytest.mark.parametrize("method", ["kernel_ridge", "best_per_segment"])
 def test_no_label_is_left_in_a_router(method, tmp_path):
     frame, y = texts_and_labels()
-    frame.assign(cost_a=y, cost_b=-y).to_csv(costs := tmp_path / "costs.csv", index=False)
+    costs = tmp_path / "costs.csv"
+    frame.assign(cost_a=y, cost_b=-y).to_csv(costs, index=False)
     flags = "--costs", costs, "--segment", "user", "--categorical", "user", "--method", method
     assert command("fit", *flags, "--to", tmp_path / "with") == 0
     assert command("fit", *flags, "--no-rows", "--to", tmp_path / "without") == 0

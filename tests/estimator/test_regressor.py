@@ -87,7 +87,8 @@ def test_expected_losses_are_in_the_losss_units():
 
 @pytest.mark.parametrize(("method", "error"), [("average", 5), ("stacking", 0)])
 def test_a_combiner_is_deployed_too(method, error):
-    model, (X, y) = SelectorRegressor(method, CONSTANTS, random_state=0).fit(*step()), step(seed=1)
+    model = SelectorRegressor(method, CONSTANTS, random_state=0).fit(*step())
+    (X, y) = step(seed=1)
     assert np.abs(model.predict(X) - y).mean() == pytest.approx(error, abs=1)
 
 
@@ -112,7 +113,8 @@ def test_stacking_names_its_heaviest_learner_and_an_average_none():
     ],
 )
 def test_a_deployed_single_best_holds_only_its_learner(method, protocol, models):
-    X, noise = step(2000)[0], np.random.default_rng(1).normal(size=2000)
+    X = step(2000)[0]
+    noise = np.random.default_rng(1).normal(size=2000)
     portfolio = [KNeighborsRegressor(1), ("mean", Counting(0.0))]
     model = SelectorRegressor(method, portfolio, protocol=protocol, random_state=0).fit(X, noise)
     assert (model.learners_, model.called_) == (["KNeighborsRegressor", "mean"], ["mean"])
@@ -129,7 +131,8 @@ def test_columns_go_by_name_and_a_few_rows_are_read_as_many_are():
     ).assign(town=np.array(["Ulm", "Jena", "Bonn", "Ulm "])[rows % 4])
     y = rows + 10 * X["yes"] + 20 * (X["town"] == "Jena")
     model = SelectorRegressor("single_best", [LinearRegression()], inner_folds=2).fit(X, y)
-    shuffled, together = X[X.columns[::-1]].assign(extra="a"), model.predict(X)
+    shuffled = X[X.columns[::-1]].assign(extra="a")
+    together = model.predict(X)
     np.testing.assert_allclose(together[1:-9], y[1:-9])
     alone = [model.predict(shuffled[n : n + 1])[0] for n in rows]
     np.testing.assert_allclose(alone, together, atol=1e-9)
@@ -163,7 +166,8 @@ def test_takes_text_gaps_dates_and_unseen_labels():
 
 def test_groups_keep_a_memorising_learner_from_looking_perfect():
     groups = np.repeat(np.arange(40), 5)
-    X, y = groups[:, None] * 1.0, (groups % 2) * 1.0
+    X = groups[:, None] * 1.0
+    y = (groups % 2) * 1.0
     portfolio = [KNeighborsRegressor(1), DummyRegressor()]
     model = SelectorRegressor("single_best", portfolio, random_state=0)
     assert model.fit(X, y).choose(X[:1]) == ["DummyRegressor"]  # identical rows are a group

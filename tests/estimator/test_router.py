@@ -38,6 +38,7 @@ def printed_by(script):
 
 
 def scores_of(model):
+    """No user sees these, but they show a change that the choices would hide."""
     router = Router.load(model)
     return router._model.method.predict_scores(router._model.featurizer.transform(NEW)[0])
 
@@ -45,7 +46,8 @@ def scores_of(model):
 @pytest.fixture(scope="module")
 def fitted(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(place := tmp_path_factory.mktemp("fitted"))
+        place = tmp_path_factory.mktemp("fitted")
+        patch.chdir(place)
         log_of(prompts()).drop(columns="level").to_csv("log.csv", index=False)
         command("fit --log log.csv --to model")
     return place
@@ -57,7 +59,8 @@ def here(fitted, tmp_path, monkeypatch):
 
 
 def test_one_name_for_a_row_and_one_a_row_for_a_frame_or_a_file():
-    router, right = Router.load("model"), NEW["task"].map(BEST).tolist()
+    router = Router.load("model")
+    right = NEW["task"].map(BEST).tolist()
     assert router.choose(NEW).tolist() == right
     assert [router.choose(row) for row in NEW.to_dict("records")] == right
     assert router.choose(POEM) == "small" and type(router.choose(POEM)) is str
@@ -144,7 +147,8 @@ def test_without_rows_a_router_keeps_no_trace_of_a_rare_word():
     stored = b"".join(path.read_bytes() for path in Path("bare").iterdir())
     assert b"zqxjkvw" not in stored and b"sonnet" not in stored
     # It cannot tell the word from another of the same length, so a guess cannot be confirmed.
-    router, guesses = Router.load("bare"), [f"{POEM} {word}" for word in ("zqxjkvw", "jzvkxqw")]
+    router = Router.load("bare")
+    guesses = [f"{POEM} {word}" for word in ("zqxjkvw", "jzvkxqw")]
     right, wrong = router._model.featurizer.transform(pd.DataFrame({"text": guesses}))[0]
     assert np.array_equal(right, wrong) and router.choose(POEM) == "small"
 
@@ -239,12 +243,14 @@ def test_a_run_gives_the_router_that_its_own_table_does():
         )
         router = Router.load("m")
         assert "".join(router.choose(pd.DataFrame({"x": [-0.8, 0.8]}))) == choices
-        assert router._model.method.k == 3
+        recipe = json.loads(Path("m/model.json").read_text())["recipe"]
+        assert recipe["settings"]["selector"]["params"] == {"k": 3}
 
 
 def test_training_prompts_are_no_more_spread_than_new_ones():
     """Else a price that holds on the first would not hold on the second."""
-    random, instances = np.random.default_rng(0), prompts(900)
+    random = np.random.default_rng(0)
+    instances = prompts(900)
     words = ["".join(letters) for letters in random.choice(list("aeioubdgklmnrst"), (3000, 6))]
     shares = 1 / np.arange(10, 3010)
     instances["text"] += [

@@ -56,7 +56,8 @@ def scale_published(folder, method, factors):
 
 def test_a_copy_of_a_published_method_gets_its_figures(filled, out):
     placing = entered(filled.directory, out, [("=mine", get_selector("knn"))])
-    table, summary = placing.table, filled.summary()
+    table = placing.table
+    summary = filled.summary()
     assert list(table.index[table["is_entry"]]) == ["=mine"]
     assert table.at["=mine", "mean"] == pytest.approx(summary.at["knn", "mean_improvement"])
     for method in summary.index:
@@ -88,7 +89,8 @@ def test_the_command_says_whether_the_baselines_agree(
 
 
 def test_some_frozen_matrices_are_a_trial(filled, out, tmp_path):
-    command("export", filled.directory, "--format", "matrix", "--to", frozen := tmp_path / "frozen")
+    frozen = tmp_path / "frozen"
+    command("export", filled.directory, "--format", "matrix", "--to", frozen)
     placing = entered(frozen / "small", out)
     gains = filled.per_dataset().set_index(["dataset", "method"])["improvement"]
     assert placing.table.at["knn", "mean"] == pytest.approx(gains["small", "knn"])

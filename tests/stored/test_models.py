@@ -34,7 +34,8 @@ def unpacked(tmp_path_factory):
 
 @pytest.mark.parametrize("name", list(stored_models()))
 def test_a_stored_model_answers_as_it_did_without_a_refit(name, unpacked, tmp_path, capsys):
-    model, to = unpacked / name, tmp_path / "answers.csv"
+    model = unpacked / name
+    to = tmp_path / "answers.csv"
     explain = [] if "router" in model.name else ["--explain"]
     assert command("predict", model, model.parent / "new.csv", "--to", to, *explain) == 0
     assert "Refitting" not in capsys.readouterr().err
@@ -76,7 +77,8 @@ def test_an_old_recipe_with_a_siamese_loss_is_fitted_again(unpacked, tmp_path):
 
 
 def test_an_old_router_is_fitted_again_from_its_rows(unpacked, tmp_path):
-    old, to = unpacked / "models-2", tmp_path / "answers.csv"
+    old = unpacked / "models-2"
+    to = tmp_path / "answers.csv"
     assert command("fit", old / "router", "--to", tmp_path / "new") == 0
     assert command("predict", tmp_path / "new", old / "new.csv", "--to", to) == 0
     then = pd.read_csv(old / "router.csv")["algorithm"]

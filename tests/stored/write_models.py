@@ -98,8 +98,10 @@ def models():
 
 
 def write(folder):
-    train, new = table(ROWS, 0), table(24, 1).drop(columns=["price", "band", "large"])
-    new.loc[0, "town"], new.loc[1, "size"] = "Bonn", np.nan
+    train = table(ROWS, 0)
+    new = table(24, 1).drop(columns=["price", "band", "large"])
+    new.loc[0, "town"] = "Bonn"
+    new.loc[1, "size"] = np.nan
     new.to_csv(folder / "new.csv", index=False)
     X = train[new.columns]
     for name, model, target, has_rows in models():
@@ -109,7 +111,8 @@ def write(folder):
         except InputError:  # it needs its rows
             model.save(folder / name, X, train[target])
     for target, loss in (("price", "absolute"), ("band", "log_loss")):
-        train[[*new, target]].to_csv(path := folder / "train.csv", index=False)
+        path = folder / "train.csv"
+        train[[*new, target]].to_csv(path, index=False)
         flags = ["--table", str(path), "--target", target, "--loss", loss, "--method", "knn"]
         flags += ["--portfolio", "lasso,splines", "--inner-folds", "2"]
         assert main(["fit", *flags, "--to", str(folder / f"{target}-command")]) == 0
