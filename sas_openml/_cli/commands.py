@@ -106,11 +106,10 @@ def list_names(_: Namespace) -> int:
     from sas_openml._cli.settings import built_in_experiments
     from sas_openml._config.entry import PORTFOLIOS
     from sas_openml._portfolio import LEARNERS
-    from sas_openml.selectors import Combiner
     from sas_openml.selectors._registry import available_selectors
 
     working, broken = available_selectors()
-    combiners = {name: cls.__doc__ for name, cls in working.items() if issubclass(cls, Combiner)}
+    combiners = {name: cls.__doc__ for name, cls in working.items() if cls.is_combiner}
     selectors = {name: cls.__doc__ for name, cls in working.items() if name not in combiners}
     selectors["single_best_all_rows"] = "Under crossfit or holdout, the single best on all rows."
     selectors["oracle"] = "Knows the test labels: a bound, not a method."

@@ -1,6 +1,5 @@
 """Why a row got its learner, in the training table's own terms."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,9 +10,10 @@ from sklearn.tree import DecisionTreeRegressor
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.scenario import Rows
 from sas_openml._sources.tables.featurizer import Featurizer
-from sas_openml.selectors._base import Method, Selector
-from sas_openml.selectors._fixed_mix import blend_of
-from sas_openml.selectors._pricing import CostScale, PricedSelector
+from sas_openml.selectors._base import Method
+from sas_openml.selectors._explanation import Explanation
+from sas_openml.selectors._plugins import has_scores
+from sas_openml.selectors._pricing import CostScale
 
 Columns = dict[str, Any]
 Labels = NDArray[np.str_]
@@ -41,33 +41,28 @@ class Explainer:
     @classmethod
     def learn(cls, method: Method, featurizer: Featurizer, train: Rows) -> Self:
         """Prepare to explain a method that has been trained on these rows."""
-        selector = unpriced(method)
         # A tree stops splitting where costs differ by less than a fixed tolerance.
         unit = float(np.abs(train.costs).mean()) or 1.0
         regions = DecisionTreeRegressor(
             max_leaf_nodes=_MOST_LEAVES, min_samples_leaf=_LEAF_ROWS, random_state=0
         )
         regions.fit(_in_single_range(train.X), train.costs / unit)
-        scale = None
-        if isinstance(selector, Selector):
-            with suppress(NotImplementedError):  # it has a `predict` of its own, and no scores
-                scale = CostScale(selector, train.X, train.costs)
+        # The expected costs say how good a learner is, whatever its price.
+        selector: Any = method.without_price()
+        scale = CostScale(selector, train.X, train.costs) if has_scores(selector) else None
         personas = persona_sentences(method, featurizer)
-        return cls(regions, unit, scale, personas, _known_rows(selector, train))
+        return cls(regions, unit, scale, personas, _known_rows(method, train))
 
     def columns(
         self, method: Method, X: Floats, choices: Ints | None, labels: Labels, classes: Any
     ) -> Columns:
-        """Return the columns of `--explain`. `choices` is None for a combiner."""
-        selector = unpriced(method)
-        if len(X):
-            expected = self._expected_costs(selector, X, choices)
-        else:
-            expected = np.empty((0, len(labels)))
+        """Return the columns of `--explain` for one or more rows. A combiner has no `choices`."""
+        reasons = method.explain(X)
+        expected = self._expected_costs(method.without_price(), X, choices)
         costs = {f"expected_{label}": expected[:, index] for index, label in enumerate(labels)}
         if choices is None:
-            return self._weights(selector, X, labels) | costs
-        evidence = self._evidence(selector, X, labels, classes)
+            return self._weights(reasons, labels) | costs
+        evidence = self._evidence(reasons, len(X), labels, classes)
         return _runner_up(expected, choices, labels) | evidence | costs
 
     def _expected_costs(self, selector: Any, X: Floats, choices: Ints | None) -> Floats:
@@ -81,29 +76,28 @@ class Explainer:
         shift = usual[chosen] - scored[chosen]
         return np.asarray(scored + shift[:, None])
 
-    def _weights(self, combiner: Any, X: Floats, labels: Labels) -> Columns:
-        mix = blend_of(combiner)
-        if mix is None:
+    def _weights(self, reasons: Explanation, labels: Labels) -> Columns:
+        """Return the learners that a combiner ran on each row, and their weights."""
+        if reasons.learners is None or reasons.weights is None:
             return {}
-        numbers = mix.choices(X) if len(X) else np.arange(0)
-        names = np.array([", ".join(labels[subset]) for subset in mix.subsets])
-        weights = mix.weights[numbers]
+        persona = None if reasons.personas is None else np.array(self.personas)[reasons.personas]
+        weights = zip(labels, reasons.weights.T, strict=True)
         return {
-            "learners": names[numbers],
-            "persona": np.array(self.personas)[numbers] if self.personas else None,
-            **{f"weight_{label}": weights[:, index] for index, label in enumerate(labels)},
+            "learners": [", ".join(labels[ran]) for ran in reasons.learners],
+            "persona": persona,
+            **{f"weight_{label}": column for label, column in weights},
         }
 
-    def _evidence(self, selector: Any, X: Floats, labels: Labels, classes: Any) -> Columns:
+    def _evidence(self, reasons: Explanation, n_rows: int, labels: Labels, classes: Any) -> Columns:
         """Return each row's persona, and the training rows that are most like it."""
-        neighbours: list[Ints] = [np.empty(0, dtype=np.intp)] * len(X)
+        neighbours: list[Ints] = [np.empty(0, dtype=np.intp)] * n_rows
         persona = self.known["persona"]
-        if len(X) and hasattr(selector, "neighbours"):
-            similar = list(selector.neighbours(X))
+        if reasons.neighbours is not None:
+            similar = list(reasons.neighbours)
             neighbours = [self.known["row"][found] for found in similar]
             numbers = [_commonest(persona[found]) for found in similar]
-        elif len(X) and hasattr(selector, "nearest_persona"):
-            numbers = list(selector.nearest_persona(X))
+        elif reasons.personas is not None:
+            numbers = list(reasons.personas)
             similar = [np.flatnonzero(persona == number) for number in numbers]
         else:
             return {"persona": None, "similar_rows": None, "neighbours": neighbours}
@@ -124,14 +118,10 @@ class Explainer:
         return "; ".join(phrases)
 
 
-def unpriced(method: Method) -> Method:
-    return method.selector_ if isinstance(method, PricedSelector) else method
-
-
 def persona_sentences(method: Method, featurizer: Featurizer) -> list[str]:
     """Return a sentence for each of the method's personas, in the featurizer's names and labels."""
     sentences = []
-    for number, persona in enumerate(getattr(unpriced(method), "personas_", []), 1):
+    for number, persona in enumerate(method.personas_, 1):
         traits = ", ".join(_trait_in_words(trait, featurizer) for trait in persona.features)
         traits = traits or "like the rest"
         sentences.append(f"persona {number}, {persona.share:.1%} of rows: {traits}")
@@ -146,15 +136,16 @@ def _trait_in_words(trait: Any, featurizer: Featurizer) -> str:
     return f"{name} about {_short(trait.mean)} (overall {_short(trait.overall)})"
 
 
-def _known_rows(selector: Any, train: Rows) -> dict[str, NDArray[Any]]:
+def _known_rows(method: Method, train: Rows) -> dict[str, NDArray[Any]]:
     """Keep only the rows that an explanation can name, so that a model holds no others."""
     assert train.target is not None
     persona = np.full(len(train.X), _NO_PERSONA, dtype=np.int16)
-    for number, one in enumerate(getattr(selector, "personas_", [])):
+    for number, one in enumerate(method.personas_):
         persona[one.members] = number
     best = train.costs.argmin(axis=1).astype(np.int16)
     known = {"row": train.row_ids, "target": train.target, "best": best, "persona": persona}
-    is_named = hasattr(selector, "neighbours") | (persona != _NO_PERSONA)
+    names_neighbours = method.explain(train.X[:1]).neighbours is not None
+    is_named = names_neighbours | (persona != _NO_PERSONA)
     return {name: values[is_named] for name, values in known.items()}
 
 

@@ -41,9 +41,9 @@ from sas_openml._sources.logs.folds import fold_of, grouped
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml._sources.tables.kinds import Labels
-from sas_openml.selectors._base import Combiner, Method
-from sas_openml.selectors._calls import TrainingData, train
-from sas_openml.selectors._runtimes import data_for, schedule_for
+from sas_openml.selectors._base import Method
+from sas_openml.selectors._calls import train
+from sas_openml.selectors._runtimes import rows_for, schedule_for
 
 
 def fit_model(
@@ -91,9 +91,8 @@ def _trained(
 ) -> Model:
     """Train the method and any schedule on the fold's costs. The model has no learners yet."""
     scenario = fold.scenario
-    rows = scenario.train
-    data = TrainingData.of(rows, loss, _mean_prices(fold))
-    train(method, data_for(method, data, scenario))
+    rows = scenario.train.for_training(loss, _mean_prices(fold))
+    train(method, rows_for(method, rows, scenario))
 
     # As in a run, the single best is one algorithm and nothing else.
     presolve = False if entry.name == SINGLE_BEST else entry.presolve
@@ -146,11 +145,11 @@ def _fit_learners(data: FoldData, specs: list[Spec]) -> dict[str, FittedLearner]
 
 def _prepared(log: Log, method: Method, entry: Entry) -> Log:
     """Return the log with the groups and the columns that the method needs."""
-    if isinstance(method, Combiner):
+    if method.is_combiner:
         raise InputError(f"{entry.label} blends predictions, and a log has none. Name a selector.")
     log, _ = grouped(log)  # as in a run, the method does not validate on a prompt's copies
-    if getattr(getattr(method, "selector", method), "uses_segments", False):
-        return _with_segment_first(log, keeps_others=getattr(method, "uses_features", True))
+    if method.uses_segments:
+        return _with_segment_first(log, keeps_others=method.uses_features)
     return log
 
 

@@ -14,9 +14,8 @@ from sas_openml._estimator.explanation import Explainer
 from sas_openml._estimator.probes import with_made_up_texts
 from sas_openml._portfolio import Bag
 from sas_openml._sources.tables.featurizer import Featurizer
-from sas_openml.selectors._base import Combiner, Method
+from sas_openml.selectors._base import Method
 from sas_openml.selectors._calls import Decision, decide
-from sas_openml.selectors._fixed_mix import blend_of
 
 _RULED_OUT = 1e99
 """A score this large says only that its algorithm is never chosen."""
@@ -56,7 +55,7 @@ class Model:
     @property
     def goes_by_segment(self) -> bool:
         """Whether the method reads each row's segment, which is then the first feature."""
-        return getattr(self.method, "uses_segments", False)
+        return self.method.uses_segments
 
     @property
     def called(self) -> list[str]:
@@ -67,22 +66,14 @@ class Model:
 
     def may_choose(self) -> list[int]:
         """Return the positions in `algorithms` of those that the method ever calls."""
-        is_called = np.broadcast_to(getattr(self.method, "called_", True), len(self.algorithms))
-        return list(np.flatnonzero(is_called).tolist())
+        return list(np.flatnonzero(self.method.may_call()).tolist())
 
     def choices(self, X: Floats) -> Ints:
         """Return a position in `algorithms` for each row, without running any learner."""
-        mix = blend_of(self.method)
-        if mix is None and isinstance(self.method, Combiner):
-            raise InputError(
-                f"{type(self.method).__name__} blends learners, and chooses none. "
-                "Fit a selector, such as sas_fast."
-            )
         if not len(X):
             return np.arange(0)
-        if mix is not None:
-            heaviest = mix.weights.argmax(axis=1)
-            return np.asarray(heaviest[mix.choices(X)])
+        if self.method.is_combiner:
+            return self._heaviest_learners(X)
         choices = np.asarray(self._decision(X).choices)
         if self.goes_by_segment:
             self._warn_of_unknown_segments(choices[np.isnan(X[:, 0])])
@@ -94,7 +85,7 @@ class Model:
 
     def answers(self, X: Floats) -> tuple[Floats, Ints | None]:
         """Return the learners' predictions for the rows, and the choices if a selector made any."""
-        if isinstance(self.method, Combiner):
+        if self.method.is_combiner:
             return self._combined(X), None
         choices = self.choices(X)
         predictions = np.zeros((len(X), *self.task.shape))
@@ -109,6 +100,8 @@ class Model:
             raise InputError("--explain is for a model with learners, and this one is a router.")
         if self.is_router:
             return self._routes(X)
+        if explained and not len(X):  # only an answer shows which columns the method can fill
+            return self.table(self.probes[:1], explained).iloc[:0]
         predictions, choices = self.answers(X)
         labels = np.array(self.algorithms)
         table = pd.DataFrame(self.task.columns(predictions))
@@ -139,6 +132,15 @@ class Model:
             return decide(self.method, X)
         segments = np.nan_to_num(X[:, 0], nan=-1).astype(np.int64)
         return decide(self.method, X, segments=segments)
+
+    def _heaviest_learners(self, X: Floats) -> Ints:
+        weights = self.method.explain(X).weights
+        if weights is None:
+            raise InputError(
+                f"{type(self.method).__name__} blends learners, and chooses none. "
+                "Fit a selector, such as sas_fast."
+            )
+        return np.asarray(weights.argmax(axis=1))
 
     def _combined(self, X: Floats) -> Floats:
         """Return a combiner's predictions. Each learner runs only on the rows that need it."""

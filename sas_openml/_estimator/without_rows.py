@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sas_openml._core.errors import InputError
-from sas_openml._estimator.explanation import persona_sentences, unpriced
+from sas_openml._estimator.explanation import persona_sentences
 from sas_openml._estimator.hashed_labels import HashedFeaturizer
 from sas_openml._estimator.model import Model
 from sas_openml._estimator.recipe import Recipe, portfolio_entries
@@ -38,7 +38,7 @@ def without_rows(recipe: Recipe, model: Model) -> Model:
 
 def _refuse_kept_rows(recipe: Recipe, model: Model) -> None:
     names = [] if model.is_router else list(_learners_with_rows(recipe, model))
-    if unpriced(model.method).keeps_rows:
+    if model.method.keeps_rows:
         names.append(recipe.method_label)
     if names:
         instead = _ROUTERS_WITHOUT_ROWS if model.is_router else _MODELS_WITHOUT_ROWS

@@ -1,6 +1,5 @@
 """What counts as a change of code. tests/run/test_staleness.py follows it through a run."""
 
-import inspect
 from pathlib import Path
 
 import pytest
@@ -59,11 +58,18 @@ def test_any_other_edit_counts(hashed, edit):
     assert hashed(OTHER[edit]) != hashed(CODE)
 
 
-@pytest.mark.parametrize(("added", "counts"), [(b"K = 4", True), (b'"""About."""  # why', False)])
-def test_an_edit_of_our_own_selectors_counts_before_a_run_and_during_it(monkeypatch, added, counts):
-    edited, read = Path(inspect.getfile(Selector)), Path.read_bytes
-    before = code_parts(Selector.__module__)
-    known = users_files(before)[str(edited)]
-    monkeypatch.setattr(Path, "read_bytes", lambda p: read(p) + added if p == edited else read(p))
-    assert (code_parts(Selector.__module__) != before) == counts
-    assert (file_hash(edited) != known) == counts
+def test_our_own_source_is_never_read(monkeypatch):
+    monkeypatch.setattr(Path, "read_bytes", lambda path: pytest.fail(f"{path} was read"))
+    parts = code_parts(Selector.__module__)
+    assert {"sas_openml", "numpy", "scikit-learn"} <= parts.keys()
+    assert users_files(parts) == {}
+
+
+def test_a_plugin_that_imports_us_rests_on_every_built_in(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "alone.py").write_text("import numpy")
+    (tmp_path / "calling.py").write_text("def fit():\n    from sas_openml import selectors")
+    assert code_parts("alone").keys() == {"python", "alone", "numpy"}
+    parts = code_parts("calling")
+    assert {"torch", "lightgbm", "catboost"} <= parts.keys()
+    assert "learners" in parts["sas_openml"] and "methods" in parts["sas_openml"]

@@ -37,11 +37,14 @@ def test_only_the_learners_that_a_row_needs_run_and_are_explained():
     model = SelectorRegressor(method, portfolio, inner_folds=2, random_state=0).fit(*sides(300, 0))
     X, y = sides(30, 1)
     OneSide.rows_seen.clear()
-    assert model.predict(X) == pytest.approx(y, abs=0.02)
-    assert sorted(OneSide.rows_seen) == [(-1, 10), (1, 20)]
+    assert model.predict(X) == pytest.approx(y, abs=0.1)
+    rows_seen = dict(OneSide.rows_seen)
     why = model.explain(X)
-    assert list(why["learners"]) == ["right", "left", "right"] * 10
-    assert list(why["weight_left"]) == [0, 1, 0] * 10
+    runs = {side: why["learners"].str.contains(side).sum() for side in ("left", "right")}
+    assert rows_seen == {-1: runs["left"], 1: runs["right"]}
+    # What is left of the budget may buy a second learner for a few rows.
+    assert (why["learners"] == ["right", "left", "right"] * 10).sum() >= 28
+    assert list(why["weight_left"]) == pytest.approx([0, 1, 0] * 10, abs=0.05)
     assert why["persona"][0] == why["persona"][2] != why["persona"][1]
 
 

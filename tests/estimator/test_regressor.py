@@ -78,6 +78,15 @@ def test_neighbours_are_positions_in_the_training_rows_even_under_holdout():
     assert "x about -1." in explained.at["left", "persona"]
 
 
+def test_under_a_price_limit_similar_rows_are_still_the_nearest():
+    """The selector inside then sees only four fifths of the rows."""
+    X, y = step()
+    selector = get_selector("sas", k=5, steps=20, max_price=1.0)
+    model = SelectorRegressor(selector, CONSTANTS, random_state=0).fit(X, y)
+    explained = model.explain(pd.DataFrame({"x": [-1.5, 1.5]}))
+    assert [list(y[rows]) for rows in explained["neighbours"]] == [[0] * 5, [10] * 5]
+
+
 def test_expected_losses_are_in_the_losss_units():
     model = SelectorRegressor(get_selector("knn", k=5), CONSTANTS, loss="squared").fit(*step())
     explained = model.explain(pd.DataFrame({"x": [-1.5, 1.5]}))
