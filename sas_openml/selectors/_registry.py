@@ -73,8 +73,12 @@ def find_class(name: str) -> type[Method]:
     if name not in registered and not is_import_path:
         fix = did_you_mean(name, [*registered, *_COMPUTED_BY_A_RUN])
         raise InputError(f"Unknown selector {name!r}. {fix}")
+    path = registered.get(name, name)
+    # A stored model's recipe may name the private module that held a built-in in its day.
+    if _public_path(path) in registered.values():
+        path = _public_path(path)
     try:
-        return _load(registered.get(name, name))
+        return _load(path)
     except InputError as error:
         raise InputError(f"Selector {name!r} is unusable: {error}") from error
 

@@ -42,6 +42,11 @@ def test_a_mistake_is_named(name, params, message):
         get_selector(name, **params)
 
 
+def test_the_path_in_an_old_models_recipe_still_finds_a_class_that_has_moved():
+    found = get_selector("sas_openml.selectors._baselines:ForestSelector")
+    assert type(found) is selectors.ForestSelector
+
+
 def test_every_built_in_is_exported():
     exported = [getattr(selectors, name) for name in selectors.__all__]
     entries = entry_points(group="sas_openml.selectors")
