@@ -11,6 +11,8 @@ from sas_openml._sources.tables.featurizer import Featurizer
 
 
 class _ColumnKind(StrEnum):
+    """Format 1 gave a column's kind by this enum, where there is now a class for each."""
+
     NUMBERS = "numbers"
     TRUTH = "true and false"
     DATES = "dates"
@@ -28,6 +30,7 @@ def _types(state: dict[str, Any]) -> ColumnTypes:
 
 
 def _featurizer(state: dict[str, Any]) -> Featurizer:
+    """Convert format 1's `Features`, which had no free text and kept no ranges."""
     featurizer = Featurizer.__new__(Featurizer)
     vars(featurizer).update(codes=state.pop("_codes"), ranges={}, **state)
     featurizer.encoding = Encoding(pd.DataFrame())

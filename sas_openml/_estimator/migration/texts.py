@@ -6,7 +6,7 @@ from sas_openml._core.text_features import _Embeddings
 
 
 def _embeddings(state: dict[str, Any]) -> _Embeddings:
-    """It cut long texts off, and only the model's own probe rows show a change of its encoder."""
+    """Convert format 2's, which cut long texts off and kept nothing to know its encoder by."""
     embeddings = _Embeddings.__new__(_Embeddings)
     vars(embeddings).update(state, is_whole=False, identity=None, probed=None)
     return embeddings

@@ -1,1 +1,8 @@
-"""Users' tables: files, cells, column kinds and roles."""
+"""Read users' tables.
+
+    a file ──► RawTable ──► Roles ──► typed features ──► Dataset
+
+`table.py` takes these steps, and is the place to start. `files.py` and `formats/` give the cells,
+`roles.py` takes out the target and the group, and `columns.py` gives each other column one of the
+kinds in `kinds.py`. `featurizer.py` reads a model's new rows as its training rows were read.
+"""

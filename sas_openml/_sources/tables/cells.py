@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.arrays import Floats, Ints, Mask
 
 Mark = Literal[".", ","]
-Bools = NDArray[np.bool]
+"""The sign that sets decimals apart."""
 Text: TypeAlias = Any
 """A pyarrow array of strings."""
 
 GAP_WORDS = ("na", "n/a", "nan", "null", "<na>", "#n/a", "?")
+"""These may be gaps even among labels. Among numbers or dates, all of `_NO_VALUE` are."""
 _DASHES = ("-", "--", "\u2013", "\u2014")
 _NO_VALUE = (*GAP_WORDS, *_DASHES, "none", "nat", "n.a.", "missing", "unknown", ".", "0000-00-00")
 _GAP = "|".join([*map(re.escape, _NO_VALUE), "#[a-z/0]+[!?]"])  # the last is Excel's #DIV/0!
@@ -27,9 +27,12 @@ _GAP = "|".join([*map(re.escape, _NO_VALUE), "#[a-z/0]+[!?]"])  # the last is Ex
 _CURRENCY = r"(?:[€£¥₹]|[A-Z]{0,2}\$|USD|EUR|GBP|CHF|JPY|INR)"
 _UNIT = r"[^\d\s.,:+()-][^\d\s]{0,9}[23]?"
 _QUANTITY = rf"^([-+]?)({_CURRENCY}?) ?([-+]?[\d.,' ]*\d(?:[eE][-+]?\d+)?) ?((?:{_UNIT})?)$"
+"""Its groups are a sign, a currency in front, the numeral, and a unit behind."""
 _MARKS: tuple[Mark, ...] = (".", ",")
 _SAMPLE = 2000
+"""This many cells of each column decide a table's decimal mark."""
 _THOUSANDS = {".": "[,' ]", ",": "[.' ]"}
+"""What may set thousands apart, under each decimal mark."""
 
 
 @dataclass(frozen=True)
@@ -44,55 +47,78 @@ class Cells:
 
     @classmethod
     def of(cls, column: pd.Series) -> "Cells":
+        """Return a column's cells without the space around them. An empty one is a gap."""
+        # A float among text is spelt with a point, which is then certain to mark decimals.
         has_floats = column.dtype == object and any(isinstance(c, float) for c in column.dropna())
         if not isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype):
             column = column.astype(object).map(spell, na_action="ignore").astype("str")
-        codes, found = column.array.factorize()
-        found = list(map(spell, found)) if isinstance(found, pd.Categorical) else found
-        text = pa.array(found, pa.large_string())
-        text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
-        if pc.string_is_ascii(text).false_count:
-            normal = (unicodedata.normalize("NFKC", cell) for cell in text.to_pylist())
-            text = pa.array([cell.replace("\u2212", "-") for cell in normal], pa.large_string())
-        cells = cls(pc.utf8_trim(text, " \t\r\n\0"), codes, (".",) if has_floats else _MARKS)
-        return cells._blank(np.asarray(pc.binary_length(cells.text)) == 0)
+        codes, distinct = column.array.factorize()
+        if isinstance(distinct, pd.Categorical):
+            distinct = list(map(spell, distinct))
+        text = pa.array(distinct, pa.large_string())
+        if isinstance(text, pa.ChunkedArray):
+            text = text.combine_chunks()
+        text = pc.utf8_trim(_normalised(text), " \t\r\n\0")
+        is_empty = np.asarray(pc.binary_length(text)) == 0
+        return cls(text, codes, (".",) if has_floats else _MARKS)._blank(is_empty)
 
     def without(self, words: tuple[str, ...]) -> "Cells":
+        """Blank the cells that hold one of these words, in any letter case."""
+        if not words:
+            return self
         gaps = pa.array([word.strip().lower() for word in words], self.text.type)
-        return self._blank(pc.is_in(pc.utf8_lower(self.text), gaps)) if words else self
+        return self._blank(pc.is_in(pc.utf8_lower(self.text), gaps))
 
     def values(self) -> "Cells":
         """Blank the cells that, among numbers or dates, mean that there is no value."""
         return self._blank(matches(self.text, _GAP))
 
     def numbers(self, numerals: Text, expected: Mark | None) -> tuple[Mark | None, Floats]:
-        """Return the mark that reads most rows, with its reading. `expected` settles a tie."""
+        """Return the mark that reads most rows, with its reading. `expected` settles a tie.
+
+        `numerals` is `text` without its units.
+        """
         readings = {mark: parse_numbers(numerals, mark) for mark in self.marks}
-        counts = {
-            mark: (~np.isnan(readings[mark]))[self.codes[self.codes >= 0]].sum()
-            for mark in readings
-        }
-        best = [mark for mark in counts if counts[mark] == max(counts.values())]
+        n_read = {mark: self._by_row(~np.isnan(readings[mark])).sum() for mark in readings}
+        best = [mark for mark in n_read if n_read[mark] == max(n_read.values())]
         mark = best[0] if len(best) == 1 else expected
         return mark, readings[mark or "."]
 
-    def share(self, chosen: Bools) -> float:
+    def share(self, chosen: Mask) -> float:
         """Return the share of the filled rows that hold one of the chosen cells."""
-        return float(chosen[self.codes[self.codes >= 0]].mean())
+        return float(self._by_row(chosen).mean())
 
     def labels(self) -> pd.Categorical:
+        """Return each row's cell as a category. The categories are sorted."""
         order = np.asarray(pc.sort_indices(self.text))
-        kind = pd.CategoricalDtype(pd.Index(pd.array(self.text.take(order), "str")))
-        return pd.Categorical.from_codes(np.append(order.argsort(), -1)[self.codes], dtype=kind)
+        categories = pd.Index(pd.array(self.text.take(order), "str"))
+        codes = self._recoded(order.argsort())
+        return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(categories))
 
-    def _blank(self, gaps: Bools) -> "Cells":
+    def _by_row(self, of_cells: Mask) -> Mask:
+        """Turn an entry for each distinct cell into one for each filled row."""
+        return of_cells[self.codes[self.codes >= 0]]
+
+    def _recoded(self, new_codes: Any) -> Ints:
+        """Return each row's new code, given that of each distinct cell."""
+        return np.asarray(np.append(new_codes, -1)[self.codes])  # a gap's -1 picks the last entry
+
+    def _blank(self, gaps: Mask) -> "Cells":
+        """Make gaps of these distinct cells, and merge any of the others that are equal."""
         kept = pc.if_else(gaps, None, self.text).dictionary_encode()
-        codes = np.append(kept.indices.fill_null(-1), -1)[self.codes]
-        return Cells(kept.dictionary, codes, self.marks)
+        return Cells(kept.dictionary, self._recoded(kept.indices.fill_null(-1)), self.marks)
+
+
+def _normalised(text: Text) -> Text:
+    """Replace look-alikes, such as full-width digits and the minus sign, by the plain signs."""
+    if not pc.string_is_ascii(text).false_count:
+        return text
+    normal = (unicodedata.normalize("NFKC", cell) for cell in text.to_pylist())
+    return pa.array([cell.replace("\u2212", "-") for cell in normal], pa.large_string())
 
 
 def spell(cell: object) -> str:
-    """A gap turns a column of whole numbers into floats, which must not rename its labels."""
+    """Return a cell as text. 1.0 is spelt 1, since a gap turns whole numbers into floats."""
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
@@ -101,7 +127,8 @@ def as_text(column: pd.Series) -> pd.Series:
     return pd.Series(Cells.of(column).labels(), column.index, name=column.name).astype("str")
 
 
-def matches(text: Text, pattern: str) -> Bools:
+def matches(text: Text, pattern: str) -> Mask:
+    """Say of each cell whether the whole of it matches a pattern, in any letter case."""
     return np.asarray(pc.match_substring_regex(text, f"(?i)^(?:{pattern})$").fill_null(False))
 
 
@@ -112,8 +139,9 @@ def plain_numbers(column: pd.Series, mark: Mark | None) -> Floats | None:
     text = pa.array(column, pa.large_string())
     if mark != "." and pc.any(pc.match_substring(text, ".")).as_py():
         return None
-    text = pc.replace_substring(text, ",", ".") if mark == "," else text
-    for has_gaps in (False, True):
+    if mark == ",":
+        text = pc.replace_substring(text, ",", ".")
+    for has_gaps in (False, True):  # looking for gaps takes time, and most columns have none
         with suppress(pa.ArrowInvalid):
             _cast(text[:1000], has_gaps)  # a cast that fails is slow, so try a few cells first
             return _cast(text, has_gaps)
@@ -122,53 +150,72 @@ def plain_numbers(column: pd.Series, mark: Mark | None) -> Floats | None:
 
 def _cast(text: Text, has_gaps: bool) -> Floats:
     if has_gaps:
-        text = pc.if_else(matches(text := pc.ascii_trim_whitespace(text), f"{_GAP}|"), None, text)
+        text = pc.ascii_trim_whitespace(text)
+        text = pc.if_else(matches(text, f"{_GAP}|"), None, text)
     return np.asarray(text.cast("float64"))
 
 
 def parse_numbers(text: Text, mark: Mark) -> Floats:
     """Return float64, with NaN wherever a cell is no number under that decimal mark."""
-    point, thousands = re.escape(mark), _THOUSANDS[mark]
-    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
+    point = re.escape(mark)
+    thousands = _THOUSANDS[mark]
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""  # India's 12,34,567
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+{lakhs})"
     number = rf"[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?|inf|infinity)"
-    plain = pc.replace_substring_regex(pc.if_else(matches(text, number), text, None), thousands, "")
-    return np.asarray(pc.cast(pc.replace_substring(plain, ",", "."), pa.float64()))
+    numerals = pc.if_else(matches(text, number), text, None)
+    numerals = pc.replace_substring_regex(numerals, thousands, "")
+    numerals = pc.replace_substring(numerals, ",", ".")
+    return np.asarray(pc.cast(numerals, pa.float64()))
 
 
 def split_units(text: Text) -> tuple[Text, Any]:
     """Split `$5`, `5 kg`, `(5)` and `5-` into plain numerals and units, which may be ""."""
     if matches(text, r"-?[\d.,' ]+").all():
         return text, np.full(len(text), "")
+    # Accountants write -5 as (5) or 5-.
     signed = pc.replace_substring_regex(text, r"^\((.*\d.*)\)$|^([\d.,]+)-$", r"-\1\2")
     quantities = pc.if_else(pc.match_substring_regex(signed, _QUANTITY), signed, "")
     units = pc.replace_substring_regex(quantities, _QUANTITY, r"\2\4")
-    return pc.replace_substring_regex(signed, _QUANTITY, r"\1\3"), np.asarray(units)
+    numerals = pc.replace_substring_regex(signed, _QUANTITY, r"\1\3")
+    return numerals, np.asarray(units)
 
 
 def decimal_mark(frame: pd.DataFrame, expected: Mark | None = ".") -> Mark | None:
-    """Return the mark that a table's text shows, or else `expected` unless the other one occurs."""
+    """Return the mark that a table's text shows, or else `expected` unless the other one occurs.
+
+    A column shows a mark if more of its cells are numbers under that mark than under the other:
+    1.5 and 1.234,5 do, and 1.234 does not. None means that the table leaves it open.
+    """
     samples = [_text_sample(column) for _, column in frame.items()]
     text = pd.concat([pd.Series(dtype="str"), *samples])
+    # Most tables end here: they have no comma, and no number such as 1.234.567.
     if expected == "." and not matches(pa.array(text), r".*(,|\d\.\d{3}\.).*").any():
         return "."
     cells = Cells.of(text).values()
     numerals, _ = split_units(cells.text)
-    owners = np.repeat(np.arange(len(samples)), list(map(len, samples)))
+    column_of_row = np.repeat(np.arange(len(samples)), list(map(len, samples)))
 
-    def per_column(chosen: Bools) -> Any:
-        return np.bincount(owners, np.append(chosen, False)[cells.codes], len(samples))
+    def count_by_column(chosen: Mask) -> Any:
+        is_chosen = np.append(chosen, False)[cells.codes]  # a gap's -1 picks the last entry
+        return np.bincount(column_of_row, weights=is_chosen, minlength=len(samples))
 
-    point, comma = (per_column(~np.isnan(parse_numbers(numerals, mark))) for mark in _MARKS)
-    numeric = np.maximum(point, comma) > per_column(np.full(len(numerals), True)) / 2
-    has_point, has_comma = (point > comma)[numeric].any(), (comma > point)[numeric].any()
-    if has_point != has_comma:
-        return "." if has_point else ","
-    has_other = per_column(matches(numerals, ".*,.*" if expected == "." else r".*\..*"))[numeric]
-    return None if has_point or has_other.any() else expected
+    n_filled = count_by_column(np.full(len(numerals), True))
+    n_by_point = count_by_column(~np.isnan(parse_numbers(numerals, ".")))
+    n_by_comma = count_by_column(~np.isnan(parse_numbers(numerals, ",")))
+    is_numeric = np.maximum(n_by_point, n_by_comma) > n_filled / 2
+    shows_point = (n_by_point > n_by_comma)[is_numeric].any()
+    shows_comma = (n_by_comma > n_by_point)[is_numeric].any()
+    if shows_point and shows_comma:
+        return None
+    if shows_point or shows_comma:
+        return "." if shows_point else ","
+    other_mark = ".*,.*" if expected == "." else r".*\..*"
+    has_other_mark = count_by_column(matches(numerals, other_mark))[is_numeric].any()
+    return None if has_other_mark else expected
 
 
 def _text_sample(column: pd.Series) -> pd.Series:
+    """Return those of a column's first cells that are text."""
     if isinstance(column.dtype, pd.StringDtype):
         return column.iloc[:_SAMPLE]
     cells = column.dropna().head(_SAMPLE) if column.dtype == object else ()

@@ -12,14 +12,18 @@ _BY_CHANCE = 1e-4
 """A table has many columns, and none should be taken to matter by chance."""
 _SOME = 0.05
 """A column that explains a smaller share of the variance is taken not to matter."""
+# These bound the time that a question takes.
 _MOST_CLASSES = 10
 _MOST_ROWS = 20_000
 _MOST_COLUMNS = 100
 _STANDARD_ERRORS = 4
+"""A difference this large has about the probability `_BY_CHANCE`."""
 
 
 @dataclass(frozen=True)
 class Target:
+    """A table's target, and the tests of whether a column has to do with it."""
+
     values: Floats
     """A number or a class's position for each row, and NaN where there is none."""
     has_classes: bool
@@ -51,18 +55,22 @@ class Target:
         """Tell a formula's values from sorted measurements, whose steps go long and short."""
         if self.has_classes:
             return False
-        bends = np.sign(np.diff(self.values[np.isfinite(self.values)], 2).round(9))
-        return bool(np.count_nonzero(np.diff(bends)) < len(bends) / 10)
+        values = self.values[np.isfinite(self.values)]
+        bends = np.sign(np.diff(values, 2).round(9))
+        n_changes = np.count_nonzero(np.diff(bends))
+        return bool(n_changes < len(bends) / 10)
 
     def is_erratic_along(self, codes: Ints) -> bool:
         """Say whether neighbouring codes have unrelated targets, unlike a quantity's values."""
         rows = (codes >= 0) & np.isfinite(self.values)
-        spread = steps = 0.0
+        spread = 0.0
+        steps = 0.0
         for y in self._scores(rows):
             means = pd.Series(y).groupby(codes[rows]).mean().to_numpy()
             spread += means.var()
             steps += np.square(np.diff(means)).mean()
-        return steps > spread  # which is a correlation of under a half between neighbours
+        # A squared step is 2 (1 - r) variances on average, so neighbours then have r below a half.
+        return steps > spread
 
     def apart_from(self, features: pd.DataFrame) -> "Target":
         """Take away the numeric features' linear effect, which may hide a smaller one."""
@@ -88,8 +96,10 @@ class Target:
         X = _standardised(numbers.rank())
         y = self.values[rows]
         parts = [X[y == value] for value in np.unique(y)]
-        triples = zip(parts, parts[1:], parts[2:], strict=False)
-        return any(_turns_back(a, b, c) and _turns_back(c, b, a) for a, b, c in triples)
+        for lower, middle, upper in zip(parts, parts[1:], parts[2:], strict=False):
+            if _turns_back(lower, middle, upper) and _turns_back(upper, middle, lower):
+                return True
+        return False
 
     def _scores(self, rows: Any) -> list[Floats]:
         """Return a number's rank, which no outlier sways, or an indicator of each common class."""
@@ -101,7 +111,10 @@ class Target:
 
 
 def _explains(codes: Ints, coarse: Ints, y: Floats, share: float) -> bool:
-    """This is the F test of a nested analysis of variance, with a least size of the effect."""
+    """Say whether `codes` explain at least that `share` of the variance that `coarse` leaves.
+
+    This is the F test of a nested analysis of variance, with an adjusted R² as the effect's size.
+    """
     from scipy.special import fdtrc  # slow to import, and most tables never come here
 
     before, freedom_before = _unexplained(y, coarse)
@@ -110,9 +123,12 @@ def _explains(codes: Ints, coarse: Ints, y: Floats, share: float) -> bool:
     if not (spent and freedom_after and before > 1e-9):
         return False
     noise = max(after / freedom_after, 1e-12)
-    if 1 - noise / (before / freedom_before) < share:
+    adjusted_r2 = 1 - noise / (before / freedom_before)
+    if adjusted_r2 < share:
         return False
-    return bool(fdtrc(spent, freedom_after, (before - after) / spent / noise) < _BY_CHANCE)
+    f_statistic = (before - after) / spent / noise
+    p_value = fdtrc(spent, freedom_after, f_statistic)
+    return bool(p_value < _BY_CHANCE)
 
 
 def _unexplained(y: Floats, codes: Ints) -> tuple[float, int]:
@@ -122,7 +138,10 @@ def _unexplained(y: Floats, codes: Ints) -> tuple[float, int]:
 
 
 def _turns_back(first: Floats, middle: Floats, last: Floats) -> bool:
-    """Half the rows give the direction from `first` to `middle`, and the others test it."""
+    """Say whether the rows of `last` lie back towards `first`, as seen from those of `middle`.
+
+    Half the rows give the direction from `first` to `middle`, and the others test it.
+    """
     if min(len(first), len(middle), len(last)) < 10:
         return False
     direction = middle[::2].mean(axis=0) - first[::2].mean(axis=0)
@@ -140,6 +159,7 @@ def _standardised(numbers: pd.DataFrame) -> Floats:
 
 
 def _some(rows: Ints) -> Ints:
+    """Return the rows, or a fixed sample of them if they are many."""
     if len(rows) <= _MOST_ROWS:
         return rows
     return np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)

@@ -6,6 +6,7 @@ import lzma
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 from io import TextIOWrapper
 from pathlib import Path
@@ -15,7 +16,7 @@ from zipfile import ZipFile
 import pandas as pd
 import pyarrow
 
-from sas_openml._core.errors import InputError, describe, did_you_mean
+from sas_openml._core.errors import InputError, describe
 from sas_openml._sources.tables.formats.arff_file import read_arff
 from sas_openml._sources.tables.formats.delimited import read_delimited
 from sas_openml._sources.tables.formats.grid import RawTable, tidied
@@ -25,7 +26,9 @@ from sas_openml._sources.tables.formats.workbook import read_workbook
 from sas_openml._sources.tables.limits import Allowance, check_size
 
 INDEX = "index.csv"
-PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
+"""In a folder of tables, this file gives each its target."""
+PARQUET = (".parquet", ".pq")
+_WORKBOOK = (".xlsx", ".xlsm")
 _JSON_LINES = (".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", ".tab", *PARQUET, ".arff", *_WORKBOOK, *_JSON_LINES)
 _TEXT = (".txt", ".data", ".dat")
@@ -50,11 +53,13 @@ def blaming(source: object) -> Iterator[None]:
 
 
 def existing(path: Path) -> Path:
-    if not path.exists():
-        siblings = [entry.name for entry in path.parent.glob("*")]
-        hint = did_you_mean(path.name, siblings)
-        raise InputError(f"{path} does not exist. {hint if hint.endswith('?') else ''}".strip())
-    return path
+    """Return the path if it exists. Otherwise raise an error that suggests a like name."""
+    if path.exists():
+        return path
+    siblings = {entry.name.lower(): entry.name for entry in path.parent.glob("*")}
+    alike = get_close_matches(path.name.lower(), siblings, n=1)
+    hint = f" Did you mean {siblings[alike[0]]!r}?" if alike else ""
+    raise InputError(f"{path} does not exist.{hint}")
 
 
 def table_files(folder: Path) -> list[Path]:
@@ -146,6 +151,7 @@ def read_chunks(
 
 
 def _format(path: Path) -> str:
+    """Return the suffix of the table itself, which may be packed."""
     inner = Path(_only_member(path)) if path.suffix.lower() == ".zip" else unpacked_name(path)
     if inner.suffix.lower() not in (*SUFFIXES, *_TEXT):
         raise InputError(f"its format is not known. Save it as one of {', '.join(SUFFIXES)}.")
@@ -153,6 +159,7 @@ def _format(path: Path) -> str:
 
 
 def _only_member(path: Path) -> str:
+    """Return the name of the one table in a zip file."""
     with ZipFile(path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         names = [name for name in archive.namelist() if not Path(name).name.startswith(".")]
@@ -166,13 +173,14 @@ def _only_member(path: Path) -> str:
 
 def _measure(file: IO[bytes], allowance: Allowance, *, is_text: bool) -> int:
     """Count the lines, and refuse what is too large when unpacked before any of it is kept."""
-    n_bytes = n_lines = 0
+    n_bytes = 0
+    n_lines = 0
     while block := file.read(_BLOCK):
-        ends = block.count(b"\n") or block.count(b"\r") if is_text else 0
+        n_ends = (block.count(b"\n") or block.count(b"\r")) if is_text else 0
         n_bytes += len(block)
-        n_lines += ends
+        n_lines += n_ends
         check_size(rows=n_lines - 1)
         allowance.check(n_bytes)
-        if is_text and not ends and len(block) == _BLOCK:
+        if is_text and not n_ends and len(block) == _BLOCK:
             raise InputError(f"it has a line longer than the limit of {_BLOCK:,} bytes.")
     return n_lines

@@ -20,6 +20,7 @@ _KEY_WORDS = {"key", "serial", "no", "nr"}
 _NUMBER_WORDS = {"row", "index", "idx", "number", "num", "record", "obs"}
 _TIME_WORDS = {"time", "step", "period", "second", "minute", "hour", "day", "week", "month", "year"}
 _YEARS = (1800, 2100)
+"""Whole numbers that all lie between these are taken for years."""
 _LONG = 50
 """With fewer rows, a measured quantity may count up by chance or by design."""
 _MANY_UNITS = 10
@@ -27,6 +28,8 @@ _MANY_UNITS = 10
 
 
 class Reading(Enum):
+    """What a column is taken for."""
+
     FEATURE = auto()
     ID = auto()
     UNCLEAR = auto()
@@ -79,11 +82,12 @@ def _reading_of_numbers(hint: _Name, values: Floats, target: Target | None) -> R
     steps = np.diff(known)
     is_in_order = bool((steps > 0).all() or (steps < 0).all())
     is_sorted_alike = bool(target and is_in_order and target.is_sorted())
-    if hint is _Name.NOTHING and _counts(values):
+    if hint is _Name.NOTHING and _counts(values):  # 1, 2, 3 and so on
         matters = target is not None and not is_sorted_alike and target.changes_along(values)
         return Reading.UNCLEAR if matters else Reading.ID
     if target is None:
         return Reading.FEATURE
+    # Ids that were handed out after sorting by the target would give it away.
     if is_sorted_alike and not target.is_smooth():
         return Reading.UNCLEAR
     may_be_id = (is_serial and hint is _Name.NOTHING) or (is_in_order and hint is _Name.GLUED)
@@ -118,17 +122,19 @@ def names_units(name: str, features: pd.DataFrame, target: Target) -> bool:
         is_id = hint is _Name.ID or target.is_erratic_along(codes)
     if not is_id:
         return False
-    return target.differs_by(codes) or target.apart_from(features.drop(columns=name)).differs_by(
-        codes
-    )
+    if target.differs_by(codes):
+        return True
+    unexplained = target.apart_from(features.drop(columns=name))
+    return unexplained.differs_by(codes)
 
 
 def words_of(name: str) -> list[str]:
+    """Return a name's words in lower case: customer and id for customerID."""
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def _hint(name: str) -> _Name:
-    """The last word says what a thing is: `room_no` is a number, and `no_rooms` are rooms."""
+    """Judge a name, mostly by its last word: `room_no` is a number, and `no_rooms` are rooms."""
     words = words_of(name)
     last = words[-1] if words else ""
     if _ID_WORDS.intersection(words):
@@ -146,27 +152,33 @@ def _hint(name: str) -> _Name:
 
 
 def _is_saved_index(name: str, values: Floats, is_unnamed: bool) -> bool:
-    """A frame's row labels may have been shuffled, filtered or joined before they were saved."""
+    """Say whether a column is a frame's row labels, perhaps shuffled, filtered or joined."""
     if is_unnamed or _UNNAMED.fullmatch(name):
         distinct = len(np.unique(values))
-        is_index = distinct == len(values) or _counts(values, len(values))
-        return not np.isnan(values).any() and (is_index or values.min() < 10 < distinct)
+        is_index = distinct == len(values) or _counts(values, most_runs=len(values))
+        are_row_numbers = values.min() < 10 < distinct  # as are left of several joined frames
+        return not np.isnan(values).any() and (is_index or are_row_numbers)
     if name.lower() in ("index", "level_0"):
-        return len(np.unique(values)) == len(values) or _counts(values, 5)
+        return len(np.unique(values)) == len(values) or _counts(values, most_runs=5)
     if re.fullmatch(r"X(\.\d+)?", name):  # R's name for it, but also any first variable's
-        return _counts(values, 5) and values[0] == 1
+        return _counts(values, most_runs=5) and values[0] == 1
     return False
 
 
 def _are_whole(values: Any) -> bool:
+    """Say whether a column holds only whole numbers from 0 up, and gaps."""
     if values.dtype != np.float64 or not len(values):
         return False
+
+    def has_others(part: Floats) -> bool:
+        return bool(((np.trunc(part) < part) | (part < 0)).any())
+
     # The first few rule out most columns, at little cost.
-    return not any(((np.trunc(part) < part) | (part < 0)).any() for part in (values[:100], values))
+    return not has_others(values[:100]) and not has_others(values)
 
 
 def _are_distinct(values: Any) -> bool:
-    """An id may have a few gaps, and a few rows may be there twice."""
+    """Say whether nine rows in ten differ. An id may have a few gaps or repeated rows."""
     least = max(3, 0.9 * len(values))
     head = values[: len(values) // 8]
     if len(head) - len(pd.unique(head)) > len(values) - least:  # most columns end here
@@ -175,12 +187,16 @@ def _are_distinct(values: Any) -> bool:
 
 
 def _are_handed_out(known: Floats) -> bool:
-    """Among measured whole numbers, ties are half as common as neighbours. Among ids, they lack."""
+    """Say whether numbers were given out one after another, and so have neighbours but no ties.
+
+    Among measured whole numbers, ties are half as common as neighbours.
+    """
     steps = np.diff(np.sort(known))
     ties = np.count_nonzero(steps == 0)
     if not ties and len(known) > 10 and np.ptp(known) < 2 * len(known):
         return True
-    return bool(np.count_nonzero(steps == 1) >= 20 * (ties + 1))
+    neighbours = np.count_nonzero(steps == 1)
+    return bool(neighbours >= 20 * (ties + 1))
 
 
 def _are_numbered(units: Floats) -> bool:

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from sas_openml._config.table_source import DateOrder
+from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import loosely
 from sas_openml._sources.tables import dates
@@ -15,6 +16,7 @@ from sas_openml._sources.tables.cells import (
     GAP_WORDS,
     Cells,
     Mark,
+    Text,
     matches,
     parse_numbers,
     plain_numbers,
@@ -22,7 +24,9 @@ from sas_openml._sources.tables.cells import (
 )
 
 FEW_LABELS = 10
+"""So few distinct values may be labels or levels, even if they are numbers."""
 _FEW_SLIPS = 3
+"""This many words among whole numbers, or one in a hundred rows, are taken for mistakes."""
 _Kind = TypeVar("_Kind", bound="Column")
 
 
@@ -32,12 +36,16 @@ class Column:
 
     name: str
     mark: Mark | None = "."
+    """The decimal mark, or None if the table leaves it open."""
     order: DateOrder | None = None
     missing: tuple[str, ...] = ()
+    """The user's codes for a gap."""
     remark: str | None = None
+    """What the user should know of how it was read. It goes on from "Column 'x'"."""
     has_shares: bool = False
     """Whether 20% is 0.2, as it is in a workbook for the models of format 1."""
     kind: str = ""
+    """What messages and stored files call the subclass."""
 
     @property
     def has_no_codes(self) -> bool:
@@ -46,34 +54,46 @@ class Column:
 
     def with_gaps(self, codes: tuple[str, ...]) -> Self:
         """Add those of the user's codes, such as -999 or price=-999, that are for this column."""
-        parts = (code.rpartition("=") for code in codes)
-        own = (code for name, _, code in parts if loosely(name) in ("", loosely(self.name)))
+        own = []
+        for given in codes:
+            name, _, code = given.rpartition("=")
+            if loosely(name) in ("", loosely(self.name)):
+                own.append(code)
         return replace(self, missing=(*self.missing, *own))
 
     def as_kind(self, kind: type[_Kind], **more: Any) -> _Kind:
+        """Return a column of that kind with the same name, marks and codes for a gap."""
         return replace(kind(self.name, self.mark, self.order, self.missing), **more)
 
     def read(self, column: pd.Series, first_row: int = 1) -> Any:
         """Return an array of float64, of moments in UTC or of categories, by the kind."""
-        values = self.read_plain(column := _native(column))
-        return self.read_cells(Cells.of(column), first_row) if values is None else values
+        column = _native(column)
+        values = self.read_plain(column)
+        if values is None:
+            values = self.read_cells(Cells.of(column), first_row)
+        return values
 
     def read_plain(self, column: pd.Series) -> Any:
         """Return the values if they can be had without parsing each cell, and else None."""
         return None
 
     def read_cells(self, cells: Cells, first_row: int = 1) -> Any:
+        """Parse each distinct cell, and refuse one that is not of this kind."""
         cells = cells.without(self.missing).values()
-        if (bad := pd.isna(values := self._parse(cells))).any():
+        values = self._parse(cells)
+        is_bad = pd.isna(values)
+        if is_bad.any():
+            row = first_row + (cells.codes == is_bad.argmax()).argmax()
+            cell = cells.text.filter(is_bad)[0].as_py()
             raise InputError(
-                f"column {self.name!r} holds {self.kind}, but its data row "
-                f"{(cells.codes == bad.argmax()).argmax() + first_row} has "
-                f"{cells.text.filter(bad)[0].as_py()[:60]!r}. Mend that cell, name it as 'missing' "
+                f"column {self.name!r} holds {self.kind}, but its data row {row} has "
+                f"{cell[:60]!r}. Mend that cell, name it as 'missing' "
                 "(--missing) or, for a feature, list the column under 'categorical' or 'drop'."
             )
         return pd.api.extensions.take(values, cells.codes, allow_fill=True, fill_value=np.nan)
 
     def features(self, values: Any) -> dict[str, Any]:
+        """Return the features that the column's values give, by their names."""
         return {self.name: np.where(np.isinf(values), np.nan, values)}
 
     def _parse(self, cells: Cells) -> Any:
@@ -83,19 +103,19 @@ class Column:
 
 @dataclass(frozen=True)
 class Numbers(Column):
+    """Numbers, which may all have one `unit`, such as $ or kg."""
+
     kind: Literal["numbers"] = "numbers"
     unit: str = ""
 
     def read_plain(self, column: pd.Series) -> Any:
         if column.dtype.kind in "biuf":
             numbers = column.to_numpy(np.float64, na_value=np.nan)
-        elif (numbers := plain_numbers(column, self.mark)) is None:
-            return None
-        if (
-            self.unit == "%"
-            and (np.trunc(numbers) < numbers).any()
-            and not (np.abs(numbers) > 1).any()
-        ):
+        else:
+            numbers = plain_numbers(column, self.mark)
+            if numbers is None:
+                return None
+        if self.unit == "%" and _may_be_shares(numbers):
             raise InputError(
                 f"column {self.name!r} had percentages in training, and has bare numbers up to 1 "
                 "here, which may be shares. Write them with the % sign."
@@ -108,40 +128,50 @@ class Numbers(Column):
     def _parse(self, cells: Cells) -> Any:
         numerals, units = split_units(cells.text)
         mark, numbers = cells.numbers(numerals, self.mark)
-        if mark is None and len(doubtful := numerals.filter(matches(numerals, r".*\d[.,]\d.*"))):
-            raise InputError(
-                f"column {self.name!r} has numbers such as {doubtful[0].as_py()!r}, and the table "
-                "does not show which sign marks decimals. Set 'decimal' (--decimal) to '.' or ','."
-            )
+        if mark is None:
+            self._check_needs_no_mark(numerals)
         is_share = (units == "%") & self.has_shares
         is_known = (units == "") | (units == self.unit)
         return np.select([is_known, is_share], [numbers, numbers / 100], np.nan)
 
+    def _check_needs_no_mark(self, numerals: Text) -> None:
+        doubtful = numerals.filter(matches(numerals, r".*\d[.,]\d.*"))
+        if len(doubtful):
+            raise InputError(
+                f"column {self.name!r} has numbers such as {doubtful[0].as_py()!r}, and the table "
+                "does not show which sign marks decimals. Set 'decimal' (--decimal) to '.' or ','."
+            )
+
     def _blank(self, numbers: Any) -> Any:
-        """The code -99 also stands for -99.0, and -9.9 for its nearest float32."""
+        """Make gaps of the user's codes. -99 also stands for -99.0, and -9.9 for its float32."""
         if not self.missing:
             return numbers
         text = pa.array(self.missing)
         codes = parse_numbers(text, self.mark or ".")
         codes = np.where(np.isnan(codes), parse_numbers(text, "."), codes)
-        rounded = codes[np.abs(codes) < 2**24].astype(np.float32)
+        rounded = codes[np.abs(codes) < 2**24].astype(np.float32)  # larger, it would hit others
         return np.where(np.isin(numbers, [*codes, *rounded]), np.nan, numbers)
 
 
 @dataclass(frozen=True)
 class Truths(Column):
+    """True and false, which become 1 and 0."""
+
     kind: Literal["true and false"] = "true and false"
 
     def read_plain(self, column: pd.Series) -> Any:
         return self.as_kind(Numbers).read_plain(column)
 
     def _parse(self, cells: Cells) -> Any:
-        spellings = [matches(cells.text, words) for words in (r"true|1(\.0)?", r"false|0(\.0)?")]
-        return np.select(spellings, [1, 0], np.nan)
+        is_true = matches(cells.text, r"true|1(\.0)?")
+        is_false = matches(cells.text, r"false|0(\.0)?")
+        return np.select([is_true, is_false], [1, 0], np.nan)
 
 
 @dataclass(frozen=True)
 class Dates(Column):
+    """Dates, each of whose `parts` becomes a feature. All have a time zone, or none has."""
+
     kind: Literal["dates"] = "dates"
     parts: tuple[str, ...] = ()
     has_zone: bool | None = None
@@ -165,7 +195,8 @@ class Dates(Column):
 
     def _check_zones(self, has_zones: Any) -> None:
         if self.has_zone is not None and (has_zones != self.has_zone).any():
-            here, there = ("without", "one") if self.has_zone else ("with", "none")
+            here = "without" if self.has_zone else "with"
+            there = "one" if self.has_zone else "none"
             raise InputError(
                 f"column {self.name!r} has times {here} a time zone, and times in the training "
                 f"rows have {there}. Write all with a zone, such as +09:00, or all without."
@@ -174,6 +205,8 @@ class Dates(Column):
 
 @dataclass(frozen=True)
 class Times(Column):
+    """Times of day, which become hours since midnight."""
+
     kind: Literal["times of day"] = "times of day"
 
     def _parse(self, cells: Cells) -> Any:
@@ -182,6 +215,8 @@ class Times(Column):
 
 @dataclass(frozen=True)
 class Labels(Column):
+    """Categories. Beside the user's codes, the `gap_words` stand for a gap."""
+
     kind: Literal["text"] = "text"
     gap_words: tuple[str, ...] = ()
     respellings: tuple[tuple[str, str], ...] = ()
@@ -199,6 +234,8 @@ class Labels(Column):
 
 @dataclass(frozen=True)
 class FreeText(Column):
+    """Sentences, which stay text until a fold's `Encoding` turns them into numbers."""
+
     kind: Literal["free text"] = "free text"
     encoder: str | None = None
 
@@ -215,19 +252,29 @@ AnyColumn = Numbers | Truths | Dates | Times | Labels | FreeText
 def typed(column: pd.Series, known: Column) -> tuple[AnyColumn, Any]:
     """Return the kind of a column and its values. `known` settles what its cells leave open."""
     column = _native(column.astype(object) if column.dtype == "category" else column)
-    found: AnyColumn = known.as_kind(Truths) if column.dtype.kind == "b" else known.as_kind(Numbers)
-    if column.dtype.kind == "M":
+    # The dtype suggests a kind. Text is tried as plain numbers first, which is quick.
+    found: AnyColumn
+    if column.dtype.kind == "b":
+        found = known.as_kind(Truths)
+    elif column.dtype.kind == "M":
         found = known.as_kind(Dates, has_zone=column.dt.tz is not None)
-    if (values := found.read_plain(column)) is None:
-        found = _infer(known, cells := Cells.of(column).without(known.missing))
+    else:
+        found = known.as_kind(Numbers)
+    values = found.read_plain(column)
+    if values is None:
+        cells = Cells.of(column).without(known.missing)
+        found = _infer(known, cells)
         values = found.read_cells(cells)
+
     if isinstance(found, Dates):
         has_time = dates.PARTS["hour"](values.unique()).nunique() > 1
-        found = replace(found, parts=tuple(p for p in dates.PARTS if has_time or p != "hour"))
+        parts = tuple(part for part in dates.PARTS if has_time or part != "hour")
+        found = replace(found, parts=parts)
     return found, values
 
 
 def _infer(known: Column, cells: Cells) -> AnyColumn:
+    """Return the kind that a column's text shows."""
     values = cells.values()
     text = values.text
     if not len(text):
@@ -240,18 +287,27 @@ def _infer(known: Column, cells: Cells) -> AnyColumn:
         return labels
     if dates.are_times_of_day(text):
         return known.as_kind(Times, remark="was read as hours since midnight")
-    if values.share(matches(text, dates.DATE)) <= 0.5:
-        if values.share(matches(text, r"\d+:\d\d\b.*")) > 0.5:
-            return replace(labels, remark="mixes times of day and other text, so it is text")
-        return _infer_numbers(labels, values)
-    short = text.filter(matches(text, dates.SHORT_YEAR))[:1]
-    order = known.order if len(short) or known.order != "year_first" else None
+    if values.share(matches(text, dates.DATE)) > 0.5:
+        return _infer_dates(known, text)
+    if values.share(matches(text, r"\d+:\d\d\b.*")) > 0.5:
+        return replace(labels, remark="mixes times of day and other text, so it is text")
+    return _infer_numbers(labels, values)
+
+
+def _infer_dates(known: Column, text: Text) -> Dates:
+    """Return a column of dates, in the order that the user gave or else that its cells show."""
+    with_short_year = text.filter(matches(text, dates.SHORT_YEAR))[:1]
+    order = known.order
+    if order == "year_first" and not len(with_short_year):  # it is meant for another column
+        order = None
     order = order or dates.date_order(text, known.name)
     found = known.as_kind(Dates, order=order, has_zone=bool(matches(text, dates.ZONED).any()))
-    if not len(short):
+    if not len(with_short_year):
         return found
-    day = str(dates.parse_dates(short, order, known.name)[0])[:10]
-    return replace(found, remark=f"has years of two digits: {short[0].as_py()!r} was read as {day}")
+    example = with_short_year[0].as_py()
+    moment = dates.parse_dates(with_short_year, order, known.name)[0]
+    day = str(moment)[:10]
+    return replace(found, remark=f"has years of two digits: {example!r} was read as {day}")
 
 
 def _infer_numbers(labels: Labels, values: Cells) -> Numbers | Labels:
@@ -260,21 +316,30 @@ def _infer_numbers(labels: Labels, values: Cells) -> Numbers | Labels:
     mark, numbers = values.numbers(numerals, labels.mark)
     is_number = ~np.isnan(numbers)
     has_unit = is_number & (units != "")
-    has_units = values.share(has_unit) > 0.5
-    is_whole = (np.isfinite(numbers) & (numbers == numbers.round()))[is_number].all()
-    strays = (~is_number | (has_unit & (not has_units))).sum()
+    are_whole = (np.isfinite(numbers) & (numbers == numbers.round()))[is_number].all()
     examples = ", ".join(repr(cell[:20]) for cell in values.text[:FEW_LABELS].to_pylist())
     mixed = replace(labels, remark=f"mixes numbers and text ({examples}), so it is text")
     if values.share(is_number) < 0.5:
-        has_numbers = len(set(numbers[is_number & ~has_unit])) > FEW_LABELS or not is_whole
-        return mixed if has_numbers else labels
-    # A slip or two among numbers is refused when read. Many mean labels, such as ticket numbers.
-    slips = 0 if len(numerals) <= FEW_LABELS else max(_FEW_SLIPS, (values.codes >= 0).sum() / 100)
-    if (is_whole and strays > slips) or (has_units and len(set(units[has_unit])) > 1):
+        n_bare_numbers = len(set(numbers[is_number & ~has_unit]))
+        return mixed if n_bare_numbers > FEW_LABELS or not are_whole else labels
+
+    most_have_units = values.share(has_unit) > 0.5
+    if most_have_units and len(set(units[has_unit])) > 1:
         return mixed
-    unit = str(units[has_unit][0]) if has_units else ""
+    # A slip or two among numbers is refused when read. Many mean labels, such as ticket numbers.
+    is_stray = ~is_number if most_have_units else ~is_number | has_unit
+    n_filled = (values.codes >= 0).sum()
+    most_slips = 0 if len(numerals) <= FEW_LABELS else max(_FEW_SLIPS, n_filled / 100)
+    if are_whole and is_stray.sum() > most_slips:
+        return mixed
+    unit = str(units[has_unit][0]) if most_have_units else ""
     remark = f"was read as numbers, without the unit {unit!r}" if unit else None
     return labels.as_kind(Numbers, mark=mark, unit=unit, remark=remark)
+
+
+def _may_be_shares(numbers: Floats) -> bool:
+    has_fractions = (np.trunc(numbers) < numbers).any()
+    return bool(has_fractions and not (np.abs(numbers) > 1).any())
 
 
 def _native(column: pd.Series) -> pd.Series:

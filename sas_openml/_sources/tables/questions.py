@@ -19,16 +19,19 @@ from sas_openml._sources.tables.ids import Reading, names_units, reading_of
 from sas_openml._sources.tables.kinds import FEW_LABELS, Labels, Numbers
 
 _MANY_NUMBERS = 20
+"""Fewer distinct numbers than this lose little by being labels."""
 _FEW_FORMS = 3
+"""A form is a cell without its digits, such as "0 kg". Codes have many, and quantities few."""
 _NUMERAL = r"[-+]?\d[\d.,:' ]*"
 
 
 def ask_about_features(
     types: ColumnTypes, features: pd.DataFrame, target: Target, settled: Collection[str]
 ) -> None:
-    """`settled` are the columns that the user has called features."""
+    """Stop at a code for a gap or a possible id. The user has called the `settled` features."""
     ask_about_gap_codes(types, features)
-    if names := _unclear_ids(types, features, target, settled):
+    names = _unclear_ids(types, features, target, settled)
+    if names:
         flag = quote(names[0])
         raise InputError(
             f"column {names[0]!r} has another whole number in nearly every row, and the target "
@@ -40,15 +43,18 @@ def ask_about_features(
 
 def ask_about_gap_codes(types: ColumnTypes, features: pd.DataFrame) -> None:
     """Stop at a code such as -999 in a column whose numbers the user has not vouched for."""
-    names = (one.name for one in types.kept if isinstance(one, Numbers) and "" not in one.missing)
-    found = {name: feature_gap_code(features[name].to_numpy()) for name in names}
-    codes = {name: code for name, code in found.items() if code}
+    codes = {}
+    for column in types.kept:
+        if isinstance(column, Numbers) and not column.has_no_codes:
+            code = feature_gap_code(features[column.name].to_numpy())
+            if code:
+                codes[column.name] = code
     if codes:
         raise InputError(ask_about_codes(codes))
 
 
 def ask_about_mixed(name: str, cells: pd.Series) -> None:
-    """Many numbers beside a few words, or in two units, would lose their order as labels."""
+    """Stop at many numbers beside a few words, or in two units. As labels they lose order."""
     distinct = cells.dropna().drop_duplicates()
     is_number = distinct.str.match(rf"[<>~$€£ ]*{_NUMERAL}")
     words = distinct[~is_number]
@@ -74,8 +80,12 @@ def ask_about_mixed(name: str, cells: pd.Series) -> None:
 def ask_about_units(
     types: ColumnTypes, features: pd.DataFrame, target: Target, settled: Collection[str]
 ) -> None:
-    """With a patient's rows on both sides of a split, the error on new patients stays hidden."""
-    if name := _unit_column(types, features, target, settled):
+    """Stop at a column that names units, such as patients, with several rows each.
+
+    With a patient's rows on both sides of a split, the error on new patients stays hidden.
+    """
+    name = _unit_column(types, features, target, settled)
+    if name:
         flag = quote(name)
         is_number = features[name].dtype != "category"
         raise InputError(
@@ -88,7 +98,7 @@ def ask_about_units(
 
 
 def ask_about_few_values(name: str, features: pd.DataFrame, target: Target) -> None:
-    """A few whole numbers are a quantity, unless the features contradict their order."""
+    """Stop at a target of a few whole numbers, if the features contradict their order."""
     known = target.values[np.isfinite(target.values)]
     if len(pd.unique(known[:1000])) > FEW_LABELS:
         return
@@ -118,7 +128,8 @@ def warn_of_ids(
         for name in _unclear_ids(types, features, target, ())
     ]
     declared = list(map(str, frame.select_dtypes("category")))
-    if not grouped and (name := _unit_column(types, features, target, declared)):
+    name = None if grouped else _unit_column(types, features, target, declared)
+    if name:
         doubts.append(
             f"Column {name!r} looks like an id whose rows have like targets. If new rows will have "
             "new values, pass it as `groups` instead. If not, give it the dtype 'category'."
@@ -130,6 +141,7 @@ def warn_of_ids(
 def _unclear_ids(
     types: ColumnTypes, features: pd.DataFrame, target: Target, settled: Collection[str]
 ) -> list[str]:
+    """Return the columns that may be ids or features, where the choice matters."""
     if len(types.names) < 2:  # the only column is what the user means to learn from
         return []
     names = (one.name for one in types.kept if isinstance(one, Numbers) and not one.unit)
@@ -144,5 +156,9 @@ def _unclear_ids(
 def _unit_column(
     types: ColumnTypes, features: pd.DataFrame, target: Target, settled: Collection[str]
 ) -> str | None:
-    names = (one.name for one in types.kept if isinstance(one, Numbers | Labels))
-    return next((n for n in names if n not in settled and names_units(n, features, target)), None)
+    """Return the first column that names units, if there is one."""
+    for column in types.kept:
+        is_open = isinstance(column, Numbers | Labels) and column.name not in settled
+        if is_open and names_units(column.name, features, target):
+            return column.name
+    return None

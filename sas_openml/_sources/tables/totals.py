@@ -46,6 +46,7 @@ class Totals:
         self._above = _Sums()
 
     def add(self, features: pd.DataFrame, types: ColumnTypes) -> None:
+        """Count a chunk of typed rows towards the sums."""
         self._above = self._above.plus(_numbers(features, types))
 
     def without_last(self, frame: pd.DataFrame, types: ColumnTypes, first_row: int) -> pd.DataFrame:
@@ -80,15 +81,16 @@ class Totals:
 
 
 def _sums_up(cells: pd.DataFrame, numbers: Floats, above: _Sums, types: ColumnTypes) -> bool:
+    """Say whether a row holds the sums or means of those `above`, or only a label like Total."""
     is_filled = ~np.isnan(numbers)
     is_larger = (numbers > above.largest) & (above.count > 1)
     is_sum = is_larger & np.isclose(numbers, above.total, rtol=1e-4)
     is_label = np.array([is_totals_label(cell) for cell in cells.iloc[0]])
-    if not is_label.any():
+    if not is_label.any():  # Then the numbers alone have to prove it.
         of_few = is_sum & (above.terms >= _FEW_TERMS)
         is_proof = of_few.sum() > 1 or (is_sum & (above.terms >= _MANY_TERMS)).any()
         return bool(is_proof and 2 * is_sum.sum() >= is_filled.sum())
-    if not is_filled.any():
+    if not is_filled.any():  # It has no numbers, and the label must be all that it has.
         is_empty = _are_empty(cells)[0]
         is_feature = np.isin(np.arange(len(is_label)), types.positions(cells))
         return bool(is_empty[is_feature].any() and (is_empty | is_label)[is_feature].all())
@@ -111,7 +113,7 @@ def _numbers(features: pd.DataFrame, types: ColumnTypes) -> Floats:
 
 
 def _number(column: Numbers, cell: pd.Series) -> float:
-    """The row's label may stand in a column of numbers."""
+    """Return a cell's number, or NaN if it is text. The row's label may stand in any column."""
     try:
         return float(column.read(cell)[0])
     except InputError:

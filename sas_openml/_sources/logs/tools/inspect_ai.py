@@ -47,6 +47,8 @@ class _Metric(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class _Epoch:
+    """One attempt at a sample. Inspect may repeat each sample for several epochs."""
+
     instance: str
     scores: dict[str, Any]
     """Each scorer's value."""
@@ -56,14 +58,17 @@ class _Epoch:
 
 
 def is_log(content: Any) -> bool:
+    """Say whether the content of a .json file is one of Inspect's logs."""
     return isinstance(content, dict) and isinstance(content.get("eval"), dict)
 
 
 def read_log(name: str, log: Any) -> "InspectRun":
+    """Read the content of a .json log."""
     return InspectRun(name, log, log.get("samples") or (), log.get("reductions") or ())
 
 
 def read_archive(name: str, file: Path) -> "InspectRun":
+    """Read an .eval log. One whose task never ended has only the header that it started with."""
     with ZipFile(file) as opened:
         archive = Archive(opened, file.stat().st_size)
         has_ended = "header.json" in archive.names
@@ -76,13 +81,15 @@ def read_archive(name: str, file: Path) -> "InspectRun":
 
 
 def without_retried(runs: Sequence["InspectRun"]) -> list[Run]:
-    """A retry writes a new log, with the samples that went well and new tries of the others."""
+    """Leave out each faulty log that a retry replaced. The retry's has the good samples too."""
     in_order = sorted(runs, key=lambda run: (run.created, run.is_complete))
     latest = {run.job: run for run in in_order}
     return [run for run in runs if run.is_complete or run is latest[run.job]]
 
 
 class InspectRun(Run):
+    """One log, which is one model on one task."""
+
     def __init__(
         self, file: str, header: Any, samples: Iterable[Any], reductions: Iterable[Any]
     ) -> None:
@@ -102,12 +109,11 @@ class InspectRun(Run):
         has_faults = any(epoch.has_error or epoch.is_invalidated for epoch in epochs)
         self.is_complete = header.get("status") == "success" and not has_faults
 
-        self._reduced = {
-            (one["scorer"], one.get("reducer") or "mean"): {
-                str(sample["sample_id"]): sample["value"] for sample in one["samples"]
-            }
-            for one in reductions
-        }
+        self._reduced: dict[tuple[str, str], dict[str, Any]] = {}
+        """Each sample's value over all its epochs, by scorer and reducer."""
+        for reduction in reductions:
+            values = {str(sample["sample_id"]): sample["value"] for sample in reduction["samples"]}
+            self._reduced[reduction["scorer"], reduction.get("reducer") or "mean"] = values
         results = header.get("results") or {}
         self._summaries = results.get("scores") or []
         self._headline = results.get("headline") or about.get("headline_metric") or {}
@@ -115,6 +121,7 @@ class InspectRun(Run):
         self.metrics = list(self._metrics)
 
     def _add(self, sample: Any) -> None:
+        """Keep one epoch of one sample, with its prompt."""
         scores = sample.get("scores") or {}
         error = sample.get("error")
         # When one sample stops a task, those still running are cancelled. They did not fail.
@@ -150,10 +157,11 @@ class InspectRun(Run):
         listed = [(one.get("scorer"), one.get("name")) for one in self._summaries]
 
         def rank(metric: _Metric) -> tuple[bool, bool, int, bool]:
-            score = (metric.scorer, metric.key or metric.scorer)
+            name = metric.key or metric.scorer
+            score = (metric.scorer, name)
             return (
                 self._headline.get("scorer") not in (None, metric.scorer),
-                self._headline.get("score") not in (None, score[1]),
+                self._headline.get("score") not in (None, name),
                 listed.index(score) if score in listed else len(listed),
                 self._headline.get("reducer") not in (None, metric.reducer),
             )
@@ -224,18 +232,18 @@ class InspectRun(Run):
 
 
 def _call(epoch: _Epoch, metric: _Metric) -> Call:
-    """Under score_on_error a sample has both an error and a score, and the score counts."""
+    """Return an epoch's call. With both an error and a score (score_on_error), the score counts."""
     value = metric.value_in(epoch.scores.get(metric.scorer))
     return Call(epoch.instance, value, epoch.has_error and math.isnan(value), epoch.price)
 
 
 def _question(sample: Any) -> str:
-    """The choices are sorted, as runs may shuffle them, and their order may tell the answer."""
+    """Return a sample's input and its choices. Those are sorted, as their order may be shuffled."""
     return "\n".join([_text(sample["input"], sample), *sorted(sample.get("choices") or ())])
 
 
 def _metadata_sent(sample: Any, question: str) -> list[str]:
-    """A solver's template may add metadata to the question. The rest of it may hold the answer."""
+    """Return the metadata that a solver added to the question. The rest may hold the answer."""
     texts = [
         value
         for value in (sample.get("metadata") or {}).values()
@@ -249,16 +257,19 @@ def _metadata_sent(sample: Any, question: str) -> list[str]:
 
 
 def _text(chat: Any, sample: Any) -> str:
+    """Return the text of messages, with the sample's attachments in their places."""
     attachments = dict(sample.get("attachments") or {})
     # Each is put in once, or a short sample could stand for gigabytes.
     return _ATTACHMENT.sub(lambda match: attachments.pop(match[1], ""), chat_text(chat))
 
 
 def _reducers(about: Any) -> list[str]:
+    """Return the names of the functions that join a sample's epochs."""
     return list((about.get("config") or {}).get("epochs_reducer") or ["mean"])
 
 
 def _settings(header: Any) -> Sequence[dict[str, Any]]:
+    """Return the levels of `Run.settings`, from the command's own to the solvers' order."""
     about = header["eval"]
     plan = header.get("plan") or {}
     config = about.get("config") or {}

@@ -34,6 +34,7 @@ _TASK_SETTINGS = (
 
 
 def read_runs(files: dict[str, Path]) -> list[Run]:
+    """Read each samples file, given by the name that messages call it."""
     read_results = cache(_read_results)  # one file serves all the tasks of a command
     runs: list[Run] = []
     for name, file in files.items():
@@ -46,7 +47,7 @@ def read_runs(files: dict[str, Path]) -> list[Run]:
 
 
 def _read_results(folder: Path, date: str) -> Any:
-    """With --output_path x.json the file is x_DATE.json, and otherwise results_DATE.json."""
+    """Read a command's results_DATE.json, which --output_path x.json names x_DATE.json."""
     usual = folder / f"results_{date}.json"
     found = [usual] if usual.is_file() else sorted(folder.glob(f"[!.]*_{date}.json"))
     if len(found) != 1:
@@ -56,6 +57,8 @@ def _read_results(folder: Path, date: str) -> Any:
 
 
 class HarnessRun(Run):
+    """One samples file, which is one model on one task."""
+
     def __init__(self, file: str, task: str, results: Any, lines: Iterator[Any]) -> None:
         self.file = file
         self.task = task
@@ -79,7 +82,7 @@ class HarnessRun(Run):
         self.metrics = list(self._parts)
 
     def _read(self, lines: Iterator[Any]) -> None:
-        """There is a line for each document and filter."""
+        """Keep the values and the prompts. The file has a line for each document and filter."""
         filters = self._filters()
         lines_seen: Counter[int] = Counter()
         instances = {}
@@ -106,6 +109,7 @@ class HarnessRun(Run):
             self.prompts[instance] = sys.intern(prompt.strip())  # one copy for all models
 
     def _filters(self) -> list[str]:
+        """Return the names of the task's filters, which each extract an answer from a reply."""
         declared = [one["name"] for one in self._config.get("filter_list") or ()]
         reported = [key.partition(",")[2] for key in self._summary if "," in key]
         return list(dict.fromkeys(declared or reported)) or ["none"]
@@ -125,7 +129,7 @@ class HarnessRun(Run):
         return question, "\n".join(sorted(choices))
 
     def _without_examples(self, context: str) -> str:
-        """Few-shot examples belong to the algorithm, and a new prompt comes without them."""
+        """Cut off the few-shot examples. They are the algorithm's, and no new prompt has any."""
         messages = as_messages(context)
         if messages and self._is_multiturn:
             system = [one for one in messages if one["role"] == "system"]
@@ -140,7 +144,7 @@ class HarnessRun(Run):
         return f"{description}\n\n{self._after_examples(rest)}".strip()
 
     def _after_examples(self, text: str) -> str:
-        """Skip what each example must hold, once for each.
+        """Return what follows the few-shot examples, by skipping a mark that each must hold.
 
         If an example holds it twice, some of the examples are kept. None of the question is lost.
         """
@@ -207,6 +211,7 @@ def _bits_by_size(instance: str, pair: Any) -> Call:
 
 
 def _brier_score(instance: str, pair: Any) -> Call:
+    """Return the sum of squared errors of the choices' probabilities (Brier, 1950)."""
     right, chances = pair
     if isinstance(chances, str):  # as NumPy prints an array
         chances = chances.strip("[]").split()
@@ -226,7 +231,7 @@ _COSTS: dict[str, tuple[Callable[[str, Any], Call], str | None]] = {
 
 
 def _model(results: Any) -> str:
-    """Where no argument names the model, the harness makes up a new name for each command."""
+    """Return the model's name, or the backend's if the harness made a name up for this command."""
     config = results.get("config", {})
     name = str(results["model_name"])
     arguments = config.get("model_args")
@@ -236,6 +241,7 @@ def _model(results: Any) -> str:
 
 
 def _settings(results: Any, task: Any, shots: int) -> Sequence[dict[str, Any]]:
+    """Return the levels of `Run.settings`: the command's, the task's, and what was resolved."""
     config = results.get("config", {})
     of_command = {
         **_as_dict(config.get("model_args")),
@@ -256,7 +262,7 @@ def _settings(results: Any, task: Any, shots: int) -> Sequence[dict[str, Any]]:
 
 
 def _as_dict(arguments: Any) -> dict[str, Any]:
-    """Older versions log arguments as they were typed: pretrained=lab/base,revision=main."""
+    """Return arguments by name. Older versions log them as typed: pretrained=a/b,revision=main."""
     if not isinstance(arguments, str):
         return dict(arguments or {})
     pairs = [part.partition("=") for part in arguments.split(",")]

@@ -10,14 +10,19 @@ from sas_openml._sources.logs.tools.runs import Call, Measured, Run
 
 
 @dataclass(frozen=True)
-class Results:
+class MeasuredRuns:
+    """Every run's calls, under the metric that was chosen for its task."""
+
     calls: dict[Run, list[Call]]
     is_cost: bool
     notes: list[str]
 
 
-def measure(runs: Sequence[Run], score: str | None, cost: str | None) -> Results:
-    """`score` picks a metric, whose direction the tool may know. `cost` picks one to minimise."""
+def measure(runs: Sequence[Run], score: str | None, cost: str | None) -> MeasuredRuns:
+    """Choose each task's metric, and return all calls under it.
+
+    `score` picks a metric, whose direction the tool may know. `cost` picks one to minimise.
+    """
     if score and cost:
         raise InputError("give --columns a score or a cost, not both.")
     wanted = score or cost
@@ -26,7 +31,7 @@ def measure(runs: Sequence[Run], score: str | None, cost: str | None) -> Results
         by_task[run.task].append(run)
 
     calls = {}
-    examples: dict[bool, str] = {}
+    examples: dict[bool, str] = {}  # a metric that is a cost, under True, and one that is not
     one_of_several = []
     notes = []
     for task, own in by_task.items():
@@ -53,7 +58,7 @@ def measure(runs: Sequence[Run], score: str | None, cost: str | None) -> Results
     if one_of_several:
         listed = ", ".join(sorted(set(one_of_several)))
         notes.insert(0, f"Of several metrics, {listed} was used. --columns score=NAME picks.")
-    return Results(calls, True in examples, _distinct(notes))
+    return MeasuredRuns(calls, is_cost=True in examples, notes=_distinct(notes))
 
 
 def _chosen(task: str, runs: Sequence[Run], wanted: str | None) -> str:
@@ -78,7 +83,7 @@ def _chosen(task: str, runs: Sequence[Run], wanted: str | None) -> str:
 
 
 def _fitting(metrics: Sequence[str], wanted: str) -> list[str]:
-    """A name may leave out parts, and acc+exact_match takes the first that a task has."""
+    """Return the metrics that a name fits. It may omit parts, and a+b means a or else b."""
     for name in (wanted, *wanted.split("+")):
         if name in metrics:
             return [name]
@@ -90,6 +95,7 @@ def _fitting(metrics: Sequence[str], wanted: str) -> list[str]:
 
 
 def _measured(run: Run, metric: str, *, is_named: bool) -> Measured:
+    """Return a run's calls. Only a metric that the user named may differ from the tool's figure."""
     others = [name for name in run.metrics if name != metric]
     listed = ", ".join(others[:20])
     pick = f" Pick another metric with --columns score=NAME: {listed}." if others else ""

@@ -61,6 +61,7 @@ def algorithm_names(runs: Sequence[Run]) -> tuple[list[str], list[str]]:
 
 
 def _shortened(settings: Settings) -> Settings:
+    """Return at most `_MOST_SHOWN` settings, of which the last may be a hash of the rest."""
     pairs = sorted(settings.items())
     if len(pairs) <= _MOST_SHOWN:
         return dict(pairs)
@@ -68,13 +69,14 @@ def _shortened(settings: Settings) -> Settings:
 
 
 def _public(model: str) -> str:
-    """A model may be an address or a command, and either may hold a key."""
+    """Return a model's name without any key. It may be an address or a command, which hold keys."""
     if model.startswith("exec:"):
         model = re.split(r"\s+-|\s+\S+=", model)[0]
     return _URL.sub(r"\1\2", model)
 
 
 def _levels(run: Run) -> list[Settings]:
+    """Return a run's levels of settings. The last is the model's full name, as a hash."""
     levels = [dict(_flattened(level)) for level in run.settings]
     return [*levels, {"id": _hashed(run.model)}]
 
@@ -103,6 +105,7 @@ def _telling_keys(runs: Sequence[Sequence[Settings]]) -> set[str]:
 
 
 def _flattened(settings: Mapping[str, Any], start: str = "") -> Iterator[tuple[str, str]]:
+    """Yield each setting that is set and matters, as its dotted key and the value to show."""
     for key, value in settings.items():
         last_part = key.rpartition(".")[2]
         words = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", last_part).lower()
@@ -115,7 +118,7 @@ def _flattened(settings: Mapping[str, Any], start: str = "") -> Iterator[tuple[s
 
 
 def _shown(key: str, value: Any) -> str:
-    """A tool may log 0.7 or True as a text in one version, and as what it is in the next."""
+    """Spell a setting's value for a name, alike whether it was logged as text or not."""
     text = str(value)
     if text.lower() in ("true", "false"):
         return text.lower()

@@ -34,6 +34,8 @@ class _Result(NamedTuple):
 
 
 class PromptfooRun(Run):
+    """One column of promptfoo's table: a provider with a prompt."""
+
     def __init__(self, file: str, column: _Column, template: str, config: Any) -> None:
         self.file = file
         self.task = _TASK
@@ -71,6 +73,7 @@ class PromptfooRun(Run):
 
 
 def is_output(content: Any) -> bool:
+    """Say whether the content of a .json file is promptfoo's output."""
     results = content.get("results") if isinstance(content, dict) else None
     return isinstance(results, dict) and "stats" in results
 
@@ -84,6 +87,7 @@ def is_lines_file(file: Path) -> bool:
 
 
 def read_output(name: str, content: Any) -> list[PromptfooRun]:
+    """Read the content of a .json file."""
     results = content["results"]
     templates = [prompt["raw"] for prompt in results.get("prompts") or ()]
     providers = (content.get("config") or {}).get("providers") or []
@@ -93,7 +97,7 @@ def read_output(name: str, content: Any) -> list[PromptfooRun]:
 def read_rows(
     name: str, rows: Iterable[Any], templates: Sequence[str] = (), providers: Any = ()
 ) -> list[PromptfooRun]:
-    """A .jsonl file has only the rows, without the templates and the providers' settings."""
+    """Return a run for each column. A .jsonl file has neither `templates` nor `providers`."""
     runs: dict[_Column, PromptfooRun] = {}
     filled_in: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for row in rows:
@@ -135,7 +139,7 @@ def named(runs: Sequence[PromptfooRun]) -> list[Run]:
 
 
 def _instance(row: Any) -> str:
-    """A test is its variables and assertions. Variables that a run adds are no part of it."""
+    """Return a test's id, from its assertions and variables, but not those that a run adds."""
     test = row.get("testCase") or {}
     declared = test.get("vars") or row["vars"]
     variables = {name: value for name, value in row["vars"].items() if name in declared}
@@ -169,7 +173,7 @@ def _filled_in(template: str, sent: str) -> list[str]:
 
 
 def _joined(by_template: dict[str, list[str]]) -> str:
-    """Templates may use different variables, so a prompt has what any of them got, once."""
+    """Return a test's prompt, which has once each part that any of the templates got."""
     parts = [part for _, own in sorted(by_template.items()) for part in own if part]
     return "\n".join(parts if len(by_template) == 1 else outermost(parts))
 
@@ -180,6 +184,7 @@ def _settings(runs: Sequence[PromptfooRun], providers: Any) -> list[dict[str, An
     Rows do not hold them, and may spell a provider's id otherwise than the configuration does.
     But the columns go through the providers in order, and through the prompts for each.
     """
+    # A new provider starts where the name changes, or where a prompt comes round again.
     owners = []
     names: list[str] = []
     prompts: set[tuple[str, str]] = set()
@@ -212,7 +217,7 @@ def _settings(runs: Sequence[PromptfooRun], providers: Any) -> list[dict[str, An
 
 
 def _options(provider: Any) -> dict[str, Any]:
-    """A provider is written as ID, as {id: ID, config: ...} or as {ID: {config: ...}}."""
+    """Return a provider's options, from ID, {id: ID, config: ...} or {ID: {config: ...}}."""
     if not isinstance(provider, dict):
         return {"id": provider}
     if "id" in provider or len(provider) != 1:

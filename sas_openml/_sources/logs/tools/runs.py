@@ -11,6 +11,8 @@ from sas_openml._core.seeds import digest
 
 
 class Call(NamedTuple):
+    """What one model scored on one sample."""
+
     instance: str
     value: float
     """NaN if it has no score."""
@@ -59,7 +61,7 @@ class Run(ABC):
 
 
 def instance_id(task: str, key: object, content: object) -> str:
-    """Runs may number their samples differently, so what was asked is part of an instance's id."""
+    """Return a sample's id. It covers what was asked, as runs may number samples differently."""
     return f"{task}/{key}/{digest(content)[:8]}"
 
 

@@ -1,4 +1,4 @@
-"""ARFF, dense or sparse."""
+"""Read ARFF, Weka's format, dense or sparse."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -15,6 +15,7 @@ from sas_openml._sources.tables.limits import check_size
 
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+('.*?(?<!\\)'|".*?(?<!\\)"|[^\s{]+)\s*(.*)""", re.I)
 _WEIGHT = re.compile(r"(?<=[^\s,])[\s,]+\{\s*([\d.eE+-]+)\s*\}$")
+"""A row may end in its weight, such as {0.5}."""
 _CELL = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s,]+""")
 _JAVA_DATE_FIELDS = {
     "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
@@ -23,7 +24,10 @@ _JAVA_DATE_FIELDS = {
 
 
 def read_arff(file: Iterable[str], n_lines: int, *, as_text: bool = False) -> Iterator[RawTable]:
-    """Nominal attributes become categories, dates moments, and numbers float64 or else text."""
+    """Yield the rows, in which nominal attributes are categories, and dates are moments.
+
+    Numbers are float64 or, with `as_text`, stay as they were written.
+    """
     lines = _Lines(file, "string" if as_text else "numeric")
     try:
         content = arff.load(lines, return_type=arff.DENSE_GEN)
@@ -49,7 +53,7 @@ def _dtype(kind: str | list[str | None]) -> object:
 
 
 def _dates(text: pd.Series, pattern: str) -> pd.Series:
-    """What the pattern does not settle stays text, and is read like any other file's dates."""
+    """Parse dates by a Java pattern. What that leaves open stays text, as in any other file."""
     fields = re.sub(r"(\w)\1*", lambda run: _JAVA_DATE_FIELDS.get(run[0], run[0]), pattern)
     with suppress(ValueError):
         dates = pd.to_datetime(text, format=fields.replace("'", ""))
@@ -74,31 +78,41 @@ class _Lines:
         self.date_patterns: dict[int, str] = {}
 
     def __iter__(self) -> Iterator[str]:
-        for self.number, line in enumerate(self._lines, 1):  # noqa: B020
-            if match := _ATTRIBUTE.match(line):
-                name, kind = match[1], match[2].strip()
-                if dated := re.match(r"""(?i)date\s+["']?([^"]+)""", kind):
-                    self.date_patterns[len(self.names)] = dated[1]
-                self.names.append(re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] in "'\"" else name)
-                check_size(columns=len(self.names))
-                kind = re.sub(r"(?i)^(integer|real|numeric)\b.*", self._kind_of_numbers, kind)
-                kind = re.sub(r"(?i)^(date|string)\b.*", "string", kind)
-                yield f"@attribute a{len(self.names)} {kind}"
+        for line in self._lines:
+            self.number += 1
+            attribute = _ATTRIBUTE.match(line)
+            if attribute:
+                yield self._attribute(attribute[1], attribute[2].strip())
             elif re.match(r"(?i)\s*@relation\b", line):
                 yield "@relation table"
             else:
                 yield self._row(line.strip())
 
+    def _attribute(self, name: str, kind: str) -> str:
+        """Note an attribute's name and any pattern of dates, and declare it in plain terms."""
+        dated = re.match(r"""(?i)date\s+["']?([^"]+)""", kind)
+        if dated:
+            self.date_patterns[len(self.names)] = dated[1]
+        if name[0] in "'\"":
+            name = re.sub(r"\\(.)", r"\1", name[1:-1])
+        self.names.append(name)
+        check_size(columns=len(self.names))
+        kind = re.sub(r"(?i)^(integer|real|numeric)\b.*", self._kind_of_numbers, kind)
+        kind = re.sub(r"(?i)^(date|string)\b.*", "string", kind)
+        return f"@attribute a{len(self.names)} {kind}"
+
     def _row(self, line: str) -> str:
+        """Return a row without its weight or comment, with commas between its cells."""
         if not line or line.startswith(("%", "@")):
             return line
         weight = _WEIGHT.search(line) if line.endswith("}") else None
         self.weights.add(float(weight[1]) if weight else 1)
         if weight:
             line = line[: weight.start()]
-        if line.startswith("{") or (
-            line.count(",") == len(self.names) - 1 and not re.search("['%]", line)
-        ):
+        if line.startswith("{"):  # a sparse row
+            return line
+        has_all_commas = line.count(",") == len(self.names) - 1
+        if has_all_commas and not re.search("['%]", line):
             return line
         cells = list(takewhile(lambda cell: cell[0] != "%", _CELL.findall(line)))
         return ",".join(cells) if len(cells) == len(self.names) else line

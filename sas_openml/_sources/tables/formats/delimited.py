@@ -1,4 +1,4 @@
-"""CSV and its relatives."""
+"""Read CSV and its relatives, whose separator is found from their first lines."""
 
 import csv
 import re
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from io import StringIO
 from itertools import chain, islice
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import pandas as pd
 import pyarrow.csv
@@ -27,30 +27,39 @@ _BLOCK = 2**21
 def read_delimited(
     file: TextIO, keys: Sequence[str], n_lines: int, quotes: bool | None
 ) -> Iterator[RawTable]:
-    """pyarrow reads a plain block of lines. From the first that is not, `csv` reads on.
+    """Yield the rows as text. `keys` are column names, any of which marks the header.
 
     Unless `quotes` is given, quotation marks enclose cells, but may not join what look like rows.
     """
     csv.field_size_limit(max(csv.field_size_limit(), 2 * _BLOCK))  # a prompt may be a whole book
     head = list(islice(file, HEAD))
     separator = _separator(head, keys, quotes)
-    header = find_header(_lines(chain(head, _keeping(file, head)), separator, 1, quotes), keys)
+    # A cell of several lines makes the search read on, and `head` keeps those lines too.
+    from_the_top = chain(head, _keeping(file, head))
+    header = find_header(_lines(from_the_top, separator, 1, quotes), keys)
     check_size(n_lines - len(head), len(header.names))
     if len(header.names) == 1 and not has_cell(header.names, keys):
         raise InputError(
             f"it has one column, {header.names[0][:60]!r}, and no {keys[0]!r}. The separator "
             "between columns must be a comma, a tab, a semicolon, a bar or spaces."
         )
-    end = header.line[0] + "".join(header.line[1]).count("\n")
-    block = "".join(head[end:])
+    header_number, header_cells = header.line
+    n_done = header_number + "".join(header_cells).count("\n")
     mark: Mark = "," if separator == ";" else "."
+
+    # pyarrow is quick, and reads blocks of lines for as long as they are plain.
     size = max(_BLOCK, 2000 * len(header.names))  # a chunk costs time for each column
-    while block := "".join((block, file.read(size), file.readline())):
-        if (cells := _plain(block, separator, len(header.names), quotes)) is None:
+    block = "".join((*head[n_done:], file.read(size), file.readline()))
+    while block:
+        cells = _plain(block, separator, len(header.names), quotes)
+        if cells is None:
             break
         yield header.over(cells, mark)
-        block, end = "", end + block.count("\n")
-    rest = _lines(chain(StringIO(block), file), separator, end + 1, quotes)
+        n_done += block.count("\n")
+        block = file.read(size) + file.readline()
+
+    # From the first block that is not, `csv` reads on, and can say which line is at fault.
+    rest = _lines(chain(StringIO(block), file), separator, n_done + 1, quotes)
     for cells in header.chunks(rest, "str"):
         yield header.over(cells, mark)
 
@@ -61,29 +70,42 @@ def _keeping(file: TextIO, kept: list[str]) -> Iterator[str]:
         yield line
 
 
+class _Fit(NamedTuple):
+    """How well a separator suits the first lines. Of two, the greater is the better."""
+
+    finds_key: bool
+    n_rows: int
+    """The number of rows that have the commonest width."""
+    width: int
+
+
+def _fit(separator: str, head: list[str], keys: Sequence[str], quotes: bool | None) -> _Fit:
+    rows = []
+    with suppress(csv.Error):
+        rows = list(_reader(head, separator, quotes, strict=False))
+    rows = [row for row in rows if len(row) > 1]
+    if not rows:
+        return _Fit(False, 0, 0)
+    ((width, n_rows),) = Counter(map(len, rows)).most_common(1)
+    return _Fit(any(has_cell(row, keys) for row in rows), n_rows, width)
+
+
 def _separator(head: list[str], keys: Sequence[str], quotes: bool | None) -> str:
-    """The right one sets a key column apart and gives most rows one width."""
-
-    def fit(separator: str) -> tuple[bool, int, int]:
-        rows = []
-        with suppress(csv.Error):
-            rows = list(_reader(head, separator, quotes, strict=False))
-        rows = [row for row in rows if len(row) > 1]
-        width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-        return any(has_cell(row, keys) for row in rows), count, width
-
-    fits = {separator: fit(separator) for separator in _SEPARATORS}
-    best = max(fits, key=fits.__getitem__)
-    if fits[best][0]:
+    """Return the separator that sets a key column apart, and gives most rows one width."""
+    fits = {separator: _fit(separator, head, keys, quotes) for separator in _SEPARATORS}
+    best = max(fits, key=lambda separator: fits[separator])
+    if fits[best].finds_key:
         return best
     first, *others = [line.strip() for line in head if line.strip()] or [""]
-    if has_cell([first.strip('"')], keys):
+    if has_cell([first.strip('"')], keys):  # the key is the only name
         return best if _have_row_labels(others, best) else _NO_SEPARATOR
-    return " " if fit(" ")[:2] > fits[best][:2] else best
+    # Spaces come last, and win no tie, since any text has them.
+    of_spaces = _fit(" ", head, keys, quotes)
+    return " " if of_spaces.finds_key or of_spaces.n_rows > fits[best].n_rows else best
 
 
 def _have_row_labels(lines: list[str], separator: str) -> bool:
-    """R and pandas may start each row with a label, for which the header has no name."""
+    """Say whether each row starts with a label, as R and pandas write it without a name."""
     if len(lines) < 3 or not all(separator in line for line in lines):
         return False
     labels = [line.partition(separator)[0] for line in lines]
@@ -114,6 +136,7 @@ def _plain(block: str, separator: str, width: int, quotes: bool | None) -> pd.Da
 
 
 def _lines(text: Iterable[str], separator: str, first: int, quotes: bool | None) -> Iterator[Line]:
+    """Yield each row with the number of the line on which it starts, counting from `first`."""
     tidy = (line.rstrip(" \n") + "\n" for line in text)
     reader = _reader(tidy, separator, quotes, strict=True)
     number = first

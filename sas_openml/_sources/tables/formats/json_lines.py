@@ -20,7 +20,7 @@ _LONGEST_NAME = 1000
 def read_json_lines(
     lines: Iterable[str], allowance: Allowance, columns: list[str] | None = None
 ) -> Iterator[RawTable]:
-    """Given the file's `columns`, every chunk has them all, and holds each cell as it was read."""
+    """Yield the rows. Given the file's `columns`, each chunk has them all, with exact cells."""
     rows = _rows(lines, allowance, {})
     while chunk := list(islice(rows, _CHUNK_ROWS)):
         yield RawTable(pd.DataFrame(chunk, columns=columns, dtype=object if columns else None))
@@ -74,6 +74,7 @@ def _depth(value: Any) -> int:
 
 
 def _cells(record: dict[str, Any], start: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield a record's values by their columns' names, which all begin with `start`."""
     if len(start) > _LONGEST_NAME:  # it would be repeated for every key within
         raise InputError(
             f"the key {start[:60]!r} is longer than the limit of {_LONGEST_NAME:,} characters."

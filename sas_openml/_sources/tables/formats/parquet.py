@@ -15,6 +15,7 @@ _FEW_ROWS = 64
 
 
 def read_parquet(file: IO[bytes], allowance: Allowance, *, whole: bool) -> Iterator[RawTable]:
+    """Yield the `whole` table at once, or else some rows at a time."""
     stored = ParquetFile(file, pre_buffer=whole, buffer_size=2**16)
     width = stored.metadata.num_columns
     check_size(stored.metadata.num_rows, width)
@@ -30,7 +31,7 @@ def read_parquet(file: IO[bytes], allowance: Allowance, *, whole: bool) -> Itera
 
 
 def _exact_integers(kind: Any) -> Any:
-    """Beside a gap, pandas would turn whole numbers into floats, and so round a long id."""
+    """Return a dtype for whole numbers that allows gaps. A float would round a long id."""
     if not pa.types.is_integer(kind):
         return None
     return pd.UInt64Dtype() if kind == pa.uint64() else pd.Int64Dtype()

@@ -20,7 +20,7 @@ def _holds_rows(row: list[str], position: int, separator: str) -> bool:
 
 
 def _is_like(line: list[str], row: list[str], position: int) -> bool:
-    """Prose has commas too, so the other columns' cells must also be of their columns' kinds."""
+    """Say whether half a line's other cells are of their columns' kinds. Prose has commas too."""
     others = [at for at in range(len(row)) if at != position]
     alike = sum(_kind(line[at]) == _kind(row[at]) for at in others)
     return 2 * alike >= len(others)

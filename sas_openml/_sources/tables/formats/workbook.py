@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Read one sheet of an Excel workbook."""
 
 import re
 import warnings
@@ -26,6 +26,7 @@ _LAST_ROW = 2**20
 def read_workbook(
     file: IO[bytes], keys: Sequence[str], sheet: str | None, allowance: Allowance
 ) -> Iterator[RawTable]:
+    """Yield the rows of the given sheet, or else of the one that has a column of `keys`."""
     import openpyxl
 
     unpacked = sum(member.file_size for member in ZipFile(file).infolist())
@@ -39,19 +40,28 @@ def read_workbook(
         warnings.catch_warnings(action="ignore", category=UserWarning),  # styles it does not keep
         closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book,
     ):
-        lines = _within(allowance, _lines(_choose(book.worksheets, keys, sheet)))
+        chosen = _choose(book.worksheets, keys, sheet)
+        lines = _padded(_within(allowance, _lines(chosen)))
         head = list(islice(lines, HEAD))
-        width = max((len(row) for _, row in head), default=0)
-        padded = ((at, [*row, *[None] * (width - len(row))]) for at, row in chain(head, lines))
-        head = list(islice(padded, HEAD))
         header = find_header(head, keys)
-        below = (line for line in chain(head, padded) if line[0] > header.line[0])
-        yield from map(header.over, header.chunks(below, object))
+        header_number, _ = header.line
+        below = ((number, row) for number, row in chain(head, lines) if number > header_number)
+        for cells in header.chunks(below, object):
+            yield header.over(cells)
+
+
+def _padded(lines: Iterator[Line]) -> Iterator[Line]:
+    """Make each row as long as the longest of the first ones."""
+    head = list(islice(lines, HEAD))
+    width = max((len(row) for _, row in head), default=0)
+    for number, row in chain(head, lines):
+        yield number, [*row, *[None] * (width - len(row))]
 
 
 def _within(allowance: Allowance, lines: Iterable[Line]) -> Iterator[Line]:
-    """A workbook stores a repeated text once and an empty cell not at all, so count the cells."""
-    n_bytes = width = 0
+    """Pass the rows on while they fit. The file stores a text once, and no empty cell."""
+    n_bytes = 0
+    width = 0
     for number, row in lines:
         width = max(width, len(row))
         n_bytes += width * CELL_BYTES + sum(len(cell) for cell in row if type(cell) is str)
@@ -66,7 +76,7 @@ def _choose(sheets: list[Any], keys: Sequence[str], wanted: str | None) -> Any:
             titles = [sheet.title for sheet in sheets]
             raise InputError(f"it has no sheet {wanted!r}. {did_you_mean(wanted, titles)}")
         return found[0]
-    found = [s for s in sheets if any(has_cell(row, keys) for _, row in islice(_lines(s), HEAD))]
+    found = [sheet for sheet in sheets if _has_key(sheet, keys)]
     if len(found) > 1:
         raise InputError(
             f"the sheets {', '.join(repr(sheet.title) for sheet in found)} all have a column "
@@ -75,19 +85,24 @@ def _choose(sheets: list[Any], keys: Sequence[str], wanted: str | None) -> Any:
     return (found or sheets)[0]
 
 
+def _has_key(sheet: Any, keys: Sequence[str]) -> bool:
+    return any(has_cell(row, keys) for _, row in islice(_lines(sheet), HEAD))
+
+
 def _lines(sheet: Any) -> Iterator[Line]:
     """Yield each row up to its last value: formatting alone may reach the sheet's far corner."""
     sheet.reset_dimensions()  # many programs write a wrong size
     for number, cells in enumerate(sheet.rows, 1):
         if number > _LAST_ROW:  # each row that a damaged file skips would be gone through
             raise InputError(f"it has a row past the limit of {_LAST_ROW:,} for a sheet.")
-        if filled := {at: _shown(cell) for at, cell in enumerate(cells) if cell.value is not None}:
-            row = list(map(filled.get, range(max(filled) + 1)))
-            if end := span(row):
-                yield number, row[:end]
+        filled = {at: _shown(cell) for at, cell in enumerate(cells) if cell.value is not None}
+        row = [filled.get(at) for at in range(max(filled, default=-1) + 1)]
+        end = span(row)
+        if end:
+            yield number, row[:end]
 
 
 def _shown(cell: Any) -> Any:
-    """A cell that shows 20% is read as a CSV file of the sheet would be."""
+    """Return a cell's value. One that shows 20% is that text, as in a CSV file of the sheet."""
     is_percent = cell.data_type == "n" and re.search(r"[0#?] ?%", cell.number_format)
     return f"{100 * cell.value:.15g}%" if is_percent else cell.value
