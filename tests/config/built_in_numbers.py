@@ -79,9 +79,30 @@ def table(n_rows):
     return X, y.to_numpy()
 
 
-def of_learner(name, has_classes, **settings):
+def of_learner(name, has_classes, has_text=False, **settings):
     """Return its answers on new rows, its costs on training rows, and its price."""
     X, y = table(90 + N_NEW)
+    if has_text:
+        words = np.array(
+            [
+                "the",
+                "quick",
+                "brown",
+                "fox",
+                "jumps",
+                "over",
+                "a",
+                "lazy",
+                "dog",
+                "near",
+                "old",
+                "mill",
+                "ponds",
+            ]
+        )
+        drawn = np.random.default_rng(0).choice(words, (len(X), 9))
+        X["text"] = [" ".join(row) for row in drawn]
+        y = y + 3 * (drawn == "fox").sum(axis=1)
     portfolio = [{"name": name, "params": SMALL.get(name, {})}]
     settings |= {"inner_folds": 2, "random_state": 0}
     if has_classes:
@@ -176,6 +197,7 @@ def cases():
         found["learners"][protocol] = partial(of_learner, "splines", False, protocol=protocol)
     for loss in ("squared", "pinball:0.9"):
         found["learners"][loss] = partial(of_learner, "splines", False, loss=loss)
+    found["learners"]["free text"] = partial(of_learner, "lasso", False, has_text=True)
     found["learners"]["a tuned run"] = partial(of_run, "learners")
     found["methods"]["a tuned run"] = partial(of_run, "methods")
     found["methods"]["a price limit"] = partial(of_method, "ridge", False, max_price=1.3e-5)
