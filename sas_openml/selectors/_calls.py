@@ -63,9 +63,6 @@ class Decision:
     scores: Floats | None = None
     """Rows x algorithms, from a selector that chooses its lowest score."""
     schedule: Schedule = ()
-    curve_ran: Mask | None = None
-    curve_predictions: Floats | None = None
-    """A combiner's answers under other budgets, along a first axis."""
 
     @classmethod
     def choosing(cls, choices: Ints, n_algorithms: int, scores: Floats | None = None) -> Self:
@@ -80,17 +77,14 @@ def train(method: Method, rows: Rows | TrainingData) -> None:
         rows = rows.rows()
     method.fit(rows.X, rows.costs, **keywords_for(method, rows))
     method.n_algorithms_ = rows.costs.shape[1]  # so that `decide` can check a plugin's answers
-    method._absent = [name for name in ANSWERS if getattr(rows, name) is None]
 
 
-def inputs_used(method: Method, rows: Rows | None = None) -> list[str]:
+def inputs_used(method: Method, rows: Rows) -> list[str]:
     """Return which of "target" and "predictions" a method read, once it is trained on `rows`."""
     declared = method.inputs_used_
     used = wanted_inputs(type(method)) if declared is None else set(declared)
     if method.is_combiner:
         used.add("predictions")
-    if rows is None:  # the old form, until its last caller has switched
-        return [name for name in ANSWERS if name in used and name not in method._absent]
     return [name for name in ANSWERS if name in used and getattr(rows, name) is not None]
 
 

@@ -9,10 +9,8 @@ from collections.abc import Callable, Container
 from copy import deepcopy
 from functools import cache, partial
 from importlib.metadata import entry_points
-from typing import Any, cast
+from typing import Any
 
-from sas_openml._config.entry import Entry
-from sas_openml._config.spec import Spec
 from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml.selectors._asf import asf_selector
 from sas_openml.selectors._base import Method
@@ -164,16 +162,3 @@ def _load(path: str) -> type[Method]:
     if not (isinstance(found, type) and issubclass(found, Method)):
         raise InputError(f"{path} {MUST_DERIVE}")
     return found
-
-
-# The old places of these three, until their callers take them from `_specs`.
-def resolve_method(entry: Entry) -> Spec:
-    return cast(Spec, pkgutil.resolve_name(f"{_PACKAGE}._specs:resolve_method")(entry))
-
-
-def method_of(method: object, label: str) -> Spec:
-    return cast(Spec, pkgutil.resolve_name(f"{_PACKAGE}._specs:method_of")(method, label))
-
-
-def limited(spec: Spec, max_price: float) -> Spec:
-    return cast(Spec, pkgutil.resolve_name(f"{_PACKAGE}._specs:limited")(spec, max_price))

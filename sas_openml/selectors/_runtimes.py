@@ -7,7 +7,6 @@ algorithm solves at once. PAR10 is the mean runtime, with ten cutoffs for an uns
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -35,9 +34,6 @@ def rows_for(method: Method, rows: Rows, scenario: Scenario) -> Rows:
     if scenario.cutoff and _is_racing(method, scenario):
         return replace(rows, costs=censored(rows.costs, scenario.cutoff))
     return rows
-
-
-data_for: Any = rows_for  # the old name, until its callers have switched
 
 
 def schedule_for(method: Method, scenario: Scenario, presolve: bool | None, seed: int) -> Runs:

@@ -4,7 +4,6 @@ A mix works in two steps. Its `Blend` runs some learners and returns *columns*: 
 and then each learner's own prediction. A `StackingCombiner` then corrects the first column.
 """
 
-import re
 from dataclasses import dataclass, fields, replace
 from typing import ClassVar
 
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.errors import InputError
+from sas_openml._core.lightgbm_trees import leaf_counts
 from sas_openml._core.scenario import Rows
 from sas_openml.selectors._base import Combiner, Run, parameters
 from sas_openml.selectors._blending import answers_of
@@ -170,9 +170,7 @@ def _learner_prices(rows: Rows) -> Floats:
 
 def _correction_seconds(stack: StackingCombiner) -> float:
     """Estimate the correction's time for a row, as if its trees were balanced."""
-    # The text gives each tree's size sooner than `dump_model` does.
-    texts = "".join(booster.model_to_string() for booster in stack.correction_.boosters)
-    leaf_counts = [int(count) for count in re.findall(r"\nnum_leaves=(\d+)", texts)]
-    n_levels = sum(np.log2(count) for count in leaf_counts)
+    boosters = stack.correction_.boosters
+    n_levels = sum(np.log2(count) for booster in boosters for count in leaf_counts(booster))
     n_inputs = len(stack.scaler_.centre)
     return float(_SECONDS_PER_TREE_LEVEL * n_levels + SECONDS_PER_INPUT * n_inputs)
