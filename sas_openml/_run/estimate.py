@@ -33,6 +33,8 @@ _MORE_FEATURES_PER_TEXT = 71  # `TextFeatures.names` less one, whose import take
 _TUNED_SHARE = 1 - VALIDATION_SHARE
 _MOST_DATASETS_WITH_FIGURES = 3
 _MOST_NAMED = 5
+_METHODS = "sas_openml.selectors"
+"""The package that exports the built-in methods, and the group of their entry points."""
 
 
 @dataclass(frozen=True)
@@ -247,14 +249,18 @@ def _kind(method: Entry) -> Kind:
 
 def _pace(entry: Entry) -> dict[str, Any]:
     """Return what `paces.yaml` says of a built-in, and nothing for a plugin."""
-    name = _short_names().get(entry.name, entry.name)
-    pace: dict[str, Any] = _paces()["built_ins"].get(name, {})
+    pace: dict[str, Any] = _paces()["built_ins"].get(_short_name(entry.name), {})
     return pace
 
 
 @cache
-def _short_names() -> dict[str, str]:
-    return {point.value: point.name for point in entry_points(group="sas_openml.selectors")}
+def _short_name(name: str) -> str:
+    """Return the name of a built-in that was given as an object or by its class's import path."""
+    module, _, class_name = name.partition(":")
+    if not f"{module}.".startswith(f"{_METHODS}."):
+        return name
+    exported = {point.value: point.name for point in entry_points(group=_METHODS)}
+    return exported.get(f"{_METHODS}:{class_name}", name)
 
 
 @cache

@@ -18,7 +18,7 @@ from sas_openml._run.judge import Result, judge
 from sas_openml._run.learner_jobs import CurveJob, LearnerJob
 from sas_openml._run.method_jobs import MethodJob
 from sas_openml._run.plan import Plan
-from sas_openml._run.price_curves import curve_weights, mean_prices, price_curves
+from sas_openml._run.price_curves import curve_weights, price_curves
 from sas_openml._run.progress import Tracker
 from sas_openml._run.queue import Step
 from sas_openml._run.recorder import JudgedFold, Recorder
@@ -158,7 +158,8 @@ class FoldRun:
             record.id = fold.id
             record.algorithms = list(scenario.algorithms)
             single_best = scenario.algorithms[scenario.single_best]
-            prices = mean_prices(fold)
+            means = fold.mean_prices
+            prices = None if means is None else tuple(means.tolist())
         if self._is_first:
             self._shared.first_fold_is_filled = True
             self._shared.price_weights = curve_weights(scenario, prices) if prices else None

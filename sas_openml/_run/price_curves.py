@@ -33,16 +33,6 @@ class PricePoint:
     result: Result
 
 
-def mean_prices(fold: Fold) -> tuple[float, ...] | None:
-    """Return each algorithm's price for a training row: in money if known, else in CPU seconds."""
-    scenario = fold.scenario
-    if scenario.train.prices is not None:
-        return tuple(scenario.train.prices.mean(axis=0).tolist())
-    seconds = [fold.learners[name].row_seconds for name in scenario.algorithms]
-    known = tuple(price for price in seconds if price is not None)
-    return known if len(known) == len(seconds) else None
-
-
 def curve_weights(scenario: Scenario, prices: Sequence[float]) -> Floats:
     """Return the weights to try, which span the range in which a price changes any choice."""
     n_points = _POINTS_IN_SECONDS if scenario.train.prices is None else _POINTS_IN_MONEY

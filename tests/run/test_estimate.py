@@ -7,6 +7,7 @@ from support.problems import curved_table
 from support.running import command
 
 from sas_openml._run import estimate
+from sas_openml.selectors import NeighbourSelector
 
 SECONDS = {"second": 1, "minute": 60, "hour": 3600}
 
@@ -44,6 +45,11 @@ def test_the_estimate_grows_with_the_work(fetch):
 
 def test_a_plugin_is_named_as_not_counted(fetch):
     assert "not counting sklearn.svm.SVR." in fetch("demo", "--portfolio", "strong,sklearn.svm.SVR")
+
+
+def test_a_built_in_is_counted_under_its_import_path_too(fetch):
+    path = f"{NeighbourSelector.__module__}:NeighbourSelector"
+    assert "not counting" not in fetch("demo", "--selectors", path)
 
 
 def test_six_tables_are_too_few_for_several_selectors(fetch):

@@ -81,6 +81,15 @@ class Fold:
         hashes = {name: hash_array(array) for name, array in arrays.items()}
         return digest(scenario.repeat, scenario.fold, names, rules, hashes)
 
+    @property
+    def mean_prices(self) -> Floats | None:
+        """Each algorithm's price for a training row: in money if known, else in CPU seconds."""
+        prices = self.scenario.train.prices
+        if prices is not None:
+            return np.asarray(prices.mean(axis=0))
+        seconds = [self.learners[name].row_seconds for name in self.scenario.algorithms]
+        return None if None in seconds else np.array(seconds, float)
+
     def under(self, loss: Loss | None) -> Self:
         """Judge the predictions by `loss`. A learner with a cost that is not finite has failed."""
         scenario = self.scenario.under(loss)
