@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sas_openml._config.fingerprint import library_versions, summarised
+from sas_openml._config.fingerprint import library_versions
 from sas_openml._config.spec import Need
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE, SINGLE_BEST
@@ -27,7 +27,7 @@ def first_manifest(plan: Plan, datasets: Sequence[StagedDataset]) -> Manifest:
         learners=_records(plan, learners),
         methods=_records(plan, plan.methods) | _references(plan, datasets),
         datasets=records,
-        code={member.label: summarised(member.code) for member in (*learners, *plan.methods)},
+        code={member.label: member.code for member in (*learners, *plan.methods)},
     )
 
 

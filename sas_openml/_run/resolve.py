@@ -36,7 +36,7 @@ _OPTIMIZERS = {
 
 def learner(entry: Entry, task: Task, search: Search | None) -> ResolvedSpec:
     """Return the learner that an entry of the portfolio stands for."""
-    return _resolved(entry, partial(resolve_learner, task=task), search, "learner_jobs")
+    return _resolved(entry, partial(resolve_learner, task=task), search)
 
 
 def method(
@@ -49,7 +49,7 @@ def method(
     for key in ("scale_target", "price"):
         if getattr(entry, key) is not None:
             raise InputError(f"{entry.label!r}: {key!r} is for learners, not for methods.")
-    resolved = _resolved(entry, partial(_method_spec, max_price=max_price), search, "method_jobs")
+    resolved = _resolved(entry, partial(_method_spec, max_price=max_price), search)
     return replace(resolved, presolve=presolve if entry.presolve is None else entry.presolve)
 
 
@@ -114,9 +114,7 @@ def _method_spec(entry: Entry, max_price: float | None) -> Spec:
     return spec
 
 
-def _resolved(
-    entry: Entry, spec_of: SpecOf, search: Search | None, job_module: str
-) -> ResolvedSpec:
+def _resolved(entry: Entry, spec_of: SpecOf, search: Search | None) -> ResolvedSpec:
     if entry.missing and entry.instance is None:
         raise InputError(
             f"{entry.label!r} was given as an object, and its record lacks {entry.missing}. "
@@ -127,7 +125,7 @@ def _resolved(
     if entry.instance is None:
         entry = _unquoted(entry, spec_of)
     spec = spec_of(entry)
-    code = code_parts(f"{__package__}.{job_module}", *spec.modules)
+    code = code_parts(*spec.modules)
     is_tuned = search and free_parameters(spec)
     return ResolvedSpec(spec, search if is_tuned else None, code, users_files(code))
 
