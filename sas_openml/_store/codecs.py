@@ -1,7 +1,7 @@
 """Datasets, splits and scenarios as artefacts of the store, and back.
 
-A dataset's key is also part of its fingerprint, by which runs of different releases are found to
-be on the same data. So what `pack_dataset` and `pack_split` return must not change.
+Every job's key rests on a hash of these artefacts. They are plain arrays and not Parquet, whose
+bytes name the version of pyarrow: upgrading that must not refit the learners.
 """
 
 from typing import Any
