@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from sas_openml._core.lightgbm_trees import leaf_counts
+
 MULTIPLY = 0.04e-9
 """One multiplication and addition within a product of matrices."""
 CELL = 1e-9
@@ -48,10 +50,8 @@ def of_boosted_trees(leaves: Iterable[int]) -> float:
 
 
 def of_lightgbm(booster: Any) -> float:
-    """Price a booster by its trees' leaves, which its saved form lists."""
-    lines = booster.model_to_string().splitlines()
-    counts = [line.partition("=")[2] for line in lines if line.startswith("num_leaves=")]
-    return of_boosted_trees(map(int, counts))
+    """Price a booster by its trees' leaves."""
+    return of_boosted_trees(leaf_counts(booster))
 
 
 def of_xgboost(booster: Any) -> float:

@@ -14,6 +14,7 @@ from sas_openml._core.splits import Splitter
 from sas_openml._portfolio.protocols import Parts
 
 _CHECK_FOLDS = 3
+"""Each fold costs a fit, and these only settle a penalty or an offset."""
 _MOST_STOPPING_ROWS = 5000
 """This many show well enough when to stop, so a large table learns from the rest."""
 _NEARLY_ALL = 0.9

@@ -45,6 +45,7 @@ _LEAST_T = 5
 _ROWS_PER_CONTROL = 6
 """With this many rows for each control, the rows before the first cut still outnumber them."""
 _MOST_CONTROLS = 30
+"""The most telling ones take out most of the noise, and each further one slows the search."""
 _MOST_OVERLAP = 0.6
 """A control may have this correlation with the trend's column at most."""
 

@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.learners import STRONG, fitted
-from support.running import run_quietly
-
-from sas_openml._cli import main
+from support.running import command, run_quietly
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*far outside its training range")
 LINE = "sklearn.linear_model.LinearRegression"
@@ -26,11 +24,13 @@ def test_a_run_in_time_order_errs_by_the_noise_alone(tmp_path):
 @pytest.mark.parametrize("flags", [["--time", "date"], []])
 @pytest.mark.parametrize("learner", ["splines", LINE])
 def test_a_model_follows_the_trend_into_later_rows(tmp_path, learner, flags):
-    model, answers, later = tmp_path / "model", tmp_path / "p.csv", MADE_UP / "trend_new.csv"
+    model = tmp_path / "model"
+    answers = tmp_path / "p.csv"
+    later = MADE_UP / "trend_new.csv"
     source = ["--table", str(MADE_UP / "trend.csv"), "--target", "y", *flags]
     method = ["--portfolio", learner, "--method", "single_best"]
-    assert main(["fit", *source, *method, "--to", str(model)]) == 0
-    assert main(["predict", str(model), str(later), "--to", str(answers)]) == 0
+    assert command("fit", *source, *method, "--to", model) == 0
+    assert command("predict", model, later, "--to", answers) == 0
     errors = pd.read_csv(answers)["prediction"] - pd.read_csv(later)["y"]
     assert errors.abs().mean() < (3 if learner == "splines" else 20)
 
@@ -87,6 +87,6 @@ def test_fit_takes_the_flag(tmp_path, monkeypatch, flag, expected):
     pd.DataFrame({"x": x, "y": 3 * x + 1e-3 * np.sin(np.arange(40))}).to_csv("t.csv", index=False)
     Path("new.csv").write_text("x\n1000\n")
     fit = f"fit --table t.csv --target y --portfolio {LINE} --method single_best --to model {flag}"
-    assert main(fit.split()) == 0
-    assert main(["predict", "model", "new.csv", "--to", "p.csv", "--allow-odd-columns"]) == 0
+    assert command(*fit.split()) == 0
+    assert command("predict", "model", "new.csv", "--to", "p.csv", "--allow-odd-columns") == 0
     assert pd.read_csv("p.csv")["prediction"][0] == pytest.approx(expected, rel=0.01)

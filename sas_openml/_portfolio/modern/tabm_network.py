@@ -21,6 +21,7 @@ _EMBEDDING_SIZE = 16
 _BATCHES = 64
 """An epoch has this many where the rows allow, so that a patience in epochs suits any table."""
 _BATCH_ROWS = (32, 1024)
+"""A smaller batch is hardly quicker, and a larger one takes much memory for all members."""
 
 
 class _FittedTabM(TorchNetwork):

@@ -2,9 +2,9 @@
 
 It is Adam (Kingma and Ba, 2015) with decoupled weight decay (Loshchilov and Hutter, 2019).
 
-The selectors train their networks by a loop of their own. This one works on a single vector with a
-gradient written by hand, so `tabular_network` needs no torch, and any other order of its arithmetic
-would move the published matrices.
+It stays apart from the selectors' training, and from TabM's. It works on a single vector with a
+gradient written by hand, so that `tabular_network` needs no torch, and any other order of its
+arithmetic would move the published matrices.
 """
 
 import math
@@ -33,7 +33,7 @@ _SMOOTHING = 0.01
 """The share of a label that is spread over all classes, so that outputs cannot grow for ever."""
 _MOMENTUM = 0.9
 _SIZE_MEMORY = 0.95
-"""Adam's second beta. The usual 0.999 would remember for longer than most trainings last."""
+"""Adam's second beta. The usual 0.999 would remember most of so short a training."""
 _SLOW_EVERY = 4
 """Weight decay and the average move slowly, so they are brought up to date at this interval."""
 

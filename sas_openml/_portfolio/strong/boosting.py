@@ -29,9 +29,11 @@ _MORE_ROUNDS = 1.2
 _CLEARLY = 0.97
 """Another loss than the run's is fitted only if its pilot's misfit is below this share."""
 _PILOT_RATE = 0.3
+"""The learning rate that a pilot for numbers aims at."""
 _MOST_HASTE = 3
-"""A pilot's steps are lengthened up to this factor, as longer ones would foretell little."""
+"""Its steps are lengthened by this factor at most, as longer ones would foretell little."""
 _HASTE_FOR_CLASSES = 2.5
+"""For classes, a pilot's steps are always so many times as long."""
 _SIZING_ROWS = 1000
 """The usual error is measured in every round, so on this many rows at most."""
 

@@ -18,6 +18,7 @@ from sas_openml._portfolio.strong.matern import Evidence, usual_logs
 _SEARCH_STEPS = 20
 """Each step takes time by the cube of the rows, and the first ones gain most."""
 _LOG_STRETCHES = (-8, 4)
+"""From an input that is ignored, to one that acts within a fiftieth of its spread."""
 _LOG_NOISES = (-14, 4)
 """The lowest noise suits exact targets, and still lets the covariance be factorised."""
 _MOST_LOGARITHMS = 4

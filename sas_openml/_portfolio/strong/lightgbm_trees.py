@@ -110,7 +110,8 @@ class StrongLightGbm(Booster):
             "bagging_fraction": self.settings["row_share"] if n_rows > 20 else 1,
             "bagging_freq": 1,
             "max_bin": 63 if is_pilot and n_rows < FEW_ROWS else 255,
-            # LightGBM's own three would leave a small table without values, labels or columns.
+            # By default it merges rare values and labels, and drops columns that it cannot split.
+            # That would leave little of a small table.
             "min_data_in_bin": 1,
             "min_data_per_group": 10,
             "feature_pre_filter": False,

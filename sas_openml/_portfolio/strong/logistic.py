@@ -25,6 +25,7 @@ _MOST_ROWS = 30_000
 _CHECK_ROWS = 5000
 """This many tell one penalty from the next."""
 _FEWEST_ROWS_TO_SPLIT = 11
+"""Fewer have none to spare, so they choose the penalty on themselves."""
 _ITERATIONS = 120
 """A fit stops here even if it has not converged, which bounds the time of a loose penalty."""
 

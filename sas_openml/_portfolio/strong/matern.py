@@ -18,6 +18,7 @@ from sas_openml._core.arrays import Floats
 _PIECE_ROWS = 64
 """The kernel's values for this many rows stay in the processor's cache."""
 _USUAL_NOISE = 0.1
+"""Between an exact target and a very noisy one, so that a short search can reach either."""
 _PRIOR_SPREAD = 2
 """The standard deviation of each logarithm's prior. It is wide, and only rules out extremes."""
 

@@ -18,6 +18,7 @@ _WAVES = 8
 _MOST_WAVES = 192
 """A wide table gets fewer for each number, so that the first layer stays quick."""
 _HIGHEST_FREQUENCY = 20
+"""Such a wave repeats within about a tenth of the rows, since it acts on their ranks."""
 _FIRST_WAVE_GAIN = 0.1
 """Waves start faint, since they fit noise more easily than the inputs themselves do."""
 

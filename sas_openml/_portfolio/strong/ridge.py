@@ -13,7 +13,7 @@ import numpy as np
 from sas_openml._core.arrays import Floats, Ints
 
 _PENALTIES = np.logspace(-4, 3, 15)
-"""From next to none, for a target without noise, to one that outweighs a thousand rows."""
+"""From next to none, for a target without noise, to one as heavy as a thousand rows."""
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ _RANK_RANGE = 3.5
 _MOST_WHITENED = 500
 """Decorrelating takes time by the cube of the columns."""
 _STOPPING_SHARE = 0.15
+"""Less than other learners set aside, since the last stage learns those rows only briefly."""
 _CHECK_ROWS = 1500
 """They are predicted at every check, so more would cost a good part of the training's time."""
 _PATIENCE = 8
@@ -157,7 +158,7 @@ class TabularNetwork(StrongLearner):
         width: int = self.settings["width"]
         if "width" in self.chosen:
             return width
-        # Few rows gain nothing by a wide network. This is 64 up to 10,000 rows, and 128 at 30,000.
+        # Few rows gain nothing by a wide network. This is 64 up to 9,800 rows, and 128 at 30,000.
         enough = 16 * round(n_rows**0.5 / 22)
         return min(width, max(64, enough))
 
