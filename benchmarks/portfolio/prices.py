@@ -4,8 +4,8 @@
 
 Each learner is fitted once on up to 3,000 rows, and timed on batches of 1,000. The modern ones are
 left out unless their extra is installed. A mix's choice depends on the prices' shares only, so a
-ratio that is the same for all learners does no harm. The constants were set on other tables than
-those of `results/portfolio/prices.csv`.
+ratio that is the same for all learners does no harm. This wrote
+`results/portfolio/prices.csv`, on other tables than those that the constants were set on.
 """
 
 import sys
@@ -15,14 +15,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from tables import fold_of, learner_for, read_table
 
-from sas_openml import Experiment, InputError
-from sas_openml._config.entry import Entry
-from sas_openml._portfolio import PORTFOLIOS, Bag, TrainingProtocol, resolve_learner
-from sas_openml._portfolio.fill import FillSettings, FoldData
-from sas_openml._sources.loading import load
+from sas_openml import InputError
+from sas_openml._core.dataset import Dataset
+from sas_openml._portfolio import PORTFOLIOS, Bag, TrainingProtocol
 
 BATCH_ROWS = 1000
+MOST_ROWS = 3750
+"""With a fifth for testing, this leaves 3,000 to train on."""
 TURNS = 5
 USERS = {
     "linear_model.Ridge": "linear_model.LogisticRegression",
@@ -38,7 +39,8 @@ USERS = {
 BRIEFLY = {"realmlp": {"n_epochs": 1}, "tabm": {"most_epochs": 1}}
 
 
-def measured(bag: Bag, X: np.ndarray) -> float:
+def measured_seconds(bag: Bag, X: np.ndarray) -> float:
+    """Return the median CPU time for one row of a batch, which repeats `X` if it has to."""
     batch = np.resize(X, (BATCH_ROWS, X.shape[1]))
     spent = []
     for _ in range(TURNS):
@@ -48,31 +50,32 @@ def measured(bag: Bag, X: np.ndarray) -> float:
     return float(np.median(spent)) / BATCH_ROWS
 
 
-def results(path: str, target: str) -> Iterator[dict[str, object]]:
-    experiment = Experiment(tables=[{"path": path, "target": target}], folds=1, max_rows=3750)
-    (dataset,) = load(experiment)
+def results(dataset: Dataset) -> Iterator[dict[str, object]]:
+    """Yield each learner's estimated and measured price on one table."""
     split = dataset.splits[0]
-    settings = FillSettings(TrainingProtocol("all_rows"), dataset.task.loss(None), seed=0)
-    fold = FoldData(dataset, split, settings)
-    users = [f"sklearn.{name}" for name in (USERS.values() if dataset.classes else USERS)]
-    for name in (*PORTFOLIOS["modern"], *PORTFOLIOS["paper"], *users):
-        entry = Entry(name=name, label=name, params=BRIEFLY.get(name, {}))
+    fold = fold_of(dataset, split, TrainingProtocol("all_rows"), seed=0)
+    users = USERS.values() if dataset.classes else USERS.keys()
+    names = [*PORTFOLIOS["modern"], *PORTFOLIOS["paper"], *(f"sklearn.{name}" for name in users)]
+    for name in names:
         try:
-            learner = resolve_learner(entry, dataset.task)
-        except InputError:
+            learner = learner_for(dataset, name, **BRIEFLY.get(name, {}))
+        except InputError:  # its extra is not installed
             continue
-        bag = fold.training.fit(learner, np.arange(len(split.train)), seed=0)
+        bag = fold.fitter.fit(learner, np.arange(len(split.train)), seed=0)
         yield {
             "dataset": dataset.name,
             "task": dataset.task.name,
             "learner": name.rpartition(".")[2],
             "estimated_microseconds": 1e6 * bag.row_seconds,
-            "measured_microseconds": 1e6 * measured(bag, fold.X[split.test]),
+            "measured_microseconds": 1e6 * measured_seconds(bag, fold.encoded.scenario.test.X),
         }
 
 
 def main(out: Path, tables: list[str]) -> None:
-    table = pd.DataFrame(row for given in tables for row in results(*given.rsplit(":", 1)))
+    found = []
+    for argument in tables:
+        found += results(read_table(argument, folds=1, max_rows=MOST_ROWS))
+    table = pd.DataFrame(found)
     table["ratio"] = table.estimated_microseconds / table.measured_microseconds
     table.round(3).to_csv(out, index=False)
     ratios = table.groupby(["task", "learner"], sort=False).ratio
