@@ -1,35 +1,25 @@
 """Open a pickle that an earlier release wrote, whose classes have since moved or changed.
 
-A table maps an old `module:Name`, or a whole old `module`, to where it is now. For a class whose
-attributes have changed, it maps to a function from the old attributes to an object of today.
-A name passes through `FORMAT_1`, `FORMAT_2` and `MOVED` in turn, starting at its own format.
+A stored name passes from its own format through each later one. At each step, one of two things
+may have happened to its class:
+
+- It only moved. Then it has a line in `moved.py`.
+- It changed shape. Then a module here has it in a table `FORMAT_1` or `FORMAT_2`, after the last
+  format with the old shape. The table maps `module:Name` to a function from the old attributes to
+  an object of today, or to a class that is kept for old models alone.
 """
 
-import importlib
 import pickle
-import pkgutil
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from typing import IO, Any
 
 from sas_openml._core.arrays import Floats
-from sas_openml._estimator.migration.models import model_of_format_1, model_of_format_2
+from sas_openml._estimator.migration import models
+from sas_openml._estimator.migration.moved import MOVED
 from sas_openml._estimator.model import Model
 from sas_openml._sources import Log
-
-
-def _gathered(name: str) -> dict[str, Any]:
-    """Return the union of the tables of that name in this package's modules."""
-    table: dict[str, Any] = {}
-    for found in pkgutil.iter_modules(__path__):
-        module = importlib.import_module(f"{__name__}.{found.name}")
-        table |= vars(module).get(name, {})
-    return table
-
-
-_MOVED = _gathered("MOVED")
-_TABLES = {3: [_MOVED], 2: [_gathered("FORMAT_2"), _MOVED]}
-_TABLES[1] = [_gathered("FORMAT_1"), *_TABLES[2]]
 
 
 def migrate_settings(settings: dict[str, Any], format: int) -> None:
@@ -72,21 +62,38 @@ class Unpickler(pickle.Unpickler):
         """Return the model, and its answers to its probes if they are known."""
         stored = self.load()
         if self._format == 1:
-            return model_of_format_1(stored), None
+            return models.model_of_format_1(stored), None
         model, probed = stored
-        if self._format == 2 or "router" in vars(model):
-            model = model_of_format_2(model)
+        if self._format == 2:
+            model = models.model_of_format_2(model)
         return model, probed
 
     def find_class(self, module: str, name: str) -> Any:
         self.packages.add(module.partition(".")[0])
-        for table in _TABLES[self._format]:
+        for format in range(self._format, max(MOVED) + 1):
+            table = _changes_after(format)
             new_module = table.get(module, module)
             now = table.get(f"{module}:{name}", f"{new_module}:{name}")
             if callable(now):
                 return _converted_by(now)
             module, name = now.split(":")
         return super().find_class(module, name)
+
+
+@cache
+def _changes_after(format: int) -> dict[str, Any]:
+    """Return what became of each class between this format and the next."""
+    changes: dict[str, Any] = {
+        f"sas_openml.{old}": f"sas_openml.{new}" for old, new in MOVED[format].items()
+    }
+    if format < max(MOVED):
+        # These import most learners and methods, which a model of today need not wait for.
+        from sas_openml._estimator.migration import features, learners, methods, selectors, texts
+
+        # `methods` follows `selectors`, some of whose converters it replaces.
+        for module in (models, features, texts, learners, selectors, methods):
+            changes |= vars(module).get(f"FORMAT_{format}", {})
+    return changes
 
 
 def _converted_by(convert: Callable[[Any], object]) -> type:

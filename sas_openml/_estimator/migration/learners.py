@@ -1,4 +1,4 @@
-"""Where the fitted learners of earlier formats are now, and the networks that only they hold."""
+"""What has become of earlier formats' fitted learners, and the networks that only they hold."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -91,64 +91,16 @@ def _number_vote(state: dict[str, Any]) -> Vote:
     return Vote(points, **state)
 
 
-def _in_portfolio(table: dict[str, Any]) -> dict[str, Any]:
-    """Put the package's name before each name of a table."""
-    package = "sas_openml._portfolio"
-    return {
-        f"{package}.{old}": f"{package}.{new}" if isinstance(new, str) else new
-        for old, new in table.items()
-    }
-
-
-# In format 1, classifiers had classes of their own. The new names here are those of format 2.
-FORMAT_1 = _in_portfolio(
-    {
-        "training:Bag": _bag,
-        "pipelines:_Probabilities": lambda state: _fitted_pipeline(state["classifier"], True),
-        "strong.base:_Rescaled": "strong.base:Rescaled",
-        "strong.target:Scale": "strong.base:TargetScale",
-        "strong.inputs:Inputs": "strong.linear:NumericInputs",
-        "strong.ridge": "strong.linear",
-        "strong.neighbours:_Vote": _number_vote,
-        "strong.network:_Network": "strong.network:_NumberNetwork",
-        "strong.lightgbm_trees:_Trees": "strong.boosting:_LightGbmTrees",
-        "strong.catboost_trees:_Trees": "strong.boosting:_CatBoostTrees",
-        "classifiers.training:ClassBag": "training:Bag",
-        "classifiers.training:_Member": "calibration:Calibrated",
-        "classifiers.calibration": "calibration",
-        "classifiers.paper": "paper",
-        "classifiers.base:_InChunks": "strong.base:Rescaled",
-        "classifiers.network:_Weights": "strong.network:_ClassNetwork",
-        "classifiers.lightgbm_trees:_Trees": "strong.boosting:_LightGbmTrees",
-        "classifiers.catboost_trees:_Trees": "strong.boosting:_CatBoostTrees",
-        "classifiers.classical:_OnBasis": "strong.linear:ClassifierOnBasis",
-        "classifiers.classical:_Stretched": "strong.neighbours:WeightedInputs",
-        "classifiers.classical:_Vote": _class_vote,
-        "classifiers.classical:_Kernel": "strong.process:_Kernel",
-    }
-)
-FORMAT_2 = {
-    "sas_openml._portfolio.pipelines:FittedPipeline": lambda state: _fitted_pipeline(**state),
-    "sas_openml._portfolio.strong.boosting:_CatBoostTrees": _catboost_trees,
-    "sas_openml._portfolio.strong.network:_NumberNetwork": f"{__name__}:NumberNetwork",
-    "sas_openml._portfolio.strong.network:_ClassNetwork": f"{__name__}:ClassNetwork",
+_IN = "sas_openml._portfolio."
+FORMAT_1 = {
+    _IN + "training:Bag": _bag,
+    _IN + "pipelines:_Probabilities": lambda state: _fitted_pipeline(state["classifier"], True),
+    _IN + "strong.neighbours:_Vote": _number_vote,
+    _IN + "classifiers.classical:_Vote": _class_vote,
 }
-MOVED = _in_portfolio(
-    {
-        "training:Bag": "bag:Bag",
-        "training:Constant": "learner:Constant",
-        "modern:_FittedRealMlp": "modern.realmlp:_FittedRealMlp",
-        "modern:_FittedTabM": "modern.tabm_network:_FittedTabM",
-        "modern:_XgBoostTrees": "modern.xgboost_trees:_XgBoostTrees",
-        "strong.base:Rescaled": "strong.scaling:Rescaled",
-        "strong.base:TargetScale": "strong.scaling:TargetScale",
-        "strong.boosting:_LightGbmTrees": "strong.lightgbm_trees:_LightGbmTrees",
-        "strong.linear": "strong.inputs",
-        "strong.linear:ClassifierOnBasis": "strong.logistic:ClassifierOnBasis",
-        "strong.neighbours:WeightedInputs": "strong.weighted_inputs:WeightedInputs",
-        "strong.network": "strong.tabular_network",
-        "strong.process": "strong.gaussian_process",
-        "strong.process:_LogInputs": "strong.kernel_search:_LogInputs",
-        "strong.trees": "strong.extra_trees",
-    }
-)
+FORMAT_2 = {
+    _IN + "pipelines:FittedPipeline": lambda state: _fitted_pipeline(**state),
+    _IN + "strong.boosting:_CatBoostTrees": _catboost_trees,
+    _IN + "strong.network:_NumberNetwork": f"{__name__}:NumberNetwork",
+    _IN + "strong.network:_ClassNetwork": f"{__name__}:ClassNetwork",
+}

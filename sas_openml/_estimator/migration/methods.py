@@ -71,23 +71,7 @@ FORMAT_1: dict[str, Any] = {
     _IN + "_local.region:Region": _region_of_format_1,
     _IN + "_pricing:PricedSelector": _priced_of_format_1,
 }
-FORMAT_2: dict[str, Any] = {_IN + "_pricing:PricedSelector": _priced_of_format_2}
-MOVED = {
-    _IN + "_baselines": _IN + "_rivals.baselines",
-    _IN + "_baselines:ForestSelector": _IN + "_rivals.forests:ForestSelector",
-    _IN + "_baselines:MulticlassSelector": _IN + "_rivals.forests:MulticlassSelector",
-    _IN + "_baselines:NeighbourSelector": _IN + "_rivals.knn:NeighbourSelector",
-    _IN + "_baselines:TunedForestSelector": _IN + "_rivals.forests:TunedForestSelector",
-    _IN + "_blending:AverageCombiner": _IN + "_combiners.averages:AverageCombiner",
-    _IN + "_blending:GreedyEnsembleCombiner": _IN + "_combiners.averages:GreedyEnsembleCombiner",
-    _IN + "_boosting": _IN + "_rivals.boosting",
-    _IN + "_boosting:BoostedTrees": _IN + "_boosted_trees:BoostedTrees",
-    _IN + "_boosting:StackingCombiner": _IN + "_combiners.stacking:StackingCombiner",
+FORMAT_2: dict[str, Any] = {
+    _IN + "_pricing:PricedSelector": _priced_of_format_2,
     _IN + "_dynamic:ExactNeighbours": f"{__name__}:_ScikitLearnRegion",
-    _IN + "_fixed_mix": _IN + "_combiners.fixed_mix",
-    _IN + "_reweighting": _IN + "_combiners.reweighting",
-    _IN + "_ridge": _IN + "_rivals.ridge",
-    _IN + "_ridge:Basis": _IN + "_ridge_regression:Basis",
-    _IN + "_ridge:MultiRidge": _IN + "_ridge_regression:MultiRidge",
-    _IN + "_sas_mix": _IN + "_combiners.sas_mix",
 }

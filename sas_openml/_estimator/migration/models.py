@@ -23,12 +23,6 @@ FORMAT_2 = {
     "sas_openml._estimator.routers:RouterModel": _BARE,
     "sas_openml._estimator.explanation:Explainer": _BARE,
 }
-# Only until the examples of format 3 are written again.
-MOVED = {
-    "sas_openml._estimator.model:Router": _BARE,
-    "sas_openml._estimator.routers:RouterModel": _BARE,
-    "sas_openml._estimator.without_rows": "sas_openml._estimator.hashed_labels",
-}
 
 
 def model_of_format_1(estimator: Any) -> Model:
@@ -57,7 +51,7 @@ def model_of_format_2(stored: Any) -> Model:
     router = stored.router
     parts = router.featurizer, router.method, router.algorithms, stored.probes
     if "bags" not in vars(stored):
-        return Model(*parts, schedule=vars(router).get("schedule", ()))
+        return Model(*parts)
     old = stored.explainer
     return Model(
         *parts,
