@@ -16,7 +16,6 @@ from sklearn.exceptions import FitFailedWarning
 from sas_openml._config.entry import Entry
 from sas_openml._config.losses import resolve_loss
 from sas_openml._config.spec import Spec
-from sas_openml._core.arrays import Floats
 from sas_openml._core.dataset import Dataset, Split
 from sas_openml._core.encoding import learn_categories
 from sas_openml._core.errors import InputError
@@ -61,6 +60,7 @@ def fit_model(
         fold = fold_of(log, split.fold, split.train, split.test, featurizer)
         return _trained(method, entry, method_seed, featurizer, fold, loss=None)
 
+    # A table has no costs until the learners are fitted.
     task = training.task
     specs = [resolve_learner(one, task) for one in portfolio_entries(params["portfolio"])]
     loss = task.loss(resolve_loss(params["loss"]))
@@ -73,6 +73,7 @@ def fit_model(
     training_id = rows_id(training)
     model = _trained(method, entry, method_seed, featurizer, fold, loss)
 
+    # Under the other protocols, no fit so far has seen all rows.
     if entry.name == SINGLE_BEST_ALL_ROWS and settings.protocol.name != "refit":
         best = [spec for spec in specs if spec.label in model.called]
         columns = _fit_learners(FoldData(data.encoded, settings.on_all_rows()), best)
@@ -91,7 +92,7 @@ def _trained(
 ) -> Model:
     """Train the method and any schedule on the fold's costs. The model has no learners yet."""
     scenario = fold.scenario
-    rows = scenario.train.for_training(loss, _mean_prices(fold))
+    rows = scenario.train.for_training(loss, fold.mean_prices)
     train(method, rows_for(method, rows, scenario))
 
     # As in a run, the single best is one algorithm and nothing else.
@@ -100,15 +101,6 @@ def _trained(
     schedule = tuple((scenario.algorithms[index], seconds) for index, seconds in runs)
     probes = made_up_rows(rows.X, featurizer.categorical)
     return Model(featurizer, method, scenario.algorithms, probes, schedule)
-
-
-def _mean_prices(fold: Fold) -> Floats | None:
-    """Return each algorithm's price for a row: a learner's CPU seconds, or a log's mean money."""
-    scenario = fold.scenario
-    if scenario.has_predictions:
-        return np.array([fold.learners[label].row_seconds for label in scenario.algorithms])
-    prices = scenario.train.prices
-    return None if prices is None else np.asarray(prices.mean(axis=0))
 
 
 def _featurizer_of(dataset: Dataset) -> Featurizer:

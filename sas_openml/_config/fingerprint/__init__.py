@@ -20,16 +20,12 @@ __all__ = [
     "code_parts",
     "file_hash",
     "library_versions",
-    "summarised",
     "users_files",
     "value_hash",
 ]
 
 _US = "sas_openml"
-_HOMES = {
-    "learners": ("sas_openml._portfolio", "sas_openml._run.learner_jobs"),
-    "methods": ("sas_openml.selectors", "sas_openml._run.method_jobs"),
-}
+_HOMES = {"learners": "sas_openml._portfolio", "methods": "sas_openml.selectors"}
 _BEHIND_EVERY_BUILT_IN = ("numpy", "pandas", "scipy", "sklearn")
 """A built-in names any other library among its `Spec.modules`."""
 
@@ -68,10 +64,6 @@ def code_parts(*modules: str) -> dict[str, str]:
         revisions = [f"{kind} {REVISIONS[kind]}" for kind in sorted(kinds)]
         parts[_US] = ", ".join([__version__, *revisions])
     return dict(sorted(parts.items()))
-
-
-def summarised(parts: dict[str, str]) -> dict[str, str]:
-    return parts
 
 
 def users_files(modules: Iterable[str]) -> dict[str, str]:
