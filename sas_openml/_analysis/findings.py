@@ -1,22 +1,18 @@
-"""Every statistic and the verdict, computed once for the terminal, the report and Python."""
+"""Hold every statistic and the verdict, computed once for the terminal, the report and Python."""
 
 import html
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from sas_openml._analysis.comparable import differences
-from sas_openml._analysis.ranking import RANKED, Ranking, rankings_of
+from sas_openml._analysis.advice import deployments
+from sas_openml._analysis.caveats import caveats_of
+from sas_openml._analysis.ranking import Ranking, rankings_of
 from sas_openml._analysis.scores import score_table
 from sas_openml._analysis.study import Study, read_study
-from sas_openml._analysis.verdict import recommended, segment_of, verdict, without_segment
-from sas_openml._analysis.wording import count, listing
-from sas_openml._core.identical import MEMORISING
-from sas_openml._core.kinds import Status
-from sas_openml._core.scores import PERCENT
+from sas_openml._analysis.verdict import verdict
 from sas_openml._core.text import printable
 
 
@@ -49,59 +45,55 @@ class Findings:
     @property
     def leaderboard(self) -> pd.DataFrame:
         """One row per method, against the baseline. `mean` and `median` are improvements."""
-        return self._of_all("leaderboard")
+        return self._joined(lambda ranking: ranking.leaderboard)
 
     @property
     def duels(self) -> pd.DataFrame:
         """The focus against each rival, with one row per rival."""
-        return self._of_all("duels")
+        return self._joined(lambda ranking: ranking.duels)
 
     @property
     def ablation(self) -> pd.DataFrame:
         """One row per variant, against its full method."""
-        return self._of_all("ablation")
+        return self._joined(lambda ranking: ranking.ablation)
 
     @property
     def routing(self) -> pd.DataFrame:
         """For measured costs, one row per dataset and selector, and for mixing at random.
 
-        With prices: `aiq`, and the share of money saved (`saving`) at the score of the `best`
-        algorithm on the test rows. With two algorithms: `apgr`, `cpt_50` and `cpt_80`. `saving_p`
-        and `apgr_p` test them against shuffled prompts. A saving that fails its test is left out.
+        With prices it has `aiq` (the average improvement in quality), and the share of money saved
+        (`saving`) at the score of the `best` algorithm on the test rows. With two algorithms it has
+        `apgr` (the average performance gap recovered), and `cpt_50` and `cpt_80` (the shares of the
+        calls that recover 50% and 80% of that gap). `saving_p` and `apgr_p` test them against
+        shuffled prompts. A saving that fails its test is left out.
         """
-        return self._of_all("routing")
+        return self._joined(lambda ranking: ranking.routing)
 
     def deployment(self, from_parent: bool = False) -> list[tuple[str, str]]:
-        """The method to deploy for each measure, as a sentence and the command that fits it.
+        """Return the method to deploy for each measure, as a sentence and the command to fit it.
 
         `from_parent` writes the command for the folder that holds the run, with no other path.
         """
-        found: list[tuple[str, str]] = []
-        for ranking in self.rankings:
-            method = recommended(ranking)
-            if method is None:
-                continue
-            advice = {method: f"Deploy {method}"}
-            if ranking.question.needs_segment(method):
-                advice[method] += f", which needs each new row's {segment_of(ranking)}"
-            if other := without_segment(ranking):
-                advice[other] = f"Without that, deploy {other}"
-            for label, sentence in advice.items():
-                found += _how_to_fit(ranking, label, sentence, from_parent)
-        return found
+        return [step for ranking in self.rankings for step in deployments(ranking, from_parent)]
 
-    def _of_all(self, name: str) -> pd.DataFrame:
-        tables = {ranking.title: getattr(ranking, name) for ranking in self.rankings}
-        if len(tables) > 1:
-            return pd.concat(tables, names=["measure"])
-        return next(iter(tables.values()), pd.DataFrame())
+    def _joined(self, table_of: Callable[[Ranking], pd.DataFrame]) -> pd.DataFrame:
+        """Join one table of every ranking, under its measure if there are several."""
+        if not self.rankings:
+            return pd.DataFrame()
+        if len(self.rankings) == 1:
+            return table_of(self.rankings[0])
+        tables = {ranking.title: table_of(ranking) for ranking in self.rankings}
+        return pd.concat(tables, names=["measure"])
+
+    @property
+    def _sentences(self) -> list[str]:
+        return [self.headline, *self.verdict, *self.notes]
 
     def __repr__(self) -> str:
-        return "\n".join(map(printable, [self.headline, *self.verdict, *self.notes]))
+        return printable("\n".join(self._sentences))
 
     def _repr_html_(self) -> str:
-        texts = map(html.escape, [self.headline, *self.verdict, *self.notes])
-        return "".join(f"<p>{text}</p>" for text in texts)
+        return "".join(f"<p>{html.escape(sentence)}</p>" for sentence in self._sentences)
 
 
 def findings_of(
@@ -115,69 +107,17 @@ def findings_of(
     study = read_study(folders, focus, baseline, methods)
     scores = score_table(study)
     rankings = rankings_of(study, scores)
-    needed = " and ".join(filter(None, [focus, study.question.baseline_name]))
-    waiting = f"There is no answer yet: no dataset has a score for {needed}."
-    headline, *rest = verdict(rankings) if rankings else [waiting]
-    return Findings(headline, rest, list(_notes(study, rankings)), scores, study, rankings)
-
-
-def _how_to_fit(
-    ranking: Ranking, method: str, advice: str, from_parent: bool
-) -> Iterator[tuple[str, str]]:
-    """Yield the advice with its command, if the method can be fitted on any dataset."""
-    runs = [
-        (dataset.name, part.run)
-        for dataset in ranking.datasets
-        for part in dataset.sources
-        if method in part.methods and part.run.manifest.datasets[dataset.name].can_be_fitted
-    ]
-    if not runs:
-        return
-    name, run = runs[0]
-    folder = run.directory.resolve().name if from_parent else str(run.directory)
-    words = ["sas-openml", "fit", f"./{folder}" if folder[0] == "-" else folder]
-    flags = {"--dataset": name} if len(run.manifest.datasets) > 1 else {}
-    for flag, text in (flags | {"--method": method, "--to": "model"}).items():
-        words += [f"{flag}={text}"] if text[0] == "-" else [flag, text]
-    where = f" on {name}, for example" if runs[1:] else ""
-    yield f"{advice}. To fit it{where}:", shlex.join(words)
-
-
-def _notes(study: Study, rankings: list[Ranking]) -> Iterator[str]:
-    datasets = study.datasets.values()
-    noted: dict[str, list[str]] = {}
-    for dataset in datasets:
-        loaded = dataset.record.origin.notes if dataset.record.origin else ()
-        for note in (*(note for note in loaded if MEMORISING in note), *dataset.record.notes):
-            noted.setdefault(note, []).append(dataset.name)
-    for note, names in noted.items():
-        yield note if len(names) == len(datasets) else f"{listing(names)}: {note}"
-    if any(run.manifest.format == 1 for run in study.runs):
-        yield "An earlier release made this run, and its intervals are too narrow. Run it again."
-    if hidden := study.question.left_out:
-        yield f"Run, but left out of this comparison and of its corrections: {listing(hidden)}."
-    planned = sum(len(dataset.record.folds) for dataset in datasets)
-    if (finished := sum(dataset.n_finished for dataset in datasets)) < planned:
-        yield f"These results are partial: {finished} of {count(planned, 'fold')} have finished."
-    if failed := (study.results["status"] != Status.OK).sum():
-        yield f"{failed} of {count(len(study.results), 'fit')} failed or timed out."
-    if rankings and (left_out := len(datasets) - sum(r.n_datasets for r in rankings)):
-        yield f"Left out for lack of a score: {left_out} of {len(datasets)} datasets."
-    for ranking in rankings:
-        yield from _notes_on_ranking(ranking)
-    if study.runs[1:] and (differing := differences(study.runs)):
-        yield f"The {len(study.runs)} merged runs differ in {listing(differing)}."
-
-
-def _notes_on_ranking(ranking: Ranking) -> Iterator[str]:
-    scores, board = ranking.scores, ranking.leaderboard.drop(ranking.question.baseline)
-    has_no_percent = scores["cost"].notna() & scores["improvement"].isna()
-    if len(perfect := scores.loc[has_no_percent & scores["method"].isin(board.index), "dataset"]):
-        yield (
-            f"The baseline's cost is zero on {listing(perfect.unique())}. Doing worse there counts "
-            "as a loss, but has no percentage and is left out of the means."
-        )
-    if len(unranked := board.index[board["mean_rank"].isna() & board["group"].isin(RANKED)]):
-        yield f"Not run on every dataset, and so not ranked: {listing(unranked)}."
-    if ranking.unit != PERCENT and ranking.n_datasets > 1:
-        yield f"Means over datasets assume that all of them measure {ranking.unit} in one unit."
+    if rankings:
+        sentences = verdict(rankings)
+    else:
+        baseline_name = study.question.baseline_name
+        needed = f"{focus} and {baseline_name}" if focus else baseline_name
+        sentences = [f"There is no answer yet: no dataset has a score for {needed}."]
+    return Findings(
+        headline=sentences[0],
+        verdict=sentences[1:],
+        notes=caveats_of(study, rankings),
+        scores=scores,
+        study=study,
+        rankings=rankings,
+    )

@@ -1,4 +1,8 @@
-"""Where a user's methods stand among the published ones."""
+"""Place a user's methods among the published ones, for `sas-openml enter`.
+
+An entry is comparable only if the user's machine gives the published numbers. So a few published
+methods are run again beside it, and their costs are checked against the published costs.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +19,9 @@ from sas_openml._core.scores import improvement
 from sas_openml._core.text import printable
 from sas_openml._store import RunFolder
 
-# Percent of a published cost. Another processor moves one by well under 1%.
-_MOST_ON_A_TABLE, _USUAL_ON_A_TABLE = 3.0, 1.0
+# Both are in percent of a published cost. Another processor moves one by well under 1%.
+_MOST_ON_A_TABLE = 3.0
+_USUAL_ON_A_TABLE = 1.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,67 +54,87 @@ class Placing:
 
 
 def placing_of(run: RunFolder, benchmark: Benchmark) -> Placing:
-    here, published = relative_scores(run.results()), relative_scores(benchmark.results)
-    published = published[published["dataset"].isin(here["dataset"])]
-    is_entry = ~here["method"].isin(published["method"])
-    scores = pd.concat([published, here[is_entry]])
-    table = standings(scores)
-    table["is_entry"] = table.index.isin(here.loc[is_entry, "method"])
-    table["rerun"] = standings(here[~is_entry])["mean"]
+    """Put the run's new methods into the published table, on the datasets that the run has."""
+    scores = relative_scores(run.results())
+    published = relative_scores(benchmark.results)
+    published = published[published["dataset"].isin(scores["dataset"])]
+    is_rerun = scores["method"].isin(published["method"])
+    reruns = scores[is_rerun]
+    entries = scores[~is_rerun]
 
-    ids = {name: record.matrix for name, record in run.manifest.datasets.items()}
-    same = sum(benchmark.matrices.at[name, "matrix"] == found for name, found in ids.items())
-    rerun = by_dataset(here[~is_entry & (here["kind"] != Kind.LEARNER)], "cost")
-    ours = by_dataset(published, "cost").loc[rerun.index, rerun.columns]
-    agrees, agreement = _agreement(
-        pd.DataFrame(-improvement(rerun, ours), ours.index, ours.columns)
-    )
-    verdict = [_standing(label, table, scores) for label in table.index[table["is_entry"]]]
-    if len(ids) < len(benchmark.matrices):
+    together = pd.concat([published, entries])
+    table = standings(together)
+    table["is_entry"] = table.index.isin(entries["method"])
+    table["rerun"] = standings(reruns)["mean"]
+    verdict = [_standing(label, table, together) for label in table.index[table["is_entry"]]]
+
+    datasets = run.manifest.datasets
+    if len(datasets) < len(benchmark.matrices):
         verdict.append(
-            f"This is a trial on {len(ids)} of the {len(benchmark.matrices)} tables of {SUITE}, "
-            "and every figure is of those alone. Only all of them give the published table."
+            f"This is a trial on {len(datasets)} of the {len(benchmark.matrices)} tables of "
+            f"{SUITE}, and every figure is of those alone. Only all of them give the published "
+            "table."
         )
-    verdict.append(f"{agreement} Matrices with the published id: {same} of {len(ids)}.")
+    agrees, agreement = _agreement(_excess_costs(reruns, published))
+    published_ids = benchmark.matrices["matrix"]
+    n_same = sum(record.matrix == published_ids[name] for name, record in datasets.items())
+    verdict.append(f"{agreement} Matrices with the published id: {n_same} of {len(datasets)}.")
     return Placing(table, agrees, verdict, run.directory)
 
 
 def _standing(label: str, table: pd.DataFrame, scores: pd.DataFrame) -> str:
+    """Say which place an entry has, and which published methods it surely beats or loses to."""
     row = table.loc[label]
     if row["failed"]:
         return f"{label} has no place, because it failed on {count(row['failed'], 'unit')}."
     peers = table[table["kind"] == row["kind"]]
     place = 1 + (peers["mean"] > row["mean"]).sum()
     text = f"By mean gain, {label} is number {place} of {count(len(peers), row['kind'])}."
+
     rivals = table.index[~table["is_entry"] & (table["kind"] != Kind.ORACLE)]
     duels = duels_of(scores, label, list(rivals))
-    clear = duels[duels["p_holm"] < ALPHA]
-    sides = {"beats": clear.query("effect > 0").index, "loses to": clear.query("effect < 0").index}
-    found = [f"{verb} {listing(names)}" for verb, names in sides.items() if len(names)]
-    if not found:
+    effects = duels.loc[duels["p_holm"] < ALPHA, "effect"]
+    sides = {"beats": effects.index[effects > 0], "loses to": effects.index[effects < 0]}
+    outcomes = [f"{verb} {listing(names)}" for verb, names in sides.items() if len(names)]
+    if not outcomes:
         return f"{text} These tables do not tell it from any published method."
-    return f"{text} By more than chance can explain, it {'; it '.join(found)}."
+    return f"{text} By more than chance can explain, it {'; it '.join(outcomes)}."
 
 
-def _agreement(differences: pd.DataFrame) -> tuple[bool, str]:
-    """Judge datasets x baselines of a rerun's costs, in percent above the published ones."""
-    faults = []
-    for method, own in differences.items():
-        if own.isna().any():
-            faults.append(f"{method} failed on {listing(own.index[own.isna()])}")
-        elif abs(own[table := own.abs().idxmax()]) > _MOST_ON_A_TABLE:
-            faults.append(f"the cost of {method} on {table} is {_off(own[table])}")
-        elif abs(own.mean()) > _USUAL_ON_A_TABLE / np.sqrt(len(own)):
-            faults.append(f"the cost of {method} is on average {_off(own.mean())}")
+def _excess_costs(reruns: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
+    """Return the costs of the rerun methods in percent above the published, by dataset."""
+    costs = by_dataset(reruns[reruns["kind"] != Kind.LEARNER], "cost")
+    expected = by_dataset(published, "cost").loc[costs.index, costs.columns]
+    return pd.DataFrame(-improvement(costs, expected), expected.index, expected.columns)
+
+
+def _agreement(excess: pd.DataFrame) -> tuple[bool, str]:
+    """Tell whether `_excess_costs` are small enough, and say so in a sentence."""
+    found = [_fault(method, excess[method]) for method in excess.columns]
+    faults = [fault for fault in found if fault]
     if faults:
         return False, (
             f"Your baselines do not agree with ours: {'; '.join(faults)}. Compare with methods "
             "that ran on your own matrices: add them to --selectors."
         )
-    largest = np.abs(differences.to_numpy()).max()
+    largest = np.abs(excess.to_numpy()).max()
     how = f"to within {largest:.2g}%" if largest else "exactly"
-    return True, f"Your baselines agree with ours {how} ({listing(differences.columns)})."
+    return True, f"Your baselines agree with ours {how} ({listing(excess.columns)})."
+
+
+def _fault(method: str, excess: pd.Series) -> str | None:
+    """Say what is wrong with one method's excess costs, if anything is."""
+    if excess.hasnans:
+        return f"{method} failed on {listing(excess.index[excess.isna()])}"
+    worst_table = excess.abs().idxmax()
+    if abs(excess[worst_table]) > _MOST_ON_A_TABLE:
+        return f"the cost of {method} on {worst_table} is {_off(excess[worst_table])}"
+    # Chance differences cancel out, so their mean shrinks with the root of the number of tables.
+    if abs(excess.mean()) > _USUAL_ON_A_TABLE / np.sqrt(len(excess)):
+        return f"the cost of {method} is on average {_off(excess.mean())}"
+    return None
 
 
 def _off(percent: float) -> str:
-    return f"{abs(percent):.1f}% {'higher' if percent > 0 else 'lower'}"
+    side = "higher" if percent > 0 else "lower"
+    return f"{abs(percent):.1f}% {side}"

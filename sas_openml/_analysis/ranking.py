@@ -1,4 +1,4 @@
-"""Where each method stands on the datasets that share one measure."""
+"""Work out where each method stands, on the datasets that share one measure."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,11 +13,11 @@ from sas_openml._analysis.comparison import (
     against,
     compare,
     datasets_needed,
-    holm,
     relative_to,
+    with_holm,
 )
-from sas_openml._analysis.price import Currency, Frontier, frontier_of
-from sas_openml._analysis.question import CONSTANT, GROUPS, Question
+from sas_openml._analysis.frontier import Currency, Frontier, frontier_of
+from sas_openml._analysis.question import CONSTANT, GROUPS, RANKED, Question
 from sas_openml._analysis.routing import routing_table
 from sas_openml._analysis.scores import Pairs, by_dataset, pairs_with, row_tests
 from sas_openml._analysis.study import DatasetRuns, Study
@@ -26,20 +26,23 @@ from sas_openml._core.scores import ORACLE, SINGLE_BEST, improvement
 from sas_openml._core.text import slug
 from sas_openml._store.manifest import DatasetRecord
 
-RANKED = (Kind.SELECTOR, Kind.COMBINER)
 _GAINS = ["mean", "mean_low", "mean_high", "sd", "median", "median_low", "median_high"]
 _WILCOXON = ["wins", "ties", "losses", "effect", "p_value", "p_holm"]
 _TEST = ["datasets", *_GAINS, *_WILCOXON, "clear_wins", "clear_losses"]
+_MEANS_OVER_DATASETS = ["solved", "price", "serve_microseconds", "seconds", "fit_seconds"]
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
+    """The tables of the datasets with one measure. Each is computed when it is first asked for."""
+
     study: Study
     scores: pd.DataFrame
     """Its datasets' part of `score_table`, without the control."""
     title: str
+    """Its measure in words, such as "regression by MAE"."""
     prefix: str
-    """Of its files' names. Empty where it is the only ranking."""
+    """What the names of its files begin with. It is empty where there is no other ranking."""
 
     @property
     def question(self) -> Question:
@@ -55,97 +58,129 @@ class Ranking:
 
     @property
     def unit(self) -> str:
-        """Of every improvement."""
+        """The unit of every improvement: percent, or the measure's own."""
         return self.datasets[0].record.unit
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        """A row per method, by group and best first. `mean` and `median` are improvements."""
-        baseline, scores = self.question.baseline, self.scores
-        scores = scores[(scores["kind"] != Kind.LEARNER) | (scores["method"] == baseline)]
-        methods = scores.groupby("method", sort=False)
-        tests = (self._tests(pairs_with(baseline, scores, group)) for group in GROUPS)
-        board = methods[["kind", "group"]].first().join(pd.concat(tests).drop(columns="against"))
+        """One row per method, by group and best first. `mean` and `median` are improvements."""
+        baseline = self.question.baseline
+        is_listed = (self.scores["kind"] != Kind.LEARNER) | (self.scores["method"] == baseline)
+        scores = self.scores[is_listed]
+        by_method = scores.groupby("method", sort=False)
+
+        tests = pd.concat(self._tests(pairs_with(baseline, scores, group)) for group in GROUPS)
+        board = by_method[["kind", "group"]].first()
+        board = board.join(tests.drop(columns="against"))
         board.loc[baseline, ["mean", "median"]] = 0
+        # The oracle sees the test labels, so a test of its lead would mean nothing.
         board.loc[ORACLE, ["p_value", "p_holm", "clear_wins", "clear_losses"]] = np.nan
-        means = ["solved", "price", "serve_microseconds", "seconds", "fit_seconds"]
-        board = board.join(methods[means].mean()).assign(
-            gap_closed=methods["gap_closed"].median(),
-            score=methods["score"].first() if self.n_datasets == 1 else np.nan,
-            datasets=methods["cost"].count(),
-            failed=methods["failed"].sum(),
+
+        board = board.join(by_method[_MEANS_OVER_DATASETS].mean())
+        board = board.assign(
+            gap_closed=by_method["gap_closed"].median(),
+            score=by_method["score"].first() if self.n_datasets == 1 else np.nan,
+            datasets=by_method["cost"].count(),
+            failed=by_method["failed"].sum(),
             mean_rank=np.nan,
         )
         for kind, comparison in self.comparisons.items():
             board.loc[board["group"] == kind, "mean_rank"] = comparison.ranks
-        order = board.assign(group=board["group"].map(GROUPS.index), mean=-board["mean"])
-        # Of two that tie, the one that needs to know less about a row is the better.
-        order["needs_more"] = order.index.map(self.question.needs_segment)
-        keys = ["group", "mean_rank", "mean", "needs_more", "method"]
-        return board.loc[order.sort_values(keys).index]
+        return self._best_first(board)
+
+    def _best_first(self, board: pd.DataFrame) -> pd.DataFrame:
+        order = board.assign(
+            group=board["group"].map(GROUPS.index),
+            mean=-board["mean"],
+            # Of two that tie, the one that needs to know less about a row is the better.
+            needs_more=board.index.map(self.question.needs_segment),
+        )
+        order = order.sort_values(["group", "mean_rank", "mean", "needs_more", "method"])
+        return board.loc[order.index]
 
     @cached_property
     def comparisons(self) -> dict[Kind, Comparison]:
-        """Selectors and combiners apart, each with the baseline."""
-        baseline, found = self.question.baseline, {}
+        """The ranks of the selectors and, apart, of the combiners. Both include the baseline."""
+        baseline = self.question.baseline
+        found = {}
         for kind in RANKED:
+            methods = [method for method, _ in pairs_with(baseline, self.scores, kind)]
             # Not having been run is no failure, so such a method is described but not ranked.
-            pairs = pairs_with(baseline, self.scores, kind)
-            if everywhere := sorted(m for m, _ in pairs if self._was_run[m].all()):
-                costs = self._costs[[*everywhere, baseline]]
+            ranked = sorted(method for method in methods if self._was_run[method].all())
+            if ranked:
+                costs = self._costs[[*ranked, baseline]]
                 found[kind] = compare(relative_to(costs, costs[baseline], self.unit))
         return found
 
     @cached_property
     def duels(self) -> pd.DataFrame:
-        """The focus against each rival. Its test against the baseline is the leaderboard's."""
-        focus, baseline = self.question.focus, self.question.baseline
+        """The focus against each rival. The first row, against the baseline, is the board's."""
+        focus = self.question.focus
+        baseline = self.question.baseline
         if focus is None:
             return pd.DataFrame()
-        rivals = self.leaderboard.drop([focus, baseline])
-        families = ([(focus, m) for m in rivals.index[rivals["group"] == kind]] for kind in RANKED)
-        own = self.leaderboard.loc[[focus], _TEST].assign(against=baseline)
-        return pd.concat([own, *map(self._tests, families)]).set_index("against")
+        tables = [self.leaderboard.loc[[focus], _TEST].assign(against=baseline)]
+        others = self.leaderboard.drop([focus, baseline])
+        for kind in RANKED:
+            rivals = others.index[others["group"] == kind]
+            tables.append(self._tests([(focus, rival) for rival in rivals]))
+        return pd.concat(tables).set_index("against")
 
     @cached_property
     def ablation(self) -> pd.DataFrame:
         """Each variant against its full method."""
-        pairs = [pair for pair in self.question.variants.items() if set(pair) <= set(self._costs)]
+        pairs = [
+            (variant, full)
+            for variant, full in self.question.variants.items()
+            if variant in self._costs and full in self._costs
+        ]
         return self._tests(pairs).sort_values(["against", "mean"], ascending=[True, False])
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """Every pair of a kind. One that the leaderboard or the duels hold has their p-value."""
-        board, focus, baseline = self.leaderboard, self.question.focus, self.question.baseline
-        ranked = board.drop(baseline).dropna(subset="mean_rank")
-        found = [ranked.reset_index(names="first").assign(second=baseline)]
-        found.append(self.duels.iloc[1:].reset_index(names="second").assign(first=focus))
+        focus = self.question.focus
+        baseline = self.question.baseline
+        ranked = self.leaderboard.drop(baseline).dropna(subset="mean_rank")
+        with_baseline = ranked.reset_index(names="first").assign(second=baseline)
+        with_focus = self.duels.iloc[1:].reset_index(names="second").assign(first=focus)
+        tables = [with_baseline, with_focus]
         for comparison in self.comparisons.values():
-            rest = comparison.pairs
-            rest = rest[~rest[["first", "second"]].isin([focus, baseline]).any(axis=1)]
-            found.append(rest.assign(p_holm=holm(rest["p_value"])))
-        return pd.concat(found).set_index("first")[["second", *_WILCOXON]]
+            names = comparison.pairs[["first", "second"]]
+            is_listed = names.isin([focus, baseline]).any(axis=1)
+            tables.append(with_holm(comparison.pairs[~is_listed]))
+        return pd.concat(tables).set_index("first")[["second", *_WILCOXON]]
 
     @cached_property
     def room_to_gain(self) -> pd.DataFrame:
-        """Against the single best: each dataset's oracle, control and best selector."""
-        pairs, costs = pairs_with(SINGLE_BEST, self.scores, Kind.SELECTOR), self._costs
-        is_selector = self.scores["method"].isin([m for m, _ in pairs if m not in CONSTANT])
-        best = self.scores.loc[is_selector, ["dataset", "method", "cost"]].dropna()
-        best = best.merge(row_tests(self.study, self.scores, pairs), "left")
-        best = best.drop_duplicates("dataset").set_index("dataset").reindex(costs.index)
-        control = self.study.gains[self.study.gains["kind"] == Kind.CONTROL].set_index("dataset")
+        """For each dataset, what the oracle, the control and the best selector gain.
+
+        These gains are over the single best, whatever the baseline is.
+        """
+        pairs = pairs_with(SINGLE_BEST, self.scores, Kind.SELECTOR)
+        selectors = [method for method, _ in pairs if method not in CONSTANT]
+        is_selector = self.scores["method"].isin(selectors)
+        candidates = self.scores.loc[is_selector, ["dataset", "method", "cost"]].dropna()
+        candidates = candidates.merge(row_tests(self.study, self.scores, pairs), how="left")
+        # The scores are sorted by cost, so a dataset's first selector is its best.
+        best = candidates.drop_duplicates("dataset").set_index("dataset")
+        best = best.reindex(self._costs.index)
+
+        gains = self.study.gains
+        control = gains[gains["kind"] == Kind.CONTROL].set_index("dataset")
+        single_best = self._costs[SINGLE_BEST]
         return best[["low", "high", "p_holm"]].assign(
-            oracle=improvement(costs[ORACLE], costs[SINGLE_BEST], self.unit),
+            oracle=improvement(self._costs[ORACLE], single_best, self.unit),
             control=control["improvement"],
             best_selector=best["method"],
-            improvement=improvement(best["cost"], costs[SINGLE_BEST], self.unit),
+            improvement=improvement(best["cost"], single_best, self.unit),
         )
 
     @cached_property
     def prices(self) -> list[Frontier]:
-        found = (frontier_of(self.study, self.scores, currency) for currency in Currency)
-        return [frontier for frontier in found if frontier]
+        """The frontier in time and then the one in money, as far as those prices are known."""
+        frontiers = [frontier_of(self.study, self.scores, currency) for currency in Currency]
+        return [frontier for frontier in frontiers if frontier]
 
     @cached_property
     def routing(self) -> pd.DataFrame:
@@ -153,24 +188,28 @@ class Ranking:
 
     @cached_property
     def subject(self) -> str | None:
-        """What the verdict is about: the focus, a user's own method, or the best selector."""
+        """The method that the verdict is about: the focus, a user's own, or the best selector."""
+        if self.question.focus:
+            return self.question.focus
         board = self.leaderboard.drop(self.question.baseline)
         own = board.index[board.index.isin(self.question.own)]
-        selectors = board.index[(board["group"] == Kind.SELECTOR) & (board["datasets"] > 0)]
-        candidates = [*own, *selectors.drop(CONSTANT, errors="ignore")]
-        return self.question.focus or next(iter(candidates), None)
+        is_scored_selector = (board["group"] == Kind.SELECTOR) & (board["datasets"] > 0)
+        selectors = board.index[is_scored_selector].drop(CONSTANT, errors="ignore")
+        candidates: list[str] = [*own, *selectors]
+        return candidates[0] if candidates else None
 
     def n_tests(self, method: str) -> int:
-        """The size of the family in which its p-value is corrected."""
+        """Return the size of the family in which a method's p-value is corrected."""
         group = self.leaderboard.at[method, "group"]
         return len(pairs_with(self.question.baseline, self.scores, group))
 
     def by_dataset(self, column: str) -> pd.DataFrame:
-        """Datasets x methods, in the leaderboard's order."""
+        """Return a column of the scores as datasets x methods, in the leaderboard's order."""
         return by_dataset(self.scores, column)[self.leaderboard.index]
 
     @cached_property
     def _costs(self) -> pd.DataFrame:
+        """Datasets x methods, with NaN where a method failed or was not run."""
         return by_dataset(self.scores, "cost")
 
     @cached_property
@@ -178,49 +217,73 @@ class Ranking:
         return by_dataset(self.scores, "units").notna()
 
     def _tests(self, pairs: Pairs) -> pd.DataFrame:
-        """One family of tests, with a row for each pair that met on some dataset.
-
-        One dataset takes its interval and p from the rows. Where the datasets are too few for a
-        verdict, `clear_wins` and `clear_losses` count those whose own rows show a difference.
-        """
-        from scipy import stats
-
-        is_few = self.n_datasets < datasets_needed(len(pairs))
-        on_rows = row_tests(self.study, self.scores, pairs if is_few else [])
+        """Make one family of tests, with a row for each pair that met on some dataset."""
+        # Where the datasets are too few for a test across them, their own rows have to tell.
+        are_few = self.n_datasets < datasets_needed(len(pairs))
+        on_rows = row_tests(self.study, self.scores, pairs if are_few else [])
         rows = []
         for method, other in pairs:
-            if not (met := self._was_run[method] & self._was_run[other]).any():
+            both_ran = self._was_run[method] & self._was_run[other]
+            if not both_ran.any():
                 continue
-            row = against(self._costs[met], method, other, self.unit)
-            if 1 < (n := row["datasets"]) < MIN_DATASETS:  # too few to resample
-                reach = stats.t.isf(ALPHA / 2, n - 1) * row["sd"] / np.sqrt(n)
-                row |= {"mean_low": row["mean"] - reach, "mean_high": row["mean"] + reach}
-            if len(own := on_rows[(on_rows["method"] == method) & (on_rows["against"] == other)]):
-                clear = own.loc[own["p_holm"] < ALPHA, "is_better"]
-                row |= {"clear_wins": clear.sum(), "clear_losses": (~clear).sum()}
-                if self.n_datasets == 1:
-                    low, high, p_value = own[["low", "high", "p_value"]].iloc[0]
-                    row |= {"mean_low": low, "mean_high": high, "p_value": p_value}
+            row = against(self._costs[both_ran], method, other, self.unit)
+            if 1 < row["datasets"] < MIN_DATASETS:  # too few to resample
+                row |= _student_interval(row["mean"], row["sd"], row["datasets"])
+            is_own = (on_rows["method"] == method) & (on_rows["against"] == other)
+            if is_own.any():
+                row |= self._from_the_rows(on_rows[is_own])
             rows.append({"method": method, "against": other, **row})
-        found = pd.DataFrame(rows, columns=["method", "against", *_TEST]).set_index("method")
-        return found.astype(dict.fromkeys(_TEST, float)).assign(p_holm=holm(found["p_value"]))
+
+        tests = pd.DataFrame(rows, columns=["method", "against", *_TEST])
+        tests = tests.set_index("method").astype(dict.fromkeys(_TEST, float))
+        return with_holm(tests)
+
+    def _from_the_rows(self, tests: pd.DataFrame) -> dict[str, float]:
+        """Sum up one pair's `row_tests`: count the datasets whose own rows show a difference.
+
+        A ranking of one dataset also takes its interval and its p-value from the rows.
+        """
+        is_win = tests.loc[tests["p_holm"] < ALPHA, "is_better"]
+        found = {"clear_wins": is_win.sum(), "clear_losses": (~is_win).sum()}
+        if self.n_datasets == 1:
+            only = tests.iloc[0]
+            found["mean_low"] = only["low"]
+            found["mean_high"] = only["high"]
+            found["p_value"] = only["p_value"]
+        return found
+
+
+def _student_interval(mean: float, sd: float, n_datasets: float) -> dict[str, float]:
+    """Return the 95% interval of a mean over datasets, by Student's t distribution."""
+    from scipy import stats
+
+    half_width = stats.t.isf(ALPHA / 2, n_datasets - 1) * sd / np.sqrt(n_datasets)
+    return {"mean_low": mean - half_width, "mean_high": mean + half_width}
 
 
 def rankings_of(study: Study, scores: pd.DataFrame) -> list[Ranking]:
-    """One for each measure, on the datasets where the baseline has a score."""
-    baseline, focus = study.question.baseline, study.question.focus
+    """Return a ranking for each measure, on the datasets where the baseline has a score."""
+    focus = study.question.focus
     scores = scores[scores["kind"] != Kind.CONTROL]
-    compared = scores.loc[(scores["method"] == baseline) & scores["cost"].notna(), "dataset"]
-    titles = scores["dataset"].map({name: _title(study.datasets[name].record) for name in compared})
-    parts = [
-        (title, rows, slug(title.lower().replace(" ", "_")))
-        for title, rows in scores.groupby(titles, sort=False)
-        if focus is None or focus in set(rows["method"])
-    ]
-    return [Ranking(study, rows, title, f"{at}_" if parts[1:] else "") for title, rows, at in parts]
+    is_scored_baseline = (scores["method"] == study.question.baseline) & scores["cost"].notna()
+    compared = scores.loc[is_scored_baseline, "dataset"]
+    titles = {name: _title(study.datasets[name].record) for name in compared}
+
+    by_title = {}
+    for title, rows in scores.groupby(scores["dataset"].map(titles), sort=False):
+        if focus is None or focus in set(rows["method"]):
+            by_title[title] = rows
+
+    rankings = []
+    for title, rows in by_title.items():
+        name = slug(title.lower().replace(" ", "_"))
+        prefix = f"{name}_" if len(by_title) > 1 else ""
+        rankings.append(Ranking(study, rows, title, prefix))
+    return rankings
 
 
 def _title(record: DatasetRecord) -> str:
     if record.loss is None:
         return record.measure
-    return f"{'classification' if record.classes else 'regression'} by {record.measure}"
+    task = "classification" if record.classes else "regression"
+    return f"{task} by {record.measure}"

@@ -1,4 +1,8 @@
-"""One or several runs, read as one."""
+"""Read one or several run folders as one study.
+
+Runs may divide the datasets or the methods among them. On each dataset a method is taken from
+one run, and only the folds count that all of those runs have finished.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -10,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sas_openml._analysis.comparable import check_comparable
-from sas_openml._analysis.gain import PairedTest
+from sas_openml._analysis.gain import Gain, PairedTest
+from sas_openml._analysis.mergeable import check_mergeable
 from sas_openml._analysis.question import Question, pose
+from sas_openml._core.arrays import Ints
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import Kind
 from sas_openml._store import RunFolder
@@ -26,6 +31,23 @@ class RunPart(NamedTuple):
     folds: list[FoldRecord]
     methods: list[str]
 
+    @property
+    def filled_folds(self) -> list[FoldRecord]:
+        """The folds that have a matrix, which are those on which not every learner failed."""
+        return [fold for fold in self.folds if fold.scenario]
+
+
+class JudgedRows(NamedTuple):
+    """The test rows of all folds of a dataset, on which any two methods can be compared."""
+
+    costs: pd.DataFrame
+    """Test rows x learners and methods. A method's cost is its mean over the seeds."""
+    test: PairedTest
+
+    def gain(self, method: str, other: str) -> Gain:
+        """Test the gain of one learner or method over another."""
+        return self.test.gain(self.costs[method].to_numpy(), self.costs[other].to_numpy())
+
 
 @dataclass(frozen=True)
 class DatasetRuns:
@@ -33,73 +55,101 @@ class DatasetRuns:
 
     name: str
     record: DatasetRecord
-    sources: list[RunPart]
+    parts: list[RunPart]
     learning_curves: pd.DataFrame
 
     @property
+    def main(self) -> RunPart:
+        """The part from which the matrix is read, and all else that the runs share."""
+        return self.parts[0]
+
+    def part_with(self, method: str) -> RunPart:
+        """Return the part that a method's results come from."""
+        return next(part for part in self.parts if method in part.methods)
+
+    @property
     def n_finished(self) -> int:
-        return len(self.sources[0].folds)
+        return len(self.main.folds)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.n_finished == len(self.record.folds)
 
     @property
     def algorithms(self) -> list[str]:
-        return list(dict.fromkeys(name for f in self.sources[0].folds for name in f.algorithms))
+        """The algorithms that are in the matrix of any fold."""
+        names = (name for fold in self.main.folds for name in fold.algorithms)
+        return list(dict.fromkeys(names))
 
     @cached_property
     def single_best(self) -> list[str]:
         """The learners that were the single best in some fold, the most frequent first."""
-        run, folds, _ = self.sources[0]
         try:
-            counts = Counter(run.single_best(fold) for fold in folds if fold.scenario)
+            counts = Counter(self.main.run.single_best(fold) for fold in self.main.filled_folds)
         except InputError:  # the folder has lost its store
             return []
         return [name for name, _ in counts.most_common()]
 
     @cached_property
-    def row_costs(self) -> tuple[pd.DataFrame, PairedTest] | None:
-        """Test rows x learners and methods, averaged over seeds, and how to test on those rows.
-
-        None until every fold has finished, or where the folder has lost its rows.
-        """
-        first, folds, _ = self.sources[0]
-        if not folds or len(folds) < len(self.record.folds) or not all(f.scenario for f in folds):
+    def judged_rows(self) -> JudgedRows | None:
+        """The costs on the test rows, or None if a fold is unfinished, unfilled or lost."""
+        n_filled = len(self.main.filled_folds)
+        if n_filled == 0 or n_filled < len(self.record.folds):
             return None
         try:
-            tests = [first.scenario(fold).test for fold in folds]
-            costs = [
-                dict(zip(fold.algorithms, test.costs.T, strict=True))
-                for fold, test in zip(folds, tests, strict=True)
-            ]
-            for run, its_folds, labels in self.sources:
-                for fold, test, found in zip(its_folds, tests, costs, strict=True):
-                    chosen = run.choices(self.name, fold, ["method", "cost"])
-                    for label, rows in chosen[chosen["method"].isin(labels)].groupby("method"):
-                        found[label] = rows["cost"].to_numpy().reshape(-1, len(test.X)).mean(axis=0)
-        except InputError:
+            return self._read_rows()
+        except InputError:  # the folder has lost its store or its choices
             return None
-        ids, groups, times = (
-            None if getattr(tests[0], key) is None else np.hstack([getattr(t, key) for t in tests])
-            for key in ("row_ids", "groups", "times")
+
+    def _read_rows(self) -> JudgedRows:
+        sides = [self.main.run.scenario(fold).test for fold in self.main.folds]
+        tables = []
+        for position, side in enumerate(sides):
+            algorithms = self.main.folds[position].algorithms
+            costs = dict(zip(algorithms, side.costs.T, strict=True))
+            for part in self.parts:
+                chosen = part.run.choices(self.name, part.folds[position], ["method", "cost"])
+                chosen = chosen[chosen["method"].isin(part.methods)]
+                for label, rows in chosen.groupby("method"):
+                    by_seed = rows["cost"].to_numpy().reshape(-1, len(side.costs))
+                    costs[label] = by_seed.mean(axis=0)
+            tables.append(pd.DataFrame(costs))
+        test = PairedTest(
+            row_ids=np.hstack([side.row_ids for side in sides]),
+            groups=_joined([side.groups for side in sides]),
+            times=_joined([side.times for side in sides]),
+            n_folds=len(sides),
+            unit=self.record.unit,
         )
-        test_of_rows = PairedTest(np.asarray(ids), groups, times, len(folds), self.record.unit)
-        return pd.concat(map(pd.DataFrame, costs)), test_of_rows
+        return JudgedRows(pd.concat(tables), test)
+
+
+def _joined(by_fold: list[Ints | None]) -> Ints | None:
+    """Join the folds' groups or times, which either all folds have or none."""
+    known = [labels for labels in by_fold if labels is not None]
+    return np.hstack(known) if known else None
 
 
 @dataclass(frozen=True)
 class Study:
+    """The merged tables of one or several runs, and the question that is put to them."""
+
     runs: list[RunFolder]
     question: Question
     datasets: dict[str, DatasetRuns]
     results: pd.DataFrame
     gains: pd.DataFrame
-    """As the runs recorded them: against the single best."""
+    """The tests against the single best that the runs recorded, for the finished datasets."""
     price_curves: pd.DataFrame
 
     @property
     def max_price(self) -> float | None:
+        """The limit on the mean price of a row that the selectors were given, if any."""
         return self.runs[0].manifest.experiment.get("max_price")
 
     @property
     def spread_over(self) -> str:
+        """What a score's standard deviation is taken over: "seeds" if several, else "folds"."""
         return "seeds" if self.runs[0].manifest.experiment["n_seeds"] > 1 else "folds"
 
 
@@ -109,62 +159,95 @@ def read_study(
     baseline: str | None,
     methods: str | Iterable[str] | None,
 ) -> Study:
+    """Open the run folders and merge their tables, leaving out the methods not asked for."""
     if not folders:
         raise InputError("name at least one run folder to report on.")
     distinct = {Path(folder).resolve(): folder for folder in folders}
     runs = [RunFolder(folder) for folder in distinct.values()]
-    check_comparable(runs)
+    check_mergeable(runs)
+
     results = {run: run.results() for run in runs}
     known = {label: record for run in runs for label, record in run.manifest.methods.items()}
-    learners = {m: 0 for t in results.values() for m in t.loc[t["kind"] == Kind.LEARNER, "method"]}
-    question = pose(known, learners, focus, baseline, methods)
-
-    curves = [run.learning_curves() for run in runs]
-    datasets = {}
-    for name in dict.fromkeys(name for run in runs for name in run.manifest.datasets):
-        sources = _sources(name, runs, question.methods)
-        longest = max((table[table["dataset"] == name] for table in curves), key=len)
-        datasets[name] = DatasetRuns(name, sources[0].run.manifest.datasets[name], sources, longest)
+    question = pose(known, _learners_in(results.values()), focus, baseline, methods)
+    datasets = _read_datasets(runs, question.methods)
     if all(dataset.record.loss is None for dataset in datasets.values()):
         question = replace(question, noun="algorithm")
+
     gains = _merge({run: run.gains() for run in runs}, datasets)
-    whole = [name for name, d in datasets.items() if d.n_finished == len(d.record.folds)]
-    gains = gains[gains["dataset"].isin(whole)]
-    price_curves = _merge({run: run.price_curves() for run in runs}, datasets)
-    return Study(runs, question, datasets, _merge(results, datasets), gains, price_curves)
+    finished = [name for name, dataset in datasets.items() if dataset.is_finished]
+    return Study(
+        runs=runs,
+        question=question,
+        datasets=datasets,
+        results=_merge(results, datasets),
+        gains=gains[gains["dataset"].isin(finished)],
+        price_curves=_merge({run: run.price_curves() for run in runs}, datasets),
+    )
+
+
+def _learners_in(results: Iterable[pd.DataFrame]) -> list[str]:
+    labels: list[str] = []
+    for table in results:
+        labels.extend(table.loc[table["kind"] == Kind.LEARNER, "method"])
+    return list(dict.fromkeys(labels))
+
+
+def _read_datasets(runs: list[RunFolder], shown: Collection[str]) -> dict[str, DatasetRuns]:
+    curves = [run.learning_curves() for run in runs]
+    names = dict.fromkeys(name for run in runs for name in run.manifest.datasets)
+    datasets = {}
+    for name in names:
+        parts = _parts(name, runs, shown)
+        record = parts[0].run.manifest.datasets[name]
+        own_curves = [table[table["dataset"] == name] for table in curves]
+        datasets[name] = DatasetRuns(name, record, parts, max(own_curves, key=len))
+    return datasets
+
+
+def _parts(name: str, runs: list[RunFolder], shown: Collection[str]) -> list[RunPart]:
+    """Take each method on a dataset from the first of the runs that finished most folds of it."""
+    finished: dict[RunFolder, dict[tuple[int, int], FoldRecord]] = {}
+    for run in runs:
+        if name in run.manifest.datasets:
+            folds = run.manifest.datasets[name].folds
+            finished[run] = {(fold.repeat, fold.fold): fold for fold in folds if fold.finished}
+
+    methods: dict[RunFolder, list[str]] = {}
+    taken: set[str] = set()
+    for run in sorted(finished, key=lambda run: len(finished[run]), reverse=True):
+        new = [label for label in run.manifest.methods if label in shown and label not in taken]
+        is_first = not methods
+        if is_first or (new and finished[run]):
+            methods[run] = new
+            taken.update(new)
+
+    shared = set.intersection(*(set(finished[run]) for run in methods))
+    parts = []
+    for run, labels in methods.items():
+        folds = [fold for place, fold in finished[run].items() if place in shared]
+        parts.append(RunPart(run, folds, labels))
+    return parts
 
 
 def _merge(tables: dict[RunFolder, pd.DataFrame], datasets: dict[str, DatasetRuns]) -> pd.DataFrame:
-    """Take each method's rows from its source, and all other rows from the first."""
-    parts = [next(iter(tables.values())).iloc[:0]]
+    """Join one table of each run. Learners and the control come from each dataset's main part."""
+    first_table = next(iter(tables.values()))
+    pieces = [first_table.iloc[:0]]  # which gives the columns, even if there are no rows
     for name, dataset in datasets.items():
-        for place, (run, folds, methods) in enumerate(dataset.sources):
-            rows = tables[run][tables[run]["dataset"] == name]
-            is_other = ~rows["method"].isin(run.manifest.methods)
-            rows = rows[rows["method"].isin(methods) | (is_other & (place == 0))]
+        for part in dataset.parts:
+            table = tables[part.run]
+            rows = table[table["dataset"] == name]
+            is_wanted = rows["method"].isin(part.methods)
+            if part is dataset.main:
+                is_wanted |= ~rows["method"].isin(part.run.manifest.methods)
+            rows = rows[is_wanted]
             # A run in progress writes its results before it marks their folds as finished.
             if "fold" in rows and not dataset.record.error:
-                finished = [(fold.repeat, fold.fold) for fold in folds]
-                rows = rows[pd.MultiIndex.from_frame(rows[["repeat", "fold"]]).isin(finished)]
-            parts.append(rows)
-    return pd.concat(parts, ignore_index=True)
+                rows = _on_folds(rows, part.folds)
+            pieces.append(rows)
+    return pd.concat(pieces, ignore_index=True)
 
 
-def _sources(name: str, runs: list[RunFolder], shown: Collection[str]) -> list[RunPart]:
-    """Each method comes from the run that has finished most folds, or else from the first."""
-    folds = {
-        run: {(f.repeat, f.fold): f for f in run.manifest.datasets[name].folds if f.finished}
-        for run in runs
-        if name in run.manifest.datasets
-    }
-    methods: dict[RunFolder, list[str]] = {}
-    for run in sorted(folds, key=lambda run: -len(folds[run])):
-        taken = {label for labels in methods.values() for label in labels}
-        new = [label for label in run.manifest.methods if label in shown and label not in taken]
-        if not methods or (new and folds[run]):
-            methods[run] = new
-    shared = set.intersection(*(set(folds[run]) for run in methods))
-    return [
-        RunPart(run, [fold for key, fold in folds[run].items() if key in shared], labels)
-        for run, labels in methods.items()
-    ]
+def _on_folds(rows: pd.DataFrame, folds: list[FoldRecord]) -> pd.DataFrame:
+    places = pd.MultiIndex.from_frame(rows[["repeat", "fold"]])
+    return rows[places.isin([(fold.repeat, fold.fold) for fold in folds])]

@@ -1,4 +1,4 @@
-"""Columns that several tables share."""
+"""Define the columns and the headings that several tables share."""
 
 from functools import partial
 
@@ -24,36 +24,46 @@ HEADINGS = {
     Kind.ORACLE: "Bound: sees the test labels",
     Kind.CONTROL: "Control: trained on shuffled features",
 }
-whole, rough = partial(fixed, digits=0), partial(significant, digits=3)
+
+whole = partial(fixed, digits=0)
+three_decimals = partial(fixed, digits=3)
+three_digits = partial(significant, digits=3)
 
 
 def score_with_spread(score: float, spread: float) -> str:
-    """The spread has as many decimals as the score."""
-    text = significant(score)
-    width = significant(spread, 2) if "e" in text else fixed(spread, len(text.partition(".")[2]))
-    return text if MISSING in (text, width) else f"{text} \N{PLUS-MINUS SIGN} {width}"
+    """Write a score and its standard deviation, with equally many decimals."""
+    score_text = significant(score)
+    if pd.isna(score) or pd.isna(spread):
+        return score_text
+    has_exponent = "e" in score_text
+    n_decimals = len(score_text.partition(".")[2])
+    spread_text = significant(spread, 2) if has_exponent else fixed(spread, n_decimals)
+    return f"{score_text} \N{PLUS-MINUS SIGN} {spread_text}"
+
+
+def slashed(*counts: float) -> str:
+    """Write counts as in `7/0/2`."""
+    return MISSING if pd.isna(counts[0]) else "/".join(map(whole, counts))
 
 
 def name_column(title: str, key: str) -> TableColumn:
+    """Return a column of names, which may have gaps."""
     return TableColumn(title, key, lambda name: MISSING if pd.isna(name) else name, style="name")
 
 
 def gain_column(title: str, unit: str, key: str, *bounds: str) -> TableColumn:
-    """An improvement, with its 95% interval if the keys of its `bounds` are given."""
+    """Return a column of improvements, with 95% intervals if the keys of `bounds` are given."""
     note = "Brackets hold 95% intervals." if bounds else ""
-    return TableColumn(
-        f"{title}, {unit}", key, partial(with_interval, unit=unit), bounds, note=note
-    )
+    show = partial(with_interval, unit=unit)
+    return TableColumn(f"{title}, {unit}", key, show, also=bounds, note=note)
 
 
-def slashed(*counts: float) -> str:
-    return MISSING if pd.isna(counts[0]) else "/".join(map(whole, counts))
-
-
-OUTCOMES = TableColumn("Win/tie/loss", "wins", slashed, ("ties", "losses"))
+OUTCOMES = TableColumn("Win/tie/loss", "wins", slashed, also=("ties", "losses"))
 P_VALUE = TableColumn("p", "p_holm", probability, note="p has Holm's correction.")
 SOLVED = TableColumn("Solved, %", "solved", share)
 GAP = TableColumn("Gap closed", "gap_closed", fixed, is_minor=True)
-PRICE = TableColumn("Price of a row", "price", rough, is_minor=True)
-SERVING = TableColumn("Serve, \N{MICRO SIGN}s a row", "serve_microseconds", rough, is_minor=True)
+PRICE = TableColumn("Price of a row", "price", three_digits, is_minor=True)
+SERVING = TableColumn(
+    "Serve, \N{MICRO SIGN}s a row", "serve_microseconds", three_digits, is_minor=True
+)
 FITTING = TableColumn("Fit, s", "fit_seconds", fixed, is_minor=True)

@@ -1,5 +1,6 @@
 """Keep users' text as text in LaTeX and Markdown. Jinja does the same for HTML."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -28,6 +29,17 @@ _LATEX = {
 # What pdflatex can set without a font package.
 _LETTERS = "ßæÆœŒøØłŁ°€£"
 _ACCENTED = "àáâãäåçèéêëìíîïñòóôõöùúûüýÿćčďěğńňőřśşšťůűźżž"
+_SETTABLE = _LETTERS + _ACCENTED + _ACCENTED.upper()
+
+_LONG_WORD = 16  # characters of LaTeX, which is about what a narrow column holds
+# A long word may break after every four letters, or sooner at a separator.
+_PIECE_OF_WORD = re.compile(r"[^_:/]{1,4}[_:/]?|.")
+# LaTeX would join two of these into a dash or a quotation mark.
+_LIGATURE = re.compile(r"([-',])(?=\1)")
+_WITHOUT_OUTER_SPACE = re.compile(r"\S(.*\S)?", re.DOTALL)
+# Signs of markup, and an underscore unless it stands between two letters or digits.
+_MARKDOWN_SIGN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
+_CACHED = 10_000  # The same names and numbers fill the cells of many tables.
 
 
 def code_point(character: str) -> str:
@@ -36,43 +48,72 @@ def code_point(character: str) -> str:
 
 
 def one_line(text: str) -> str:
+    """Turn each run of white space into one space, and join each accent to its letter."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-@lru_cache(10_000)
+@lru_cache(_CACHED)
 def latex(text: str, breakable: bool = False) -> str:
-    """If `breakable`, a line may end inside a word that is too long for a narrow column."""
+    """Escape a text for LaTeX. If `breakable`, a line may end inside a very long word."""
+    words = [_latex_word(word, breakable) for word in one_line(text).split()]
+    return _LIGATURE.sub(r"\1{}", " ".join(words))
 
-    def escape(character: str) -> str:
-        is_known = " " <= character <= "~" or character in _LETTERS + _ACCENTED + _ACCENTED.upper()
-        return _LATEX.get(character, character if is_known else code_point(character))
 
-    def word(letters: str) -> str:
-        is_long = breakable and sum(map(len, map(escape, letters))) > 16
-        pieces = re.findall(r"[^_:/]{1,4}[_:/]?|.", letters) if is_long else [letters]
-        return r"\allowbreak{}".join("".join(map(escape, piece)) for piece in pieces)
+def _latex_word(word: str, breakable: bool) -> str:
+    unbroken = _latex_letters(word)
+    if not breakable or len(unbroken) <= _LONG_WORD:
+        return unbroken
+    pieces = _PIECE_OF_WORD.findall(word)
+    return r"\allowbreak{}".join(map(_latex_letters, pieces))
 
-    return re.sub(
-        r"([-',])(?=\1)", r"\1{}", " ".join(map(word, one_line(text).split()))
-    )  # ligatures
+
+def _latex_letters(letters: str) -> str:
+    escaped = []
+    for character in letters:
+        if character in _LATEX:
+            escaped.append(_LATEX[character])
+        elif " " <= character <= "~" or character in _SETTABLE:
+            escaped.append(character)
+        else:
+            escaped.append(code_point(character))
+    return "".join(escaped)
 
 
 def latex_prose(text: str, names: Mapping[str, str]) -> str:
-    """Give each label in `names` its own LaTeX, but not where `random` or `average` is a word."""
-    labels = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
-    parts = re.split(rf"(?<![\w-])(?<! on )(?<! at )({labels})(?![\w-]| sample| search| mix)", text)
-    return "".join(
-        f"{{{names[part]}}}" if place % 2 else re.sub(r"(?s)\S(.*\S)?", _breakable, part)
-        for place, part in enumerate(parts)
-    )
+    """Escape sentences for LaTeX, and give each label in `names` the LaTeX that a user chose."""
+    # The pattern has one group, so the parts are text and labels in turn.
+    parts = _label_pattern(names).split(text) if names else [text]
+    escaped = []
+    for place, part in enumerate(parts):
+        is_label = place % 2 == 1
+        if is_label:
+            escaped.append(f"{{{names[part]}}}")
+        else:  # `latex` alone would drop the spaces beside a label
+            escaped.append(_WITHOUT_OUTER_SPACE.sub(_breakable, part))
+    return "".join(escaped)
+
+
+def _label_pattern(names: Mapping[str, str]) -> re.Pattern[str]:
+    """Match a whole label, but not the words of "on average", "at random" or "random mix"."""
+    longest_first = sorted(names, key=len, reverse=True)
+    any_label = "|".join(map(re.escape, longest_first))
+    not_after = r"(?<![\w-])(?<! on )(?<! at )"
+    not_before = r"(?![\w-]| sample| search| mix)"
+    return re.compile(f"{not_after}({any_label}){not_before}")
 
 
 def _breakable(text: re.Match[str]) -> str:
     return latex(text[0], breakable=True)
 
 
-@lru_cache(10_000)
+def bibtex(text: str) -> str:
+    """Escape a text for a field of BibTeX, which counts braces even where they are escaped."""
+    without_braces = text.replace("{", "(").replace("}", ")")
+    return latex(without_braces, breakable=True)
+
+
+@lru_cache(_CACHED)
 def markdown(text: str) -> str:
-    """An underscore inside a word is no markup, so `sas_plus` stays readable."""
-    escaped = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
-    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    """Escape a text for Markdown. An underscore in a word stays, so `sas_plus` is readable."""
+    escaped = _MARKDOWN_SIGN.sub(r"\\\g<0>", one_line(text))
+    return html.escape(escaped, quote=False)

@@ -1,4 +1,4 @@
-"""The report's figures as Matplotlib objects."""
+"""Give the report's figures as Matplotlib objects, for `Results.figures`."""
 
 from collections.abc import Iterator, Mapping
 
@@ -6,10 +6,10 @@ from matplotlib.figure import Figure
 
 from sas_openml._analysis import Findings
 from sas_openml._core.errors import did_you_mean
+from sas_openml._report.dataset_section import sections_of
 from sas_openml._report.figures.looks import method_looks
-from sas_openml._report.figures.overview import overview_charts
+from sas_openml._report.figures.overview_charts import overview_charts
 from sas_openml._report.figures.picture import Chart, figure_of
-from sas_openml._report.section import sections_of
 
 
 class Gallery(Mapping[str, Figure]):
@@ -38,9 +38,14 @@ class Gallery(Mapping[str, Figure]):
 
 def figures_of(findings: Findings) -> Mapping[str, Figure]:
     """Return each figure of a report by its name, such as `leaderboard` or `DATASET/embedding`."""
-    looks = method_looks(findings.study.question.methods, findings.study.question.focus)
-    charts = {c.path: c for ranking in findings.rankings for c in overview_charts(ranking, looks)}
+    looks = method_looks(findings.study.question)
+    charts = {}
+    for ranking in findings.rankings:
+        for chart in overview_charts(ranking, looks):
+            charts[chart.path] = chart
     for section in sections_of(findings, looks):
-        for chart in (part for part in section.parts() if isinstance(part, Chart)):
-            charts[f"{section.dataset.name}/{chart.path.rpartition('/')[2]}"] = chart
+        for chart in section.contents().charts:
+            # A path starts with the dataset's name as a file has it, but users know its own.
+            name = chart.path.removeprefix(section.folder)
+            charts[section.dataset.name + name] = chart
     return Gallery(charts)

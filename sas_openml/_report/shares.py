@@ -1,61 +1,81 @@
-"""How often each learner holds each rank, and how often each method chooses it."""
+"""Count how often each learner holds each rank, and how often each method chooses it."""
 
-from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sas_openml._analysis import DatasetRuns
+from sas_openml._analysis.question import REFITTED
 from sas_openml._core.arrays import Floats
-from sas_openml._core.scores import ORACLE, SINGLE_BEST_ALL_ROWS
-from sas_openml._report.networks import Diagnostics
-
-RANKS, CHOICES = "Learners' share of each rank", "Learners' share of each method's choices"
+from sas_openml._core.scores import ORACLE
+from sas_openml._report.diagnostics import Diagnostics
 
 
-def rank_counts(costs: Floats) -> Floats:
-    """Ranks x algorithms. Algorithms that tie on a row share the tied ranks equally."""
-    counts = np.empty((costs.shape[1],) * 2)
+class Shares(NamedTuple):
+    """A block of a table or a figure, which divides the test rows among the learners."""
+
+    heading: str
+    rows: pd.DataFrame
+    """It has a column for each learner, and each row sums to 1."""
+    method: str | None = None
+    """The method, if all rows are about one."""
+
+
+def rank_counts(dataset: DatasetRuns) -> pd.DataFrame:
+    """Count the test rows of all folds on which each learner (a column) holds each rank."""
+    by_fold = []
+    for fold in dataset.main.filled_folds:
+        counts = _rank_counts(dataset.main.run.test_costs(fold))
+        by_fold.append(pd.DataFrame(counts, columns=fold.algorithms))
+    total = pd.concat(by_fold).groupby(level=0).sum()
+    return total.rename(lambda rank: f"rank {rank + 1}")
+
+
+def _rank_counts(costs: Floats) -> Floats:
+    """Return ranks x algorithms. Algorithms that tie on a row share the tied ranks equally."""
+    n_algorithms = costs.shape[1]
     ordered = np.sort(costs, axis=1)
-    for rank in range(len(counts)):
-        holders = costs == ordered[:, [rank]]
-        counts[rank] = (holders / holders.sum(axis=1, keepdims=True)).sum(axis=0)
+    counts = np.empty((n_algorithms, n_algorithms))
+    for rank in range(n_algorithms):
+        holds_it = costs == ordered[:, [rank]]
+        n_holders = holds_it.sum(axis=1, keepdims=True)
+        counts[rank] = (holds_it / n_holders).sum(axis=0)
     return counts
 
 
-def learner_shares(dataset: DatasetRuns, selectors: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Ranks x learners and methods x learners, over the test rows of all folds. Rows sum to 1."""
-    run, folds, _ = dataset.sources[0]
-    ranks = [
-        pd.DataFrame(rank_counts(run.test_costs(f)), columns=f.algorithms)
-        for f in folds
-        if f.scenario
-    ]
-    by_rank = pd.concat(ranks).groupby(level=0).sum()
-    # The oracle breaks a tie by the order of the learners, which would flatter the first.
-    counts = [by_rank.iloc[:1].set_axis([ORACLE])]
-    shown = [name for name in selectors if name != SINGLE_BEST_ALL_ROWS]
-    for run, folds, labels in dataset.sources:
-        own = [label for label in labels if label in shown]
-        chosen = (run.choices(dataset.name, f, ["method", "choice"]) for f in folds if f.scenario)
-        pairs = pd.concat(chosen).value_counts().unstack()
-        counts.append(pairs.rename(index=str, columns=str).filter(own, axis=0))
-    by_method = pd.concat(counts).groupby(level=0).sum().reindex([ORACLE, *shown])
-    by_rank = by_rank.rename(lambda rank: f"rank {rank + 1}")
-    return _as_shares(by_rank, by_rank.columns), _as_shares(by_method, by_rank.columns)
+def shares_of_ranks(ranks: pd.DataFrame) -> Shares:
+    """Turn `rank_counts` into shares."""
+    return Shares("Learners' share of each rank", _as_shares(ranks, ranks.columns))
+
+
+def shares_of_choices(dataset: DatasetRuns, selectors: list[str], ranks: pd.DataFrame) -> Shares:
+    """Return the oracle's and each selector's choices in all folds, given the `rank_counts`."""
+    # The oracle's own choices break a tie by the order of the learners, and flatter the first.
+    counts = [ranks.iloc[:1].set_axis([ORACLE])]
+    shown = [name for name in selectors if name not in REFITTED]
+    for part in dataset.parts:
+        columns = ["method", "choice"]
+        choices = [part.run.choices(dataset.name, fold, columns) for fold in part.filled_folds]
+        table = pd.concat(choices).value_counts().unstack()
+        table = table.rename(index=str, columns=str)  # They were categories.
+        counts.append(table.filter([name for name in part.methods if name in shown], axis=0))
+    total = pd.concat(counts).groupby(level=0).sum().reindex([ORACLE, *shown])
+    return Shares("Learners' share of each method's choices", _as_shares(total, ranks.columns))
 
 
 def shares_by_k(
-    networks: Mapping[str, Diagnostics], algorithms: tuple[str, ...], learners: pd.Index
-) -> dict[str, pd.DataFrame]:
-    """`algorithms` are one fold's, and `learners` those of all folds."""
-    found = {}
-    for label, network in networks.items():
-        rows = {f"k = {k}": shares for k, shares in network.shares_by_k.items()}
-        table = pd.DataFrame.from_dict(rows, orient="index", columns=list(algorithms))
-        found[f"{label}: choices by k"] = _as_shares(table, learners)
-    return found
+    label: str, network: Diagnostics, algorithms: tuple[str, ...], learners: pd.Index
+) -> Shares:
+    """Return a network's choices under each number of neighbours, k.
+
+    `algorithms` are those of the network's fold, and `learners` those of all folds.
+    """
+    rows = {f"k = {k}": shares for k, shares in network.shares_by_k.items()}
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=list(algorithms))
+    return Shares(f"{label}: choices by k", _as_shares(table, learners), method=label)
 
 
 def _as_shares(counts: pd.DataFrame, learners: pd.Index) -> pd.DataFrame:
-    return counts.div(counts.sum(axis=1), axis=0).reindex(columns=learners).fillna(0)
+    shares = counts.div(counts.sum(axis=1), axis=0)
+    return shares.reindex(columns=learners).fillna(0)

@@ -1,8 +1,8 @@
-"""`write_report`: build every table and figure from the findings, and fill the templates."""
+"""Write a report: collect every table and chart, draw them, fill the templates, and save all."""
 
 import shlex
+from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 import jinja2
@@ -10,20 +10,22 @@ from joblib import Parallel, cpu_count, delayed
 
 from sas_openml._analysis import MIN_DATASETS, Findings
 from sas_openml._core.errors import InputError
+from sas_openml._core.files import replacing_output
 from sas_openml._core.text import slug
 from sas_openml._report.anonymous import path_remover
-from sas_openml._report.escaping import latex, latex_prose
+from sas_openml._report.dataset_section import sections_of
+from sas_openml._report.escaping import bibtex, latex_prose
 from sas_openml._report.figures.looks import method_looks
-from sas_openml._report.figures.overview import overview_charts
-from sas_openml._report.figures.picture import FEW_DATASETS, Chart, render
-from sas_openml._report.methods import methods_files
-from sas_openml._report.overview import overview_tables
-from sas_openml._report.record import fitted_learners, record_tables
-from sas_openml._report.saving import save
-from sas_openml._report.section import Part, sections_of
-from sas_openml._report.table import Table
+from sas_openml._report.figures.overview_charts import overview_charts
+from sas_openml._report.figures.picture import Chart, Picture, render
+from sas_openml._report.methods_paragraph import methods_files
+from sas_openml._report.overview_tables import overview_tables
+from sas_openml._report.record_tables import fitted_learners, record_tables
+from sas_openml._report.table_formats import table_files
 
-_CHARTS_PER_WORKER = 20  # fewer are drawn before a worker has started
+_FEW_DATASETS = 3  # Drawing takes most of the time, so with more it is done only on request.
+_CHARTS_PER_WORKER = 20  # Fewer are drawn before a worker has started.
+_TEMPLATES = ("references.bib", "paper.tex", "index.html")
 
 
 def write_report(
@@ -40,33 +42,68 @@ def write_report(
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs must be 1 or more, not {jobs}.")
+    jobs = cpu_count() if jobs is None else min(jobs, cpu_count())
+    all_figures = all_figures or len(findings.study.datasets) <= _FEW_DATASETS
+    files = _files(findings, jobs, all_figures)
+
     own_folder = findings.study.runs[0].directory / "report"
     folder = own_folder if to is None else Path(to).expanduser()
-    all_figures = all_figures or len(findings.study.datasets) <= FEW_DATASETS
-    files = _files(findings, min(jobs or cpu_count(), cpu_count()), all_figures)
-    save(files, folder, is_ours=folder.resolve() == own_folder.resolve())
+    _save(files, folder, is_ours=folder.resolve() == own_folder.resolve())
     return folder / "index.html"
 
 
 def _files(findings: Findings, jobs: int, all_figures: bool) -> dict[str, bytes]:
-    study, anonymous = findings.study, path_remover(findings.study.runs)
-    looks = method_looks(study.question.methods, study.question.focus)
+    """Return the contents of every file, by its path in the report's folder."""
+    study = findings.study
+    anonymous = path_remover(study.runs)
+    looks = method_looks(study.question)
     records = study.question.methods | fitted_learners(study)
-    names = {label: record.latex for label, record in records.items() if record.latex}
+    latex_names = {label: record.latex for label, record in records.items() if record.latex}
 
-    parts: list[Part] = list(record_tables(study, anonymous))
+    tables = record_tables(study, anonymous)
+    charts: list[Chart] = []
     for ranking in findings.rankings:
-        parts += [*overview_tables(ranking), *overview_charts(ranking, looks)]
+        tables += overview_tables(ranking)
+        charts += overview_charts(ranking, looks)
     facts = {}
     for section in sections_of(findings, looks):
-        own = list(section.parts(with_charts=all_figures))
-        facts[section.dataset.name] = " ".join(part for part in own if isinstance(part, str))
-        parts += own
-    tables = {part.path: part for part in parts if isinstance(part, Table)}
-    charts = [part for part in parts if isinstance(part, Chart)]
-    workers = Parallel(max(1, min(jobs, len(charts) // _CHARTS_PER_WORKER)))
-    figures = {p.path: p for p in chain(*workers(delayed(render)([chart]) for chart in charts))}
+        contents = section.contents(with_charts=all_figures)
+        facts[section.dataset.name] = " ".join(contents.sentences)
+        tables += contents.tables
+        charts += contents.charts
+    pictures = _draw(charts, jobs)
 
+    context = {
+        "findings": findings,
+        "tables": {table.path: table for table in tables},
+        "figures": {picture.path: picture for picture in pictures},
+        "facts": facts,
+        "looks": looks,
+        "all_figures": all_figures,
+        "MIN_DATASETS": MIN_DATASETS,
+    }
+    environment = _template_environment(anonymous, latex_names)
+    texts = methods_files(findings, latex_names)
+    for name in _TEMPLATES:
+        texts[name] = environment.get_template(name).render(context)
+    for table in tables:
+        texts |= table_files(table, latex_names)
+
+    files: dict[str, bytes] = {}
+    for picture in pictures:
+        files |= picture.files()
+    return files | {name: text.encode() for name, text in texts.items()}
+
+
+def _draw(charts: list[Chart], jobs: int) -> list[Picture]:
+    n_workers = max(1, min(jobs, len(charts) // _CHARTS_PER_WORKER))
+    batches = Parallel(n_workers)(delayed(render)([chart]) for chart in charts)
+    return [picture for batch in batches for picture in batch]
+
+
+def _template_environment(
+    anonymous: Callable[[str], str], latex_names: Mapping[str, str]
+) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=jinja2.select_autoescape(),
@@ -77,18 +114,27 @@ def _files(findings: Findings, jobs: int, all_figures: bool) -> dict[str, bytes]
     )
     environment.filters |= {
         "anonymous": anonymous,
-        # BibTeX counts braces even where they are escaped.
-        "bibtex": lambda text: latex(text.translate(str.maketrans("{}", "()")), breakable=True),
-        "prose": partial(latex_prose, names=names),
+        "bibtex": bibtex,
+        "prose": partial(latex_prose, names=latex_names),
         "shell": shlex.quote,
         "slug": slug,
     }
-    context = {"findings": findings, "tables": tables, "figures": figures, "facts": facts}
-    context |= {"looks": looks, "all_figures": all_figures, "MIN_DATASETS": MIN_DATASETS}
-    texts = methods_files(findings, names)
-    for name in ("references.bib", "paper.tex", "index.html"):
-        texts[name] = environment.get_template(name).render(context)
-    for table in tables.values():
-        texts |= table.files(names)
-    files = {name: data for picture in figures.values() for name, data in picture.files().items()}
-    return files | {name: text.encode() for name, text in texts.items()}
+    return environment
+
+
+def _save(files: Mapping[str, bytes], folder: Path, is_ours: bool) -> None:
+    """Write `files`, and remove those that only an earlier report in `folder` had.
+
+    A user's own files stay, and are never written over. In a folder that `is_ours`, any file with
+    the name of one of `files` counts as a report's.
+    """
+    ours = list(files) if is_ours else []
+    old_listing = folder / ".report-files"  # Earlier releases listed their files here.
+    if old_listing.is_file():
+        ours.append(old_listing.name)
+        ours += old_listing.read_text("utf-8", "replace").splitlines()
+    with replacing_output(folder, "report", [folder / name for name in ours]) as scratch:
+        for name, contents in files.items():
+            path = scratch / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(contents)

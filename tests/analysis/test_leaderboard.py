@@ -110,7 +110,7 @@ def test_another_baseline_is_tested_on_the_rows(make_run, baseline):
     run = make_run(1, {"knn": 0.2, "sas": 0.1}, folds=2, settings={"n_seeds": 2})
     found = findings_of([run], baseline=baseline, methods="knn")
     costs = Results.load(run).choices("table_0").pivot_table("cost", "row_id", "method")
-    folder, folds, _ = found.study.datasets["table_0"].sources[0]
+    folder, folds, _ = found.study.datasets["table_0"].main
     costs["mlp"] = np.hstack([folder.test_costs(fold)[:, 1] for fold in folds])
     knn = found.leaderboard.loc["knn"]
     assert knn["mean"] == pytest.approx(100 * (1 - costs["knn"].sum() / costs[baseline].sum()))
