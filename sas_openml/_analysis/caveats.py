@@ -7,8 +7,8 @@ from sas_openml._analysis.question import RANKED
 from sas_openml._analysis.ranking import Ranking
 from sas_openml._analysis.study import Study
 from sas_openml._analysis.wording import count, listing
-from sas_openml._core.identical import MEMORISING
 from sas_openml._core.kinds import Status
+from sas_openml._core.notes import NoteKind
 from sas_openml._core.scores import PERCENT
 
 
@@ -32,8 +32,7 @@ def _on_data(study: Study) -> Iterator[str]:
     datasets_by_note: dict[str, list[str]] = {}
     for name, dataset in study.datasets.items():
         origin = dataset.record.origin
-        from_loading = origin.notes if origin else ()
-        on_copies = [note for note in from_loading if MEMORISING in note]
+        on_copies = origin.notes_about(NoteKind.COPIES) if origin else []
         for note in [*on_copies, *dataset.record.notes]:
             datasets_by_note.setdefault(note, []).append(name)
     for note, names in datasets_by_note.items():
