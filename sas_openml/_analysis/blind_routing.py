@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from sas_openml._analysis.gain import PairedTest
 from sas_openml._analysis.hull import hull_corners, shares_at
-from sas_openml._analysis.study import DatasetRuns, JudgedRows
+from sas_openml._analysis.study import DatasetRuns
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 
@@ -67,14 +68,17 @@ class BlindTest:
             return 1.0
         corners = hull_corners(singles, -singles["cost"])
         shares = shares_at(price, corners["price"].to_numpy())
-        blind = judged.costs[corners["method"]].to_numpy() @ shares
+        options = judged.costs[corners["method"]].to_numpy()
         try:
             routed = self._routed_costs(method, weights)
         except InputError:  # the folder has lost the method's scores
             return 1.0
         # The curve's mean includes what is paid beside the chosen algorithm, such as a schedule.
         paid_beside = cost - routed.mean()
-        return _p_value(judged, routed + paid_beside, blind)
+        is_better = cost < (options @ shares).mean()
+        if not is_better:
+            return 1.0
+        return _in_own_unit(judged.test).p_against_mix(routed + paid_beside, options, shares)
 
     def in_order(self, method: str, strong: str) -> float:
         """Test whether the rows that go first to the stronger of two algorithms gain more by it."""
@@ -92,7 +96,8 @@ class BlindTest:
             shares = (np.mean(ranks, axis=0) - 0.5) / len(saved)
             by_fold.append((shares - 0.5) * (saved - saved.mean()))
         beyond_blind = np.concatenate(by_fold)
-        return _p_value(judged, -beyond_blind, np.zeros_like(beyond_blind))
+        gain = _in_own_unit(judged.test).gain(-beyond_blind, np.zeros_like(beyond_blind))
+        return gain.p_value if gain.improvement > 0 else 1.0
 
     def _routed_costs(self, method: str, weights: Mapping[float, float]) -> Floats:
         """Return the method's cost on each test row, as a mean over the weights and the seeds."""
@@ -123,8 +128,6 @@ class BlindTest:
         return by_fold
 
 
-def _p_value(judged: JudgedRows, routed: Floats, blind: Floats) -> float:
-    # It tests in the measure's own unit, since these costs are no losses to take a percentage of.
-    test = judged.test._replace(unit="")
-    gain = test.gain(routed, blind)
-    return gain.p_value if gain.improvement > 0 else 1.0
+def _in_own_unit(test: PairedTest) -> PairedTest:
+    """Test in the measure's own unit, since these costs are no losses to take a percentage of."""
+    return test._replace(unit="")

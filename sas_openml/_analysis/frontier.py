@@ -132,9 +132,9 @@ def _p_values_on_rows(
     corner_costs = corner_costs + shifts
     p_values = []
     for method, price in prices.items():
-        mixed_costs = corner_costs @ shares_at(price, corner_prices)
-        gain = judged.test.gain(judged.costs[method].to_numpy(), mixed_costs)
-        p_values.append(gain.p_value)
+        costs = judged.costs[method].to_numpy()
+        shares = shares_at(price, corner_prices)
+        p_values.append(judged.test.p_against_mix(costs, corner_costs, shares))
     return p_values
 
 

@@ -1,6 +1,8 @@
 """Test whether a method's gain over a baseline, on the rows of one dataset, is more than noise."""
 
+import math
 from collections.abc import Collection, Mapping
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,6 +64,25 @@ class PairedTest(NamedTuple):
         by_cluster = self._t_test(cost, baseline, clusters, inflation=1)
         by_block = self._t_test(cost, baseline, _time_blocks(self.times), inflation=1)
         return max(by_cluster, by_block, key=lambda gain: (gain.p_value, gain.high - gain.low))
+
+    def p_against_mix(self, cost: Floats, options: Floats, shares: Floats) -> float:
+        """Test a method's cost on each row against giving the rows to some algorithms at random.
+
+        `options` has the costs of those algorithms, and `shares` their shares of the rows.
+
+        The t-test against the mix's expected costs is too sure where a method sends only a few
+        rows elsewhere. If those happen to lose nothing, the test sees none of the risk that was
+        taken. So the method's lead must also stand out from the spread of the mix's own total,
+        by a z-test, and the larger p-value counts.
+        """
+        expected = options @ shares
+        p_value = self.gain(cost, expected).p_value
+        variances = (options - expected[:, None]) ** 2 @ shares
+        spread = math.sqrt(variances.sum())
+        if spread == 0:  # the mix is one algorithm, or its algorithms never differ
+            return p_value
+        z = abs((expected - cost).sum()) / spread
+        return max(p_value, 2 * NormalDist().cdf(-z))
 
     def _t_test(
         self, cost: Floats, baseline: Floats, clusters: ArrayLike, inflation: float

@@ -163,6 +163,29 @@ def _cumulated(saved: Floats, priorities: Floats) -> Floats:
     return np.asarray(np.interp(_CALL_SHARES, shares, sums))
 
 
+def presolving_helped(dataset: DatasetRuns, method: str) -> bool:
+    """Tell whether a selector cost less than the algorithms that it chose would have alone.
+
+    A schedule, or the computing of features, can solve a row before the chosen algorithm starts.
+    The method's score counts that, but APGR and CPT measure only its choices.
+    """
+    part = dataset.part_with(method)
+    paid = 0.0
+    of_choices = 0.0
+    for fold in part.filled_folds:
+        try:
+            costs = part.run.test_costs(fold)
+            chosen = part.run.choices(dataset.name, fold, ["method", "choice", "cost"])
+        except InputError:  # the folder has lost its store or its choices
+            return False
+        chosen = chosen[chosen["method"] == method]
+        rows = np.arange(len(chosen)) % len(costs)  # Each seed has all test rows, in order.
+        columns = pd.Index(fold.algorithms).get_indexer(chosen["choice"])
+        paid += chosen["cost"].sum()
+        of_choices += costs[rows, columns].sum()
+    return bool(saving(paid, of_choices) > 0)
+
+
 def _first_reaching(x: Floats, y: Floats, level: float) -> float:
     """Return the lowest x at which the line through the points reaches `level`, or else NaN."""
     is_reached = saving(level, y, unit="") >= 0  # y >= level, but for rounding

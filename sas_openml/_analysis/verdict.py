@@ -21,6 +21,7 @@ from sas_openml._analysis.comparison import ALPHA, datasets_needed
 from sas_openml._analysis.frontier import Currency
 from sas_openml._analysis.question import CONSTANT, REFITTED
 from sas_openml._analysis.ranking import Ranking
+from sas_openml._analysis.routing import presolving_helped
 from sas_openml._analysis.wording import count, fixed, p_equals, significant
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE, PERCENT, SINGLE_BEST
@@ -28,7 +29,6 @@ from sas_openml._core.scores import ORACLE, PERCENT, SINGLE_BEST
 _SENTENCES = 5  # in all, so that the verdict can be read at a glance
 _POWER = 0.8  # the customary chance with which a test should find a gain that is there
 _HOPELESS = 100  # times the present rows or datasets
-_LEAST_SAVING = 0.005  # anything less would be printed as 0%
 
 
 def verdict(rankings: list[Ranking]) -> list[str]:
@@ -203,16 +203,17 @@ def _price(ranking: Ranking) -> str | None:
 def _routing(ranking: Ranking) -> str | None:
     """Give the money saved at the best algorithm's score or, without prices, the calls saved."""
     name = ranking.subject
-    if ranking.n_datasets > 1 or name not in ranking.routing.index:
+    if name is None or ranking.n_datasets > 1 or name not in ranking.routing.index:
         return None
     row = ranking.routing.loc[name]
     start = f"on these test rows, {name}"
-    if row["saving"] >= _LEAST_SAVING:
+    if row["saving"] > 0:  # The table holds only savings that passed their test.
+        saved = f"{row['saving']:.0%}" if row["saving"] >= 0.01 else "under 1%"
         price = significant(row["price_at_best"], 3)
         best_price = significant(row["best_price"], 3)
         return (
             f"{start} can equal the {ranking.title} of {row['best']} for "
-            f"{row['saving']:.0%} less money: {price} a row in place of {best_price}"
+            f"{saved} less money: {price} a row in place of {best_price}"
         )
     if pd.notna(row["best_price"]):
         if budget_of(ranking):  # the curve ends at the budget, so it may just stop short
@@ -223,7 +224,11 @@ def _routing(ranking: Ranking) -> str | None:
             f"{start} gets half of the lead of {row['best']} by calling it on {row['cpt_50']:.0%} "
             f"of the rows, and has an APGR of {fixed(row['apgr'], 3)}, where chance has 0.5"
         )
-    return f"{start} is not surely better than chance at finding those that need {row['best']}"
+    unsure = f"not surely better than chance at finding those that need {row['best']}"
+    gains = ranking.leaderboard.at[name, "mean"] > 0
+    if gains and presolving_helped(ranking.datasets[0], name):
+        return f"{start} gains by presolving, while its choices alone are {unsure}"
+    return f"{start} is {unsure}"
 
 
 def _baseline(ranking: Ranking) -> str:

@@ -1,3 +1,5 @@
+"""Savings, APGR and CPT on logs whose best router is known, and on logs without any signal."""
+
 import html
 import re
 import shlex
@@ -6,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from support.running import command, run_quietly
 
 from sas_openml import Results, Router
@@ -57,7 +60,9 @@ def test_two_algorithms_need_no_price_for_apgr_and_cpt(tmp_path, blur, recovered
     assert found.routing["aiq"].isna().all() and "APGR" in found.verdict[-1]
 
 
-def test_the_terminal_and_the_report_end_with_a_command_that_works(tmp_path, monkeypatch, capsys):
+def test_the_terminal_and_the_report_end_with_a_command_that_works(
+    tmp_path, monkeypatch, capsys, no_figures
+):
     monkeypatch.chdir(tmp_path)
     settings = {"log": str(write_log("log.csv")), "selectors": [NEAREST], "control": None}
     Path("it.yaml").write_text(pd.Series(settings).to_json())
@@ -93,7 +98,7 @@ def test_no_saving_is_claimed_that_shuffled_prompts_would_give_too(tmp_path, mon
     assert Results.load(tmp_path).findings().routing["saving"].max() > 0.3  # in hindsight
 
 
-def test_no_apgr_is_claimed_that_shuffled_prompts_would_give_too(tmp_path):
+def test_no_apgr_is_claimed_that_shuffled_prompts_would_give_too(tmp_path, no_figures):
     results = run_quietly(tmp_path, log=coin_flips(prices=False), selectors="knn,ridge")
     found = results.findings()
     assert found.routing["apgr"].max() > 0.6 and "APGR" not in " ".join(found.verdict)
@@ -109,3 +114,53 @@ def test_a_saving_is_claimed_where_the_score_cannot_rise(tmp_path):
     log = pd.concat([cheap, rows.assign(algorithm="dear", score=1.0, price=10)])
     found = run_quietly(tmp_path, log={"frame": log}, selectors=[NEAREST]).findings()
     assert "45% less money" in found.verdict[-1]
+
+
+def two_algorithms(cheap_scores, x):
+    """The first half is for training. The dear algorithm is right wherever x is 0."""
+    rows = pd.DataFrame({"instance": range(len(x)), "x": x})
+    rows["split"] = np.repeat(["train", "test"], len(x) // 2)
+    is_trained_to_fail = (rows["x"] == 1) & (rows["split"] == "train")
+    dear = rows.assign(algorithm="dear", score=1.0 * ~is_trained_to_fail, price=10)
+    return {"frame": pd.concat([rows.assign(algorithm="cheap", score=cheap_scores, price=1), dear])}
+
+
+@pytest.mark.parametrize("n_moved", [1, 3])
+def test_a_few_rows_that_lose_nothing_are_no_saving_and_no_margin(tmp_path, n_moved):
+    """The cheap algorithm is right on 70% of the test rows, and so on any three with chance 1/3."""
+    x = np.concatenate([np.arange(200) < 20, np.arange(200) < n_moved]).astype(int)
+    cheap_scores = 1.0 * np.concatenate([np.arange(200) < 20, np.arange(200) < 140])
+    found = run_quietly(tmp_path, log=two_algorithms(cheap_scores, x), selectors="knn").findings()
+    assert found.leaderboard.loc["knn", "price"] == pytest.approx(10 - 9 * n_moved / 200)
+
+    # A random mix loses 1 on each of the 60 other rows with this chance.
+    chance = n_moved / 200
+    z = 60 * chance / np.sqrt(60 * chance * (1 - chance))
+    knn = found.routing.loc["knn"]
+    assert knn["saving_p"] == pytest.approx(2 * stats.norm.sf(z)) and np.isnan(knn["saving"])
+    assert found.verdict[-2].endswith("at that price, which could be chance.")
+    assert "no sure saving" in found.verdict[-1]
+
+
+def test_the_verdict_states_even_a_small_saving_that_the_table_shows(tmp_path):
+    log = pd.read_csv(write_log(tmp_path / "log.csv"))
+    log["price"] += 2000
+    found = run_quietly(tmp_path / "run", log={"frame": log}, selectors=[NEAREST]).findings()
+    assert 0 < found.routing.loc[NEAREST["label"], "saving"] < 0.005
+    assert "for under 1% less money" in found.verdict[-1]
+
+
+@pytest.mark.parametrize("presolve", [True, False])
+def test_a_gain_from_the_schedule_is_told_apart_from_the_choices(tmp_path, presolve):
+    """No feature tells the rows on which only the quick solver ends, but a short try finds them."""
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"instance": range(200), "x": random.random(200)})
+    is_easy = random.random(200) < 0.3
+    quick = rows.assign(algorithm="quick", runtime=np.where(is_easy, 0.5, 100))
+    steady = rows.assign(algorithm="steady", runtime=np.where(is_easy, 100, 20))
+    log = {"frame": pd.concat([quick, steady])}
+    settings = {"cutoff": 100, "presolve": presolve, "selectors": "knn", "n_seeds": 2}
+    found = run_quietly(tmp_path, log=log, **settings).findings()
+    assert found.verdict[0].startswith("Use knn") == presolve
+    assert "not surely better than chance" in found.verdict[-1]
+    assert ("knn gains by presolving, while its choices alone" in found.verdict[-1]) == presolve
