@@ -1,3 +1,5 @@
+"""`compare`, against Demsar's own example, SciPy, and plain counts."""
+
 import subprocess
 import sys
 from itertools import product

@@ -1,3 +1,5 @@
+"""The paired test on one dataset's rows, against SciPy's t-test."""
+
 import numpy as np
 import pytest
 from scipy import stats

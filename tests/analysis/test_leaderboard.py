@@ -1,15 +1,24 @@
+"""The ranks and tests of one run, and of several runs that are reported as one."""
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from support.running import command
 
 from sas_openml import InputError, Results
 from sas_openml._analysis import findings_of
-from sas_openml._core.loss import SQUARED
+
+
+def findings(*runs, **options):
+    """Only the command `report` merges runs, and it gives files where these tests need tables."""
+    if len(runs) > 1:
+        return findings_of(runs, **options)
+    return Results.load(runs[0]).findings(**options)
 
 
 def board(*runs, **options):
-    return findings_of(runs, **options).leaderboard
+    return findings(*runs, **options).leaderboard
 
 
 def test_the_oracle_is_not_ranked_and_combiners_rank_apart(make_run):
@@ -38,7 +47,7 @@ def test_one_failed_fold_ranks_last_on_that_dataset(make_run):
 
 
 def test_higher_is_better(make_run):
-    found = findings_of([make_run(1, {"knn": 0.5}, maximize=True)])
+    found = findings(make_run(1, {"knn": 0.5}, maximize=True))
     score = found.scores.set_index("method")["score"]
     assert 1 > score["oracle"] > score["knn"] > score["single_best"] > 0
     gain = score["knn"] - score["single_best"]
@@ -59,7 +68,7 @@ def test_merged_methods_are_compared_on_the_folds_that_all_finished(make_run):
         make_run(["a"], {"knn": 0.2}, folds=3),
         make_run(["a"], {"sas": 0.1}, folds=3, finished={"a": 1}),
     ]
-    found = findings_of(runs)
+    found = findings(*runs)
     assert set(found.study.results["fold"]) == {0}
     assert found.leaderboard["p_holm"].isna().all()
 
@@ -77,18 +86,20 @@ def test_a_method_missing_from_a_dataset_is_not_ranked(make_run):
         ({"settings": {"protocol": "holdout"}}, "they differ in protocol"),
         ({"folds": 2}, "'table_0' has different matrices"),
         ({"matrix": "another"}, "'table_0' has different matrices"),
-        ({"loss": SQUARED}, "'table_0' is judged by MAE in one and RMSE in the other"),
+        ({"loss": "squared"}, "'table_0' is judged by MAE in one and RMSE in the other"),
     ],
 )
-def test_runs_that_cannot_be_compared_are_refused(make_run, difference, message):
-    with pytest.raises(InputError, match=message):
-        findings_of([make_run(1, {"knn": 0.2}), make_run(1, {"sas": 0.2}, **difference)])
+def test_runs_that_cannot_be_compared_are_refused(make_run, capsys, difference, message):
+    runs = [make_run(1, {"knn": 0.2}), make_run(1, {"sas": 0.2}, **difference)]
+    assert command("report", *runs) != 0
+    assert message in capsys.readouterr().err
 
 
-def test_unfinished_runs_are_refused_by_their_folds_ids(make_run):
+def test_unfinished_runs_are_refused_by_their_folds_ids(make_run, capsys):
     options = {"folds": 2, "finished": {"table_0": 1}}
-    with pytest.raises(InputError, match="'table_0' has different error matrices"):
-        findings_of([make_run(1, {"knn": 0.2}, matrix=name, **options) for name in "ab"])
+    runs = [make_run(1, {"knn": 0.2}, matrix=name, **options) for name in "ab"]
+    assert command("report", *runs) != 0
+    assert "'table_0' has different error matrices" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("datasets", [1, 8])
@@ -96,7 +107,7 @@ def test_variants_do_not_weaken_the_main_test(make_run, datasets):
     skills = {"mine": 0.2, "knn": 0.1}
     records = {"a": {"variant_of": "mine"}, "b": {"name": "mine"}}
     plain, ablated = (
-        findings_of([make_run(datasets, methods, records=records)], focus="mine")
+        findings(make_run(datasets, methods, records=records), focus="mine")
         for methods in (skills, skills | {"a": 0.3, "b": -0.3})
     )
     pd.testing.assert_frame_equal(plain.leaderboard, ablated.leaderboard.drop(["a", "b"]))
@@ -108,10 +119,10 @@ def test_variants_do_not_weaken_the_main_test(make_run, datasets):
 @pytest.mark.parametrize("baseline", ["sas", "mlp"])
 def test_another_baseline_is_tested_on_the_rows(make_run, baseline):
     run = make_run(1, {"knn": 0.2, "sas": 0.1}, folds=2, settings={"n_seeds": 2})
-    found = findings_of([run], baseline=baseline, methods="knn")
+    found = findings(run, baseline=baseline, methods="knn")
     costs = Results.load(run).choices("table_0").pivot_table("cost", "row_id", "method")
-    folder, folds, _ = found.study.datasets["table_0"].main
-    costs["mlp"] = np.hstack([folder.test_costs(fold)[:, 1] for fold in folds])
+    scenarios = Results.load(run).matrix("table_0").scenarios()
+    costs["mlp"] = np.hstack([scenario.test.costs[:, 1] for scenario in scenarios])
     knn = found.leaderboard.loc["knn"]
     assert knn["mean"] == pytest.approx(100 * (1 - costs["knn"].sum() / costs[baseline].sum()))
     t = stats.ttest_rel(costs["knn"], costs[baseline]).statistic / 1.5**0.5  # two folds
@@ -122,10 +133,10 @@ def test_each_measure_is_ranked_apart(make_run):
     skills = {"knn": 0.3, "sas": -0.1}
     runs = {
         "regression by MAE": make_run(7, skills),
-        "regression by RMSE": make_run(["a", "b"], skills, loss=SQUARED),
+        "regression by RMSE": make_run(["a", "b"], skills, loss="squared"),
         "accuracy": make_run(["c"], skills, maximize=True),
     }
-    found = findings_of(list(runs.values()))
+    found = findings(*runs.values())
     for title, run in runs.items():
         pd.testing.assert_frame_equal(found.leaderboard.loc[title], board(run))
         assert f"For {title}, " in repr(found)
@@ -135,7 +146,8 @@ def test_each_measure_is_ranked_apart(make_run):
 @pytest.mark.parametrize("datasets", [1, 8])
 def test_a_pair_has_one_corrected_p_value(make_run, datasets):
     run = make_run(datasets, {"mine": 0.2, "knn": 0.1, "sas": 0.05, "random": 0.02})
-    (ranking,) = (found := findings_of([run], focus="mine")).rankings
+    found = findings(run, focus="mine")
+    (ranking,) = found.rankings
     pairs = ranking.pairs.set_index("second", append=True)["p_holm"]
     assert len(pairs) == 10
     assert pairs["mine", "single_best"] == found.leaderboard.loc["mine", "p_holm"]
@@ -155,7 +167,7 @@ def test_a_label_may_hold_commas(make_run):
 
 def test_spread_over_four_datasets_and_over_seeds(make_run):
     run = make_run(4, {"knn": 0.3}, settings={"n_seeds": 3})
-    found, table = findings_of([run]), Results.load(run).table.query("method == 'knn'")
+    found, table = findings(run), Results.load(run).table.query("method == 'knn'")
     gains = table.pivot_table("improvement", "dataset", "seed")
     knn, interval = (
         found.leaderboard.loc["knn"],

@@ -1,3 +1,5 @@
+"""Prices, the hull of random mixes, and the margins above it."""
+
 import numpy as np
 import pytest
 from scipy.optimize import linprog

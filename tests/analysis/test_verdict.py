@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from sas_openml import Experiment, Results, run
-from sas_openml._core.loss import SQUARED
 
 SURE, UNSURE = "more than chance can explain", "could be chance"
 
@@ -100,7 +99,7 @@ def test_a_run_without_selectors_still_advises(make_run):
 
 
 def test_a_squared_loss_is_scored_as_its_root(make_run):
-    results = Results.load(make_run(1, {"knn": 0.5}, loss=SQUARED, folds=2))
+    results = Results.load(make_run(1, {"knn": 0.5}, loss="squared", folds=2))
     rows = results.choices("table_0").query("method == 'knn'")
     rmse = ((rows["prediction"] - rows["truth"]) ** 2).mean() ** 0.5
     assert results.findings().leaderboard.loc["knn", "score"] == pytest.approx(rmse)

@@ -199,3 +199,15 @@ def test_only_a_network_trained_on_pairs_has_a_pair_accuracy(
     }
     assert drawn == expected
     assert ("on held-out rows" in words(figure)) == ("held_out_loss" in histories[0])
+
+
+def test_a_bar_joins_just_the_methods_within_the_critical_difference(make_run):
+    skills = {"a": 0.9, "b": 0.7, "c": 0.5, "d": 0.3, "e": -0.3, "f": -0.6}
+    results = Results.load(make_run(7, skills, rows=1000))
+    figure = results.figures()["critical_difference"]
+    # The ranks are 1 to 7 on every dataset, and Nemenyi's difference is 2.949 * sqrt(8 / 6).
+    assert figure.get_suptitle().endswith("CD = 3.40")
+    bars = [line for line in figure.axes[0].lines if line.get_linewidth() == 2]
+    assert [list(bar.get_xdata()) for bar in bars] == [[*range(k, k + 4)] for k in (1, 2, 3, 4)]
+    assert len({bar.get_ydata()[0] for bar in bars}) == 4  # All of them overlap at rank 4.
+    assert {"a (1.00)", "single_best (5.00)", "f (7.00)"} <= words(figure)
