@@ -11,7 +11,7 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._estimator.recipe import LOGS
 from sas_openml._sources import Log, sampling_of, whole_log
-from sas_openml._sources.log_file import log_from_parquet
+from sas_openml._sources.rows_file import rows_from_parquet
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml._sources.tables.rows import take
 from sas_openml._store import RunFolder
@@ -25,7 +25,10 @@ def judged_log(run: RunFolder, dataset: str, notes: list[str]) -> Log:
     """Return the log behind a run's dataset. What the user should know goes to `notes`."""
     record = run.dataset(dataset)
     stored = run.store.find(record.rows) if record.rows else None
-    log = log_from_parquet(unpack_bytes(stored)) if stored else _read_again(run, dataset, notes)
+    if stored:
+        log = rows_from_parquet(Log, unpack_bytes(stored))
+    else:
+        log = _read_again(run, dataset, notes)
     # A run whose file was gone may have picked fewer algorithms from its copy.
     judged = {name for fold in record.folds for name in fold.algorithms}
     columns = [column for column, name in enumerate(log.algorithms) if name in judged]

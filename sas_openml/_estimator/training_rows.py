@@ -14,15 +14,10 @@ from sas_openml._core.kinds import SourceKind
 from sas_openml._core.loss import Measure
 from sas_openml._core.seeds import digest, hash_array
 from sas_openml._sources import Log
-from sas_openml._sources.log_file import log_from_parquet, log_to_parquet
+from sas_openml._sources.rows_file import rows_from_parquet, rows_to_parquet
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.evidence import Target
 from sas_openml._sources.tables.questions import warn_of_ids
-
-_PREFIX = "feature_"
-"""Keeps a feature that is called "target" apart from the target."""
-_COLUMNS = {"target": "target", "row_ids": "row_id", "groups": "group", "times": "time"}
-"""The column of rows.parquet for each of a `Dataset`'s arrays."""
 
 
 def dataset_of(frame: pd.DataFrame, target: Floats, groups: Any, classes: Any = ()) -> Dataset:
@@ -35,9 +30,8 @@ def dataset_of(frame: pd.DataFrame, target: Floats, groups: Any, classes: Any = 
         groups = splittable(identical_rows(features, target), features, target)
     codes = None if groups is None else pd.Series(groups).factorize()[0]
     row_ids = np.arange(len(target))
-    return _dataset(
-        features, types.to_json(), classes, target=target, row_ids=row_ids, groups=codes
-    )
+    about = _about_table(types.to_json(), classes)
+    return Dataset(features=features, target=target, row_ids=row_ids, groups=codes, **about)
 
 
 def rows_id(dataset: Dataset) -> str:
@@ -49,29 +43,18 @@ def rows_id(dataset: Dataset) -> str:
 
 def write_rows(training: Dataset | Log, path: Path) -> None:
     """Write a table or a log as one Parquet file."""
-    if isinstance(training, Log):
-        path.write_bytes(log_to_parquet(training))
-        return
-    table = training.features.add_prefix(_PREFIX)
-    arrays = {column: getattr(training, field) for field, column in _COLUMNS.items()}
-    known = {column: array for column, array in arrays.items() if array is not None}
-    table.assign(**known).to_parquet(path, index=False)
+    path.write_bytes(rows_to_parquet(training))
 
 
 def read_table(path: Path, types: dict[str, Any], classes: Any) -> Dataset:
     """Read what `write_rows` wrote of a table. Its types and classes are in model.json."""
-    table = pd.read_parquet(path)
-    arrays = {}
-    for field, column in _COLUMNS.items():
-        if column in table:
-            arrays[field] = table.pop(column).to_numpy()
-    features = table.rename(columns=lambda name: name.removeprefix(_PREFIX))
-    return _dataset(features, types, classes, **arrays)
+    return rows_from_parquet(Dataset, path.read_bytes(), **_about_table(types, classes))
 
 
 def read_log(path: Path, types: dict[str, Any]) -> Log:
     """Read what `write_rows` wrote of a log. The keywords stand in for what format 2 left out."""
-    return log_from_parquet(
+    return rows_from_parquet(
+        Log,
         path.read_bytes(),
         name="rows",
         origin=Origin(kind=SourceKind.COSTS, location=""),
@@ -80,14 +63,12 @@ def read_log(path: Path, types: dict[str, Any]) -> Log:
     )
 
 
-def _dataset(features: pd.DataFrame, types: dict[str, Any], classes: Any, **arrays: Any) -> Dataset:
-    origin = Origin(kind=SourceKind.TABLE, location="", column_types=types)
-    return Dataset(
-        name="rows",
-        features=features,
-        splits=(),
-        origin=origin,
-        classes=tuple(classes),
-        encoder=ColumnTypes.from_json(types).encoder,
-        **arrays,
-    )
+def _about_table(types: dict[str, Any], classes: Any) -> dict[str, Any]:
+    """Return the fields of a model's `Dataset` that do not differ from row to row."""
+    return {
+        "name": "rows",
+        "splits": (),
+        "origin": Origin(kind=SourceKind.TABLE, location="", column_types=types),
+        "classes": tuple(classes),
+        "encoder": ColumnTypes.from_json(types).encoder,
+    }

@@ -14,8 +14,8 @@ from support.logs import BEST, log_of, prompts
 from support.running import command, run_quietly
 
 from sas_openml import Experiment, Router
-from sas_openml._sources import sampling_of, whole_log
-from sas_openml._sources.log_file import log_from_parquet, log_to_parquet
+from sas_openml._sources import Log, sampling_of, whole_log
+from sas_openml._sources.rows_file import rows_from_parquet, rows_to_parquet
 from sas_openml.selectors import Selector
 
 NEW = prompts(60, seed=1)
@@ -174,7 +174,7 @@ def test_a_stored_log_has_every_field(source):
     log_of(instances).drop(index=[3, 50]).to_csv("split.csv", index=False)
     experiment = Experiment(**source)
     log = whole_log(experiment, sampling_of(experiment))
-    again = log_from_parquet(log_to_parquet(log))
+    again = rows_from_parquet(Log, rows_to_parquet(log))
     for field in fields(log):
         ours = getattr(log, field.name)
         theirs = getattr(again, field.name)
@@ -228,7 +228,7 @@ def test_a_log_of_run_times_is_deployed_as_a_scenario_is():
     Path("times.csv").unlink()
     assert fit("timed") == 0
     assert [algorithm for algorithm, _ in Router.load("model").schedule] == ["quick"]
-    assert log_from_parquet(Path("model/rows.parquet").read_bytes()).penalty == 2
+    assert rows_from_parquet(Log, Path("model/rows.parquet").read_bytes()).penalty == 2
 
 
 class Grouped(Selector):
