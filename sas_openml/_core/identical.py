@@ -8,7 +8,6 @@ import pandas as pd
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.notes import Note, NoteKind
 
-MEMORISING = "If they are copies, methods that memorise rows look better than they are."
 _FEWEST_SETS = 20
 """With fewer distinct rows, there are too few groups to make outer and inner folds of."""
 
@@ -51,7 +50,7 @@ def note_shared(sets: Ints | None, splits: Sequence[tuple[Ints, Ints]], notes: l
     n_tested = sum(len(test) for _, test in splits)
     text = (
         f"{n_shared:,} of {n_tested:,} test rows are identical to a training row of their fold. "
-        f"{MEMORISING}"
+        "If they are copies, methods that memorise rows look better than they are."
     )
     notes.append(Note(text, NoteKind.COPIES))
 
