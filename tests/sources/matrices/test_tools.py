@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
+from support.reading import read_one
 
 from sas_openml import InputError
 from sas_openml._sources.logs.tools import is_from_tool, json_files, read_tool
@@ -317,3 +318,22 @@ def test_an_archive_of_countless_empty_lists_is_refused(tmp_path):
         )
     with pytest.raises(InputError, match="limit of 10,000,000 values"):
         read_tool(tmp_path, {})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("out.json", "{", "it cannot be read (JSONDecodeError"),
+        ("log.eval", "no archive", "it cannot be read (BadZipFile"),
+        ("samples_quiz_2026-03-01T10-00-00.jsonl", "{}", "only results_2026"),
+    ],
+)
+def test_an_error_names_its_file_once(tmp_path, name, content, said):
+    file = tmp_path / name
+    file.write_text(content)
+    with pytest.raises(InputError) as alone:
+        read_one(log=file)
+    assert str(alone.value).startswith(f"{file}: {said}")
+    with pytest.raises(InputError) as in_folder:
+        read_one(log=tmp_path)
+    assert str(in_folder.value).startswith(f"{tmp_path}: {name}")

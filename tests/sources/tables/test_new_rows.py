@@ -1,6 +1,7 @@
 """`predict` gives a new file the right answers or none."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,11 @@ import pyarrow.parquet
 import pytest
 from support.running import command
 
-from sas_openml import InputError, SelectorRegressor
+from sas_openml import SelectorRegressor
 from sas_openml._config.table_source import TableSource
 from sas_openml._estimator.predicting import read_new_rows
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.formats import delimited, grid, json_lines, parquet
-from sas_openml._sources.tables.kinds import FreeText
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 MADE_UP = Path(__file__).parents[2] / "misread/made_up"
@@ -212,19 +212,25 @@ def test_a_firm_called_total_is_answered(predict):
         {"firm": pd.Categorical(["Shell", "Shell", "Total"])},
     ],
 )
-def test_a_last_row_that_looks_like_a_total_by_chance_is_answered(tmp_path, columns):
+def test_a_last_row_that_looks_like_a_total_by_chance_is_answered(tmp_path, predict, columns):
     frame = pd.DataFrame(columns)
-    path = saved(frame.assign(tags=[["a", "b"]] * len(frame)), tmp_path / "new.parquet")
-    ((features, _),) = read_new_rows(TableSource(path=path), ColumnTypes.learn(frame))
-    assert len(features) == len(frame)
+    train = pd.concat([frame] * 20)
+    train["y"] = np.random.default_rng(0).normal(size=len(train))
+    model = fit(saved(train, tmp_path / "t.parquet"), tmp_path / "model")
+    new = frame.assign(tags=[["a", "b"]] * len(frame))
+    assert len(predict(new, model=model, suffix="parquet")["prediction"]) == len(frame)
 
 
-def test_a_sparse_row_of_new_rows_has_zeros(tmp_path):
+def test_a_sparse_row_of_new_rows_has_zeros(tmp_path, predict):
+    train = pd.DataFrame({"a": ROWS % 7 / 2, "b": ROWS % 11 / 2})
+    train["y"] = 10 * train["a"] + train["b"]
+    model = fit(saved(train, tmp_path / "t.csv"), tmp_path / "model")
     path = tmp_path / "new.arff"
     path.write_text("@relation r\n@attribute a real\n@attribute b real\n@data\n{1 2.5}\n{0 ?}\n")
-    types = ColumnTypes.learn(pd.DataFrame({"a": [0, 1], "b": [0, 1]}))
-    ((features, _),) = read_new_rows(TableSource(path=path), types)
-    np.testing.assert_array_equal(features, [[0, 2.5], [np.nan, 0]])
+    written_out = pd.DataFrame({"a": [0, np.nan], "b": [2.5, 0]})
+    found = predict(path, model=model)
+    assert_answers(found[:1], [2.5])
+    assert found.equals(predict(written_out, model=model))
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet", "arff", "csv"])
@@ -248,34 +254,45 @@ def test_an_id_beside_a_gap_is_copied_exactly(tmp_path, predict, monkeypatch, su
     assert found["id"].tolist() == ["", str(long_id)]
 
 
-def prompts_in(path, **options):
-    types = ColumnTypes(("prompt",), True, (FreeText("prompt"),))
-    chunks = read_new_rows(TableSource(path=path, **options), types)
-    return pd.concat(features for features, _ in chunks)["prompt"].tolist()
+@pytest.fixture(scope="module")
+def model_of_prompts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prompts")
+    train = pd.DataFrame({"prompt": [f"question number {row}" for row in ROWS], "y": RENT})
+    return fit(saved(train, folder / "prompts.csv"), folder / "model", "--text", "prompt")
+
+
+@pytest.fixture
+def prompts_in(predict, model_of_prompts):
+    """Return the prompts that got an answer, or else the refusal."""
+
+    def prompts_in(path, *flags):
+        found = predict(path, "--keep", "prompt", *flags, model=model_of_prompts)
+        return found if isinstance(found, str) else found["prompt"].tolist()
+
+    return prompts_in
 
 
 @pytest.mark.parametrize("separator", "\t,")
-def test_stray_quotes_do_not_join_rows(tmp_path, separator):
+def test_stray_quotes_do_not_join_rows(tmp_path, prompts_in, separator):
     path = tmp_path / "new.csv"
     path.write_text(
         (MADE_UP / "stray_quote.tsv").read_text().replace(",", "").replace("\t", separator)
     )
-    with pytest.raises(InputError, match=r"line 2 joins the lines up to 4.*--no-quotes.*--quotes"):
-        prompts_in(path)
-    assert prompts_in(path, quotes=False)[1:] == ["second prompt", 'Convert to cm: 5"', "fourth"]
-    assert len(prompts_in(path, quotes=True)) == 2
+    assert re.search(r"line 2 joins the lines up to 4.*--no-quotes.*--quotes", prompts_in(path))
+    assert prompts_in(path, "--no-quotes")[1:] == ["second prompt", 'Convert to cm: 5"', "fourth"]
+    assert len(prompts_in(path, "--quotes")) == 2
 
 
 @pytest.mark.parametrize("columns", [["id", "prompt"], ["prompt", "id"], ["prompt"]])
 @pytest.mark.parametrize("separator", "\t,")
-def test_prompts_of_several_lines_need_no_flag(tmp_path, columns, separator):
+def test_prompts_of_several_lines_need_no_flag(tmp_path, prompts_in, columns, separator):
     texts = ["Dear Sam,\nhello, how are you", "def f(a,b):\n\treturn g(a,b)", 'a, "b"\n\nc, d']
     frame = pd.DataFrame({"id": [1, 2, 3], "prompt": texts})[columns]
     assert prompts_in(saved(frame, tmp_path / "new.csv", sep=separator)) == texts
 
 
 @pytest.mark.parametrize("sign", ";,|\t")
-def test_a_file_with_one_column_has_no_separator(tmp_path, sign):
+def test_a_file_with_one_column_has_no_separator(tmp_path, prompts_in, sign):
     text = (MADE_UP / "prompts_semicolon.csv").read_text().replace(";", sign)
     (tmp_path / "new.csv").write_text(text)
     assert prompts_in(tmp_path / "new.csv") == text.splitlines()[1:]
