@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from lxml import etree
 from support import running
-from support.openml_server import KEY, Refusal, closed_address, regression_frame
+from support.openml_server import KEY, Refusal, closed_address, openml_setting, regression_frame
 from support.running import command, run_quietly, started, wait_until
 
 from sas_openml import Results
@@ -289,11 +289,11 @@ def test_the_key_is_in_no_output_file_or_address(upload, server, folder, caplog,
 def test_the_key_comes_from_the_environment_or_else_from_openml(upload, server, monkeypatch):
     monkeypatch.delenv("OPENML_API_KEY")
     assert "OPENML_API_KEY" in upload(status=2)
-    monkeypatch.setattr(openml.config, "apikey", KEY)
-    monkeypatch.setenv("OPENML_API_KEY", "f" * 32)
-    assert "did not accept the API key" in upload(status=2)
-    monkeypatch.delenv("OPENML_API_KEY")
-    upload()
+    with openml_setting("apikey", KEY):
+        monkeypatch.setenv("OPENML_API_KEY", "f" * 32)
+        assert "did not accept the API key" in upload(status=2)
+        monkeypatch.delenv("OPENML_API_KEY")
+        upload()
     assert_each_result_once(server)
 
 

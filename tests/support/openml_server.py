@@ -70,6 +70,19 @@ def regression_frame(rows=120, seed=0):
     return pd.DataFrame({"a": a, "b": b, "kind": kind, "y": y})
 
 
+@contextmanager
+def openml_setting(name, value):
+    """Change one of the openml package's settings. From 0.16, `monkeypatch` cannot undo that."""
+    import openml
+
+    usual = getattr(openml.config, name)
+    setattr(openml.config, name, value)
+    try:
+        yield
+    finally:
+        setattr(openml.config, name, usual)
+
+
 def closed_address():
     """Return the address of a loopback port that was ours a moment ago, and is closed now."""
     with socket.socket() as ours:
@@ -99,17 +112,9 @@ class OpenMLServer:
         self._http.shutdown()
         self._http.server_close()
 
-    @contextmanager
     def as_default_of_openml(self):
         """Point the openml package here, so that a test can compare its reading with ours."""
-        import openml
-
-        usual = openml.config.server
-        openml.config.server = self.url + "/"  # newer releases append a route as it is
-        try:
-            yield
-        finally:
-            openml.config.server = usual
+        return openml_setting("server", self.url + "/")  # 0.16 appends a route as it is
 
     def forget_uploads(self):
         """Keep the tasks, and start afresh in all else."""
@@ -142,6 +147,7 @@ class OpenMLServer:
         self.add_splits(task_id, rows or len(data), folds or len(data), repeats)
         self.declared_folds[task_id] = folds or 0
         procedure = {
+            "id": 1,
             "type": "crossvalidation" if folds else "leaveoneout",
             "data_splits_url": f"{self.host}/splits/{task_id}",
             "parameter": [

@@ -29,10 +29,10 @@ from sas_openml._sources.logs.folds import as_matrix
 from sas_openml._sources.logs.instances import Instances, gather_instances
 from sas_openml._sources.logs.log import Log
 from sas_openml._sources.logs.long_form import read_long
+from sas_openml._sources.logs.matrix_of_log import MatrixOfLog
 from sas_openml._sources.logs.rewordings import group_rewordings
 from sas_openml._sources.logs.tools import is_from_tool, read_tool
 from sas_openml._sources.logs.wide_form import read_wide
-from sas_openml._sources.matrix_of_log import MatrixOfLog
 from sas_openml._sources.names import find_column
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.cells import as_text

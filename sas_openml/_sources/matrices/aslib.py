@@ -25,8 +25,8 @@ from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._sources.logs.log import Log
+from sas_openml._sources.logs.matrix_of_log import MatrixOfLog
 from sas_openml._sources.matrices import aslib_files as files
-from sas_openml._sources.matrix_of_log import MatrixOfLog
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.files import blaming

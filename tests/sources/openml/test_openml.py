@@ -14,6 +14,7 @@ from support.openml_server import (
     OpenMLServer,
     Refusal,
     closed_address,
+    openml_setting,
     regression_frame,
     to_arff,
 )
@@ -314,13 +315,13 @@ def test_each_server_has_its_own_cache(server):
         assert [fetch(server).name, fetch(other).name] == ["data1", "other"]
 
 
-def test_the_client_is_left_as_it_was_and_reads_without_the_key(server, monkeypatch):
-    monkeypatch.setattr(openml.config, "apikey", "secret")
-    before = openml.config.get_config_as_dict(), list(logging.root.handlers)
-    fetch(server)
-    with pytest.raises(InputError):
-        fetch(server, 9)
-    assert (openml.config.get_config_as_dict(), logging.root.handlers) == before
+def test_reading_sends_no_key_and_changes_no_setting_of_the_process(server):
+    with openml_setting("apikey", "secret"):
+        before = openml.config.get_config_as_dict(), list(logging.root.handlers)
+        fetch(server)
+        with pytest.raises(InputError):
+            fetch(server, 9)
+        assert (openml.config.get_config_as_dict(), logging.root.handlers) == before
     assert "secret" not in str(server.requests)
 
 
