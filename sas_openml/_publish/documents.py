@@ -1,7 +1,7 @@
 """The documents that OpenML takes, within the server's limits.
 
 A *flow* describes a method, a *run* holds its predictions for one task, and a *study* gathers
-runs. The elements of each stand in the order that the server's XML schemas demand.
+runs. Where XML is written here, its elements stand in the order that the server's schemas demand.
 """
 
 import hashlib
@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import openml
 import pandas as pd
 import xmltodict
 
@@ -20,7 +21,7 @@ from sas_openml._core.dataset import Origin
 from sas_openml._core.kinds import Kind
 from sas_openml._core.seeds import digest
 from sas_openml._publish.arff_text import Attributes, arff_lines
-from sas_openml._sources.openml.client import Files
+from sas_openml._sources.openml.plain_requests import Files
 from sas_openml._store.manifest import Manifest
 
 TAG = "sas-openml"
@@ -45,21 +46,21 @@ class Flow:
         """What the server knows a flow by."""
         return self.name, self.version
 
-    def xml(self) -> str:
-        parameters = [
-            {"oml:name": name, "oml:data_type": "json", "oml:default_value": default}
-            for name, default in self.parameters.items()
-        ]
-        elements = {
-            "oml:name": self.name,
-            "oml:external_version": self.version,
-            "oml:description": self.description,
-            "oml:language": "English",
-            "oml:dependencies": self.dependencies,
-            "oml:parameter": parameters,
-            "oml:tag": TAG,
-        }
-        return _xml("oml:flow", elements)
+    def for_openml(self) -> Any:
+        """Return it as a new object of the `openml` package, which publishing will change."""
+        about_parameter = {"data_type": "json", "description": None}
+        return openml.flows.OpenMLFlow(
+            name=self.name,
+            description=self.description,
+            model=None,
+            components={},
+            parameters=self.parameters,
+            parameters_meta_info=dict.fromkeys(self.parameters, about_parameter),
+            external_version=self.version,
+            tags=[TAG],
+            language="English",
+            dependencies=self.dependencies,
+        )
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,11 @@ class Submission:
         return f"{TAG}-{digest(self.origin.task_id, self.flow.key, self.settings, numbers)}"
 
     def files(self, flow_id: int) -> Files:
-        """Return the run's description and its predictions."""
+        """Return the run's description and its predictions.
+
+        The package's `OpenMLRun` is not used, since it writes labels with quotes or braces into the
+        ARFF so that they cannot be read back, and has no public way to take other ARFF.
+        """
         classes = self.manifest.datasets[self.dataset].classes
         settings = [
             {"oml:name": name, "oml:value": value, "oml:component": flow_id}
@@ -167,17 +172,28 @@ class Study:
     def alias(self) -> str:
         return f"sas-{digest(sorted(self.run_ids))[:28]}"  # the server allows 32 characters
 
-    def xml(self) -> str:
+    def for_openml(self) -> Any:
+        """Return it as a new object of the `openml` package."""
         description = (
             f"Per-instance algorithm selection among {', '.join(self.manifest.learners)}, under "
             f"the {self.manifest.experiment.get('protocol')} protocol of sas-openml."
         )
+        return openml.study.create_study(
+            name="Per-instance algorithm selection with sas-openml",
+            description=_ascii(description, 4096),
+            run_ids=self.run_ids,
+            alias=self.alias,
+        )
+
+    def xml(self) -> str:
+        """Return what the package would send. It has no public way to show that for a dry run."""
+        study = self.for_openml()
         elements = {
-            "oml:alias": self.alias,
-            "oml:main_entity_type": "run",
-            "oml:name": "Per-instance algorithm selection with sas-openml",
-            "oml:description": _ascii(description, 4096),
-            "oml:runs": {"oml:run_id": self.run_ids},
+            "oml:alias": study.alias,
+            "oml:main_entity_type": study.main_entity_type,
+            "oml:name": study.name,
+            "oml:description": study.description,
+            "oml:runs": {"oml:run_id": study.runs},
         }
         return _xml("oml:study", elements)
 

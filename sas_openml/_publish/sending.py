@@ -4,6 +4,7 @@ A request whose reply is lost may have been carried out, and the server stores a
 it is sent. So each function here first finds out what the server already has.
 """
 
+import inspect
 import json
 import time
 from collections.abc import Container, Iterator
@@ -11,35 +12,33 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import openml
+from openml.base import OpenMLBase
+
 from sas_openml._core.files import replacing
 from sas_openml._publish.documents import TAG, Flow, Study, Submission
 from sas_openml._sources.openml import client as openml_client
 from sas_openml._sources.openml.client import Client
 from sas_openml._sources.openml.servers import Code, Mishap, NoReply, ServerError
 
-_RUNS_PER_PAGE = 10_000
-"""The server lists no more than this at a time."""
-
 
 def send_flow(client: Client, flow: Flow) -> int:
     """Return a flow's id, and send the flow first if the server lacks it."""
 
-    def stored_id() -> int:
-        """Return the flow's id on the server, which is -1 if it has no such flow."""
-        reply = client.post("flow/exists", {"name": flow.name, "external_version": flow.version})
-        return int(reply["oml:flow_exists"]["oml:id"])
+    def find_or_publish() -> int:
+        flow_id = openml.flows.flow_exists(flow.name, flow.version)
+        if flow_id:
+            return int(flow_id)
+        # A flow's own `publish` would then read it back, with the key in the address.
+        return int(OpenMLBase.publish(flow.for_openml()).flow_id)
 
     def attempt() -> int:
-        flow_id = stored_id()
-        if flow_id > 0:
-            return flow_id
         try:
-            reply = client.post("flow/", files={"description": ("description", flow.xml())})
+            return client.call(find_or_publish, with_key=True)
         except ServerError as error:
             if error.code == Code.FLOW_EXISTS:  # it came in between, so the next attempt finds it
                 raise Mishap(str(error), error.code) from None
             raise
-        return int(reply["oml:upload_flow"]["oml:id"])
 
     return client.retrying(attempt)
 
@@ -49,7 +48,7 @@ def send_run(client: Client, submission: Submission, flow_id: int) -> tuple[int,
     is_sent = False
 
     def upload() -> int:
-        reply = client.post("run/", files=submission.files(flow_id))
+        reply = client.plain.upload("run/", submission.files(flow_id))  # `files` says why
         return int(reply["oml:upload_run"]["oml:run_id"])
 
     def attempt() -> int:
@@ -104,7 +103,8 @@ def scoring_errors(
 
 
 def _scoring_error(client: Client, run_id: int) -> str:
-    run = client.get(f"run/{run_id}")["oml:run"]
+    """Return the error on a run's own page, which the package's `get_run` drops."""
+    run = client.plain.get(f"run/{run_id}")["oml:run"]
     return str(run.get("oml:error") or "")
 
 
@@ -112,23 +112,12 @@ def _listed_runs(
     client: Client, task_id: int | None, tag: str, *, failed_too: bool = True
 ) -> dict[int, str]:
     """Return the error message, which is mostly empty, of each run on a task that has a tag."""
-    filters = f"tag/{tag}/task/{task_id}"
-    if failed_too:
-        filters += "/show_errors/true"
-    messages: dict[int, str] = {}
-    while True:
-        try:
-            reply = client.get(f"run/list/limit/{_RUNS_PER_PAGE}/offset/{len(messages)}/{filters}")
-        except ServerError as error:
-            if error.code == Code.NO_RUNS:
-                return messages
-            raise
-        listed = reply["oml:runs"]["oml:run"]
-        page = listed if isinstance(listed, list) else [listed]
-        for run in page:
-            messages[int(run["oml:run_id"])] = run.get("oml:error_message") or ""
-        if len(page) < _RUNS_PER_PAGE:
-            return messages
+    options = {"tag": tag, "task": [task_id], "display_errors": failed_too}
+    # From openml 0.16 the list is always a frame, and this argument is gone.
+    if "output_format" in inspect.signature(openml.runs.list_runs).parameters:
+        options["output_format"] = "dataframe"
+    runs = client.call(partial(openml.runs.list_runs, **options))
+    return {int(run.run_id): run.error_message for run in runs.itertuples()}
 
 
 def send_study(client: Client, study: Study, receipt: Path) -> str:
@@ -154,7 +143,8 @@ def _extend_earlier_study(client: Client, run_ids: list[int], receipt: Path) -> 
             return None
         new_runs = sorted(set(run_ids) - earlier_runs)
         if new_runs:
-            client.retrying(partial(_attach, client, int(earlier["study"]), new_runs))
+            attach = partial(openml.study.attach_to_study, int(earlier["study"]), new_runs)
+            client.retrying(partial(client.call, attach, with_key=True))
         return str(earlier["study"])
     except Mishap:
         raise
@@ -162,18 +152,12 @@ def _extend_earlier_study(client: Client, run_ids: list[int], receipt: Path) -> 
         return None
 
 
-def _attach(client: Client, study_id: int, run_ids: list[int]) -> int:
-    """Add runs to a study, and return how many it then has."""
-    reply = client.post(f"study/{study_id}/attach", {"ids": ",".join(map(str, run_ids))})
-    return int(reply["oml:study_attach"]["oml:linked_entities"])
-
-
 def _create_study(client: Client, study: Study) -> str:
     """Send a study. Its alias is a hash of its runs, so the server itself refuses a second copy."""
     try:
-        reply = client.post("study/", files={"description": ("description", study.xml())})
+        published = client.call(study.for_openml().publish, with_key=True)
     except ServerError as error:
         if error.code == Code.ALIAS_TAKEN:
             return study.alias
         raise
-    return str(int(reply["oml:study_upload"]["oml:id"]))
+    return str(published.study_id)

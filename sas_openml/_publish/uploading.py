@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+import openml
 from filelock import FileLock
 
 from sas_openml._core.errors import InputError, describe
@@ -59,12 +60,7 @@ def upload(
 
 def _api_key() -> str:
     """Return the key from the environment, or else the one that the `openml` package has."""
-    key = os.environ.get("OPENML_API_KEY", "").strip()
-    if key:
-        return key
-    import openml  # slow, and it makes folders of its own
-
-    key = (openml.config.apikey or "").strip()
+    key: str = (os.environ.get("OPENML_API_KEY") or openml.config.apikey or "").strip()
     if not key:
         file = openml.config.determine_config_file_path()
         raise InputError(f"uploading needs an API key. Set OPENML_API_KEY, or 'apikey' in {file}.")
@@ -85,7 +81,7 @@ def _write_files(plan: UploadPlan) -> Path:
             flow = submission.flow
             if flow.key not in flow_ids:
                 flow_ids[flow.key] = len(flow_ids) + 1
-                _write(scratch / "flows" / str(flow_ids[flow.key]) / "flow.xml", flow.xml())
+                flow.for_openml().to_filesystem(scratch / "flows" / str(flow_ids[flow.key]))
             of_method = scratch / "runs" / slug(submission.dataset) / slug(submission.label)
             for name, text in submission.files(flow_ids[flow.key]).values():
                 _write(of_method / f"seed{submission.seed}" / name, text)

@@ -3,6 +3,7 @@ import json
 import logging
 import shlex
 import shutil
+from importlib.metadata import version
 from math import inf
 
 import arff
@@ -11,7 +12,14 @@ import pandas as pd
 import pytest
 from lxml import etree
 from support import running
-from support.openml_server import KEY, Refusal, closed_address, openml_setting, regression_frame
+from support.openml_server import (
+    KEY,
+    Refusal,
+    closed_address,
+    openml_setting,
+    parse,
+    regression_frame,
+)
 from support.running import command, run_quietly, started, wait_until
 
 from sas_openml import Results
@@ -79,7 +87,7 @@ def test_two_settings_of_a_method_are_two_runs_of_one_flow(upload, server):
     runs = [settings_of(run) for run in server.runs.values() if int(run["flow_id"]) == knn]
     assert sorted(run["method.k"] for run in runs) == [3, 3, 5, 5]
     assert runs[0]["portfolio.lasso"]["name"] == "lasso"
-    assert f"openml=={openml.__version__}" in server.flows[knn]["dependencies"]
+    assert f"openml=={version('openml')}" in server.flows[knn]["dependencies"]
 
 
 def test_the_openml_package_reads_what_was_uploaded(upload, server):
@@ -109,6 +117,15 @@ def test_every_document_matches_the_servers_schema(upload, server, folder, share
         name = f"openml.{kind.replace('flow', 'implementation')}.upload.xsd"
         schema = etree.XMLSchema(file=shared / "openml" / "xsd" / name)
         schema.assertValid(etree.fromstring(xml.encode()))
+
+
+def test_a_dry_run_shows_the_study_that_is_sent(upload, server, folder):
+    upload()
+    upload("--dry-run")
+    written = parse((folder / "upload/dry-run/study.xml").read_text())
+    (sent,) = server.studies.values()
+    by_server = {"alias": None, "runs": None}  # both follow from the runs' ids
+    assert list((written | by_server).items()) == list((sent | by_server).items())
 
 
 def test_a_dry_run_needs_no_key_and_sends_nothing(upload, server, folder, monkeypatch):

@@ -1,4 +1,4 @@
-"""A loopback server that speaks enough of OpenML's REST API for us, and for the openml package."""
+"""A loopback server that speaks enough of OpenML's REST API for the real client."""
 
 import gzip
 import hashlib
@@ -113,7 +113,7 @@ class OpenMLServer:
         self._http.server_close()
 
     def as_default_of_openml(self):
-        """Point the openml package here, so that a test can compare its reading with ours."""
+        """Make this the openml package's own server, as a user's config file would."""
         return openml_setting("server", self.url + "/")  # 0.16 appends a route as it is
 
     def forget_uploads(self):
@@ -214,6 +214,10 @@ class OpenMLServer:
         kind, _, rest = route.partition("/")
         if route in self.pages:
             return self.pages[route]
+        if route.startswith("data/features/"):  # the client asks for these, and we use none
+            return document(
+                "data_features", feature={"index": 0, "name": "a", "data_type": "numeric"}
+            )
         if route.startswith("run/list/"):
             steps = route.split("/")[2:]
             return self._list_runs(dict(zip(steps[::2], steps[1::2], strict=True)))
@@ -340,7 +344,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif effect != "lose":
             body = gzip.compress(_encoded(effect(text) if callable(effect) else text), 1)
             self.send_response(status)
-            self.send_header("Content-Type", "text/plain")
+            self.send_header("Content-Type", "text/xml; charset=utf-8")
             self.send_header("Content-Encoding", "gzip")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()

@@ -35,7 +35,7 @@ class Download:
     description: Description
     data: pd.DataFrame = field(default_factory=pd.DataFrame)
     splits: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """Columns `repeat`, `fold`, `rowid` and `is_test`, in the server's order."""
+    """Columns `repeat`, `fold`, `rowid` and `is_test`. Each side has the server's order."""
 
 
 def cached(path: Path, fetch: Callable[[], Download]) -> Download:

@@ -1,89 +1,103 @@
-"""Requests to OpenML's REST API, with deadlines, further attempts and errors in plain words.
+"""Call the `openml` package's public functions for one server, with errors in plain words.
 
-The `openml` package calls the same routes, but it cannot be given a timeout, it puts the API key
-into the address of each GET, and its server is a setting of the whole process.
+The package's server, API key and cache are settings of the whole process. So each call sets them,
+runs under a deadline, and puts them back.
 """
 
 import logging
 import math
-import os
+import re
 import threading
 import time
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from http import HTTPStatus
-from typing import Any, TypeVar
-from xml.parsers.expat import ExpatError
+from tempfile import TemporaryDirectory
+from typing import TypeVar
 
+import openml
 import requests
-import xmltodict
-
-from sas_openml._core.errors import InputError, describe
-from sas_openml._sources.openml.servers import (
-    Busy,
-    Code,
-    GatewayTimeout,
-    Mishap,
-    NoReply,
-    ServerError,
+from openml.exceptions import (
+    OpenMLNotAuthorizedError,
+    OpenMLPrivateDatasetError,
+    OpenMLServerError,
+    OpenMLServerException,
 )
 
-CONNECT_SECONDS = 3.0
+from sas_openml._core.errors import InputError, describe
+from sas_openml._sources.openml.deadlines import SHORT, within_deadline
+from sas_openml._sources.openml.plain_requests import PlainRequests
+from sas_openml._sources.openml.servers import Busy, Code, Mishap, NoReply, refusal_by, without_key
+
 PAUSES: tuple[float, ...] = (0.5, 1.5, 4, 8, 16, 30, 30, 30)
 """Seconds between attempts. Only a busy server gets more than the first `N_BRIEF_PAUSES`."""
 N_BRIEF_PAUSES = 2
-_BLOCK_BYTES = 2**16
-_DEADLINE_IN_SILENCES = 60
-"""A whole request may take this many times as long as one silence may."""
-_LONGEST_REASON = 300
-_LISTS = ("oml:input", "oml:parameter", "oml:ignore_attribute", "oml:task_id")
-"""These elements may repeat, so they are read as lists even where there is one."""
 
-Files = Mapping[str, tuple[str, str]]
-"""The file name and the text for each field of an upload."""
 _T = TypeVar("_T")
 
 log = logging.getLogger("sas_openml")
+_one_at_a_time = threading.Lock()
 _given_up: dict[str, float] = {}
 """When each server last outlasted the pauses. A suite then waits once, and not for each task."""
 
 
 @dataclass(frozen=True)
 class Client:
-    """Talks to one server. The key goes only into the body of a POST, as reading needs none."""
+    """Talks to one server. An action for `once` or `retrying` makes its requests through it."""
 
     server: str
     key: str = field(default="", repr=False)
 
-    def get(self, route: str) -> Any:
-        """Return the XML at a route such as `task/1`, as nested dictionaries."""
-        response = self._request("GET", f"{self.server}/{route}")
-        return _parsed(response)
+    @property
+    def plain(self) -> PlainRequests:
+        return PlainRequests(self.server, self.key)
 
-    def post(
-        self, route: str, fields: Mapping[str, str] | None = None, files: Files | None = None
-    ) -> Any:
-        """Send a form with the key, and return the XML of the reply as nested dictionaries."""
-        form = {**(fields or {}), "api_key": self.key}
-        response = self._request("POST", f"{self.server}/{route}", form, files)
-        return _parsed(response)
+    def call(
+        self, action: Callable[[], _T], *, with_key: bool = False, patience: int = SHORT
+    ) -> _T:
+        """Run calls to the `openml` package, for at most `patience` silences.
 
-    def download(self, url: str) -> bytes:
-        """Return a file whose address the server has given."""
-        return bytes(self._request("GET", url).content)
+        Ask for the key only around a POST. The package would put it into the address of a GET, and
+        from there it gets into logs and error messages.
+        """
+        key = self.key if with_key else ""
+        with _one_at_a_time, _configured(self.server, key):
+            return self.once(lambda: within_deadline(action, patience))
 
     def once(self, action: Callable[[], _T]) -> _T:
-        """Run an action that reads replies. One that lacks what it reads becomes a `Mishap`."""
+        """Run an action that talks to the server, and turn any failure into a `ServerError`."""
+        server = self.server
         try:
             return action()
         except (InputError, MemoryError):
             raise
+        except OpenMLNotAuthorizedError:
+            raise refusal_by(server, Code.NO_KEY, "", self.key) from None
+        except OpenMLPrivateDatasetError:
+            raise refusal_by(server, Code.PRIVATE_DATASET, "", self.key) from None
+        except OpenMLServerException as error:
+            # A refused flow comes back whole, ahead of the reason.
+            *_, last_line = error.message.strip().splitlines() or [""]
+            said = last_line.removesuffix(" - None")
+            raise refusal_by(server, error.code, said, self.key) from None
+        except OpenMLServerError as error:  # an error page that is not OpenML's, as a gateway's
+            status = re.search(r"Status code: (\d+)", str(error))
+            shown = f" (HTTP {status[1]})" if status else ""
+            raise Busy(f"{server} is busy: it sent an unusable reply{shown}.") from None
+        except (requests.exceptions.ReadTimeout, TimeoutError):
+            raise NoReply(
+                f"{server} did not answer in time. Set SAS_OPENML_TIMEOUT to wait longer."
+            ) from None
+        except requests.exceptions.RequestException as error:
+            raise Mishap(
+                f"cannot reach {server}, or the connection broke ({type(error).__name__}). "
+                "Check the network and --server."
+            ) from None
         except OSError as error:
-            raise InputError(f"cannot keep what {self.server} sent: {describe(error)}.") from None
+            raise InputError(f"cannot keep what {server} sent: {describe(error)}.") from None
         except Exception as error:  # a strange reply can trip almost any exception
-            reason = self._without_key(f"{type(error).__name__}: {error}")
-            raise Mishap(f"{self.server} sent an unusable reply ({reason}).") from None
+            reason = without_key(f"{type(error).__name__}: {error}", self.key)
+            raise Mishap(f"{server} sent an unusable reply ({reason}).") from None
 
     def retrying(self, action: Callable[[], _T]) -> _T:
         """Run an action as `once` does, and again after each `Mishap`. It must be repeatable."""
@@ -105,102 +119,26 @@ class Client:
             time.sleep(pauses[attempt])
             attempt += 1
 
-    def _request(
-        self,
-        method: str,
-        url: str,
-        form: Mapping[str, str] | None = None,
-        files: Files | None = None,
-    ) -> requests.Response:
-        """Return a good response, or raise the `ServerError` that says what went wrong."""
-        try:
-            response = _within_deadline(method, url, form, files)
-        except (requests.exceptions.ReadTimeout, TimeoutError):
-            raise NoReply(
-                f"{self.server} did not answer in time. Set SAS_OPENML_TIMEOUT to wait longer."
-            ) from None
-        except requests.exceptions.RequestException as error:
-            raise Mishap(
-                f"cannot reach {self.server}, or the connection broke ({type(error).__name__}). "
-                "Check the network and --server."
-            ) from None
-        if response.status_code != HTTPStatus.OK:
-            raise self._refusal(response) or self._http_error(url, response.status_code)
-        return response
 
-    def _refusal(self, response: requests.Response) -> ServerError | None:
-        """Return the error that OpenML itself reports in a response, if it reports one."""
-        try:
-            error = _parsed(response)["oml:error"]
-            code = int(error["oml:code"])
-            parts = [error["oml:message"], error.get("oml:additional_information")]
-            said = " - ".join(part for part in parts if part)
-        except (ExpatError, KeyError, TypeError, ValueError):
-            return None
-        if code in (Code.NO_KEY, Code.PRIVATE_DATASET):
-            return ServerError(f"{self.server} refused access.", code)
-        reason = self._without_key(said).rstrip(".")
-        kind = Busy if code == Code.DATABASE_BUSY else ServerError
-        return kind(f"{self.server} answered: {reason} (code {code}).", code)
+@contextmanager
+def _configured(server: str, key: str) -> Iterator[None]:
+    """Point the package at a server, with an empty cache, and put its settings back afterwards."""
+    config = openml.config
+    with ExitStack() as stack:
+        # Its cache is unlocked, and keeps a reply before parsing it. A broken one would come again.
+        scratch = TemporaryDirectory(prefix="sas-openml-", ignore_cleanup_errors=True)
+        stack.enter_context(scratch)
+        stack.callback(config.set_root_cache_directory, config.get_config_as_dict()["cachedir"])
+        config.set_root_cache_directory(scratch.name)
 
-    def _http_error(self, url: str, status: int) -> Mishap:
-        """Return the error for a response that is not OpenML's own, such as a gateway's page."""
-        is_busy = status == HTTPStatus.TOO_MANY_REQUESTS or status >= 500
-        if not is_busy:
-            return Mishap(f"{url} sent an unusable reply (HTTP {status}).")
-        kind = GatewayTimeout if status == HTTPStatus.GATEWAY_TIMEOUT else Busy
-        return kind(f"{self.server} is busy: it sent an unusable reply (HTTP {status}).")
+        # With attempts of its own, it would send again what the server may already have stored.
+        settings = {"server": f"{server}/", "apikey": key, "connection_n_retries": 1}
+        for name, value in settings.items():
+            stack.callback(setattr, config, name, getattr(config, name))
+            setattr(config, name, value)
 
-    def _without_key(self, text: str) -> str:
-        """Return a server's words as one short line. A server may repeat the key that it got."""
-        if self.key:
-            text = text.replace(self.key, "[key]")
-        return " ".join(text.split())[:_LONGEST_REASON]
-
-
-def _parsed(response: requests.Response) -> Any:
-    # OpenML's replies are UTF-8, whatever their headers say.
-    text = response.content.decode("utf-8", "replace")
-    return xmltodict.parse(text, force_list=_LISTS)
-
-
-def _within_deadline(
-    method: str, url: str, form: Mapping[str, str] | None, files: Files | None
-) -> requests.Response:
-    """Send one request. `requests` bounds each silence, but a trickle of bytes would never end."""
-    silence = _silence_seconds()
-    # The time to connect also bounds each write. An upload may have longer, since a small request
-    # has always shown before it that the server is there.
-    timeout = (silence if files else CONNECT_SECONDS, silence)
-    reply: Future[requests.Response] = Future()
-
-    def wait_for_reply() -> None:
-        try:
-            with _BlockwiseSession() as session:
-                response = session.request(method, url, data=form, files=files, timeout=timeout)
-            reply.set_result(response)
-        except Exception as error:
-            reply.set_exception(error)
-
-    threading.Thread(target=wait_for_reply, daemon=True).start()
-    return reply.result(timeout=_DEADLINE_IN_SILENCES * silence)
-
-
-def _silence_seconds() -> float:
-    """Return for how long the server may send nothing."""
-    value = os.environ.get("SAS_OPENML_TIMEOUT") or "30"
-    is_number = value.replace(".", "", 1).isdecimal()
-    if not is_number or not 0 < float(value) <= 10**5:
-        raise InputError(f"SAS_OPENML_TIMEOUT must be a number of seconds, but it is {value!r}.")
-    return float(value)
-
-
-class _BlockwiseSession(requests.Session):
-    """Writes an upload in blocks. In one write, all of it would have to go within one timeout."""
-
-    def send(self, request: Any, **options: Any) -> requests.Response:
-        body = request.body
-        if isinstance(body, bytes):
-            starts = range(0, len(body), _BLOCK_BYTES)
-            request.body = [body[start : start + _BLOCK_BYTES] for start in starts]
-        return super().send(request, **options)
+        # It calls `logging.info`, which gives a root logger without handlers one that prints.
+        silent = logging.NullHandler()
+        logging.root.addHandler(silent)
+        stack.callback(logging.root.removeHandler, silent)
+        yield

@@ -2,25 +2,30 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
+import arff
 import numpy as np
+import openml
 import pandas as pd
 
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column
 from sas_openml._sources.openml.cache import Description, Download
 from sas_openml._sources.openml.client import Client
+from sas_openml._sources.openml.deadlines import LONG
 from sas_openml._sources.openml.servers import Mishap
 from sas_openml._sources.tables.columns import unique_names
 from sas_openml._sources.tables.files import blaming, read_file
 
-# OpenML's ids for these types of task.
-_CLASSIFICATION = 1
-_REGRESSION = 2
 _USES_EVERY_ROW = ("crossvalidation", "leaveoneout", "holdout", "holdout_ordered")
+
+
+class _OtherKindOfTask(InputError):
+    """Its message says which kind, such as clustering."""
 
 
 @dataclass(frozen=True)
@@ -28,77 +33,99 @@ class _Procedure:
     """What a task declares about its splits. OpenML calls this its estimation procedure."""
 
     kind: str
-    splits_url: str
     n_folds: int
     """The folds of all repeats together."""
 
     @classmethod
-    def from_xml(cls, xml: Any) -> Self:
-        parameters = {one["@name"]: one.get("#text") for one in xml.get("oml:parameter", ())}
+    def of(cls, task: Any) -> Self:
+        declared = task.estimation_procedure
+        parameters = declared["parameters"] or {}
         n_repeats = int(parameters.get("number_repeats") or 1)
         folds_per_repeat = int(parameters.get("number_folds") or 1)
-        return cls(xml["oml:type"], xml["oml:data_splits_url"], n_repeats * folds_per_repeat)
+        return cls(declared["type"], n_repeats * folds_per_repeat)
 
 
 def download_suite(client: Client, suite_id: int) -> Download:
     """Return a suite's name and the ids of its tasks."""
-    study = client.get(f"study/{suite_id}")["oml:study"]
-    if study["oml:main_entity_type"] != "task":
-        raise InputError("it is a study of runs, not a suite of tasks.")
-    if not study.get("oml:tasks"):
+    suite = client.call(partial(_get_suite, suite_id))
+    if not suite.tasks:
         raise InputError("it has no tasks.")
-    task_ids = [int(task_id) for task_id in study["oml:tasks"]["oml:task_id"]]
-    return Download(Description(name=study["oml:name"] or "", tasks=task_ids))
+    return Download(Description(name=suite.name or "", tasks=suite.tasks))
+
+
+def _get_suite(suite_id: int) -> Any:
+    try:
+        return openml.study.get_suite(suite_id)
+    except ValueError:
+        # Studies and suites share their ids. This raises too, unless the id is a study's.
+        openml.study.get_study(suite_id)
+        raise InputError("it is a study of runs, not a suite of tasks.") from None
 
 
 def download_task(client: Client, task_id: int) -> Download:
     """Return a task's data and splits, or only the reason why it can never be used."""
-    task = client.get(f"task/{task_id}")["oml:task"]
-    task_type = int(task["oml:task_type_id"])
-    if task_type not in (_CLASSIFICATION, _REGRESSION):
-        reason = f"it is neither a regression nor a classification task ({task['oml:task_type']})."
+    try:
+        task, dataset = client.call(partial(_get_task, task_id))
+    except _OtherKindOfTask as kind:
+        reason = f"it is neither a regression nor a classification task ({kind})."
         return Download(Description(name=f"task-{task_id}", refusal=reason))
-
-    inputs = {one["@name"]: one for one in task["oml:input"]}
-    source = inputs["source_data"]["oml:data_set"]
-    procedure = _Procedure.from_xml(inputs["estimation_procedure"]["oml:estimation_procedure"])
-    dataset_id = int(source["oml:data_set_id"])
-    dataset = client.get(f"data/{dataset_id}")["oml:data_set_description"]
 
     content, suffix = _data_file(client, dataset)
     with blaming("its data"):
         data = _read(content, suffix)
         data.columns = unique_names(data.columns)
-        target = data.columns[find_column(list(data), source["oml:target_feature"], "target")]
+        target = data.columns[find_column(list(data), task.target_name, "target")]
     description = Description(
-        name=dataset["oml:name"],
+        name=dataset.name,
         target=target,
-        has_classes=task_type == _CLASSIFICATION,
-        dataset_id=dataset_id,
+        has_classes=isinstance(task, openml.tasks.OpenMLClassificationTask),
+        dataset_id=dataset.dataset_id,
         ignored=[name for name in _ignored_columns(dataset, list(data)) if name != target],
     )
-    return Download(description, data, _splits(client, procedure, data[target]))
+
+    splits = client.call(partial(_get_splits, task), patience=LONG)
+    fault = _fault_in_splits(splits, _Procedure.of(task), data[target])
+    if fault:
+        raise Mishap(f"its splits do not fit the task: {fault}.")
+    return Download(description, data, splits)
+
+
+def _get_task(task_id: int) -> tuple[Any, Any]:
+    """Return the package's objects for a task and its dataset, without any of their rows."""
+    try:
+        task = openml.tasks.get_task(task_id)
+    except NotImplementedError as error:
+        raise _OtherKindOfTask(str(error)) from None
+    # By exact type, since a learning curve is a subclass of a classification task.
+    if type(task) not in (openml.tasks.OpenMLClassificationTask, openml.tasks.OpenMLRegressionTask):
+        raise _OtherKindOfTask(task.task_type)
+    return task, openml.datasets.get_dataset(task.dataset_id, download_data=False)
 
 
 def _data_file(client: Client, dataset: Any) -> tuple[bytes, str]:
-    """Return the content and the suffix of a dataset's file. Only ARFF has a checksum."""
-    url = dataset["oml:url"]
-    content = client.download(url)
+    """Return the content and the suffix of a dataset's file. Only ARFF has a checksum.
+
+    The package's own `get_data` refuses dates, loses the last rows of sparse data if they are
+    zero, and keeps small whole numbers in a type in which 1 - 4 is 253.
+    """
+    content = client.plain.download(dataset.url)
     checksum = hashlib.md5(content, usedforsecurity=False).hexdigest()
-    if dataset.get("oml:md5_checksum") not in (None, checksum):
-        raise Mishap(f"Checksum of {url} is not the one that the server declares.")
+    if dataset.md5_checksum not in (None, checksum):
+        raise Mishap(f"Checksum of {dataset.url} is not the one that the server declares.")
     try:
         content.decode()
     except UnicodeError:
-        parquet_url = dataset.get("oml:parquet_url")
+        # The package keeps this address private.
+        about = client.plain.get(f"data/{dataset.dataset_id}")["oml:data_set_description"]
+        parquet_url = about.get("oml:parquet_url")
         if not parquet_url:
             raise InputError("its ARFF file is not UTF-8, and it has no Parquet file.") from None
-        return client.download(parquet_url), ".parquet"
+        return client.plain.download(parquet_url), ".parquet"
     return content, ".arff"
 
 
 def _read(content: bytes, suffix: str) -> pd.DataFrame:
-    """Read a downloaded file as a user's table is read, which keeps dates and sparse rows."""
+    """Read a downloaded file as a user's table is read."""
     with TemporaryDirectory(prefix="sas-openml-") as folder:
         path = Path(folder) / f"download{suffix}"
         path.write_bytes(content)
@@ -107,7 +134,7 @@ def _read(content: bytes, suffix: str) -> pd.DataFrame:
 
 def _ignored_columns(dataset: Any, columns: list[str]) -> list[str]:
     """Return the columns that OpenML marks as the rows' id, or as to be ignored."""
-    entries = [dataset.get("oml:row_id_attribute") or "", *dataset.get("oml:ignore_attribute", ())]
+    entries = [dataset.row_id_attribute or "", *(dataset.ignore_attribute or ())]
     names = set(entries)
     for entry in entries:
         if entry and entry not in columns:  # one entry may list several: "a","b"
@@ -115,19 +142,21 @@ def _ignored_columns(dataset: Any, columns: list[str]) -> list[str]:
     return [column for column in columns if column in names]
 
 
-def _splits(client: Client, procedure: _Procedure, target: pd.Series) -> pd.DataFrame:
+def _get_splits(task: Any) -> pd.DataFrame:
     """Return a task's splits in the form of `Download.splits`."""
-    content = client.download(procedure.splits_url)
     try:
-        table = _read(content, ".arff")
-    except InputError as error:
-        raise Mishap(f"its splits are damaged: {error}") from None
-    splits = table[["repeat", "fold", "rowid"]].astype("int64")
-    splits["is_test"] = table["type"] == "TEST"
-    fault = _fault_in_splits(splits, procedure, target)
-    if fault:
-        raise Mishap(f"its splits do not fit the task: {fault}.")
-    return splits
+        official = task.download_split()
+    except arff.ArffException as error:
+        raise Mishap(f"its splits are damaged ({type(error).__name__}).") from None
+    folds = []
+    for repeat in range(official.repeats):
+        for fold in range(official.folds):
+            train, test = official.get(repeat=repeat, fold=fold)
+            row_ids = np.concatenate([train, test]).astype(np.int64)
+            is_test = np.arange(len(row_ids)) >= len(train)
+            columns = {"repeat": repeat, "fold": fold, "rowid": row_ids, "is_test": is_test}
+            folds.append(pd.DataFrame(columns))
+    return pd.concat(folds, ignore_index=True)
 
 
 def _fault_in_splits(splits: pd.DataFrame, procedure: _Procedure, target: pd.Series) -> str | None:

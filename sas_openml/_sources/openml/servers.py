@@ -9,6 +9,7 @@ from sas_openml._core.files import cache_root
 from sas_openml._core.text import slug
 
 LIVE_SERVER = "https://www.openml.org/api/v1/xml"
+_LONGEST_REASON = 300
 
 
 class Code(IntEnum):
@@ -19,7 +20,6 @@ class Code(IntEnum):
     DATABASE_BUSY = 107
     PRIVATE_DATASET = 112
     FLOW_EXISTS = 171
-    NO_RUNS = 512
     ALIAS_TAKEN = 1038
 
 
@@ -46,6 +46,22 @@ class NoReply(Mishap):
 
 class GatewayTimeout(Busy, NoReply):
     """It was the server's gateway that stopped waiting."""
+
+
+def refusal_by(server: str, code: int, said: str, key: str) -> ServerError:
+    """Return the error for what OpenML itself has answered, with its code."""
+    if code in (Code.NO_KEY, Code.PRIVATE_DATASET):
+        return ServerError(f"{server} refused access.", code)
+    reason = without_key(said, key).rstrip(".")
+    kind = Busy if code == Code.DATABASE_BUSY else ServerError
+    return kind(f"{server} answered: {reason} (code {code}).", code)
+
+
+def without_key(text: str, key: str) -> str:
+    """Return a server's words as one short line. A server may repeat the key that it got."""
+    if key:
+        text = text.replace(key, "[key]")
+    return " ".join(text.split())[:_LONGEST_REASON]
 
 
 def server_url(server: str | None) -> str:

@@ -1,8 +1,8 @@
 """Turn an OpenML task into a dataset with its official folds."""
 
-from collections.abc import Callable
 from functools import partial
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,6 @@ from sas_openml._core.identical import identical_rows, note_shared, splittable
 from sas_openml._core.kinds import SourceKind
 from sas_openml._core.notes import Note, NoteKind
 from sas_openml._sources.openml.cache import Download, cached
-from sas_openml._sources.openml.client import Client
-from sas_openml._sources.openml.downloading import download_suite, download_task
 from sas_openml._sources.openml.servers import cache_folder
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.classes import declared_classes
@@ -32,25 +30,32 @@ from sas_openml._sources.tables.rows import (
 
 def suite_tasks(server: str, suite_id: int) -> list[int]:
     """Return the ids of a suite's tasks."""
-    client = Client(server)
     with blaming(f"suite {suite_id}"):
-        suite = _fetch(client, f"suite-{suite_id}.zip", partial(download_suite, client, suite_id))
-    return suite.description.tasks
+        return _fetch(server, "suite", suite_id).description.tasks
 
 
 def fetch_task(server: str, task_id: int) -> Download:
     """Return a regression or classification task. Any other kind raises `InputError`."""
-    client = Client(server)
     with blaming(f"task {task_id}"):
-        task = _fetch(client, f"task-{task_id}.zip", partial(download_task, client, task_id))
+        task = _fetch(server, "task", task_id)
         if task.description.refusal:
             raise InputError(task.description.refusal)
     return task
 
 
-def _fetch(client: Client, file_name: str, download: Callable[[], Download]) -> Download:
-    """Return a download from the cache, or else from the server."""
-    return cached(cache_folder(client.server) / file_name, partial(client.retrying, download))
+def _fetch(server: str, kind: Literal["suite", "task"], its_id: int) -> Download:
+    """Return a suite or a task from the cache, or else from the server."""
+
+    def from_server() -> Download:
+        # These import the openml package, which is slow and makes folders of its own.
+        from sas_openml._sources.openml.client import Client
+        from sas_openml._sources.openml.downloading import download_suite, download_task
+
+        client = Client(server)
+        download = download_suite if kind == "suite" else download_task
+        return client.retrying(partial(download, client, its_id))
+
+    return cached(cache_folder(server) / f"{kind}-{its_id}.zip", from_server)
 
 
 def build_task(

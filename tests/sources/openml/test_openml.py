@@ -1,5 +1,6 @@
 import logging
 import re
+import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
@@ -22,6 +23,7 @@ from support.reading import read_all, read_one
 
 from sas_openml import InputError
 from sas_openml._sources.openml import client as openml_client
+from sas_openml._sources.openml import plain_requests
 from sas_openml._sources.openml.servers import server_url
 
 PAUSES = openml_client.PAUSES
@@ -188,37 +190,39 @@ def test_an_absent_server_is_not_waited_for(waited):
 
 
 def test_an_upload_may_take_longer_than_any_timeout_while_it_moves(server, monkeypatch):
-    monkeypatch.setattr(openml_client, "CONNECT_SECONDS", 0.01)
+    monkeypatch.setattr(plain_requests, "CONNECT_SECONDS", 0.01)
     monkeypatch.setenv("SAS_OPENML_TIMEOUT", "3")
     server.pause_in_reading = 0.05
     server.fail("POST study", Refusal(1031, "All of it came"))
     files = {"description": ("study.xml", "x" * 20_000_000)}
     with pytest.raises(InputError, match="All of it"):
-        openml_client.Client(server.url, KEY).post("study/", files=files)
+        plain_requests.PlainRequests(server.url, KEY).upload("study/", files)
 
 
-def test_the_openml_package_reads_the_same_suite_and_folds(server):
-    server.add_task(2, repeats=2)
-    server.add_suite(7, [1, 2])
-    ours = read_all(suites=7, server=server.url)
-    with server.as_default_of_openml():
-        tasks = [openml.tasks.get_task(task_id) for task_id in openml.study.get_suite(7).tasks]
-        for dataset, task in zip(ours, tasks, strict=True):
-            origin = dataset.origin
-            assert (origin.task_id, origin.target) == (task.task_id, task.target_name)
-            assert dataset.name == task.get_dataset().name
-            n_repeats, n_folds, _ = task.get_split_dimensions()
-            assert len(dataset.splits) == n_repeats * n_folds
-            for split in dataset.splits:
-                train, test = task.get_train_test_split_indices(split.fold, split.repeat)
-                assert (split.train.tolist(), split.test.tolist()) == (list(train), list(test))
+def test_a_late_reply_leads_to_no_request_to_the_users_usual_server(server, monkeypatch):
+    monkeypatch.setenv("SAS_OPENML_TIMEOUT", "0.05")
+    has_given_up = threading.Event()
+
+    def held_back(reply):
+        has_given_up.wait()
+        return reply
+
+    server.fail("GET task", held_back, inf)
+    with OpenMLServer() as usual, usual.as_default_of_openml():
+        earlier_threads = set(threading.enumerate())
+        with pytest.raises(InputError, match="did not answer in time"):
+            fetch(server)
+        has_given_up.set()
+        for thread in set(threading.enumerate()) - earlier_threads:
+            thread.join()
+        assert usual.requests == []
 
 
 @pytest.mark.parametrize(
     ("before", "after", "message"),
     [
         (">task<", ">run<", "suite 7: it is a study of runs"),
-        ("<oml:task_id>1</oml:task_id>", "", "suite 7: it has no tasks"),
+        ("<oml:tasks><oml:task_id>1</oml:task_id></oml:tasks>", "", "suite 7: it has no tasks"),
     ],
 )
 def test_a_study_that_is_no_suite_is_refused(server, before, after, message):
@@ -234,7 +238,7 @@ def test_a_task_of_another_type_is_refused_and_not_asked_for_again(server):
     for _ in range(2):
         with pytest.raises(InputError, match=r"neither a regression nor a class.* \(Clustering\)"):
             fetch(server)
-    assert len(server.requests) == 1
+    assert sum("task/1" in request for request in server.requests) == 1
 
 
 def test_a_refusal_that_was_cached_before_classes_could_be_run_is_dropped(server, cache):
