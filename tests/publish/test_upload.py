@@ -3,6 +3,7 @@ import json
 import logging
 import shlex
 import shutil
+import threading
 from importlib.metadata import version
 from math import inf
 
@@ -14,6 +15,7 @@ from lxml import etree
 from support import running
 from support.openml_server import (
     KEY,
+    OpenMLServer,
     Refusal,
     closed_address,
     openml_setting,
@@ -312,6 +314,24 @@ def test_the_key_comes_from_the_environment_or_else_from_openml(upload, server, 
         monkeypatch.delenv("OPENML_API_KEY")
         upload()
     assert_each_result_once(server)
+
+
+def test_after_a_late_reply_nothing_goes_to_the_users_usual_server(upload, server, monkeypatch):
+    monkeypatch.setenv("SAS_OPENML_TIMEOUT", "0.05")
+    has_given_up = threading.Event()
+
+    def held_back(reply):
+        has_given_up.wait()
+        return reply
+
+    server.fail("POST flow/exists", held_back, times=inf)
+    with OpenMLServer() as usual, usual.as_default_of_openml():
+        earlier_threads = set(threading.enumerate())
+        assert "did not answer in time" in upload(status=2)
+        has_given_up.set()
+        for thread in set(threading.enumerate()) - earlier_threads:
+            thread.join(timeout=10)
+        assert usual.requests == []
 
 
 def test_task_ids_mean_nothing_on_another_server(upload, server):

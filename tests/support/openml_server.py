@@ -6,7 +6,7 @@ import re
 import socket
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -339,8 +339,9 @@ class _Handler(BaseHTTPRequestHandler):
         elif effect == "trickle":
             self.send_response(200)
             self.end_headers()
-            while not openml.closing.wait(0.002):
-                self.wfile.write(b" ")
+            with suppress(ConnectionError):  # the client has given up
+                while not openml.closing.wait(0.002):
+                    self.wfile.write(b" ")
         elif effect != "lose":
             body = gzip.compress(_encoded(effect(text) if callable(effect) else text), 1)
             self.send_response(status)

@@ -1,6 +1,5 @@
 import logging
 import re
-import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
@@ -197,25 +196,6 @@ def test_an_upload_may_take_longer_than_any_timeout_while_it_moves(server, monke
     files = {"description": ("study.xml", "x" * 20_000_000)}
     with pytest.raises(InputError, match="All of it"):
         plain_requests.PlainRequests(server.url, KEY).upload("study/", files)
-
-
-def test_a_late_reply_leads_to_no_request_to_the_users_usual_server(server, monkeypatch):
-    monkeypatch.setenv("SAS_OPENML_TIMEOUT", "0.05")
-    has_given_up = threading.Event()
-
-    def held_back(reply):
-        has_given_up.wait()
-        return reply
-
-    server.fail("GET task", held_back, inf)
-    with OpenMLServer() as usual, usual.as_default_of_openml():
-        earlier_threads = set(threading.enumerate())
-        with pytest.raises(InputError, match="did not answer in time"):
-            fetch(server)
-        has_given_up.set()
-        for thread in set(threading.enumerate()) - earlier_threads:
-            thread.join()
-        assert usual.requests == []
 
 
 @pytest.mark.parametrize(
