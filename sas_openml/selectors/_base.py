@@ -10,7 +10,7 @@ A plugin replaces `fit` itself, and `_plugins.py` adapts that.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, Concatenate, Self, TypeVar, dataclass_transform, get_type_hints
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform, get_type_hints
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,7 +32,6 @@ from sas_openml.selectors._checks import (
 from sas_openml.selectors._explanation import Explanation
 
 M = TypeVar("M", bound="Method")
-R = TypeVar("R")
 Run = Callable[[Mask], Floats]
 """Runs the learners on the cells of a mask of rows x algorithms, and returns all predictions."""
 FROM_SPACE: Any = object()
@@ -142,11 +141,6 @@ class Method(BaseEstimator):
 
     def explain(self, X: ArrayLike) -> Explanation:
         """Return the reasons for its answers on one or more rows. By default it gives none."""
-        # A stopgap, until the Siamese selectors have an `explain` of their own.
-        if hasattr(self, "neighbours"):
-            return Explanation(neighbours=self.neighbours(X))
-        if hasattr(self, "nearest_persona"):
-            return Explanation(personas=self.nearest_persona(X))
         return Explanation()
 
     def diagnostics(self, X: Any) -> dict[str, Any] | None:
@@ -289,10 +283,3 @@ def parameters(space: str | None = None) -> Callable[[type[M]], type[M]]:
 def _column_names(X: ArrayLike) -> list[Any]:
     """Return a data frame's column names. An array has none."""
     return list(getattr(X, "columns", ()))
-
-
-def checked(function: Callable[Concatenate[M, ...], R]) -> Callable[Concatenate[M, ...], R]:
-    """The old place of `checked`, until the Siamese selectors define `_fit`."""
-    from sas_openml.selectors import _plugins
-
-    return _plugins.checked(function)

@@ -1,7 +1,7 @@
 """Train any method on the same rows, and get the same kind of answer from it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,47 +9,9 @@ from sklearn.base import clone
 
 from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.clock import Schedule
-from sas_openml._core.loss import Loss
 from sas_openml._core.scenario import Rows
-from sas_openml._core.splits import Splitter
 from sas_openml.selectors._base import Combiner, Method, Selector
 from sas_openml.selectors._plugins import ANSWERS, chooses_lowest_score, keywords_for, wanted_inputs
-
-
-@dataclass(frozen=True, eq=False)
-class TrainingData:
-    """The old form of `Rows`, until its last callers have switched."""
-
-    X: Floats
-    costs: Floats
-    target: Floats | None = None
-    predictions: Floats | None = None
-    loss: Loss | None = None
-    prices: Floats | None = None
-    groups: Ints | None = None
-    time: Ints | None = None
-    observed: Any = None
-    segments: Ints | None = None
-    row_prices: Floats | None = None
-
-    @classmethod
-    def of(cls, rows: Rows, loss: Loss | None = None, prices: Floats | None = None) -> Self:
-        loss = None if rows.predictions is None else loss
-        known = rows.groups, rows.times, rows.observed, rows.segments, rows.prices
-        return cls(rows.X, rows.costs, rows.target, rows.predictions, loss, prices, *known)
-
-    def take(self, rows: Ints | slice) -> Self:
-        by_row = {k: v for k, v in vars(self).items() if k not in ("loss", "prices")}
-        return replace(self, **{k: array[rows] for k, array in by_row.items() if array is not None})
-
-    @property
-    def splitter(self) -> Splitter:
-        return self.rows().splitter
-
-    def rows(self) -> Rows:
-        names = {"prices": "mean_prices", "time": "times", "row_prices": "prices"}
-        fields = {names.get(name, name): value for name, value in vars(self).items()}
-        return Rows(row_ids=np.arange(len(self.X)), **fields)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +33,8 @@ class Decision:
         return cls(ran, choices.astype(np.int32), scores=scores)
 
 
-def train(method: Method, rows: Rows | TrainingData) -> None:
+def train(method: Method, rows: Rows) -> None:
     """Fit `method`, which gets each part of `rows` that it asks for."""
-    if isinstance(rows, TrainingData):
-        rows = rows.rows()
     method.fit(rows.X, rows.costs, **keywords_for(method, rows))
     method.n_algorithms_ = rows.costs.shape[1]  # so that `decide` can check a plugin's answers
 

@@ -4,7 +4,7 @@ Those rows are a new row's region of competence. For classes the methods follow 
 `_hits` extends them to numbers.
 """
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +22,6 @@ from sas_openml.selectors._scaling import FeatureScaler, regrets
 from sas_openml.selectors._unseen_neighbours import unseen_neighbours
 
 Voting = Literal["auto", "hard", "soft"]
-ExactNeighbours: Any = None  # The old table of format 1 still names this.
 
 
 class Region:

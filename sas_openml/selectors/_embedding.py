@@ -1,6 +1,6 @@
 """What the three Siamese selectors share, and what they show of themselves once fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
@@ -10,14 +10,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
-from sas_openml.selectors._base import Selector, checked
+from sas_openml.selectors._base import Selector
 from sas_openml.selectors._checks import finite_array
+from sas_openml.selectors._performance import best_algorithms
 from sas_openml.selectors._personas import Persona
 from sas_openml.selectors._scaling import thinned
 
+Embed = Callable[[Floats], Floats]
+
 _SNAPSHOT_ROWS = 500
-_SHARE_ROWS = 20_000
-_REPORTED_K = (3, 5, 16, 32, 128)
+_SHARE_ROWS = 2000
+_REPORTED_K = (3, 5, 16, 32, 128)  # those of the dissertation
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +32,14 @@ class Snapshots:
     first: Floats
     last: Floats
 
-
-def snapshot_rows(n_rows: int, rng: np.random.Generator) -> Ints:
-    return np.sort(rng.choice(n_rows, min(n_rows, _SNAPSHOT_ROWS), replace=False))
+    @classmethod
+    def take(
+        cls, inputs: Floats, costs: Floats, first: Embed, last: Embed, rng: np.random.Generator
+    ) -> Self:
+        """Embed a sample of the rows by an encoder as it was at `first` and at `last`."""
+        size = min(len(inputs), _SNAPSHOT_ROWS)
+        rows = np.sort(rng.choice(len(inputs), size, replace=False))
+        return cls(rows, best_algorithms(costs)[rows], first(inputs[rows]), last(inputs[rows]))
 
 
 class EmbeddingSelector(Selector):
@@ -42,7 +50,7 @@ class EmbeddingSelector(Selector):
     personas_ : list of Persona
         Groups of training rows on which the algorithms perform alike, largest first.
     history_ : dict of lists
-        `step`, `loss` and `pair_accuracy` in the course of training.
+        The `loss` at each recorded `step`, and the `pair_accuracy` or the `held_out_loss`.
     snapshots_ : Snapshots
         The embedding of up to 500 training rows before and after training.
     """
@@ -54,36 +62,22 @@ class EmbeddingSelector(Selector):
     history_: dict[str, list[float]]
     snapshots_: Snapshots
 
-    def _keep_history(self, by_step: dict[int, tuple[float, float]]) -> None:
-        losses, accuracies = ([point[at] for point in by_step.values()] for at in (0, 1))
-        self.history_ = {"step": list(by_step), "loss": losses, "pair_accuracy": accuracies}
-
-    @checked
-    def diagnostics(self, X: Floats) -> dict[str, Any]:
+    def diagnostics(self, X: ArrayLike) -> dict[str, Any]:
         """Return personas, history, embedding and the shares of `X`'s choices by k, as JSON."""
-        sample = thinned(X, _SHARE_ROWS)
-        choices_by_k = zip(_REPORTED_K, self._choices_by_k(sample, _REPORTED_K), strict=True)
+        sample = thinned(self._known_features(X), _SHARE_ROWS)
+        shares_by_k = {}
+        for k, choices in zip(_REPORTED_K, self._choices_by_k(sample, _REPORTED_K), strict=True):
+            counts = np.bincount(choices, minlength=self.n_algorithms_)
+            shares_by_k[str(k)] = (counts / len(sample)).tolist()
         return {
-            "personas": [
-                {
-                    "size": persona.size,
-                    "share": persona.share,
-                    "best": persona.best,
-                    "profile": persona.profile.tolist(),
-                    "features": [asdict(trait) for trait in persona.features],
-                }
-                for persona in self.personas_[: self.shown_personas]
-            ],
+            "personas": [_as_json(persona) for persona in self.personas_[: self.shown_personas]],
             "history": self.history_,
             "embedding": {
                 "first": _principal_plane(self.snapshots_.first).tolist(),
                 "last": _principal_plane(self.snapshots_.last).tolist(),
                 "best": self.snapshots_.best.tolist(),
             },
-            "shares_by_k": {
-                str(k): (np.bincount(choices, minlength=self.n_algorithms_) / len(sample)).tolist()
-                for k, choices in choices_by_k
-            },
+            "shares_by_k": shares_by_k,
         }
 
     def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:
@@ -91,19 +85,27 @@ class EmbeddingSelector(Selector):
         raise NotImplementedError
 
 
+def _as_json(persona: Persona) -> dict[str, Any]:
+    return {
+        "size": persona.size,
+        "share": persona.share,
+        "best": persona.best,
+        "profile": persona.profile.tolist(),
+        "features": [asdict(trait) for trait in persona.features],
+    }
+
+
 def _principal_plane(points: Floats) -> Floats:
+    """Return the points' first two principal components. One that they lack is 0."""
     centred = points - points.mean(axis=0, dtype=np.float64)
     axes = np.linalg.svd(centred, full_matrices=False).Vh[:2]
-    return np.pad(centred @ axes.T, ((0, 0), (0, 2 - len(axes)))).round(5)
-
-
-def cost_totals(costs: Floats) -> Floats:
-    """Return a total for each algorithm, which another order of the rows would change."""
-    return np.asarray(np.random.default_rng(0).random(len(costs)) @ costs)
+    plane = np.zeros((len(points), 2))
+    plane[:, : len(axes)] = centred @ axes.T
+    return plane.round(5)
 
 
 class NeighbourVote(EmbeddingSelector):
-    """A selector whose training rows vote."""
+    """A selector whose training rows vote, so that a new algorithm only needs their ballots."""
 
     n_rows_: int
     cost_totals_: Floats
@@ -114,16 +116,30 @@ class NeighbourVote(EmbeddingSelector):
         `costs` are those given to `fit`, in the same order, and then a column for each new one.
         """
         check_is_fitted(self, "cost_totals_")
-        costs, known = finite_array("costs", costs, (self.n_rows_, None)), len(self.cost_totals_)
-        totals = cost_totals(costs[:, :known])
-        if costs.shape[1] <= known or not np.allclose(totals, self.cost_totals_, rtol=1e-7, atol=0):
+        costs = finite_array("costs", costs, (self.n_rows_, None))
+        n_known = len(self.cost_totals_)
+        has_new = costs.shape[1] > n_known
+        totals = _cost_totals(costs[:, :n_known])
+        if not has_new or not np.allclose(totals, self.cost_totals_, rtol=1e-7, atol=0):
             raise InputError(
-                f"costs must hold the {known} columns that the selector knows, with rows and "
+                f"costs must hold the {n_known} columns that the selector knows, with rows and "
                 "columns in the same order, and then at least one new column."
             )
         self._take_in(costs)
-        self.n_algorithms_, self.cost_totals_ = costs.shape[1], cost_totals(costs)
+        self._remember(costs)
         return self
 
+    def _remember(self, costs: Floats) -> None:
+        """Keep enough of the costs to recognise them in `add_algorithms`."""
+        self.n_rows_, self.n_algorithms_ = costs.shape
+        self.cost_totals_ = _cost_totals(costs)
+
     def _take_in(self, costs: Floats) -> None:
+        """Make the ballots anew from costs that have further columns."""
         raise NotImplementedError
+
+
+def _cost_totals(costs: Floats) -> Floats:
+    """Return a total for each algorithm, which another order of the rows would change."""
+    weights = np.random.default_rng(0).random(len(costs))
+    return np.asarray(weights @ costs)

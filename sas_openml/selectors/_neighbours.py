@@ -26,8 +26,8 @@ class NeighbourIndex:
 
     def __init__(self, points: Floats) -> None:
         self.size, width = points.shape
-        use_tree = width <= (8 if self.size <= EXACT_UP_TO else 20)
-        self._search = _Tree(points) if use_tree else _Scan(points)
+        widest_for_tree = 8 if self.size <= EXACT_UP_TO else 20
+        self._search = _Tree(points) if width <= widest_for_tree else _Scan(points)
 
     def query(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
         """Return distances and indices, each queries x k."""
@@ -36,11 +36,14 @@ class NeighbourIndex:
 
     def chunks(self, queries: Floats, k: int) -> Iterator[tuple[Floats, Ints]]:
         """Yield distances and indices for consecutive runs of queries, in bounded memory."""
-        k, step = min(k, self.size), max(1, _CHUNK_CELLS // max(min(k, self.size), 128))
-        return (self._search(part, k) for part in chunks(queries, step))
+        k = min(k, self.size)
+        chunk_rows = max(1, _CHUNK_CELLS // max(k, 128))
+        return (self._search(part, k) for part in chunks(queries, chunk_rows))
 
 
 class _Tree:
+    """A k-d tree. On large data, it may return points up to (1 + slack) times too far away."""
+
     def __init__(self, points: Floats) -> None:
         # A tree scans equal points one by one, which is quadratic on tables of repeated rows.
         # A fixed jitter of the size of float32 rounding lets it split them.
@@ -53,7 +56,8 @@ class _Tree:
 
     def __call__(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
         if k not in self.slack_by_k:
-            self.slack_by_k[k] = self._widest_safe_slack(k) if self.tree.n > EXACT_UP_TO else 0.0
+            is_large = self.tree.n > EXACT_UP_TO
+            self.slack_by_k[k] = self._widest_safe_slack(k) if is_large else 0.0
         distances, found = self.tree.query(queries, k, eps=self.slack_by_k[k])
         return distances.reshape(-1, k), self.rows[found].reshape(-1, k)
 
@@ -80,7 +84,8 @@ class _Scan:
         self.scan = NearestNeighbors(algorithm="brute").fit(self._on_grid(points, tie_break))
 
     def __call__(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
-        distances, found = self.scan.kneighbors(self._on_grid(queries, np.zeros(len(queries))), k)
+        on_grid = self._on_grid(queries, np.zeros(len(queries)))
+        distances, found = self.scan.kneighbors(on_grid, k)
         return distances * self.cell, found
 
     def _on_grid(self, points: Floats, last_column: Floats) -> Floats:

@@ -43,9 +43,11 @@ class Network:
         activation: Callable[[Floats], Floats] = relu,
         output_scale: float = 1.0,
     ) -> Self:
+        """Return random layers of these `sizes`, from the inputs' to the output's."""
         parameters: list[Floats] = []
         for inputs, outputs in pairwise(sizes):
-            parameters += [rng.normal(0, inputs**-0.5, (inputs, outputs)), np.zeros(outputs)]
+            weights = rng.normal(0, inputs**-0.5, (inputs, outputs))  # LeCun's initialisation
+            parameters += [weights, np.zeros(outputs)]
         parameters[-2] *= output_scale
         return cls([array.astype(np.float32) for array in parameters], activation)
 
@@ -59,10 +61,13 @@ class Network:
         outputs = np.empty((len(inputs), len(self.parameters[-1])), dtype=np.float32)
         for start in range(0, len(inputs), _CHUNK_ROWS):
             # A product's last bits depend on the batch; float64 keeps them below float32's.
-            hidden = inputs[start : start + _CHUNK_ROWS].astype(np.float64)
-            for at in range(0, len(self.parameters), 2):
-                hidden = (self.activation(hidden) if at else hidden) @ self.parameters[at]
-                hidden += self.parameters[at + 1]
+            hidden: Floats = inputs[start : start + _CHUNK_ROWS].astype(np.float64)
+            layers = zip(self.parameters[::2], self.parameters[1::2], strict=True)
+            for number, (weights, biases) in enumerate(layers):
+                if number > 0:
+                    hidden = self.activation(hidden)
+                hidden = hidden @ weights
+                hidden += biases
             outputs[start : start + _CHUNK_ROWS] = hidden
         return outputs
 
@@ -78,5 +83,6 @@ def whitening(features: Floats) -> Floats | None:
     sample = thinned(features, _WHITENING_ROWS).astype(np.float64)
     variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
     floor = max(100 / len(features), 1e-3)
-    basis: Floats = (axes * np.sqrt((1 + floor) / (variances + floor)) @ axes.T).astype(np.float32)
+    stretches = np.sqrt((1 + floor) / (variances + floor))
+    basis: Floats = (axes * stretches @ axes.T).astype(np.float32)
     return basis

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.ma import MaskedArray
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from sas_openml._core.arrays import Floats, Ints
+from sas_openml.selectors._chance import draw_seed
 
 _SAMPLE_ROWS = 10_000
 _ROWS_PER_PERSONA = 10
@@ -41,38 +43,39 @@ class Persona:
 
 
 def cluster_by_best(
-    points: Floats, best: Ints, clusters: Callable[[int], int], rng: np.random.Generator
+    points: Floats, best: Ints, n_clusters: Callable[[int], int], rng: np.random.Generator
 ) -> Ints:
-    """Split rows by best algorithm, then each part of n rows into `clusters(n)` by k-means."""
+    """Split rows by best algorithm, then each part of n rows into `n_clusters(n)` by k-means."""
     labels = np.empty(len(points), dtype=np.intp)
-    used = 0
+    n_used = 0
     for algorithm in np.unique(best):
         rows = np.flatnonzero(best == algorithm)
-        count = max(1, min(clusters(len(rows)), len(rows), _SAMPLE_ROWS))
+        count = max(1, min(n_clusters(len(rows)), len(rows), _SAMPLE_ROWS))
+        clustering = KMeans(count, n_init=1, random_state=draw_seed(rng))
         with warnings.catch_warnings():
             # Repeated points leave some clusters empty, which does no harm.
             warnings.simplefilter("ignore", ConvergenceWarning)
-            model = KMeans(count, n_init=1, random_state=rng.integers(2**31))
-            labels[rows] = used + model.fit(points[_sample(rows, rng)]).predict(points[rows])
-        used += count
+            clustering.fit(points[_sample(rows, rng)])
+        labels[rows] = n_used + clustering.predict(points[rows])
+        n_used += count
     return np.unique(labels, return_inverse=True)[1]
 
 
-def find_personas(
-    X: Floats, performance: Floats, best: Ints, rng: np.random.Generator
-) -> list[Persona]:
-    """Return personas that cover every row, largest first.
+def find_personas(points: Floats, best: Ints, rng: np.random.Generator) -> tuple[list[Ints], Ints]:
+    """Return groups of close points that cover every row, largest first, and each group's best.
 
     An algorithm gets one for each fifth of the rows that it wins, and at least one if it wins any.
     """
 
-    def clusters(wins: int) -> int:
-        return min(round(5 * wins / len(X)), wins // _ROWS_PER_PERSONA)
+    def n_clusters(wins: int) -> int:
+        fifths = round(5 * wins / len(points))
+        return min(fifths, wins // _ROWS_PER_PERSONA)
 
-    labels = cluster_by_best(performance, best, clusters, rng)
-    order = np.argsort(-np.bincount(labels), kind="stable")
-    groups = [np.flatnonzero(labels == label) for label in order]
-    return describe_personas(X, performance, groups, best[[rows[0] for rows in groups]], rng)
+    labels = cluster_by_best(points, best, n_clusters, rng)
+    by_size = np.argsort(-np.bincount(labels), kind="stable")
+    groups: list[Ints] = [np.flatnonzero(labels == label) for label in by_size]
+    first_members = [members[0] for members in groups]
+    return groups, best[first_members]
 
 
 def describe_personas(
@@ -80,50 +83,55 @@ def describe_personas(
 ) -> list[Persona]:
     """Return a persona for each group of rows. The groups may hold only a sample of the rows."""
     everyone = _known_values(X[_sample(np.arange(len(X)), rng)])
-    overall, spread = everyone.mean(axis=0), everyone.std(axis=0)
+    overall = everyone.mean(axis=0)
+    spread = everyone.std(axis=0)
     varies = (everyone.max(axis=0) > everyone.min(axis=0)) & (spread > 0)
     spread = np.ma.masked_where(~varies.filled(False), spread)
-    personas, total = [], sum(map(len, groups))
+
+    n_grouped = sum(len(members) for members in groups)
+    personas = []
     for members, algorithm in zip(groups, best, strict=True):
-        share = len(members) / total
-        personas.append(
-            Persona(
-                members=members,
-                size=round(share * len(X)),
-                share=share,
-                best=int(algorithm),
-                profile=performance[members].sum(axis=0, dtype=np.float64) / max(len(members), 1),
-                features=_traits(_known_values(X[_sample(members, rng)]), overall, spread),
-            )
+        share = len(members) / n_grouped
+        total_performance = performance[members].sum(axis=0, dtype=np.float64)
+        values = _known_values(X[_sample(members, rng)])
+        persona = Persona(
+            members=members,
+            size=round(share * len(X)),
+            share=share,
+            best=int(algorithm),
+            profile=total_performance / max(len(members), 1),
+            features=_traits(values, overall, spread),
         )
+        personas.append(persona)
     return personas
 
 
-def _traits(
-    members: np.ma.MaskedArray, overall: np.ma.MaskedArray, spread: np.ma.MaskedArray
-) -> tuple[Trait, ...]:
+def _traits(members: MaskedArray, overall: MaskedArray, spread: MaskedArray) -> tuple[Trait, ...]:
+    """Return the few features whose mean among the members is farthest from the overall one."""
     means = members.mean(axis=0)
     shifts = ((means - overall) / spread).filled(0.0)
     traits = []
     for index in np.argsort(-np.abs(shifts), kind="stable")[:_TRAITS]:
-        if abs(shifts[index]) > 1e-9:
-            values, counts = np.unique(members[:, index].compressed(), return_counts=True)
-            traits.append(
-                Trait(
-                    index=int(index),
-                    shift=float(shifts[index]),
-                    mean=float(means[index]),
-                    overall=float(overall[index]),
-                    mode=float(values[counts.argmax()]),
-                    mode_share=float(counts.max() / len(members)),
-                )
-            )
+        if abs(shifts[index]) <= 1e-9:
+            break
+        values, counts = np.unique(members[:, index].compressed(), return_counts=True)
+        trait = Trait(
+            index=int(index),
+            shift=float(shifts[index]),
+            mean=float(means[index]),
+            overall=float(overall[index]),
+            mode=float(values[counts.argmax()]),
+            mode_share=float(counts.max() / len(members)),
+        )
+        traits.append(trait)
     return tuple(traits)
 
 
-def _known_values(X: Floats) -> np.ma.MaskedArray:
-    known = np.isfinite(X)
-    return np.ma.array(np.where(known, X, 0).astype(np.float64).clip(-_HUGE, _HUGE), mask=~known)
+def _known_values(X: Floats) -> MaskedArray:
+    """Mask the gaps, and bound the rest."""
+    is_known = np.isfinite(X)
+    values = np.where(is_known, X, 0).astype(np.float64).clip(-_HUGE, _HUGE)
+    return np.ma.array(values, mask=~is_known)
 
 
 def _sample(rows: Ints, rng: np.random.Generator) -> Ints:

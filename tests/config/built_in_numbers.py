@@ -52,7 +52,7 @@ SMALL = {
     "stacking": {"n_estimators": 20},
     "sas": {"steps_per_row": 0.05, "k": 9, "vote": "mean_cost"},
     "sas_plus": {"steps": 10},
-    "sas_fast": {"steps": 10, "teacher": {"steps": 10}},
+    "sas_fast": {"steps": 10},
 }
 OPTIONAL = ("realmlp", "tabm", "xgboost")
 """Their libraries are in no test environment, so their changes need a revision raised by hand."""
@@ -249,7 +249,7 @@ def agree(now, then, exactly):
 
 
 def amplifies_rounding(name):
-    """These grow random trees on a network's outputs, where one last bit changes every score."""
+    """Their optimiser follows eigenvectors, which one last bit can turn, and so every score."""
     return name.startswith(("sas_plus ", "sas_fast "))
 
 

@@ -14,12 +14,8 @@ from sas_openml.testing import check_selector
 
 QUICK = {
     "sas": {"steps": 40, "batch_size": 128},
-    "sas_plus": {"steps": 20, "n_encoders": 2, "width": 32, "n_trees": 6},
-    "sas_fast": {
-        "n_personas": 20,
-        "steps": 15,
-        "teacher": {"steps": 20, "n_encoders": 2, "width": 32, "n_trees": 6},
-    },
+    "sas_plus": {"steps": 20, "n_encoders": 2, "width": 32},
+    "sas_fast": {"steps": 20, "n_encoders": 2, "width": 32, "n_personas": 12},
     "rf_regression": {},
     "rf_tuned": {"n_estimators": 10},
     "gbm_regression": {"n_estimators": 10},
@@ -49,8 +45,7 @@ def problem(rows, algorithms=3):
 
 @pytest.mark.parametrize("name", METHODS)
 def test_passes_check_selector(name):
-    # The default teacher of sas_fast is checked as sas_plus.
-    method = quick(name) if name == "sas_fast" else get_selector(name)
+    method = get_selector(name)
     # No line finds the planted winner.
     blind = "single_best", "best_per_segment", "random", "ridge"
     check_selector(method, learns=name not in blind)

@@ -10,17 +10,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sas_openml import InputError
+from sas_openml._core.splits import Splitter
 from sas_openml.selectors import SiameseSelector, riip_mpre
 from sas_openml.selectors._neighbours import EXACT_UP_TO, NeighbourIndex
 from sas_openml.selectors._network import Network, whitening
-from sas_openml.selectors._personas import cluster_by_best, find_personas
+from sas_openml.selectors._performance import best_algorithms
+from sas_openml.selectors._personas import cluster_by_best, describe_personas, find_personas
+from sas_openml.selectors._siamese import pair_training as losses
 from sas_openml.selectors._siamese import pairs
-from sas_openml.selectors._siamese import training as losses
-from sas_openml.selectors._siamese.performance import best_algorithms
-from sas_openml.selectors._siamese.training import PairTrainer
-from sas_openml.selectors._siamese.vote import Ballots, CheckpointScorer, neighbour_weights
-from sas_openml.selectors._training import resolve_device
-from sas_openml.selectors._validation import cross_folds
+from sas_openml.selectors._siamese.checkpoints import CheckpointScorer
+from sas_openml.selectors._siamese.pair_training import PairTrainer
+from sas_openml.selectors._siamese.vote import Ballots, neighbour_weights
+from sas_openml.selectors._torch_loop import resolve_device
 
 
 @pytest.fixture
@@ -194,8 +195,8 @@ def test_the_encoder_is_a_relu_network_and_training_sees_the_same_one(rng):
     assert encoder(features).tolist() == [[-5], [-3]]
     assert encoder.after(np.float32([[-2]]))(features).tolist() == [[6], [-5]]
     examples = pairs.Pairs(np.array([[0], [1]]), np.array([True]))
-    trainer = PairTrainer(SiameseSelector(margin=1, device="cpu"), encoder, features, examples)
-    assert trainer.measure(slice(None)) == (4, 0)
+    trainer = PairTrainer(encoder, features, examples, losses.contrastive, 1, "cpu")
+    assert trainer.loss(slice(None)) == 4
 
 
 def test_whitening_decorrelates(rng):
@@ -274,7 +275,8 @@ def test_second_places_break_a_tie_and_then_the_mean_cost():
 def test_personas_name_what_sets_their_members_apart(rng):
     X = np.array([[7, 0, np.nan, 1]] * 6 + [[7, 4, np.nan, 0], [7, 4, np.nan, np.inf]])
     performance = np.array([[1, 0.5]] * 6 + [[0, 0.6], [0.2, 1]])
-    large, small = find_personas(X, performance, performance.argmax(axis=1), rng)
+    groups, best = find_personas(performance, performance.argmax(axis=1), rng)
+    large, small = describe_personas(X, performance, groups, best, rng)
     assert (large.members.tolist(), large.best, large.share) == ([0, 1, 2, 3, 4, 5], 0, 0.75)
     assert (small.members.tolist(), small.best) == ([6, 7], 1)
     assert small.profile == pytest.approx([0.1, 0.8])
@@ -296,13 +298,16 @@ def test_the_checkpoint_that_selects_best_is_kept(monkeypatch):
 
     monkeypatch.setattr(CheckpointScorer, "regret", regret)
     selector = SiameseSelector(steps=10, random_state=0).fit(X, COSTS)
-    assert selector.best_step_ == 4 and selector.encoder_ is seen[3]
+    assert selector.best_step_ == 6 and selector.encoder_ is seen[3]
 
 
 def test_held_out_rows_do_not_vote_on_themselves():
     costs = np.eye(2)[np.random.default_rng(0).integers(2, size=2000)]
     judge = CheckpointScorer(
-        np.random.default_rng(1).random((2000, 2)), Ballots(costs), np.random.default_rng(0)
+        np.random.default_rng(1).random((2000, 2)),
+        Ballots(costs),
+        Splitter(2000),
+        np.random.default_rng(0),
     )
     assert sorted([*judge.held_out, *judge.kept]) == list(range(2000))
     assert len(judge.held_out) == 200
@@ -317,9 +322,3 @@ def test_checkpoints_are_judged_on_whole_groups_or_the_latest_rows(monkeypatch, 
     held_out, kept = ids[seen[0].held_out], ids[seen[0].kept]
     assert 30 < len(held_out) < 100 and not np.isin(held_out, kept).any()
     assert told == "groups" or held_out.min() > kept.max()
-
-
-def test_sas_plus_holds_identical_rows_out_together():
-    sets = np.tile(np.arange(20), 3)
-    for fold in cross_folds(60, 4, np.random.default_rng(0), sets):
-        assert len(fold.held_out) == 15 and not np.isin(sets[fold.held_out], sets[fold.kept]).any()

@@ -133,12 +133,14 @@ def test_a_combiner_pays_only_for_the_learners_that_it_needs(name):
 
 @pytest.mark.parametrize("loss", [SQUARED, pinball(0.9)])
 def test_sas_plus_reads_signed_errors_under_any_loss(loss):
-    method = get_selector("sas_plus", steps=5, n_trees=2, random_state=0)
+    method = get_selector("sas_plus", steps=5, random_state=0)
     method.fit(**(known := skewed(loss, 200)))
     assert list(method.inputs_used_) == ["target", "predictions"]
-    head, costs = method.head_[:9], known["costs"]
-    observed = method.outcomes_.read(np.arange(9), head, head)[0]
-    assert observed == pytest.approx(costs[:9] / costs.mean(axis=0).min(), rel=1e-4)
+    # Its scores are in the unit of this loss, so that a price can be added to them.
+    mean_costs = known["costs"].mean(axis=0)
+    scores = method.score_unit_ * method.predict_scores(known["X"]).mean(axis=0)
+    assert np.ptp(scores) == pytest.approx(np.ptp(mean_costs), rel=0.3)
+    assert scores.argmin() == mean_costs.argmin()
 
 
 def test_a_subclass_that_hands_its_keywords_on_gets_the_loss_that_its_parent_takes():

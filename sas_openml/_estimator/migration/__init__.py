@@ -21,24 +21,24 @@ from sas_openml._estimator.migration.moved import MOVED
 from sas_openml._estimator.model import Model
 from sas_openml._sources import Log
 
+_GONE_FROM_PLUS_AND_FAST = (
+    "head_weight",
+    "n_trees",
+    "second_cycle",
+    "siamese_weight",
+    "teacher",
+    "temperature",
+)
+
 
 def migrate_settings(settings: dict[str, Any], format: int) -> None:
-    """Change an old recipe in place, so that a refit still gives the model that it describes."""
+    """Change an old recipe in place, so that a refit gives today's form of what it describes."""
     if format < 3 and "portfolio" not in settings:  # a router had no schedule
         settings["selector"]["presolve"] = False
-    if format == 1:
-        _drop_siamese_loss(settings["selector"])
-
-
-def _drop_siamese_loss(selector: dict[str, Any]) -> None:
-    """In format 1, `sas_plus` had a Siamese loss, also where it taught `sas_fast`."""
-    params = selector.get("params", {})
-    if selector["name"] == "sas_fast":
-        params = params.get("teacher") or {}
-    elif selector["name"] != "sas_plus":
-        return
-    params.pop("siamese_weight", None)
-    params.pop("head_weight", None)
+    selector = settings["selector"]
+    if format < 3 and selector["name"] in ("sas_plus", "sas_fast"):
+        for name in _GONE_FROM_PLUS_AND_FAST:
+            selector.get("params", {}).pop(name, None)
 
 
 def migrated_log(log: Log, settings: dict[str, Any]) -> Log:
@@ -90,7 +90,6 @@ def _changes_after(format: int) -> dict[str, Any]:
         # These import most learners and methods, which a model of today need not wait for.
         from sas_openml._estimator.migration import features, learners, methods, selectors, texts
 
-        # `methods` follows `selectors`, some of whose converters it replaces.
         for module in (models, features, texts, learners, selectors, methods):
             changes |= vars(module).get(f"FORMAT_{format}", {})
     return changes

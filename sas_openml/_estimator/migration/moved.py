@@ -77,6 +77,7 @@ MOVED: dict[int, dict[str, str]] = {
         "selectors._boosting:BoostedTrees": "selectors._boosted_trees:BoostedTrees",
         "selectors._boosting:StackingCombiner": "selectors._combiners.stacking:StackingCombiner",
         "selectors._fixed_mix": "selectors._combiners.fixed_mix",
+        "selectors._plus.inputs": "selectors._soft_vote.inputs",
         "selectors._reweighting": "selectors._combiners.reweighting",
         "selectors._ridge": "selectors._rivals.ridge",
         "selectors._ridge:Basis": "selectors._ridge_regression:Basis",

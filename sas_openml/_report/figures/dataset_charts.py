@@ -58,7 +58,7 @@ def spaces_figure(
     max-possible relative error (MPRE).
     """
     # Imported late: it loads scikit-learn, which a report without such a figure can do without.
-    from sas_openml.selectors._siamese import performance
+    from sas_openml.selectors import _performance as performance
 
     train = scenario.train
     before = -train.costs if measure.maximize else train.costs

@@ -11,8 +11,8 @@ from sas_openml._core.scenario import Rows
 from sas_openml.selectors._base import FROM_SPACE, Selector, parameters
 from sas_openml.selectors._chance import draw_seed
 from sas_openml.selectors._checks import Count, Fraction, Seed
+from sas_openml.selectors._performance import best_algorithms
 from sas_openml.selectors._scaling import FeatureScaler, centred_costs, regret_unit, regrets
-from sas_openml.selectors._siamese.performance import best_algorithms
 
 _LEAST_STAKE = 1e-3  # A forest refuses weights that are all 0, as they are if all algorithms tie.
 

@@ -1,1 +1,1 @@
-"""`sas`, as published: performance space, pairs, network and vote."""
+"""`sas`: read `selector.py` first, which calls the other files step by step."""

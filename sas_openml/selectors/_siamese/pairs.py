@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.errors import InputError, describe
 
 NO_PAIR, EASY_POSITIVE, HARD_POSITIVE, EASY_NEGATIVE, HARD_NEGATIVE = range(-1, 4)
-#: Maps two arrays of rows to the kind of each pair.
 Rule = Callable[[Ints, Ints], Ints]
+"""Maps two arrays of rows to the kind of each pair."""
 
-_CANDIDATES = 2**15
+_CANDIDATES = 2**15  # random pairs that are screened at once
 _TRIES_PER_PAIR = 15
 
 
@@ -23,7 +22,9 @@ class Pairs:
     """Training examples, one a column: pairs of rows, or (anchor, positive, negative)."""
 
     rows: Ints
-    positive: NDArray[np.bool_]  # whether the first two rows are alike
+    """Two or three x examples: positions of training rows."""
+    positive: Mask
+    """For each example, whether its first two rows are alike."""
 
 
 def distance_rule(
@@ -40,15 +41,14 @@ def distance_rule(
 
     def rule(left: Ints, right: Ints) -> Ints:
         distance = _distances(points, left, right)
-        positive = (distance <= close) & (best[left] == best[right])
-        kept = np.flatnonzero(positive | ((distance >= far) & (distance > close)))
-        near = _distances(features, left[kept], right[kept]) <= close_in_features
+        is_positive = (distance <= close) & (best[left] == best[right])
+        is_negative = (distance >= far) & (distance > close)  # Ties can make the two equal.
+        kept = np.flatnonzero(is_positive | is_negative)
+        is_near = _distances(features, left[kept], right[kept]) <= close_in_features
+        if_positive = np.where(is_near, EASY_POSITIVE, HARD_POSITIVE)
+        if_negative = np.where(is_near, HARD_NEGATIVE, EASY_NEGATIVE)
         kinds = np.full(len(left), NO_PAIR)
-        kinds[kept] = np.where(
-            positive[kept],
-            np.where(near, EASY_POSITIVE, HARD_POSITIVE),
-            np.where(near, HARD_NEGATIVE, EASY_NEGATIVE),
-        )
+        kinds[kept] = np.where(is_positive[kept], if_positive, if_negative)
         return kinds
 
     return rule
@@ -56,11 +56,13 @@ def distance_rule(
 
 def label_rule(alike: Ints, unlike: Ints) -> Rule:
     """Positive: the same in `alike`. Else negative, if different in `unlike`. All count as easy."""
-    return lambda left, right: np.select(
-        [alike[left] == alike[right], unlike[left] != unlike[right]],
-        [EASY_POSITIVE, EASY_NEGATIVE],
-        NO_PAIR,
-    )
+
+    def rule(left: Ints, right: Ints) -> Ints:
+        is_positive = alike[left] == alike[right]
+        is_negative = unlike[left] != unlike[right]
+        return np.select([is_positive, is_negative], [EASY_POSITIVE, EASY_NEGATIVE], NO_PAIR)
+
+    return rule
 
 
 def draw_pairs(
@@ -77,15 +79,17 @@ def draw_pairs(
         candidates = _random_pairs(n_rows, rng)
         kinds = rule(*candidates)
         for kind, batches in enumerate(found):
-            batches.append(candidates[:, np.flatnonzero(kinds == kind)[: missing[kind]]])
-            missing[kind] -= batches[-1].shape[1]
+            wanted = np.flatnonzero(kinds == kind)[: missing[kind]]
+            batches.append(candidates[:, wanted])
+            missing[kind] -= len(wanted)
         if not missing.any():
             break
-    quotas[missing == quotas] = 0
-    by_kind = [np.hstack(batches) for batches in found]
-    rows = np.hstack(
-        [pairs.take(np.arange(n), 1, mode="wrap") for pairs, n in zip(by_kind, quotas, strict=True)]
-    )
+    is_absent = missing == quotas
+    quotas[is_absent] = 0
+    by_kind = []
+    for batches, quota in zip(found, quotas, strict=True):
+        by_kind.append(np.hstack(batches).take(np.arange(quota), axis=1, mode="wrap"))
+    rows = np.hstack(by_kind)
     positive = np.repeat(np.arange(len(mix)) <= HARD_POSITIVE, quotas)
     order = rng.permutation(len(positive))
     return Pairs(rows[:, order], positive[order])
@@ -94,6 +98,7 @@ def draw_pairs(
 def own_pairs(
     pairing: Callable[..., Any], points: Floats, features: Floats, rng: np.random.Generator
 ) -> Pairs:
+    """Call the user's `pairing`, and raise `InputError` unless it returns pairs of these rows."""
     returned = pairing(points, features, rng)
     rule = "`pairing` must return (left, right, alike): rows, rows and booleans, all of one length"
     try:
@@ -111,7 +116,8 @@ def own_pairs(
 
 def as_triplets(pairs: Pairs, rng: np.random.Generator) -> Pairs:
     """Give each positive pair the partner of a negative pair that starts at the same row."""
-    positives, negatives = pairs.rows[:, pairs.positive], pairs.rows[:, ~pairs.positive]
+    positives = pairs.rows[:, pairs.positive]
+    negatives = pairs.rows[:, ~pairs.positive]
     negatives = negatives[:, np.argsort(negatives[0], kind="stable")]
     first = np.searchsorted(negatives[0], positives[0], side="left")
     end = np.searchsorted(negatives[0], positives[0], side="right")
@@ -124,7 +130,8 @@ def as_triplets(pairs: Pairs, rng: np.random.Generator) -> Pairs:
 def _random_pairs(n_rows: int, rng: np.random.Generator) -> Ints:
     """Return 2 x n rows; the two differ unless there is only one."""
     left = rng.integers(n_rows, size=_CANDIDATES)
-    return np.stack([left, (left + rng.integers(1, max(2, n_rows), size=_CANDIDATES)) % n_rows])
+    offsets = rng.integers(1, max(2, n_rows), size=_CANDIDATES)
+    return np.stack([left, (left + offsets) % n_rows])
 
 
 def _distances(points: Floats, left: Ints, right: Ints) -> Floats:

@@ -1,37 +1,37 @@
-"""Siamese Algorithm Selection as published, with each of its variants a parameter."""
+"""`sas`: Siamese Algorithm Selection as published, with each of its variants a parameter.
+
+It follows Beel et al. (2020) and Tyrrell's dissertation. `_fit` numbers the four steps.
+"""
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Literal, Self, cast
+from typing import Annotated, ClassVar, Literal, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field
 from scipy.stats import rankdata
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
-from sas_openml._core.loss import ABSOLUTE, Loss
-from sas_openml.selectors._base import FROM_SPACE, checked, parameters
+from sas_openml._core.loss import ABSOLUTE
+from sas_openml._core.scenario import Rows
+from sas_openml.selectors._base import FROM_SPACE, parameters
 from sas_openml.selectors._checks import Count, Device, Positive, Seed, Step, finite_array, own_step
-from sas_openml.selectors._embedding import NeighbourVote, Snapshots, cost_totals, snapshot_rows
+from sas_openml.selectors._embedding import NeighbourVote, Snapshots
+from sas_openml.selectors._explanation import Explanation
 from sas_openml.selectors._neighbours import NeighbourIndex
 from sas_openml.selectors._network import Network, whitening
-from sas_openml.selectors._personas import cluster_by_best, find_personas
-from sas_openml.selectors._scaling import FeatureScaler
-from sas_openml.selectors._siamese import pairs
-from sas_openml.selectors._siamese.performance import (
+from sas_openml.selectors._performance import (
     best_algorithms,
     check_bounds,
     class_performance,
     relative_performance,
 )
-from sas_openml.selectors._siamese.vote import (
-    Ballots,
-    CheckpointScorer,
-    Vote,
-    Weighting,
-    neighbour_weights,
-)
-from sas_openml.selectors._validation import Blocks
+from sas_openml.selectors._personas import cluster_by_best, describe_personas, find_personas
+from sas_openml.selectors._scaling import FeatureScaler
+from sas_openml.selectors._siamese import pairs
+from sas_openml.selectors._siamese.checkpoints import CheckpointScorer
+from sas_openml.selectors._siamese.vote import Ballots, Vote, Weighting, neighbour_weights
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Layers = (
@@ -39,8 +39,11 @@ Layers = (
     | Annotated[str, Field(pattern=r"^[1-9][0-9]*(-[1-9][0-9]*)*$")]
 )
 
-_FEWEST_STEPS, _MOST_STEPS = 100, 16_000
-_PAIRS_PER_ROW, _FEWEST_PAIRS, _MOST_PAIRS = 16, 4096, 1_000_000
+_FEWEST_STEPS = 100
+_MOST_STEPS = 16_000
+_PAIRS_PER_ROW = 16
+_FEWEST_PAIRS = 4096
+_MOST_PAIRS = 1_000_000
 
 
 @parameters("sas")
@@ -49,20 +52,30 @@ class SiameseSelector(NeighbourVote):
 
     Parameters
     ----------
-    space, metric : the performance space and its distance.
-    mpre_from, bounds : measure the worst possible error from the target or from each prediction,
-        to the farther of (lower, upper); by default these are the training targets' range.
-    pairing : find pairs by thresholds on distances, or by clusters.
-    close_quantile, far_quantile, feature_quantile : distance pairing's thresholds.
-    positive_share, hard_positive_share, hard_negative_share : the share of positive pairs, and of
-        hard ones among the positive and among the negative.
-    n_clusters, cluster_positive, cluster_negative : cluster pairing's k-means and its two rules.
-    loss, margin, layers : the network; `layers` ends with the embedding's size.
-    whiten : train the first layer on decorrelated features: the same network, learnt sooner.
-    steps, steps_per_row, batch_size, learning_rate : the budget. If `steps` is None, it is
-        `steps_per_row` for each training row, kept between 100 and 16,000.
-    k, weighting, vote, within_margin : the vote. These can be changed after fitting.
-    device : where to train; "auto" is a CUDA GPU if there is one.
+    space, metric : str
+        The performance space, and the distance in it.
+    mpre_from, bounds : str, and (lower, upper)
+        The worst possible error is measured from the target or from each prediction, to the
+        farther bound. By default the bounds are the training targets' range.
+    pairing : str
+        Whether pairs are found by thresholds on distances, or by clusters.
+    close_quantile, far_quantile, feature_quantile : float
+        The thresholds of distance pairing.
+    positive_share, hard_positive_share, hard_negative_share : float
+        The share of positive pairs, and of hard ones among the positive and among the negative.
+    n_clusters, cluster_positive, cluster_negative : int, str and str
+        The k-means of cluster pairing, and its two rules.
+    loss, margin, layers : str, float and sizes
+        The network. `layers` ends with the embedding's size.
+    whiten : bool
+        Train the first layer on decorrelated features. It is the same network, learnt sooner.
+    steps, steps_per_row, batch_size, learning_rate : numbers
+        The budget. If `steps` is None, it is `steps_per_row` for each training row, kept between
+        100 and 16,000.
+    k, weighting, vote, within_margin : int, str, str and bool
+        The vote. These can be changed after fitting.
+    device : str
+        Where to train; "auto" is a CUDA GPU if there is one.
 
     Notes
     -----
@@ -75,6 +88,7 @@ class SiameseSelector(NeighbourVote):
       of shape (rows, algorithms). `weighting` and `within_margin` then have no effect.
     """
 
+    fit_inputs = ("target", "predictions", "groups", "time")
     predict_params: ClassVar[tuple[str, ...]] = ("k", "weighting", "vote", "within_margin")
 
     space: Literal["riip_mpre", "error", "rank"] | Step = FROM_SPACE
@@ -117,66 +131,67 @@ class SiameseSelector(NeighbourVote):
                 f"far_quantile={self.far_quantile}."
             )
 
-    @checked
-    def fit(
-        self,
-        X: Floats,
-        costs: Floats,
-        *,
-        target: Floats | None,
-        predictions: Floats | None,
-        loss: Loss,
-        groups: Ints | None,
-        time: Ints | None,
-    ) -> Self:
-        has_classes = loss.is_for_classes
-        if loss != ABSOLUTE and not has_classes:  # The target's range bounds no other cost.
-            target = None
-        if target is None or (self.mpre_from == "target" and not has_classes):
-            predictions = None
-        elif predictions is None:
-            raise InputError("mpre_from='prediction' needs fit(..., predictions=...).")
-        read = {"target": target, "predictions": predictions} if self.space == "riip_mpre" else {}
-        self.inputs_used_ = [name for name, values in read.items() if values is not None]
+    def _fit(self, rows: Rows) -> None:
         rng = np.random.default_rng(self.random_state)
-        self.scaler_ = FeatureScaler(X)
-        self.ballots_, self.cost_totals_ = Ballots(costs), cost_totals(costs)
-        self.n_rows_ = len(X)
-        features = self.scaler_(X)
-        best = best_algorithms(costs)
-        if has_classes and target is not None and predictions is not None:
-            performance = class_performance(target, predictions)
-        else:
-            performance = relative_performance(costs, target, self.bounds, predictions)
-        points = self._points(costs, performance)
+        self.scaler_ = FeatureScaler(rows.X)
+        features = self.scaler_(rows.X)
+        self.ballots_ = Ballots(rows.costs)
+        self._remember(rows.costs)
 
-        scorer = CheckpointScorer(features, self.ballots_, rng, Blocks.of(groups, time))
+        # 1. Each row becomes a point in the performance space.
+        performance = self._performance(rows)
+        points = self._points(rows.costs, performance)
+        best = best_algorithms(rows.costs)
+
+        # 2. Close points make positive pairs, and distant ones negative pairs.
+        scorer = CheckpointScorer(features, self.ballots_, rows.splitter, rng)
         kept = scorer.kept
         examples = self._pairs(points[kept], features[kept], best[kept], rng)
         if self.loss == "triplet":
             examples = pairs.as_triplets(examples, rng)
-        checkpoints = self._train(
-            features, pairs.Pairs(kept[examples.rows], examples.positive), rng
-        )
-        self.best_step_ = min(reversed(checkpoints), key=lambda at: scorer.regret(checkpoints[at]))
-        self.encoder_, untrained = checkpoints[self.best_step_], checkpoints[0]
+        examples = pairs.Pairs(kept[examples.rows], examples.positive)
 
-        embedding = self.encoder_(features)
-        self.index_ = NeighbourIndex(embedding)
-        self.personas_ = find_personas(X, performance, best, rng)
-        rows = snapshot_rows(len(X), rng)
-        self.snapshots_ = Snapshots(rows, best[rows], untrained(features[rows]), embedding[rows])
-        return self
+        # 3. The network learns from them. Among equally good checkpoints, the latest is kept.
+        checkpoints = self._train(features, examples, rng)
+        held_out_regrets = {step: scorer.regret(network) for step, network in checkpoints.items()}
+        self.best_step_ = min(reversed(checkpoints), key=held_out_regrets.__getitem__)
+        self.encoder_ = checkpoints[self.best_step_]
+
+        # 4. All training rows take their places in the embedding, to vote.
+        self.index_ = NeighbourIndex(self.encoder_(features))
+
+        groups, best_of_group = find_personas(performance, best, rng)
+        self.personas_ = describe_personas(rows.X, performance, groups, best_of_group, rng)
+        self.snapshots_ = Snapshots.take(features, rows.costs, checkpoints[0], self.encoder_, rng)
+
+    def _performance(self, rows: Rows) -> Floats:
+        """Return RIIP x MPRE, and record in `inputs_used_` what the network's pairs rest on."""
+        has_classes = rows.loss is not None and rows.loss.is_for_classes
+        # The target's range bounds an absolute error, but no other cost.
+        target = rows.target if has_classes or rows.loss == ABSOLUTE else None
+        predictions = None
+        if target is not None and (has_classes or self.mpre_from == "prediction"):
+            predictions = rows.predictions
+            if predictions is None:
+                raise InputError("mpre_from='prediction' needs fit(..., predictions=...).")
+        read = {"target": target, "predictions": predictions} if self.space == "riip_mpre" else {}
+        self.inputs_used_ = [name for name, values in read.items() if values is not None]
+        if has_classes and target is not None and predictions is not None:
+            return class_performance(target, predictions)
+        return relative_performance(rows.costs, target, self.bounds, predictions)
 
     def _points(self, costs: Floats, performance: Floats) -> Floats:
         """Return one point per row, whose Euclidean distances order pairs as `metric` does."""
-        points = performance
-        if space := own_step("space", self.space):
-            points = finite_array("What `space` returned", space(costs.copy()), (len(costs), None))
+        own_space = own_step("space", self.space)
+        if own_space:
+            returned = own_space(costs.copy())
+            points = finite_array("What `space` returned", returned, (len(costs), None))
         elif self.space == "rank":
             points = rankdata(costs, axis=1)
         elif self.space == "error":
             points = costs / (np.abs(costs).mean() or 1.0)
+        else:
+            points = performance
         if self.metric == "cosine":
             length = np.linalg.norm(points, axis=1, keepdims=True)
             points = points / np.where(length > 0, length, 1)
@@ -185,64 +200,87 @@ class SiameseSelector(NeighbourVote):
     def _pairs(
         self, points: Floats, features: Floats, best: Ints, rng: np.random.Generator
     ) -> pairs.Pairs:
-        if pairing := own_step("pairing", self.pairing):
-            return pairs.own_pairs(pairing, points, features, rng)
+        """Return the pairs of these rows that the network is to learn from."""
+        own_pairing = own_step("pairing", self.pairing)
+        if own_pairing:
+            return pairs.own_pairs(own_pairing, points, features, rng)
         if self.pairing == "distance":
             quantiles = [self.close_quantile, self.far_quantile, self.feature_quantile]
             rule = pairs.distance_rule(points, features, best, quantiles, rng)
-            hard = (self.hard_positive_share, self.hard_negative_share)
+            mix = _mix(self.positive_share, self.hard_positive_share, self.hard_negative_share)
         else:
             cluster = cluster_by_best(points, best, lambda _: self.n_clusters, rng)
             alike = cluster if self.cluster_positive == "same_cluster" else best
             unlike = cluster if self.cluster_negative == "different_cluster" else best
-            rule, hard = pairs.label_rule(alike, unlike), (0.0, 0.0)
-        signs = zip((self.positive_share, 1 - self.positive_share), hard, strict=True)
-        mix = [share * part for share, hardness in signs for part in (1 - hardness, hardness)]
-        size = min(max(_PAIRS_PER_ROW * len(best), _FEWEST_PAIRS), _MOST_PAIRS)
+            rule = pairs.label_rule(alike, unlike)
+            mix = _mix(self.positive_share, hard_positive=0.0, hard_negative=0.0)
+        size = int(np.clip(_PAIRS_PER_ROW * len(best), _FEWEST_PAIRS, _MOST_PAIRS))
         return pairs.draw_pairs(rule, len(best), mix, size, rng)
 
     def _train(
         self, features: Floats, examples: pairs.Pairs, rng: np.random.Generator
     ) -> dict[int, Network]:
-        """Run the whole budget, and return some checkpoints by their step."""
-        from sas_openml.selectors._siamese.training import PairTrainer
+        """Run the whole budget, set `history_`, and return some checkpoints by their step."""
+        from sas_openml.selectors._siamese.pair_training import PairTrainer, pair_loss
 
         layers = self.layers.split("-") if isinstance(self.layers, str) else self.layers
         start = Network.untrained([features.shape[1], *map(int, layers)], rng)
         basis = whitening(features) if self.whiten else None
-        scaled = round(self.steps_per_row * len(features))
-        steps = self.steps or min(max(scaled, _FEWEST_STEPS), _MOST_STEPS)
-        trainer = PairTrainer(
-            self, start, features if basis is None else features @ basis, examples
-        )
-        checkpoints = trainer.train(steps, rng) if len(examples.positive) else {0: start}
-        self._keep_history(trainer.history)
+        inputs = features if basis is None else features @ basis
+        criterion = pair_loss(own_step("loss", self.loss) or self.loss)
+        trainer = PairTrainer(start, inputs, examples, criterion, self.margin, self.device)
+
+        steps_for_rows = round(self.steps_per_row * len(features))
+        steps = self.steps or int(np.clip(steps_for_rows, _FEWEST_STEPS, _MOST_STEPS))
+        if len(examples.positive):
+            checkpoints = trainer.train(steps, self.batch_size, self.learning_rate, rng)
+        else:
+            checkpoints = {0: start}
+        self.history_ = trainer.history
         return {step: network.after(basis) for step, network in checkpoints.items()}
 
-    @checked
-    def predict_scores(self, X: Floats) -> Floats:
-        chunks = self.index_.chunks(self.encoder_(self.scaler_(X)), self.k)
-        return np.concatenate([self._vote(distances, found) for distances, found in chunks])
+    def predict_scores(self, X: ArrayLike) -> Floats:
+        """Return rows x algorithms scores for rows x features `X`. Lower is better."""
+        by_chunk = self.index_.chunks(self._embed(self._known_features(X)), self.k)
+        return np.concatenate([self._vote(distances, found) for distances, found in by_chunk])
+
+    def neighbours(self, X: ArrayLike) -> Ints:
+        """Return the nearest training rows, nearest first, in shape (rows, k)."""
+        _, found = self.index_.query(self._embed(self._known_features(X)), self.k)
+        return found
+
+    def explain(self, X: ArrayLike) -> Explanation:
+        """Name each row's `neighbours`."""
+        return Explanation(neighbours=self.neighbours(X))
+
+    def _embed(self, X: Floats) -> Floats:
+        return self.encoder_(self.scaler_(X))
+
+    def _vote(self, distances: Floats, neighbours: Ints) -> Floats:
+        """Return rows x algorithms scores from each row's neighbours, which are nearest first."""
+        own_vote = own_step("vote", self.vote)
+        if own_vote:
+            costs = self.ballots_.costs[neighbours]
+            shape = (len(costs), self.n_algorithms_)
+            return finite_array("What `vote` returned", own_vote(costs, distances), shape)
+        radius = self.margin if self.within_margin else np.inf
+        weights = neighbour_weights(distances, self.weighting, radius)
+        return self.ballots_.scores(neighbours, weights, cast(Vote, self.vote))
 
     def _take_in(self, costs: Floats) -> None:
         self.ballots_ = Ballots(costs)
 
-    @checked
-    def neighbours(self, X: Floats) -> Ints:
-        """Return the nearest training rows, nearest first, in shape (rows, k)."""
-        return self.index_.query(self.encoder_(self.scaler_(X)), self.k)[1]
-
     def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:
-        by_chunk = [
-            [self._vote(distances[:, :k], found[:, :k]).argmin(axis=1) for k in ks]
-            for distances, found in self.index_.chunks(self.encoder_(self.scaler_(X)), max(ks))
-        ]
-        return list(np.hstack(by_chunk))
+        distances, found = self.index_.query(self._embed(X), max(ks))
+        return [self._vote(distances[:, :k], found[:, :k]).argmin(axis=1) for k in ks]
 
-    def _vote(self, distances: Floats, neighbours: Ints) -> Floats:
-        if vote := own_step("vote", self.vote):
-            costs = self.ballots_.costs[neighbours]
-            return finite_array("What `vote` returned", vote(costs, distances), costs.shape[::2])
-        radius = self.margin if self.within_margin else np.inf
-        weights = neighbour_weights(distances, self.weighting, radius)
-        return self.ballots_.scores(neighbours, weights, cast(Vote, self.vote))
+
+def _mix(positive: float, hard_positive: float, hard_negative: float) -> list[float]:
+    """Return the shares of easy positive, hard positive, easy negative and hard negative pairs."""
+    negative = 1 - positive
+    return [
+        positive * (1 - hard_positive),
+        positive * hard_positive,
+        negative * (1 - hard_negative),
+        negative * hard_negative,
+    ]

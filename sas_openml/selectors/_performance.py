@@ -20,7 +20,8 @@ def riip_mpre(
 ) -> Floats:
     """Return RIIP x MPRE for rows x algorithms absolute errors: from 0 to 1, higher is better.
 
-    The value is `(1 - error / worst) * (row's lowest error / error)`.
+    RIIP is the relative intra-instance performance, and MPRE the max-possible relative error
+    (Beel et al., 2020). The value is `(1 - error / worst) * (row's lowest error / error)`.
 
     Parameters
     ----------
@@ -34,25 +35,37 @@ def riip_mpre(
     errors = finite_array("errors", errors, (None, None))
     if errors.min() < 0:
         raise InputError("errors must not be negative. Pass absolute errors.")
-    if target is None:
-        if bounds is not None or predictions is not None:
-            raise InputError("bounds and predictions need a target. Pass one, or leave them out.")
-        worst = errors.max()
-    else:
-        target = finite_array("target", target, (len(errors),))
-        check_bounds(bounds)
-        lower, upper = (target.min(), target.max()) if bounds is None else bounds
-        origin = target[:, None]
-        if predictions is not None:
-            origin = finite_array("predictions", predictions, errors.shape)
-        worst = np.maximum(upper - origin, origin - lower)
-    wrong = errors > 0
-    mpre = np.divide(errors, np.maximum(worst, errors), out=np.zeros_like(errors), where=wrong)
-    riip = np.divide(errors.min(axis=1)[:, None], errors, out=np.ones_like(errors), where=wrong)
+    worst = _worst_errors(errors, target, bounds, predictions)
+    lowest = errors.min(axis=1, keepdims=True)
+    is_wrong = errors > 0
+    # The papers leave 0 / 0 open. Here an exact learner has an MPRE of 0 and an RIIP of 1.
+    mpre = np.divide(errors, np.maximum(worst, errors), out=np.zeros_like(errors), where=is_wrong)
+    riip = np.divide(lowest, errors, out=np.ones_like(errors), where=is_wrong)
     return np.asarray((1 - mpre) * riip)
 
 
+def _worst_errors(
+    errors: Floats,
+    target: ArrayLike | None,
+    bounds: Sequence[float] | None,
+    predictions: ArrayLike | None,
+) -> Floats:
+    """Return the largest error that was possible, in a shape that broadcasts with `errors`."""
+    if target is None:
+        if bounds is not None or predictions is not None:
+            raise InputError("bounds and predictions need a target. Pass one, or leave them out.")
+        return np.asarray(errors.max())
+    target = finite_array("target", target, (len(errors),))
+    check_bounds(bounds)
+    lower, upper = (target.min(), target.max()) if bounds is None else bounds
+    origin = target[:, None]
+    if predictions is not None:
+        origin = finite_array("predictions", predictions, errors.shape)
+    return np.asarray(np.maximum(upper - origin, origin - lower))
+
+
 def check_bounds(bounds: Sequence[float] | None) -> None:
+    """Raise `InputError` unless they are two finite numbers in rising order, or None."""
     if bounds is not None and not (len(bounds) == 2 and -np.inf < bounds[0] < bounds[1] < np.inf):
         raise InputError(f"bounds must be (lower, upper) with lower < upper, not {bounds!r}.")
 
@@ -71,7 +84,7 @@ def relative_performance(
 
 
 def class_performance(target: Floats, probabilities: Floats) -> Floats:
-    """RIIP x MPRE, where the error is the probability that the true class lacks: 1 at worst."""
+    """Return RIIP x MPRE, where the error is the probability that the true class lacks."""
     errors = (1 - true_chances(target, probabilities)).clip(0)
     return relative_performance(errors, np.zeros(len(errors)), (0, 1))
 

@@ -1,1 +1,0 @@
-"""`sas_fast`: a small encoder and its personas, which learn from `sas_plus`."""

@@ -1,1 +1,0 @@
-"""`sas_plus`: inputs, outcomes, training and voting."""

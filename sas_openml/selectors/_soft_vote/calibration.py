@@ -1,0 +1,126 @@
+"""Settle on held-out rows how wide the vote is, and what its ballots say.
+
+Each training row is held out from one encoder. That encoder, with the rows that it was trained on
+as voters, treats the row as it would a new one. We call that the row's *unseen* vote.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import huber
+
+from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.splits import Sides
+from sas_openml.selectors._fallback import sure_gain
+from sas_openml.selectors._scaling import thinned
+from sas_openml.selectors._soft_vote.voters import Voters
+
+_TEMPERATURES = (0.5, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0)
+_TEMPERATURE_ROWS = 400  # for each encoder
+_DENOISED_SHARES = (0.0, 0.4, 0.7)
+_TRUSTS = (1.0, 0.75, 0.5, 0.25)
+
+
+@dataclass(frozen=True, eq=False)
+class EmbeddedRows:
+    """Training rows as every encoder embeds them."""
+
+    points: Floats
+    """Encoders x rows x embedding."""
+    folds: list[Sides]
+    """For each encoder, the rows that it was trained on and those that were held out."""
+    units: Ints
+    """Each row's independent unit, such as its group."""
+    personas: Ints | None = None
+    """Each row's persona, if personas vote in place of rows."""
+    temperature: float = 1.0
+
+    def voters(self, ballots: Floats) -> list[Voters]:
+        """Return, for each encoder, the voters that answer new rows. All rows take part."""
+        return [
+            Voters.of_rows(points, ballots, self.temperature, self.personas)
+            for points in self.points
+        ]
+
+    def unseen_votes(self, ballots: Floats) -> Floats:
+        """Return each row's unseen vote on rows x columns `ballots`."""
+        votes = np.empty(ballots.shape)
+        for points, (kept, held_out) in zip(self.points, self.folds, strict=True):
+            votes[held_out] = self._among(kept, points, ballots).vote(points[held_out])
+        return votes
+
+    def tempered(self, profiles: Floats, profile_weights: Floats) -> Self:
+        """Take the temperature at which unseen votes foretell the profiles best.
+
+        Training works at 1, but with only a batch of voters, and it can fit their noise.
+        """
+        losses = np.zeros(len(_TEMPERATURES))
+        for points, (kept, held_out) in zip(self.points, self.folds, strict=True):
+            voters = self._among(kept, points, profiles)
+            asking = thinned(held_out, _TEMPERATURE_ROWS)
+            for number, temperature in enumerate(_TEMPERATURES):
+                foretold = replace(voters, temperature=temperature).vote(points[asking])
+                misses = huber(1.0, foretold - profiles[asking])
+                losses[number] += misses.sum(axis=0) @ profile_weights
+        return replace(self, temperature=_TEMPERATURES[losses.argmin()])
+
+    def _among(self, rows: Ints, points: Floats, ballots: Floats) -> Voters:
+        personas = None if self.personas is None else self.personas[rows]
+        return Voters.of_rows(points[rows], ballots[rows], self.temperature, personas)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What ballots are made of. Each array has a column for each algorithm."""
+
+    regrets: Floats
+    denoised: Floats | None
+    """The regrets without each row's luck, where the learners' predictions tell."""
+    mean_regrets: Floats
+    """Over all training rows, also where only a sample of them votes."""
+
+
+class Ballots(NamedTuple):
+    """The ballots that did best on unseen votes, and how they did."""
+
+    values: Floats
+    unseen_choices: Ints
+    sure_gain: float
+
+
+def best_ballots(embedded: EmbeddedRows, evidence: Evidence) -> Ballots:
+    """Return the ballots whose unseen votes have the largest sure gain on the single best.
+
+    A ballot mixes a row's own regrets, its denoised ones and the mean of all rows. Noisy tables
+    want much of the last two, and clean ones little.
+    """
+    regrets = evidence.regrets
+    if evidence.denoised is None:
+        own = [regrets]
+        margin = 0.0
+    else:
+        own = [regrets + share * (evidence.denoised - regrets) for share in _DENOISED_SHARES]
+        margin = _margin_for_learners(len(regrets))
+    own_votes = np.hsplit(embedded.unseen_votes(np.hstack(own)), len(own))
+    of_single_best = regrets[:, evidence.mean_regrets.argmin()]
+
+    candidates = []
+    for trust in _TRUSTS:
+        from_mean = (1 - trust) * evidence.mean_regrets
+        for values, votes in zip(own, own_votes, strict=True):
+            # A vote is a weighted mean, so votes mix as their ballots do.
+            choices = (trust * votes + from_mean).argmin(axis=1)
+            gains = of_single_best - regrets[np.arange(len(regrets)), choices]
+            gain = sure_gain(gains, embedded.units, margin)
+            candidates.append(Ballots(trust * values + from_mean, choices, gain))
+    return max(candidates, key=lambda ballots: ballots.sure_gain)
+
+
+def _margin_for_learners(n_rows: int) -> float:
+    """Return by how many standard errors a gain among learners has to exceed 0.
+
+    The learners that answer new rows are other fits than those behind the training costs, and the
+    fewer the rows, the more they differ. The numbers were chosen on the development tables.
+    """
+    return float(np.clip(2 * np.sqrt(1000 / n_rows), 1, 3))

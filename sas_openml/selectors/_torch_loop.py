@@ -1,0 +1,107 @@
+"""The one loop that trains the Siamese networks. Only `fit` imports this, since it loads torch."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from sas_openml._core.arrays import Floats
+from sas_openml._core.errors import InputError, describe
+
+Batch = TypeVar("Batch")
+
+
+class Trainer(Generic[Batch]):
+    """Takes steps on a device. A subclass says what a batch is, and defines its `loss`."""
+
+    def __init__(self, device: str) -> None:
+        self.device = resolve_device(device)
+
+    def loss(self, batch: Batch) -> Tensor:
+        """Return the one number that a step on this batch should lower."""
+        raise NotImplementedError
+
+    def steps(
+        self, optimiser: torch.optim.Optimizer, rates: list[float], batches: Iterable[Batch]
+    ) -> Iterator[int]:
+        """Take a step for each rate and batch. Yield how many are taken: 0, and then after each."""
+        yield 0
+        for step, (rate, batch) in enumerate(zip(rates, batches, strict=True), 1):
+            torch.autograd.backward(self.loss(batch))
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
+            optimiser.zero_grad()
+            yield step
+
+    def tensor(self, array: Any) -> Tensor:
+        """Put an array on the device, in single precision if it holds floats."""
+        kind = torch.float32 if array.dtype.kind == "f" else None
+        return torch.as_tensor(array, dtype=kind, device=self.device)
+
+    def parameters(self, values: Iterable[Floats]) -> list[Tensor]:
+        """Return trainable copies of the arrays."""
+        return [self.tensor(array).clone().requires_grad_() for array in values]
+
+
+def arrays(parameters: list[Tensor]) -> list[Floats]:
+    """Return copies that further training leaves alone."""
+    return [tensor.detach().cpu().numpy().copy() for tensor in parameters]
+
+
+def finite(loss: Tensor) -> float:
+    """Return the loss as a number, or raise `InputError` if training has diverged."""
+    if not loss.isfinite():
+        raise InputError("Training diverged. Lower learning_rate.")
+    return float(loss)
+
+
+def forward(
+    layers: list[Tensor], hidden: Tensor, activation: Callable[[Tensor], Tensor] = functional.silu
+) -> Tensor:
+    """Compute a `Network`, or with one more axis in front, several at once."""
+    affine = torch.addmm if hidden.ndim == 2 else torch.baddbmm
+    for number, (weights, biases) in enumerate(zip(layers[::2], layers[1::2], strict=True)):
+        if number > 0:
+            hidden = activation(hidden)
+        hidden = affine(biases, hidden, weights)
+    return hidden
+
+
+def evenly_spaced(steps: int, intervals: int) -> set[int]:
+    """Return the steps, from 0 to the last, that cut a training into equal intervals."""
+    return {round(step) for step in np.linspace(0, steps, intervals + 1)}
+
+
+def one_cycle(peak: float, steps: int) -> list[float]:
+    """Return a learning rate for each step, which rises, stays and then falls."""
+    progress = np.arange(steps) / max(steps, 1)
+    shares = np.interp(progress, [0, 0.05, 0.3, 1], [0.1, 1, 1, 0])
+    return [peak * share for share in shares.tolist()]
+
+
+def resolve_device(name: str) -> torch.device:
+    """Return the named device; "auto" is a CUDA GPU if there is one."""
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.zeros(1, device=name).device
+    except Exception as error:
+        raise InputError(f"Cannot use device={name!r} ({describe(error)}). Try 'auto'.") from error
+
+
+@contextmanager
+def small_network_mode() -> Iterator[None]:
+    """Use one thread, for the same bits on any number of cores, and flush slow denormals."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    try:
+        with torch.enable_grad():
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)
