@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.matrix import Matrix
 from sas_openml._core.scores import per_dataset
 from sas_openml._core.text import printable
@@ -83,6 +84,37 @@ class Results:
             for fold in finished
         ]
         return pd.concat(tables, ignore_index=True)
+
+    def breakdown(self, dataset: str | None = None, method: str | None = None) -> pd.DataFrame:
+        """Return each selector's improvement over the single best, split by the learner chosen.
+
+        There is a row for each `dataset`, `method` and `learner`. `share` is that of the test rows
+        of all folds and seeds. `won` is what the selector gained on some of them, and `lost`, which
+        is negative, what it lost on the others. Their sum is `improvement`, and over a method's
+        learners that adds up to its improvement in `per_dataset`.
+
+        Parameters
+        ----------
+        dataset : str, default all
+        method : str, default every selector that has a score, and the oracle
+        """
+        from sas_openml._analysis.breakdown import breakdown_of
+
+        run = RunFolder(self.directory)
+        records = run.manifest.datasets if dataset is None else {dataset: run.dataset(dataset)}
+        tables = {}
+        for name, record in records.items():
+            finished = [fold for fold in record.folds if fold.finished]
+            tables[name] = breakdown_of(run, name, finished)
+        table = pd.concat(tables, names=["dataset", None]).reset_index("dataset")
+        if method is not None:
+            if method not in set(table["method"]):
+                raise InputError(
+                    f"{method!r} is no selector with a gain over the single best in this run. "
+                    + did_you_mean(method, table["method"].unique())
+                )
+            table = table[table["method"] == method]
+        return table.reset_index(drop=True)
 
     def matrix(self, dataset: str) -> Matrix:
         """Return the error matrix of `dataset`, to inspect or to freeze with `Matrix.save`."""

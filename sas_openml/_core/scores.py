@@ -37,7 +37,11 @@ def saving(cost: ArrayLike, baseline: ArrayLike, unit: ArrayLike = PERCENT) -> F
 
 def improvement(cost: ArrayLike, baseline: ArrayLike, unit: ArrayLike = PERCENT) -> Floats:
     """Return how far `cost` lies below `baseline`, in percent of it or in the measure's unit."""
-    saved = saving(cost, baseline, unit)
+    return in_unit(saving(cost, baseline, unit), baseline, unit)
+
+
+def in_unit(saved: Floats, baseline: ArrayLike, unit: ArrayLike) -> Floats:
+    """Return a saving in percent of the `baseline` cost, or as it is if the unit is another."""
     percent = 100 * _share(saved, np.abs(baseline))
     return np.where(np.asarray(unit) == PERCENT, percent, saved)
 
