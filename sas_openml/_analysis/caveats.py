@@ -43,6 +43,20 @@ def _on_runs(study: Study) -> Iterator[str]:
     if any(run.manifest.format == 1 for run in study.runs):
         yield "An earlier release made this run, and its intervals are too narrow. Run it again."
 
+    taken_over = dict.fromkeys(
+        method
+        for dataset in study.datasets.values()
+        for part in dataset.parts
+        if part.run in study.published
+        for method in part.methods
+    )
+    if taken_over:
+        yield (
+            f"The results of {listing(taken_over)} are the published ones, on the same matrices. "
+            "They were timed on another machine, and a dataset's own rows test them only against "
+            "the single best."
+        )
+
     left_out = study.question.left_out
     if left_out:
         yield f"Run, but left out of this comparison and of its corrections: {listing(left_out)}."

@@ -83,7 +83,7 @@ def frontier_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Front
     tested = points.index[chooses].difference(CONSTANT)
     tests = [wilcoxon(margins[method].to_numpy()) for method in tested]
     judged = study.datasets[datasets[0]].judged_rows if len(datasets) == 1 else None
-    if judged is None:
+    if judged is None or not judged.holds([*tested, *corners[datasets[0]].index]):
         p_values = [test["p_value"] for test in tests]
     else:
         prices = points.loc[tested, "price"]

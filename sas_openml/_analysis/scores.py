@@ -102,7 +102,7 @@ def row_tests(study: Study, scores: pd.DataFrame, pairs: Pairs) -> pd.DataFrame:
             gain = recorded[dataset, method]  # which saves reading the rows
         else:
             judged = study.datasets[dataset].judged_rows
-            if judged is None:
+            if judged is None or not judged.holds([method, other]):
                 continue
             gain = judged.gain(method, other)
         is_better = costs[dataset, method] < costs[dataset, other]

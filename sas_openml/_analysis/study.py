@@ -16,6 +16,7 @@ import pandas as pd
 
 from sas_openml._analysis.gain import Gain, PairedTest
 from sas_openml._analysis.mergeable import check_mergeable
+from sas_openml._analysis.published import is_published, with_published
 from sas_openml._analysis.question import Question, pose
 from sas_openml._core.arrays import Ints
 from sas_openml._core.errors import InputError
@@ -44,6 +45,10 @@ class JudgedRows(NamedTuple):
     """Test rows x learners and methods. A method's cost is its mean over the seeds."""
     test: PairedTest
 
+    def holds(self, methods: Iterable[str]) -> bool:
+        """Tell whether it has all of these. A published method has no rows."""
+        return set(methods) <= set(self.costs.columns)
+
     def gain(self, method: str, other: str) -> Gain:
         """Test the gain of one learner or method over another."""
         return self.test.gain(self.costs[method].to_numpy(), self.costs[other].to_numpy())
@@ -62,6 +67,11 @@ class DatasetRuns:
     def main(self) -> RunPart:
         """The part from which the matrix is read, and all else that the runs share."""
         return self.parts[0]
+
+    @property
+    def parts_with_rows(self) -> list[RunPart]:
+        """The parts whose choices can be read, which are all but the published results."""
+        return [part for part in self.parts if not is_published(part.run)]
 
     def part_with(self, method: str) -> RunPart:
         """Return the part that a method's results come from."""
@@ -107,7 +117,7 @@ class DatasetRuns:
         for position, side in enumerate(sides):
             algorithms = self.main.folds[position].algorithms
             costs = dict(zip(algorithms, side.costs.T, strict=True))
-            for part in self.parts:
+            for part in self.parts_with_rows:
                 chosen = part.run.choices(self.name, part.folds[position], ["method", "cost"])
                 chosen = chosen[chosen["method"].isin(part.methods)]
                 for label, rows in chosen.groupby("method"):
@@ -143,6 +153,11 @@ class Study:
     price_curves: pd.DataFrame
 
     @property
+    def published(self) -> list[RunFolder]:
+        """Those of the runs that are published results, which `enter` put beside an entry."""
+        return [run for run in self.runs if is_published(run)]
+
+    @property
     def max_price(self) -> float | None:
         """The limit on the mean price of a row that the selectors were given, if any."""
         return self.runs[0].manifest.experiment.get("max_price")
@@ -163,7 +178,7 @@ def read_study(
     if not folders:
         raise InputError("name at least one run folder to report on.")
     distinct = {Path(folder).resolve(): folder for folder in folders}
-    runs = [RunFolder(folder) for folder in distinct.values()]
+    runs = with_published([RunFolder(folder) for folder in distinct.values()])
     check_mergeable(runs)
 
     results = {run: run.results() for run in runs}

@@ -53,8 +53,9 @@ def shares_of_choices(dataset: DatasetRuns, selectors: list[str], ranks: pd.Data
     """Return the oracle's and each selector's choices in all folds, given the `rank_counts`."""
     # The oracle's own choices break a tie by the order of the learners, and flatter the first.
     counts = [ranks.iloc[:1].set_axis([ORACLE])]
-    shown = [name for name in selectors if name not in REFITTED]
-    for part in dataset.parts:
+    with_rows = {name for part in dataset.parts_with_rows for name in part.methods}
+    shown = [name for name in selectors if name in with_rows and name not in REFITTED]
+    for part in dataset.parts_with_rows:
         columns = ["method", "choice"]
         choices = [part.run.choices(dataset.name, fold, columns) for fold in part.filled_folds]
         table = pd.concat(choices).value_counts().unstack()
