@@ -71,7 +71,7 @@ def pose(
     if methods is None:
         wanted = list(known)
     elif isinstance(methods, str):
-        wanted = _split_labels(methods, known)
+        wanted = split_labels(methods, known)
     else:
         wanted = list(methods)
 
@@ -90,7 +90,7 @@ def pose(
     return Question(shown, left_out, baseline, focus, _variants(shown, baseline, focus))
 
 
-def _split_labels(text: str, known: Collection[str]) -> list[str]:
+def split_labels(text: str, known: Collection[str]) -> list[str]:
     """Split a list of labels at its commas, but for those that are part of a known label."""
     longest_first = sorted(known, key=len, reverse=True)
     any_known = "|".join(map(re.escape, longest_first))
