@@ -46,9 +46,8 @@ def experiment_from(arguments: Namespace) -> Experiment:
         settings["out"] = base.out or Path("runs", slug(Path(file).stem))
 
     flags = _keys_from_flags(given, base)
-    if flags.keys() & SOURCES:  # data named by a flag replaces the file's
-        for key in (*SOURCES, "instances"):
-            settings.pop(key, None)
+    for key in _replaced_sources(flags):
+        settings.pop(key, None)
     settings |= flags
     _check_has_log(flags, settings)
     settings |= _tables_with_flags(settings, given)
@@ -79,6 +78,17 @@ def _keys_from_flags(given: Settings, base: Experiment) -> Settings:
     if tuning:
         flags["tuning"] = dict(base.tuning or {}) | tuning
     return flags
+
+
+def _replaced_sources(flags: Settings) -> set[str]:
+    """Data that a flag names replaces the file's. Tasks only pick among the file's TabArena."""
+    named = flags.keys() & SOURCES
+    if not named:
+        return set()
+    replaced = {*SOURCES, "instances"}
+    if named <= {"tasks", "suites"}:
+        replaced.remove("tabarena")
+    return replaced
 
 
 def _picked(names: str, entries: Sequence[Entry]) -> list[Any]:

@@ -22,7 +22,17 @@ from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.loss import Loss
 from sas_openml._core.scenario import PENALTY
 
-SOURCES = ("tasks", "suites", "tables", "predictions", "costs", "log", "aslib", "matrix")
+SOURCES = (
+    "tasks",
+    "suites",
+    "tables",
+    "predictions",
+    "costs",
+    "log",
+    "aslib",
+    "matrix",
+    "tabarena",
+)
 """The keys that name data."""
 LOG_KEYS = (
     "instances",
@@ -130,11 +140,14 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     """ASlib scenarios."""
     matrix: Paths = ()
     """Frozen matrices, or folders of them."""
+    tabarena: Paths = ()
+    """Folders of TabArena's processed predictions. Tasks and suites then pick among its tasks."""
     server: str | None = None
     """The address of another OpenML server."""
 
     portfolio: Annotated[Entries, Field(default="strong")]
-    """Learners by name or import path, or strong, modern or paper. Of a matrix, those to use."""
+    """Learners by name or import path, or strong, modern or paper. Of a matrix or of TabArena,
+    those to use."""
     selectors: Annotated[Entries, Field(default=_DEFAULT_SELECTORS)]
     """Methods, by name or import path. Logs have their own default."""
     control: str | None = "knn"
@@ -218,7 +231,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
     @property
     def fits_learners(self) -> bool:
         """Whether it has a table, on which the portfolio must be fitted first."""
-        return bool(self.tasks or self.suites or self.tables)
+        return _fit_learners({key for key in SOURCES if getattr(self, key)})
 
     @property
     def seeds(self) -> range:
@@ -243,7 +256,7 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
         if not any(getattr(self, key) for key in SOURCES):
             raise InputError(
                 "the experiment has no data. Give --task, --suite, --table, --predictions, "
-                "--costs, --log, --aslib or --matrix, or try `sas-openml run demo`."
+                "--costs, --log, --aslib, --matrix or --tabarena, or try `sas-openml run demo`."
             )
 
     @pydantic.model_validator(mode="after")
@@ -265,8 +278,8 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
             return spelled_out(as_names(value), presets={})
 
         # A ready matrix may well have an algorithm that is called "strong": see `subset`.
-        fits_learners = sources & {"tasks", "suites", "tables"}
-        only_picks = sources & {"costs", "log", "matrix"} and not fits_learners
+        brings_algorithms = sources & {"costs", "log", "matrix", "tabarena"}
+        only_picks = brings_algorithms and not _fit_learners(sources)
         return spelled_out(as_names(value), presets={} if only_picks else PORTFOLIOS)
 
     @field_validator("tables", "predictions", "costs", "log")
@@ -298,6 +311,13 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
         if repeated:
             raise ValueError(f"{repeated[0]!r} is listed twice. Give each its own 'label'.")
         return self
+
+
+def _fit_learners(sources: set[str]) -> bool:
+    """Say whether learners are fitted for these keys. TabArena has fitted those of its tasks."""
+    if "tabarena" in sources:
+        return "tables" in sources
+    return bool(sources & {"tasks", "suites", "tables"})
 
 
 def explain(error: pydantic.ValidationError, models: Sequence[type[BaseModel]]) -> str:

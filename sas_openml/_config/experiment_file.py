@@ -14,7 +14,7 @@ __all__ = ["load_yaml", "read_settings"]
 _VERBATIM = ("params", "sweep", "slurm")
 """The keys inside these belong to other libraries, so their spelling is left alone."""
 _TABLES = ("tables", "predictions", "costs", "log", "instances")
-_PATHS = {*_TABLES, "aslib", "matrix", "module_folders", "out"}
+_PATHS = {*_TABLES, "aslib", "matrix", "tabarena", "module_folders", "out"}
 
 
 def read_settings(path: Path) -> dict[str, Any]:
