@@ -46,11 +46,13 @@ def _run_folder(command: ArgumentParser) -> None:
 
 def _enter(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("matrices", type=Path, metavar="DIR", help="Your run of r24, or its frozen matrices.")
+    add("matrices", metavar="r24|lab12|DIR", help="A published suite, or your own run of one.")
+    add("--datasets", metavar="NAME,NAME", help="Only these of its tables, for a trial.")
     add("--selectors", metavar="A,B", help="Yours, by name or import path. Published ones rerun.")
     add("--loss", default="absolute", help="absolute (the default) or squared.")
     add("--out", metavar="DIR", help="The run folder. By default one in runs/.")
     add("--jobs", metavar="N", help=_JOBS)
+    add("--no-report", dest="report", action="store_false", help="Print the table only.")
 
 
 def _report(command: ArgumentParser) -> None:
@@ -67,6 +69,8 @@ def _report(command: ArgumentParser) -> None:
 def _upload(command: ArgumentParser) -> None:
     _run_folder(command)
     add = command.add_argument
+    add("--methods", metavar="A,B", help="Publish only these. By default all but the variants.")
+    add("--title", metavar="TEXT", help="The name of the study that gathers the runs.")
     add("--server", metavar="URL", help="By default the server that the tasks came from.")
     add("--dry-run", action="store_true", help="Write the files and send nothing.")
     add("--yes", action="store_true", help="Send without asking.")
@@ -119,7 +123,7 @@ _COMMANDS = (
         _experiment,
         "read or download the data, and show what was understood",
     ),
-    ("enter", "enter_command:enter", _enter, "put your selector into the published table of r24"),
+    ("enter", "enter_command:enter", _enter, "compare your selector with the published methods"),
     (
         "status",
         "commands:status",
