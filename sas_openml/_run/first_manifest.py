@@ -8,6 +8,7 @@ from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE, SINGLE_BEST
 from sas_openml._run.jobs import ResolvedSpec
 from sas_openml._run.plan import Plan
+from sas_openml._run.plugin_record import plugin_record
 from sas_openml._run.refit import PendingRefit
 from sas_openml._run.staged import StagedDataset
 from sas_openml._store.manifest import FoldRecord, Manifest, MethodRecord
@@ -44,6 +45,7 @@ def _records(plan: Plan, members: Sequence[ResolvedSpec]) -> dict[str, MethodRec
             latex=entry.latex,
             variant_of=entry.variant_of,
             needs_segment=Need.SEGMENTS in member.spec.needs,
+            plugin=plugin_record(member.spec),
         )
     return records
 

@@ -16,6 +16,18 @@ FORMAT = 4
 PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip", "tuning", "seed", "loss")
 
 
+class PluginRecord(BaseModel):
+    """Where the class of a method that is not ours came from."""
+
+    module: str
+    class_name: str
+    package: str | None = None
+    """The distribution that holds it. A loose file has none, and no version or requirements."""
+    version: str | None = None
+    requirements: dict[str, str | None] = {}
+    """What the distribution requires, each with the version that was installed."""
+
+
 class MethodRecord(BaseModel):
     """A learner or a method, as the run fitted it."""
 
@@ -26,6 +38,8 @@ class MethodRecord(BaseModel):
     latex: str | None = None
     variant_of: str | None = None
     needs_segment: bool = False
+    plugin: PluginRecord | None = None
+    """None for a built-in, for a learner, and in formats 1 to 3."""
 
 
 class FoldRecord(BaseModel):
