@@ -41,3 +41,5 @@ class SourceKind(StrEnum):
     PREDICTIONS = "predictions"
     COSTS = "costs"
     ASLIB = "aslib"
+    TABARENA = "tabarena"
+    """An OpenML task with the predictions that TabArena stored for it."""

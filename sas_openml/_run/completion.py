@@ -55,6 +55,7 @@ def _default_folder(experiment: Experiment) -> Path:
     """Return a folder that is named after the first source."""
     tables = (*experiment.tables, *experiment.predictions, *experiment.costs, *experiment.log)
     names = [
+        *("tabarena" for _ in experiment.tabarena),
         *(f"suite-{suite}" for suite in experiment.suites),
         *(f"task-{task}" for task in experiment.tasks),
         *(_name_of(table) for table in tables),

@@ -71,7 +71,9 @@ class Plan:
         for entry in settings["selectors"]:
             entry["name"] = names.get(entry["label"], entry["name"])
 
-        brings_algorithms = experiment.matrix or experiment.costs or experiment.log
+        brings_algorithms = any(
+            (experiment.matrix, experiment.costs, experiment.log, experiment.tabarena)
+        )
         if brings_algorithms and "portfolio" not in experiment.model_fields_set:
             del settings["portfolio"]  # written out, the default would pick a subset of them
         folders = [str(folder) for folder in plugin_folders(experiment)]
@@ -166,7 +168,7 @@ def _fresh(experiment: Experiment) -> tuple[str, ...]:
 
 def _with_absolute_paths(settings: dict[str, Any]) -> dict[str, Any]:
     changed: dict[str, Any] = {}
-    for key in ("aslib", "matrix"):
+    for key in ("aslib", "matrix", "tabarena"):
         changed[key] = [_absolute(path) for path in settings[key]]
     for key in ("tables", "predictions", "costs", "log"):
         changed[key] = [_table_settings(table) for table in settings[key]]
