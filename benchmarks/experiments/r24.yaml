@@ -24,7 +24,7 @@ folds: 2
 protocol: refit
 inner_folds: 3
 max_rows: 8000
-n_seeds: 2
+n_seeds: 3
 selectors:
   - sas_plus
   - sas_fast

@@ -139,13 +139,17 @@ def test_a_row_has_no_say_in_its_unseen_vote():
     assert shares.sum(axis=1) == pytest.approx(1)
 
 
-def test_ballots_are_denoised_where_that_chooses_better(rng):
-    truth = np.eye(2)[np.arange(3000) // 100 % 2]
-    noisy = truth + rng.exponential(4, size=truth.shape)
-    ballots = best_ballots(embedded_line(3000), Evidence(noisy, truth, noisy.mean(axis=0)))
-    leads = [values[:, 0] - values[:, 1] for values in (ballots.values, truth, noisy)]
-    from_truth, from_noisy = np.linalg.lstsq(np.transpose(leads[1:]), leads[0])[0]
-    assert from_truth > 2 * from_noisy > 0
+def test_clean_ballots_are_trusted_and_noisy_ones_shrunk(rng):
+    # The second algorithm is a little better on a quarter of the line, and worse elsewhere.
+    clean = np.where(np.arange(3000)[:, None] < 750, [0.2, 0], [0, 0.2])
+    noisy = clean + rng.exponential(2, size=clean.shape)
+
+    def trust(regrets):
+        evidence = Evidence(regrets, None, regrets.mean(axis=0))
+        return best_ballots(embedded_line(3000), evidence).values.std() / regrets.std()
+
+    assert trust(clean) == pytest.approx(1)
+    assert trust(noisy) < 0.6
 
 
 def test_scores_are_the_ballots_weighted_by_nearness(plus, fast):

@@ -18,7 +18,12 @@ from sas_openml.selectors._soft_vote.voters import Voters
 
 _TEMPERATURES = (0.5, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0)
 _TEMPERATURE_ROWS = 400  # for each encoder
-_DENOISED_SHARES = (0.0, 0.4, 0.7)
+# Denoising takes the blend for the truth, and so also hides where one learner knows better. On the
+# development tables, a fixed third gained as much as a share chosen for each, with fewer losses.
+_DENOISED_SHARE = 1 / 3
+# The learners that answer new rows are other fits than those behind the training costs. A gain of
+# less than two standard errors seldom outlasted that on the development tables.
+_MARGIN_AMONG_LEARNERS = 2.0
 _TRUSTS = (1.0, 0.75, 0.5, 0.25)
 
 
@@ -92,35 +97,25 @@ class Ballots(NamedTuple):
 def best_ballots(embedded: EmbeddedRows, evidence: Evidence) -> Ballots:
     """Return the ballots whose unseen votes have the largest sure gain on the single best.
 
-    A ballot mixes a row's own regrets, its denoised ones and the mean of all rows. Noisy tables
-    want much of the last two, and clean ones little.
+    A ballot is a row's own regrets, partly denoised, and shrunk towards the mean of all rows. The
+    trust is the share that is left to the row. Noisy tables want little, and clean ones all.
     """
     regrets = evidence.regrets
     if evidence.denoised is None:
-        own = [regrets]
+        own = regrets
         margin = 0.0
     else:
-        own = [regrets + share * (evidence.denoised - regrets) for share in _DENOISED_SHARES]
-        margin = _margin_for_learners(len(regrets))
-    own_votes = np.hsplit(embedded.unseen_votes(np.hstack(own)), len(own))
+        own = regrets + _DENOISED_SHARE * (evidence.denoised - regrets)
+        margin = _MARGIN_AMONG_LEARNERS
+    votes = embedded.unseen_votes(own)
     of_single_best = regrets[:, evidence.mean_regrets.argmin()]
 
     candidates = []
     for trust in _TRUSTS:
         from_mean = (1 - trust) * evidence.mean_regrets
-        for values, votes in zip(own, own_votes, strict=True):
-            # A vote is a weighted mean, so votes mix as their ballots do.
-            choices = (trust * votes + from_mean).argmin(axis=1)
-            gains = of_single_best - regrets[np.arange(len(regrets)), choices]
-            gain = sure_gain(gains, embedded.units, margin)
-            candidates.append(Ballots(trust * values + from_mean, choices, gain))
+        # A vote is a weighted mean, so it shrinks as its ballots do.
+        choices = (trust * votes + from_mean).argmin(axis=1)
+        gains = of_single_best - regrets[np.arange(len(regrets)), choices]
+        gain = sure_gain(gains, embedded.units, margin)
+        candidates.append(Ballots(trust * own + from_mean, choices, gain))
     return max(candidates, key=lambda ballots: ballots.sure_gain)
-
-
-def _margin_for_learners(n_rows: int) -> float:
-    """Return by how many standard errors a gain among learners has to exceed 0.
-
-    The learners that answer new rows are other fits than those behind the training costs, and the
-    fewer the rows, the more they differ. The numbers were chosen on the development tables.
-    """
-    return float(np.clip(2 * np.sqrt(1000 / n_rows), 1, 3))
