@@ -16,19 +16,21 @@ import numpy as np
 from sas_openml import Experiment
 from sas_openml._core.dataset import Dataset, Split
 from sas_openml._core.seeds import derive_seed
-from sas_openml._portfolio.fill import FillSettings, fill
+from sas_openml._portfolio.fill import FillSettings, FoldData, encode_fold
 from sas_openml._run.plan import Plan, plan_of
 from sas_openml._sources import load
-from sas_openml.selectors._calls import TrainingData, decide, train
+from sas_openml.selectors._calls import decide, train
 
 
 def fold_costs(plan: Plan, dataset: Dataset, split: Split) -> Iterator[tuple[str, float]]:
     seed = derive_seed(plan.experiment.seed, dataset.name, split.repeat, split.fold)
     loss, learners = dataset.task.loss(plan.loss), plan.learners(dataset.task)
     settings = FillSettings(plan.protocol, loss, seed)
-    matrix = fill(replace(dataset, splits=(split,)), [one.spec for one in learners], settings)
-    (scenario,) = matrix.scenarios(loss)
-    data, test = TrainingData.of(scenario.train, loss), scenario.test
+    encoded = FoldData(encode_fold(dataset, split), settings)
+    fold = encoded.fill(encoded.fit_each([one.spec for one in learners]))
+    scenario = fold.under(loss).scenario
+    data = scenario.train.for_training(loss)
+    test = scenario.test
 
     for spec in (method.spec for method in plan.methods):
         method = spec.build(**{"random_state": derive_seed(seed, spec.seed_name)} | spec.chosen)

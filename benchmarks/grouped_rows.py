@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from sas_openml.selectors import Combiner, get_selector
-from sas_openml.selectors._calls import TrainingData, decide, train
+from sas_openml.selectors._calls import decide
 
 SELF_TUNING = "knn,gbm_regression,pairwise,ridge,kernel_ridge,sas_plus,sas_fast"
 NEW_GROUPS = 2000
@@ -35,7 +35,8 @@ def gains(name, seed, options):
     single_best = costs[:, arrays[1].mean(axis=0).argmin()].mean()
     for told in options.told.split(","):
         method = get_selector(name, random_state=seed)
-        train(method, TrainingData(*arrays, **({} if told == "nothing" else {told: groups})))
+        known = {} if told == "nothing" else {told: groups}
+        method.fit(*arrays[:2], target=arrays[2], predictions=arrays[3], **known)
         decision = decide(method, X, predictions)
         if isinstance(method, Combiner):
             cost = np.abs(decision.predictions - target).mean()

@@ -1,30 +1,29 @@
-"""How the Siamese selectors' time and memory grow, below the sizes of selector_speed.py.
+"""How the time and memory of sas_plus and sas_fast grow, up to the dissertation's size.
 
-    python benchmarks/growth.py [SELECTOR ...] > benchmarks/results/growth.txt
+    python benchmarks/growth.py
 
-It uses the same generated data and the same measure: CPU time on one thread.
+It adds what is missing to results/growth.csv. The generated data and the measure, which is CPU time
+on one thread to fit and to answer a ninth as many rows, are those of selector_speed.py.
 """
 
-import sys
-from itertools import pairwise, product
+from pathlib import Path
 
+from matrices import collect
 from selector_speed import TRAIN, alone
 
-# Each is a tenth of the next. The second run of sizes spans the start of sas_plus's second cycle.
-DIVISORS = ((1000, 100, 10), (400, 40))
+RESULTS = Path(__file__).parent / "results/growth.csv"
+DIVISORS = (1000, 100, 10, 1)
 
 
-def main() -> None:
-    for name, divisors in product(sys.argv[1:] or ("sas", "sas_plus"), DIVISORS):
-        sizes = [(TRAIN // divisor, alone(name, divisor)) for divisor in divisors]
-        for (few, small), (many, large) in pairwise(sizes):
-            print(
-                f"{name}, {few:,} to {many:,} rows: {small.seconds:.1f} to {large.seconds:.1f} s = "
-                f"{large.seconds / small.seconds:.1f} x the time, "
-                f"{large.gib / small.gib:.1f} x the memory",
-                flush=True,
-            )
+def measure(method: str, rows: int) -> list[dict]:
+    figures = alone(method, TRAIN // rows)
+    return [{"seconds": figures.seconds, "gib": figures.gib, "winners_found": figures.found}]
 
 
 if __name__ == "__main__":
-    main()
+    cases = [
+        {"method": method, "rows": TRAIN // divisor}
+        for divisor in DIVISORS
+        for method in ("sas_plus", "sas_fast")
+    ]
+    print(collect(RESULTS, cases, measure).to_string(index=False))

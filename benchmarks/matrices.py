@@ -1,9 +1,4 @@
-"""Read predictions tables as `run --predictions` does, and score choices on their test rows.
-
-The stored studies used 17 such tables of the `paper` learners, with one split each: 12 made under
-`crossfit` with up to 12,000 training rows, and 5 under `holdout` with up to 127,500. They are not
-in this repository. `sas_plus` was developed on their training rows, `sas_fast` on those of five.
-"""
+"""Read predictions tables as `run --predictions` does, and score choices on their test rows."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path

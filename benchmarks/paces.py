@@ -23,11 +23,11 @@ from sas_openml import Experiment
 from sas_openml._config.entry import PORTFOLIOS, Entry
 from sas_openml._core.matrix import Fold, Matrix
 from sas_openml._portfolio import TrainingProtocol, resolve_learner
-from sas_openml._portfolio.fill import FillSettings, fill
+from sas_openml._portfolio.fill import FillSettings, FoldData, encode_fold
 from sas_openml._run import estimate
 from sas_openml._sources import load
 from sas_openml.selectors import Combiner, get_selector
-from sas_openml.selectors._calls import TrainingData, decide, train
+from sas_openml.selectors._calls import decide, train
 from sas_openml.selectors._registry import available_selectors
 
 HERE = Path(__file__).parent
@@ -69,15 +69,16 @@ def sources(folder: Path) -> Iterator[tuple[str, dict]]:
 def filled(dataset, names: list[str]) -> Fold:
     learners = [resolve_learner(Entry(name=name, label=name), dataset.task) for name in names]
     settings = FillSettings(TrainingProtocol("refit", 3), dataset.task.loss(None), seed=0)
-    return fill(dataset, learners, settings).folds[0]
+    data = FoldData(encode_fold(dataset, dataset.splits[0]), settings)
+    return data.fill(data.fit_each(learners))
 
 
 def fit_method(name: str, fold: Fold) -> None:
     scenario = fold.scenario
     prices = [fold.learners[label].row_seconds or 1 for label in scenario.algorithms]
-    data = TrainingData.of(scenario.train, scenario.task.loss(None), np.array(prices))
+    data = scenario.train.for_training(scenario.task.loss(None), np.array(prices))
     method = get_selector(name, random_state=0)
-    budgets = getattr(method, "curve_budgets", ())  # a run fits each, for its curve
+    budgets = method.curve_budgets  # a run fits each, for its curve
     for one in [get_selector(name, budget=budget) for budget in budgets] or [method]:
         train(one, data)
         decide(one, scenario.test.X, scenario.test.predictions, scenario.test.segments)
@@ -91,7 +92,7 @@ def work_on(found) -> Iterator[tuple[str, Callable[[], object], Callable[[], obj
         yield name, tuple, partial(filled, found, [name])
     has_segments = is_matrix and fold().scenario.train.segments is not None
     for name, cls in available_selectors()[0].items():
-        is_idle = getattr(cls, "uses_segments", False) and not has_segments
+        is_idle = cls.uses_segments and not has_segments
         if not (is_idle or (is_matrix and issubclass(cls, Combiner)) or name == "single_best"):
             yield name, fold, lambda name=name: fit_method(name, fold())
 

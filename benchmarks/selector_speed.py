@@ -1,6 +1,6 @@
 """The Siamese selectors' time and memory, against forests and against themselves.
 
-    python benchmarks/selector_speed.py PREDICTIONS ... > benchmarks/results/selector_speed.txt
+    python benchmarks/selector_speed.py PREDICTIONS ...
 
 First on the given predictions tables, then on generated data of the paper's size. A time is the
 CPU time to fit and predict on one thread. Each generated case has a process of its own, whose peak
@@ -54,15 +54,11 @@ def winners(X: np.ndarray) -> np.ndarray:
 
 def recall(selector: Selector, train: np.ndarray, queries: np.ndarray) -> float:
     """Return the share of the neighbours found that an exact scan of the embedding also finds."""
-    points, probes = selector.scaler_(train), selector.scaler_(queries)
-    if hasattr(selector, "encoder_"):
-        rows, points, probes = np.arange(len(train)), *map(selector.encoder_, (points, probes))
-    else:
-        rows = selector.indexed_
-        points, probes = (selector._encode(side)[0][0] for side in (points, probes))
+    points = selector.encoder_(selector.scaler_(train)).astype(np.float64)
+    probes = selector.encoder_(selector.scaler_(queries)).astype(np.float64)
     found = selector.neighbours(queries)
-    scan = NearestNeighbors(algorithm="brute").fit(points[rows].astype(np.float64))
-    exact = rows[scan.kneighbors(probes.astype(np.float64), found.shape[1])[1]]
+    scan = NearestNeighbors(algorithm="brute").fit(points)
+    _, exact = scan.kneighbors(probes, found.shape[1])
     return np.mean([np.isin(ours, true).mean() for ours, true in zip(found, exact, strict=True)])
 
 
@@ -80,7 +76,7 @@ def measure(name: str, divisor: int) -> Figures:
             choices = selector.predict(test.X)
         seconds = time.process_time() - before
         gib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        searches = name in ("sas", "sas_plus")
+        searches = name == "sas"
         share = recall(selector, train.X, test.X[:RECALL_QUERIES]) if searches else np.nan
     return Figures(seconds, gib, (choices == winners(test.X)).mean(), share)
 
@@ -90,26 +86,18 @@ def alone(name: str, divisor: int = 1) -> Figures:
         return pool.submit(measure, name, divisor).result()
 
 
-def at_full_size(name: str) -> str:
-    full = alone(name)
-    found = f"planted winner on {full.found:.1%} of rows"
-    return f"{name}: {full.seconds:.0f} s, {full.gib:.2f} GiB, {found}"
-
-
 def on_generated_data() -> None:
     print(f"\n{TRAIN:,} + {TEST:,} rows x {FEATURES} features x {LEARNERS} learners")
     forest = 10 * alone("tree").seconds
     print(f"10-tree forest, as ten times one tree: {forest:.0f} s")
-    for name in ("sas", "sas_plus"):
-        full, tenth = alone(name), alone(name, 10)
+    for name in ("sas", "sas_plus", "sas_fast"):
+        full = alone(name)
         print(
             f"{name}: {full.seconds:.0f} s = {full.seconds / forest:.3f} x the forest, "
-            f"{full.gib:.2f} GiB, planted winner on {full.found:.1%} of rows, "
-            f"recall {full.recall:.3f}\n"
-            f"  against a tenth of the rows: {full.seconds / tenth.seconds:.1f} x the time, "
-            f"{full.gib / tenth.gib:.1f} x the memory"
+            f"{full.gib:.2f} GiB, planted winner on {full.found:.1%} of rows"
         )
-    print(at_full_size("sas_fast"))
+        if name == "sas":
+            print(f"  its search finds {full.recall:.1%} of the nearest rows")
 
 
 def on_tables(paths: list[Path]) -> None:

@@ -2,4 +2,4 @@
 log: {path: ../data/logs/routerdc/log.parquet, name: routerdc_unseen}
 instances: ../data/logs/routerdc/instances.parquet
 columns: {test: ood}
-selectors: [kernel_ridge, ridge, knn, best_per_segment]
+selectors: [kernel_ridge, sas_plus, ridge, knn, best_per_segment]
