@@ -5,6 +5,7 @@ from setuptools import find_packages, setup
 DATA_FOLDERS = {
     "sas_openml._configspaces": "configspaces",
     "sas_openml._experiments": "benchmarks/experiments",
+    "sas_openml._lab12": "benchmarks/results/lab12",
     "sas_openml._r24": "benchmarks/results/r24",
 }
 

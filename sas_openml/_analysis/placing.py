@@ -1,7 +1,7 @@
 """Place a user's methods among the published ones, for `sas-openml enter`.
 
-An entry is comparable only if the user's machine gives the published numbers. So a few published
-methods are run again beside it, and their costs are checked against the published costs.
+Whatever published methods were run again beside an entry, their costs are checked against the
+published costs. That shows whether matrices which a user has filled can stand in for ours.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sas_openml._analysis.benchmark import SUITE, Benchmark, duels_of, relative_scores, standings
+from sas_openml._analysis.benchmark import Benchmark, duels_of, relative_scores, standings
 from sas_openml._analysis.comparison import ALPHA
 from sas_openml._analysis.scores import by_dataset
 from sas_openml._analysis.wording import count, listing
@@ -39,7 +39,7 @@ class Placing:
     verdict : list of str
         How each of yours fared, and how well the baselines agree.
     directory : Path
-        The run folder of what was computed.
+        The run folder of what was computed. The report is its `report/index.html`.
     """
 
     table: pd.DataFrame
@@ -72,13 +72,18 @@ def placing_of(run: RunFolder, benchmark: Benchmark) -> Placing:
     if len(datasets) < len(benchmark.matrices):
         verdict.append(
             f"This is a trial on {len(datasets)} of the {len(benchmark.matrices)} tables of "
-            f"{SUITE}, and every figure is of those alone. Only all of them give the published "
-            "table."
+            f"{benchmark.suite}, and every figure is of those alone. Only all of them give the "
+            "published table."
         )
     agrees, agreement = _agreement(_excess_costs(reruns, published))
     published_ids = benchmark.matrices["matrix"]
     n_same = sum(record.matrix == published_ids[name] for name, record in datasets.items())
     verdict.append(f"{agreement} Matrices with the published id: {n_same} of {len(datasets)}.")
+    if n_same < len(datasets):
+        verdict.append(
+            "So a report of this entry holds only the methods that ran here. "
+            f"`sas-openml enter {benchmark.suite}` gives one with all that are published."
+        )
     return Placing(table, agrees, verdict, run.directory)
 
 

@@ -6,6 +6,7 @@ are compared by their mean costs, and never row by row.
 
 from collections.abc import Sequence
 
+from sas_openml._core.errors import InputError
 from sas_openml._store import RunFolder
 
 PUBLISHED = "published"
@@ -20,6 +21,10 @@ def is_published(run: RunFolder) -> bool:
 def with_published(runs: Sequence[RunFolder]) -> list[RunFolder]:
     """Return the runs, and after them the published results that came with any of them."""
     own = [run for run in runs if not is_published(run)]
+    if not own:
+        raise InputError(
+            f"{runs[0].directory} has published results only. Name the entry's folder."
+        )
     folders = [run.directory for run in runs if is_published(run)]
     folders += [run.directory / PUBLISHED for run in own]
     distinct = {folder.resolve(): folder for folder in folders if (folder / "run.json").is_file()}

@@ -14,9 +14,11 @@ def enter(arguments: Namespace) -> int:
     placing = entering.enter(
         arguments.matrices,
         arguments.selectors,
+        datasets=arguments.datasets,
         loss=arguments.loss,
         out=arguments.out,
         jobs=arguments.jobs,
+        report=arguments.report,
     )
     _show_placing(placing.table)
     for line in ("", *placing.verdict, ""):
@@ -25,6 +27,8 @@ def enter(arguments: Namespace) -> int:
     if has_failed:
         say(f"`sas-openml status {placing.directory}` says why units failed.")
     say(f"Table: {placing.directory / 'placing.csv'}")
+    if arguments.report:
+        say(f"Report: {placing.directory / 'report' / 'index.html'}")
     return int(has_failed or not placing.agrees)
 
 
@@ -35,5 +39,5 @@ def _show_placing(table: pd.DataFrame) -> None:
     cells[["Wins", "Price, %"]] = table[["wins", "price"]].map(fixed, digits=0)
     cells[["Rerun", "Median"]] = table[["rerun", "median"]].map(signed)
     show(cells, table["kind"])
-    say("* is yours. Gain is over the single best learner, and Rerun is that on your matrices.")
+    say("* is yours. Gain is over the single best learner, and Rerun is that measured here.")
     say("Price is the time to serve a row, in percent of all learners' together.")

@@ -1,1 +1,1 @@
-"""The published results of the r24 suite, which `enter` reads."""
+"""The predictions and the published results of the r24 suite, which `enter` reads."""
