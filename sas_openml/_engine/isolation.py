@@ -155,6 +155,7 @@ class _Slot(NamedTuple):
     command_id: str
     thread: int
     is_apart: bool
+    """Whether it serves the jobs that `pack` keeps apart from the others."""
 
 
 _workers: dict[_Slot, Worker] = {}

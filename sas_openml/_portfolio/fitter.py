@@ -54,7 +54,7 @@ class Fitter:
         """
         n_selector_rows = len(selector_rows(parts))
         if self.task.classes and not n_selector_rows:
-            # A calibration needs unseen rows, even if no selector does.
+            # The protocol holds no row out. A calibration needs unseen rows all the same.
             n_seen = round(_SEEN_SHARE * len(self._y))
             parts = [self.rows.splitter.cut(n_seen, seed)]
             inner = self.fit_apart(spec, parts, seed)
@@ -68,7 +68,8 @@ class Fitter:
         unseen = self._sample(spec, selector_rows(parts), seed)
         plain = Calibration.plain(self._y, len(self.task.classes))
         calibration = plain.improved(predictions, unseen)
-        return calibrated(answering, calibration), calibration(predictions[:n_selector_rows])
+        for_selectors = predictions[:n_selector_rows]  # all of them, or none in the case above
+        return calibrated(answering, calibration), calibration(for_selectors)
 
     def validation_cost(self, model: Bag, positions: Ints) -> float:
         """Return a model's mean loss on the training rows at `positions`."""

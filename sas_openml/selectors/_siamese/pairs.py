@@ -9,6 +9,7 @@ import numpy as np
 from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.errors import InputError, describe
 
+# The kinds of pair. From 0 on, each is also a position in the `shares` of `draw_pairs`.
 NO_PAIR, EASY_POSITIVE, HARD_POSITIVE, EASY_NEGATIVE, HARD_NEGATIVE = range(-1, 4)
 Rule = Callable[[Ints, Ints], Ints]
 """Maps two arrays of rows to the kind of each pair."""
@@ -24,7 +25,7 @@ class Pairs:
     rows: Ints
     """Two or three x examples: positions of training rows."""
     positive: Mask
-    """For each example, whether its first two rows are alike."""
+    """For each example, whether its first two rows are alike. A triplet's always are."""
 
 
 def distance_rule(
@@ -35,9 +36,12 @@ def distance_rule(
     A pair is easy when its distance in feature space already agrees with that. The thresholds for
     close, far and close in features are `quantiles` of the distances within random pairs.
     """
+    close_quantile, far_quantile, feature_quantile = quantiles
     sample = _random_pairs(len(best), rng)
-    close, far = np.quantile(_distances(points, *sample), quantiles[:2]).tolist()
-    close_in_features = float(np.quantile(_distances(features, *sample), quantiles[2]))
+    in_performance = _distances(points, *sample)
+    in_features = _distances(features, *sample)
+    close, far = np.quantile(in_performance, [close_quantile, far_quantile]).tolist()
+    close_in_features = float(np.quantile(in_features, feature_quantile))
 
     def rule(left: Ints, right: Ints) -> Ints:
         distance = _distances(points, left, right)
@@ -66,15 +70,15 @@ def label_rule(alike: Ints, unlike: Ints) -> Rule:
 
 
 def draw_pairs(
-    rule: Rule, n_rows: int, mix: Sequence[float], size: int, rng: np.random.Generator
+    rule: Rule, n_rows: int, shares: Sequence[float], size: int, rng: np.random.Generator
 ) -> Pairs:
-    """Screen random pairs for about `size` of them, with the four kinds in the shares of `mix`.
+    """Screen random pairs for about `size` of them, with the four kinds in these `shares`.
 
     The search is bounded: a rare kind is repeated to fill its share, and an absent one left out.
     """
-    quotas = np.rint(np.multiply(mix, size)).astype(int)
+    quotas = np.rint(np.multiply(shares, size)).astype(int)
     missing = quotas.copy()
-    found: list[list[Ints]] = [[] for _ in mix]
+    found: list[list[Ints]] = [[] for _ in shares]
     for _ in range(1 + _TRIES_PER_PAIR * size // _CANDIDATES):
         candidates = _random_pairs(n_rows, rng)
         kinds = rule(*candidates)
@@ -90,7 +94,8 @@ def draw_pairs(
     for batches, quota in zip(found, quotas, strict=True):
         by_kind.append(np.hstack(batches).take(np.arange(quota), axis=1, mode="wrap"))
     rows = np.hstack(by_kind)
-    positive = np.repeat(np.arange(len(mix)) <= HARD_POSITIVE, quotas)
+    kind_of_pair = np.repeat(np.arange(len(shares)), quotas)
+    positive = np.isin(kind_of_pair, (EASY_POSITIVE, HARD_POSITIVE))
     order = rng.permutation(len(positive))
     return Pairs(rows[:, order], positive[order])
 
@@ -100,14 +105,14 @@ def own_pairs(
 ) -> Pairs:
     """Call the user's `pairing`, and raise `InputError` unless it returns pairs of these rows."""
     returned = pairing(points, features, rng)
-    rule = "`pairing` must return (left, right, alike): rows, rows and booleans, all of one length"
+    need = "`pairing` must return (left, right, alike): rows, rows and booleans, all of one length"
     try:
         left, right, alike = returned
         rows = np.stack([left, right]).astype(np.int64, casting="same_kind")
     except (TypeError, ValueError) as error:
-        raise InputError(f"{rule} ({describe(error)}).") from error
+        raise InputError(f"{need} ({describe(error)}).") from error
     if rows.ndim != 2 or np.shape(alike) != rows.shape[1:] or not np.isin(alike, (0, 1)).all():
-        raise InputError(f"{rule}.")
+        raise InputError(f"{need}.")
     if ((rows < 0) | (rows >= len(points))).any():
         raise InputError(f"`pairing` must return rows from 0 to {len(points) - 1}.")
     order = rng.permutation(rows.shape[1])  # A batch is a run of consecutive examples.

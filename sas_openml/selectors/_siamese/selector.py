@@ -143,15 +143,18 @@ class SiameseSelector(NeighbourVote):
         points = self._points(rows.costs, performance)
         best = best_algorithms(rows.costs)
 
-        # 2. Close points make positive pairs, and distant ones negative pairs.
+        # 2. Some rows are held out for step 3. Among the kept ones, close points make positive
+        # pairs, and distant ones negative pairs.
         scorer = CheckpointScorer(features, self.ballots_, rows.splitter, rng)
         kept = scorer.kept
         examples = self._pairs(points[kept], features[kept], best[kept], rng)
         if self.loss == "triplet":
             examples = pairs.as_triplets(examples, rng)
-        examples = pairs.Pairs(kept[examples.rows], examples.positive)
+        among_all_rows = kept[examples.rows]
+        examples = pairs.Pairs(among_all_rows, examples.positive)
 
-        # 3. The network learns from them. Among equally good checkpoints, the latest is kept.
+        # 3. The network learns from them. Of its checkpoints, the one whose vote does best on the
+        # held-out rows is kept, and among equals the latest.
         checkpoints = self._train(features, examples, rng)
         held_out_regrets = {step: scorer.regret(network) for step, network in checkpoints.items()}
         self.best_step_ = min(reversed(checkpoints), key=held_out_regrets.__getitem__)
@@ -160,12 +163,13 @@ class SiameseSelector(NeighbourVote):
         # 4. All training rows take their places in the embedding, to vote.
         self.index_ = NeighbourIndex(self.encoder_(features))
 
+        # The rest only describes the fit, and changes no choice.
         groups, best_of_group = find_personas(performance, best, rng)
         self.personas_ = describe_personas(rows.X, performance, groups, best_of_group, rng)
         self.snapshots_ = Snapshots.take(features, rows.costs, checkpoints[0], self.encoder_, rng)
 
     def _performance(self, rows: Rows) -> Floats:
-        """Return RIIP x MPRE, and record in `inputs_used_` what the network's pairs rest on."""
+        """Return `riip_mpre` of the rows. Record in `inputs_used_` what the pairs rest on."""
         has_classes = rows.loss is not None and rows.loss.is_for_classes
         # The target's range bounds an absolute error, but no other cost.
         target = rows.target if has_classes or rows.loss == ABSOLUTE else None
@@ -207,15 +211,17 @@ class SiameseSelector(NeighbourVote):
         if self.pairing == "distance":
             quantiles = [self.close_quantile, self.far_quantile, self.feature_quantile]
             rule = pairs.distance_rule(points, features, best, quantiles, rng)
-            mix = _mix(self.positive_share, self.hard_positive_share, self.hard_negative_share)
+            shares = _shares(
+                self.positive_share, self.hard_positive_share, self.hard_negative_share
+            )
         else:
             cluster = cluster_by_best(points, best, lambda _: self.n_clusters, rng)
             alike = cluster if self.cluster_positive == "same_cluster" else best
             unlike = cluster if self.cluster_negative == "different_cluster" else best
             rule = pairs.label_rule(alike, unlike)
-            mix = _mix(self.positive_share, hard_positive=0.0, hard_negative=0.0)
+            shares = _shares(self.positive_share, hard_positive=0.0, hard_negative=0.0)
         size = int(np.clip(_PAIRS_PER_ROW * len(best), _FEWEST_PAIRS, _MOST_PAIRS))
-        return pairs.draw_pairs(rule, len(best), mix, size, rng)
+        return pairs.draw_pairs(rule, len(best), shares, size, rng)
 
     def _train(
         self, features: Floats, examples: pairs.Pairs, rng: np.random.Generator
@@ -232,11 +238,13 @@ class SiameseSelector(NeighbourVote):
 
         steps_for_rows = round(self.steps_per_row * len(features))
         steps = self.steps or int(np.clip(steps_for_rows, _FEWEST_STEPS, _MOST_STEPS))
-        if len(examples.positive):
+        has_examples = examples.rows.size > 0
+        if has_examples:
             checkpoints = trainer.train(steps, self.batch_size, self.learning_rate, rng)
         else:
             checkpoints = {0: start}
         self.history_ = trainer.history
+        # With the whitening folded into its first layer, a network takes the features themselves.
         return {step: network.after(basis) for step, network in checkpoints.items()}
 
     def predict_scores(self, X: ArrayLike) -> Floats:
@@ -275,7 +283,7 @@ class SiameseSelector(NeighbourVote):
         return [self._vote(distances[:, :k], found[:, :k]).argmin(axis=1) for k in ks]
 
 
-def _mix(positive: float, hard_positive: float, hard_negative: float) -> list[float]:
+def _shares(positive: float, hard_positive: float, hard_negative: float) -> list[float]:
     """Return the shares of easy positive, hard positive, easy negative and hard negative pairs."""
     negative = 1 - positive
     return [

@@ -20,7 +20,11 @@ def neighbour_weights(distances: Floats, weighting: Weighting, radius: float = n
 
 
 class Ballots:
-    """The training rows' opinions of the algorithms."""
+    """What each training row says of each algorithm, in the form that each kind of vote needs.
+
+    `places` serve "most_often", `ranks` "mean_rank" and `regrets` "mean_cost". A user's own vote
+    gets the `costs`. `overall` ranks the algorithms on all rows, and breaks ties.
+    """
 
     def __init__(self, costs: Floats) -> None:
         self.costs = costs.copy()

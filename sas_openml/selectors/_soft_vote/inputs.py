@@ -17,7 +17,9 @@ _MOST_KNOTS = 256
 # The optimiser's work grows with the cube of the number of inputs.
 _MOST_WAVES = 160
 _MOST_COLUMNS = 256
-_STRETCH = 32.0  # A scaled feature is never farther than 11 from 0.
+# The length of each column's stretch of the line in `_Waves`. No scaled feature is farther than 11
+# from 0, so none reaches into another's stretch.
+_STRETCH = 32.0
 
 
 class NetworkInputs:
@@ -57,7 +59,8 @@ class _Knots(NamedTuple):
 class _Waves:
     """The waves of all columns that have more than two values.
 
-    All columns' knots lie on one line, each in its own stretch, so one look-up serves them all.
+    A value's quantile is interpolated between its column's knots. All columns' knots lie on one
+    line, each column's shifted into a stretch of its own, so one interpolation serves them all.
     """
 
     def __init__(self, sample: Floats, waves: int) -> None:
@@ -66,7 +69,8 @@ class _Waves:
         quantiles = [0.0]
         orders: list[int] = []  # for each wave, its k
         owners: list[int] = []  # and its position in `columns`
-        for column in range(sample.shape[1] if waves else 0):
+        n_columns = sample.shape[1] if waves else 0
+        for column in range(n_columns):
             knots = _knots(sample[:, column], waves)
             if len(knots.values) <= 2:
                 continue
@@ -99,7 +103,8 @@ class _Waves:
 def _knots(column: Floats, waves: int) -> _Knots:
     """Return the column's knots. A few values, as of a category, are spaced evenly."""
     values, counts = np.unique(column, return_counts=True)
-    if len(values) <= 2 * waves:
+    has_few_values = len(values) <= 2 * waves
+    if has_few_values:
         counts = np.ones_like(counts)
     quantiles = (counts.cumsum() - counts / 2) / counts.sum()
     if len(values) <= _MOST_KNOTS:

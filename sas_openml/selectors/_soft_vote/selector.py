@@ -1,4 +1,8 @@
-"""`sas_plus`, in which training rows vote, and `sas_fast`, in which personas do."""
+"""`sas_plus`, in which training rows vote, and `sas_fast`, in which personas do.
+
+`SoftVoteSelector._fit` numbers the steps. A voter's *ballot* is a regret for each algorithm, and a
+new row's scores are the mean of all ballots, weighted by how near each voter lies.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -34,7 +38,7 @@ _FEWEST_STEPS = 64
 _MOST_STEPS = 4000
 _QUERY_ROWS = 1024
 _WEIGHED_ROWS = 256  # Their weights for all voters are held at once.
-_KEPT_MEMBERS = 20
+_KEPT_MEMBERS = 20  # of each persona, so that `sas_fast` does not grow with the rows
 
 
 @parameters()
@@ -58,37 +62,49 @@ class SoftVoteSelector(GatedSelector, EmbeddingSelector):
 
     def _fit(self, rows: Rows) -> None:
         rng = np.random.default_rng(self.random_state)
-        outcomes = outcomes_of(rows)
-        self.inputs_used_ = list(outcomes.inputs_used)
-        self.score_unit_ = outcomes.unit
+
+        # 1. The features become the encoders' inputs.
         self.scaler_ = FeatureScaler(rows.X)
         features = self.scaler_(rows.X)
         self.inputs_ = NetworkInputs(features, self.waves)
 
+        # 2. Each row gets its regrets, and a profile of how the algorithms did on it.
+        outcomes = outcomes_of(rows)
+        self.inputs_used_ = list(outcomes.inputs_used)
+        self.score_unit_ = outcomes.unit
+
+        # 3. One encoder for each fold learns to put rows with like profiles close together.
         splitter = rows.splitter
-        if splitter.strata is not None:
+        has_classes = splitter.strata is not None
+        if has_classes:
             # Copies of a row share their class and costs, and would vouch for each other.
             splitter = splitter.with_copies(features)
         folds = _folds(splitter, self.n_encoders, rng)
         self._train(self.inputs_(features), outcomes, folds, splitter.units, rng)
 
+        # 4. The rows that will vote are embedded. Held out, they settle how wide the vote is.
         sample = _voting_rows(folds, self.max_rows, rng)
         points = self._embed(rows.X[sample])
         embedded = EmbeddedRows(
             points=points,
             folds=[(_positions(kept, sample), _positions(rest, sample)) for kept, rest in folds],
             units=splitter.units[sample],
-            personas=self._group(points, rng),
+            personas=self._merge_voters(points, rng),
         )
         profiles = outcomes.profiles[sample]
         embedded = embedded.tempered(profiles, outcomes.profile_weights)
+
+        # 5. They also settle what the ballots say, and whether to fall back on the single best.
         evidence = Evidence(
             regrets=outcomes.regrets[sample],
             denoised=outcomes.denoised(sample, foretold=embedded.unseen_votes(profiles)),
             mean_regrets=outcomes.regrets.mean(axis=0),
         )
         choices = self._cast_ballots(embedded, evidence)
-        self._keep(rows, sample, embedded, evidence, choices, rng)
+
+        # The rest changes no choice.
+        self._keep_voting_rows(rows.costs, sample, embedded, evidence)
+        self._set_personas(rows, sample, embedded, choices, rng)
 
     def _train(
         self,
@@ -122,20 +138,24 @@ class SoftVoteSelector(GatedSelector, EmbeddingSelector):
         self.fallback_scores_ = evidence.mean_regrets
         return np.full(len(evidence.regrets), evidence.mean_regrets.argmin())
 
-    def _group(self, points: Floats, rng: np.random.Generator) -> Ints | None:
-        """Return the persona that votes for each embedded row, or None if each votes itself."""
-        raise NotImplementedError
+    def _merge_voters(self, points: Floats, rng: np.random.Generator) -> Ints | None:
+        """Return the persona that votes for each embedded row. By default each votes itself."""
+        return None
 
-    def _keep(
+    def _keep_voting_rows(
+        self, costs: Floats, sample: Ints, embedded: EmbeddedRows, evidence: Evidence
+    ) -> None:
+        """Keep what `neighbours` and `add_algorithms` need. By default that is nothing."""
+
+    def _set_personas(
         self,
         rows: Rows,
         sample: Ints,
         embedded: EmbeddedRows,
-        evidence: Evidence,
         choices: Ints,
         rng: np.random.Generator,
     ) -> None:
-        """Set `personas_`, and whatever else is needed later of the `sample` that votes."""
+        """Set `personas_` from the `sample` of rows that vote, and their unseen `choices`."""
         raise NotImplementedError
 
     def _embed(self, X: Floats) -> Floats:
@@ -159,20 +179,21 @@ class SoftVoteSelector(GatedSelector, EmbeddingSelector):
         """Return each row's `k` voters with the largest shares, largest first."""
         found = []
         for part in chunks(X, _WEIGHED_ROWS):
-            lightness = -self._weights(part).astype(np.float32)
-            count = min(k, lightness.shape[1])
-            heavy = np.argpartition(lightness, count - 1, axis=1)[:, :count]
-            order = np.take_along_axis(lightness, heavy, axis=1).argsort(axis=1)
+            negated = -self._weights(part).astype(np.float32)  # NumPy puts the smallest first.
+            count = min(k, negated.shape[1])
+            heavy = np.argpartition(negated, count - 1, axis=1)[:, :count]
+            order = np.take_along_axis(negated, heavy, axis=1).argsort(axis=1)
             found.append(np.take_along_axis(heavy, order, axis=1))
         return np.concatenate(found)
 
     def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:
         heaviest = self._heaviest(X, max(ks))
-        ballots = self.voters_[0].ballots
+        ballots = self.voters_[0].ballots  # They are the same for every encoder.
         return [ballots[heaviest[:, :k]].mean(axis=1).argmin(axis=1) for k in ks]
 
 
 def _folds(splitter: Splitter, count: int, rng: np.random.Generator) -> list[Sides]:
+    """Return up to `count` (kept, held out) pairs. A single row has to be on both sides."""
     if splitter.n_rows == 1:
         return [(np.arange(1), np.arange(1))]
     return splitter.cross_folds(count, draw_seed(rng))
@@ -234,42 +255,54 @@ class SiamesePlusSelector(SoftVoteSelector, NeighbourVote):
             return Explanation()
         return Explanation(neighbours=self.neighbours(X))
 
-    def _group(self, points: Floats, rng: np.random.Generator) -> None:
-        return None
+    def _keep_voting_rows(
+        self, costs: Floats, sample: Ints, embedded: EmbeddedRows, evidence: Evidence
+    ) -> None:
+        self._remember(costs)
+        self.voting_rows_ = sample
+        self._embedded = embedded
+        self._evidence = evidence
 
-    def _keep(
+    def _set_personas(
         self,
         rows: Rows,
         sample: Ints,
         embedded: EmbeddedRows,
-        evidence: Evidence,
         choices: Ints,
         rng: np.random.Generator,
     ) -> None:
-        self._remember(rows.costs)
-        self.voting_rows_ = sample
-        self._embedded = embedded
-        self._evidence = evidence
         side_by_side = np.hstack(list(embedded.points))
         groups, best = find_personas(side_by_side, choices, rng)
         members = [sample[group] for group in groups]
         self.personas_ = describe_personas(rows.X, _performance(rows), members, best, rng)
 
     def _take_in(self, costs: Floats) -> None:
-        """Give every voter further ballots, and settle anew how far the ballots are trusted."""
-        known = self._evidence
-        n_known = known.regrets.shape[1]
+        """Extend every voter's ballot, and take steps 4 and 5 of the fit again."""
+        evidence = self._extended_evidence(costs)
+        # Where the old algorithms gave nothing to learn, the vote is so wide that it would miss a
+        # new one's best rows. But a very bad new one should not set the width for the others.
+        outcomes = Outcomes(costs[self.voting_rows_])
+        tempered_anew = self._embedded.tempered(outcomes.profiles, outcomes.profile_weights)
+        candidates = (self._embedded, tempered_anew)
+        embedded = max(candidates, key=lambda one: best_ballots(one, evidence).sure_gain)
+        self._cast_ballots(embedded, evidence)
+
+    def _extended_evidence(self, costs: Floats) -> Evidence:
+        """Return the evidence of the fit, with a column for each algorithm added since."""
+        fitted = self._evidence
+        n_fitted = fitted.regrets.shape[1]
+        lowest_at_fit = costs[:, :n_fitted].min(axis=1, keepdims=True)
         assert self.score_unit_ is not None
-        all_regrets = (costs - costs[:, :n_known].min(axis=1, keepdims=True)) / self.score_unit_
-        own = all_regrets[self.voting_rows_]
+        all_regrets = (costs - lowest_at_fit) / self.score_unit_
+        regrets = all_regrets[self.voting_rows_]
         denoised = None
-        if known.denoised is not None:
+        if fitted.denoised is not None:
             # A new algorithm has costs alone. It shares the luck of the one that is most like it.
-            luck = known.regrets - known.denoised
-            likes = [(known.regrets - column[:, None]).std(axis=0).argmin() for column in own.T]
-            denoised = own - luck[:, likes]
-        self._evidence = Evidence(own, denoised, all_regrets.mean(axis=0))
-        self._cast_ballots(self._embedded, self._evidence)
+            luck = fitted.regrets - fitted.denoised
+            spreads = [(fitted.regrets - column[:, None]).std(axis=0) for column in regrets.T]
+            most_alike = np.argmin(spreads, axis=1)
+            denoised = regrets - luck[:, most_alike]
+        return Evidence(regrets, denoised, all_regrets.mean(axis=0))
 
 
 @parameters("sas_fast")
@@ -304,7 +337,7 @@ class SiameseFastSelector(SoftVoteSelector):
             return Explanation()
         return Explanation(personas=self.nearest_persona(X))
 
-    def _group(self, points: Floats, rng: np.random.Generator) -> Ints:
+    def _merge_voters(self, points: Floats, rng: np.random.Generator) -> Ints:
         """Cluster the rows in all embeddings at once, and number the clusters by size."""
         side_by_side = np.hstack(list(points))
         count = min(self.n_personas, len(side_by_side))
@@ -313,12 +346,11 @@ class SiameseFastSelector(SoftVoteSelector):
         by_size = np.argsort(-np.bincount(clusters), stable=True)
         return np.asarray(by_size.argsort()[clusters])
 
-    def _keep(
+    def _set_personas(
         self,
         rows: Rows,
         sample: Ints,
         embedded: EmbeddedRows,
-        evidence: Evidence,
         choices: Ints,
         rng: np.random.Generator,
     ) -> None:

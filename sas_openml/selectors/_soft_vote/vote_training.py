@@ -31,7 +31,7 @@ from sas_openml.selectors._torch_loop import (
 
 _CHECKPOINTS = 8
 _EARLY_CHECKPOINTS = {4, 8}  # On noisy logs, an encoder is at its best after a few steps.
-_CHECKED_ROWS = 400
+_CHECKED_ROWS = 400  # held-out rows, whose loss picks each encoder's checkpoint
 _PLOTTED_ROWS = 100  # The loss on training rows decides nothing.
 _CHECKED_VOTERS = 1024
 _NO_SAY = 1e4  # a distance at which a voter's weight is 0
@@ -69,6 +69,7 @@ class VoteTrainer(Trainer[Batch]):
     ) -> None:
         super().__init__(device)
         by_layer = zip(*(encoder.parameters for encoder in start), strict=True)
+        # A bias becomes a matrix of one row, so that every tensor has three axes.
         stacked = [np.stack([np.atleast_2d(array) for array in layer]) for layer in by_layer]
         self.layers = self.parameters(stacked)
         self.inputs = self.tensor(inputs)
@@ -78,7 +79,7 @@ class VoteTrainer(Trainer[Batch]):
 
     @small_network_mode()
     def train(self, folds: list[Sides], budget: Budget, rng: np.random.Generator) -> Trained:
-        """Train each encoder on its fold's kept rows, and stop it by its held-out ones."""
+        """Train each encoder on its fold's kept rows. Its held-out ones pick its checkpoint."""
         kept = [rng.permutation(rows) for rows, _ in folds]
         held_out = [rng.permutation(rows) for _, rows in folds]
         voting = _first_rows(kept, _CHECKED_VOTERS)
@@ -128,13 +129,14 @@ class VoteTrainer(Trainer[Batch]):
         return torch.baddbmm(forward(layers, inputs), inputs, shortcut)
 
     def _encoders(self) -> list[Encoder]:
+        """Return the encoders as they are now, each as plain arrays with flat biases."""
         stacked = arrays(self.layers)
         stacked[1::2] = [biases[:, 0] for biases in stacked[1::2]]
         return [Encoder.of(list(own)) for own in zip(*stacked, strict=True)]
 
 
 def _first_rows(rows: list[Ints], most: int) -> Ints:
-    """Return equally many of each encoder's rows."""
+    """Return equally many of each encoder's rows, as one batched network needs."""
     size = min(most, *map(len, rows))
     return np.stack([own[:size] for own in rows])
 

@@ -12,6 +12,7 @@ from sas_openml.selectors._scaling import chunks
 
 _CHUNK_CELLS = 2**16  # So many distances stay in the processor's cache.
 _LEAST_LOG_WEIGHT = -60.0  # Smaller weights would be denormal numbers, which are slow.
+_LEAST_SQUARE = 1e-4  # Rounding can leave the squared distance of equal points just below 0.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,10 @@ class Voters:
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     def _nearness(self, queries: Floats) -> Iterator[Floats]:
-        """Yield exp(-distance / temperature) for some queries at a time, with 1 for the nearest."""
+        """Yield exp(-distance / temperature) for some queries at a time, with 1 for the nearest.
+
+        For speed, one array holds the squares, the distances, the log weights and the weights.
+        """
         # |q - v|^2 = (q, |q|^2, 1) . (-2 v, 1, |v|^2), which is a single matrix product.
         asking = queries.astype(np.float64) / self.temperature
         voting = self.points.astype(np.float64) / self.temperature
@@ -60,7 +64,7 @@ class Voters:
         for part in chunks(left, max(_CHUNK_CELLS // len(voting), 16)):
             # Single precision is quicker, and drops the last bits, which depend on the batch.
             values = (part @ right).astype(np.float32)
-            np.maximum(values, 1e-4, out=values)
+            np.maximum(values, _LEAST_SQUARE, out=values)
             np.sqrt(values, out=values)
             np.subtract(values.min(axis=1, keepdims=True), values, out=values)
             np.maximum(values, _LEAST_LOG_WEIGHT, out=values)
