@@ -18,6 +18,7 @@ __all__ = [
     "compare",
     "enter",
     "run",
+    "upload",
 ]
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from sas_openml._api.entering import enter
     from sas_openml._api.results import Results
     from sas_openml._api.running import run
+    from sas_openml._api.uploading import upload
     from sas_openml._config.experiment import Experiment
     from sas_openml._core.errors import InputError
     from sas_openml._core.loss import Loss
@@ -46,6 +48,7 @@ _HOMES = {
     "compare": "_analysis",
     "enter": "_api.entering",
     "run": "_api.running",
+    "upload": "_api.uploading",
 }
 
 

@@ -59,26 +59,17 @@ def report(arguments: Namespace) -> int:
 
 def upload(arguments: Namespace) -> int:
     """Show what would be published on OpenML, ask, and publish it."""
-    from sas_openml._publish.uploading import upload
+    from sas_openml._api.uploading import upload
 
-    def confirm(plan: str) -> bool:
-        print(plan)
-        if arguments.yes:
-            return True
-        try:
-            answer = input("Publish? [y/N] ")
-        except EOFError:
-            print("\nThere was no answer. Pass --yes to send without asking.", file=sys.stderr)
-            return False
-        return answer.strip().lower() in ("y", "yes")
-
-    return upload(
+    is_complete = upload(
         arguments.directory,
-        confirm=confirm,
-        say=print,
+        methods=arguments.methods,
+        title=arguments.title,
         server=arguments.server,
         dry_run=arguments.dry_run,
+        yes=arguments.yes,
     )
+    return 0 if is_complete else 1
 
 
 def export(arguments: Namespace) -> int:

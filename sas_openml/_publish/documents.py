@@ -18,13 +18,17 @@ import pandas as pd
 import xmltodict
 
 from sas_openml._core.dataset import Origin
+from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import Kind
 from sas_openml._core.seeds import digest
 from sas_openml._publish.arff_text import Attributes, arff_lines
+from sas_openml._publish.authorship import authorship_of
 from sas_openml._sources.openml.plain_requests import Files
 from sas_openml._store.manifest import Manifest
 
 TAG = "sas-openml"
+DEFAULT_TITLE = "Per-instance algorithm selection"
+_LONGEST_TITLE = 256
 _PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip", "tuning")
 _MOST_SETTINGS = 60
 """The server looks a run's settings up with one join for each, and its database allows no more."""
@@ -103,22 +107,22 @@ class Submission:
     @cached_property
     def flow(self) -> Flow:
         method = self.manifest.methods[self.label]
-        versions = self.manifest.versions
+        author = authorship_of(self.manifest, self.label)
         parameters: dict[str, str | None] = {**dict.fromkeys(self.settings), **self._portfolio}
-        dependencies = " ".join(f"{name}=={version}" for name, version in versions.items())
         is_combiner = method.kind == Kind.COMBINER
         does = "combines the predictions" if is_combiner else "picks for each row one"
         description = (
-            f"The {method.kind} {method.name} of sas-openml. It {does} of these learners, all "
+            f"The {method.kind} {author.credit}. It {does} of these learners, all "
             f"fitted inside the outer fold: {', '.join(self.manifest.learners)}."
         )
         # The server knows a flow by name and version, so the version covers all that may differ.
-        version = f"sas-openml=={versions.get(TAG)},{digest(dependencies, parameters)[:16]}"
+        details = digest(author.dependencies, parameters, *author.sources.items())
+        prefix = "sas_openml." if author.is_ours else ""
         return Flow(
-            name=f"sas_openml.{_identifier(method.name)}",
-            version=_ascii(version, 128),
+            name=prefix + _identifier(author.name),
+            version=_ascii(f"{author.release},{details[:16]}", 128),
             description=_ascii(description, 1024),
-            dependencies=_ascii(dependencies, 1024),
+            dependencies=_ascii(author.dependencies, 1024),
             parameters=parameters,
         )
 
@@ -163,23 +167,29 @@ class Submission:
 
 @dataclass(frozen=True)
 class Study:
-    """All the runs of one run folder."""
+    """All the runs of one upload."""
 
     manifest: Manifest
+    title: str
+    """As `study_title` returns it."""
     run_ids: list[int]
 
     @property
     def alias(self) -> str:
-        return f"sas-{digest(sorted(self.run_ids))[:28]}"  # the server allows 32 characters
+        # The default goes unsaid, so that studies from before there was a choice keep their alias.
+        chosen_title = [] if self.title == DEFAULT_TITLE else [self.title]
+        content = digest(sorted(self.run_ids), *chosen_title)
+        return f"sas-{content[:28]}"  # the server allows 32 characters
 
     def for_openml(self) -> Any:
         """Return it as a new object of the `openml` package."""
+        protocol = self.manifest.experiment.get("protocol")
         description = (
-            f"Per-instance algorithm selection among {', '.join(self.manifest.learners)}, under "
-            f"the {self.manifest.experiment.get('protocol')} protocol of sas-openml."
+            f"Per-instance algorithm selection among {', '.join(self.manifest.learners)}, "
+            f"evaluated with sas-openml under the {protocol} protocol."
         )
         return openml.study.create_study(
-            name="Per-instance algorithm selection with sas-openml",
+            name=self.title,
             description=_ascii(description, 4096),
             run_ids=self.run_ids,
             alias=self.alias,
@@ -196,6 +206,19 @@ class Study:
             "oml:runs": {"oml:run_id": study.runs},
         }
         return _xml("oml:study", elements)
+
+
+def study_title(given: str | None) -> str:
+    """Return a title as the server will show it: on one line, and in ASCII."""
+    if given is None:
+        return DEFAULT_TITLE
+    title = _escaped(" ".join(given.split()))
+    if not 0 < len(title) <= _LONGEST_TITLE:
+        raise InputError(
+            f"--title comes to {len(title)} characters of ASCII, "
+            f"and OpenML takes 1 to {_LONGEST_TITLE}."
+        )
+    return title
 
 
 def _xml(root: str, elements: Mapping[str, Any]) -> str:
@@ -250,9 +273,14 @@ def _as_settings(values: Mapping[str, object]) -> dict[str, str]:
     }
 
 
+def _escaped(text: str) -> str:
+    """Spell all but printable ASCII as JSON does."""
+    return re.sub(r"[^ -~]", lambda found: json.dumps(found[0])[1:-1], text)
+
+
 def _ascii(text: str, limit: int) -> str:
     """Escape all but printable ASCII. Text that is too long is cut, and a hash keeps it apart."""
-    text = re.sub(r"[^ -~]", lambda found: json.dumps(found[0])[1:-1], text)
+    text = _escaped(text)
     if len(text) <= limit:
         return text
     return f"{text[: limit - 20]}... {digest(text)[:16]}"

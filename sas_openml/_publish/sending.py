@@ -16,7 +16,7 @@ import openml
 from openml.base import OpenMLBase
 
 from sas_openml._core.files import replacing
-from sas_openml._publish.documents import TAG, Flow, Study, Submission
+from sas_openml._publish.documents import DEFAULT_TITLE, TAG, Flow, Study, Submission
 from sas_openml._sources.openml import client as openml_client
 from sas_openml._sources.openml.client import Client
 from sas_openml._sources.openml.servers import Code, Mishap, NoReply, ServerError
@@ -125,23 +125,33 @@ def send_study(client: Client, study: Study, receipt: Path) -> str:
 
     The `receipt` file names the study, so that a later upload with more runs can extend it.
     """
-    name = _extend_earlier_study(client, study.run_ids, receipt)
+    name = _extend_earlier_study(client, study, receipt)
     if name is None:
         name = client.retrying(partial(_create_study, client, study))
-    record = {"server": client.server, "study": name, "run_ids": study.run_ids}
+    record = {
+        "server": client.server,
+        "study": name,
+        "title": study.title,
+        "run_ids": study.run_ids,
+    }
     with replacing(receipt) as scratch:
         scratch.write_text(json.dumps(record))
     return name
 
 
-def _extend_earlier_study(client: Client, run_ids: list[int], receipt: Path) -> str | None:
-    """Return the study that the receipt names, if it can be made to hold exactly these runs."""
+def _extend_earlier_study(client: Client, study: Study, receipt: Path) -> str | None:
+    """Return the study that the receipt names, if it can be made into this one.
+
+    A study can gain runs, but it cannot be renamed.
+    """
     try:
         earlier = json.loads(receipt.read_bytes())
         earlier_runs = set(earlier["run_ids"])
-        if earlier["server"] != client.server or not earlier_runs <= set(run_ids):
+        if earlier["server"] != client.server or not earlier_runs <= set(study.run_ids):
             return None
-        new_runs = sorted(set(run_ids) - earlier_runs)
+        if earlier.get("title", DEFAULT_TITLE) != study.title:
+            return None
+        new_runs = sorted(set(study.run_ids) - earlier_runs)
         if new_runs:
             attach = partial(openml.study.attach_to_study, int(earlier["study"]), new_runs)
             client.retrying(partial(client.call, attach, with_key=True))
@@ -153,7 +163,7 @@ def _extend_earlier_study(client: Client, run_ids: list[int], receipt: Path) -> 
 
 
 def _create_study(client: Client, study: Study) -> str:
-    """Send a study. Its alias is a hash of its runs, so the server itself refuses a second copy."""
+    """Send a study. Its alias is a hash of its content, so the server refuses a second copy."""
     try:
         published = client.call(study.for_openml().publish, with_key=True)
     except ServerError as error:

@@ -1,4 +1,4 @@
-"""The `upload` command: publish a run's results on OpenML, or only write what would be sent."""
+"""Carry out an `UploadPlan`: send it to OpenML, or only write what would be sent."""
 
 import os
 from collections.abc import Callable
@@ -15,7 +15,6 @@ from sas_openml._publish.sending import scoring_errors, send_flow, send_run, sen
 from sas_openml._publish.upload_plan import UploadPlan
 from sas_openml._sources.openml.client import Client
 from sas_openml._sources.openml.servers import Code, ServerError, cache_folder
-from sas_openml._store import RunFolder
 
 _DRY_RUN_FILES = (
     "study.xml",
@@ -25,49 +24,26 @@ _DRY_RUN_FILES = (
 )
 
 
-def upload(
-    directory: str | Path,
-    *,
-    server: str | None = None,
-    dry_run: bool = False,
-    confirm: Callable[[str], bool],
-    say: Callable[[str], None],
-) -> int:
-    """Upload a run folder, once `confirm` has agreed to a summary of what becomes public.
-
-    Return the exit status: 0 if all is well, and 1 if some is refused, unsent or unscored.
-    """
-    plan = UploadPlan(RunFolder(directory), server)
-    for refusal in plan.refusals:
-        say(refusal)
-    if dry_run:
-        folder = _write_files(plan)
-        say(f"{plan.summary()}\nNothing was sent. The files are in {folder}.")
-        return 1 if plan.refusals else 0
-
-    client = Client(plan.server, _api_key())
-    if not confirm(plan.summary()):
-        say("Nothing was sent.")
-        return 1
-    try:
-        # Two commands that both found a run missing would both send it.
-        with FileLock(cache_folder(plan.server) / "upload.lock"):
-            is_complete = _send(client, plan, say)
-    except OSError as error:
-        raise InputError(f"cannot write the upload's files ({describe(error)}).") from None
-    return 0 if is_complete and not plan.refusals else 1
-
-
-def _api_key() -> str:
-    """Return the key from the environment, or else the one that the `openml` package has."""
+def client_for(plan: UploadPlan) -> Client:
+    """Return a client with the key from the environment, or else that of the `openml` package."""
     key: str = (os.environ.get("OPENML_API_KEY") or openml.config.apikey or "").strip()
     if not key:
         file = openml.config.determine_config_file_path()
         raise InputError(f"uploading needs an API key. Set OPENML_API_KEY, or 'apikey' in {file}.")
-    return key
+    return Client(plan.server, key)
 
 
-def _write_files(plan: UploadPlan) -> Path:
+def publish(client: Client, plan: UploadPlan, say: Callable[[str], None]) -> bool:
+    """Send what the server lacks. Return whether all is there now, with no error in its scoring."""
+    try:
+        # Two commands that both found a run missing would both send it.
+        with FileLock(cache_folder(plan.server) / "upload.lock"):
+            return _send(client, plan, say)
+    except OSError as error:
+        raise InputError(f"cannot write the upload's files ({describe(error)}).") from None
+
+
+def write_files(plan: UploadPlan) -> Path:
     """Write what would be sent. Only the server gives ids, so here they count up from 1."""
     to = plan.run.directory / "upload" / "dry-run"
     earlier_files = []
@@ -86,7 +62,7 @@ def _write_files(plan: UploadPlan) -> Path:
             for name, text in submission.files(flow_ids[flow.key]).values():
                 _write(of_method / f"seed{submission.seed}" / name, text)
             run_ids.append(len(run_ids) + 1)
-        _write(scratch / "study.xml", Study(plan.run.manifest, run_ids).xml())
+        _write(scratch / "study.xml", Study(plan.run.manifest, plan.title, run_ids).xml())
     return to
 
 
@@ -96,7 +72,6 @@ def _write(path: Path, text: str) -> None:
 
 
 def _send(client: Client, plan: UploadPlan, say: Callable[[str], None]) -> bool:
-    """Send what the server lacks. Return whether all is there now, with no error in its scoring."""
     flow_ids: dict[tuple[str, str], int] = {}
     run_names: dict[int, str] = {}
     errors: list[tuple[int, str]] = []
@@ -109,7 +84,8 @@ def _send(client: Client, plan: UploadPlan, say: Callable[[str], None]) -> bool:
             run_names[run_id] = f"{submission.dataset}, {submission.label}, seed {submission.seed}"
             say(f"{run_names[run_id]}: run {run_id}, {'uploaded' if is_new else 'already there'}")
         receipt = plan.run.directory / "upload" / "receipt.json"
-        study_name = send_study(client, Study(plan.run.manifest, list(run_names)), receipt)
+        study = Study(plan.run.manifest, plan.title, list(run_names))
+        study_name = send_study(client, study, receipt)
         for origin in plan.origins.values():
             errors += scoring_errors(client, origin.task_id, run_names)
     except ServerError as error:

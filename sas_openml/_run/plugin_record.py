@@ -5,13 +5,15 @@ By the time of an upload it may have another version, or be gone.
 
 import json
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from sas_openml._config.fingerprint.plugins import source_file
+from sas_openml._config.fingerprint.libraries import versions_behind
+from sas_openml._config.fingerprint.plugins import imported_by, source_file
 from sas_openml._config.spec import Spec
 from sas_openml._core.kinds import Kind
 from sas_openml._store.manifest import PluginRecord
@@ -26,17 +28,35 @@ def plugin_record(spec: Spec) -> PluginRecord | None:
     module = spec.modules[0]  # that of the class itself, before those of its bases
     if module.partition(".")[0] == _US:
         return None
-    class_name = spec.seed_name
+    record = PluginRecord(module=module, class_name=spec.seed_name)
     distribution = _distribution_of(module)
-    if distribution is None:
-        return PluginRecord(module=module, class_name=class_name)
-    return PluginRecord(
-        module=module,
-        class_name=class_name,
-        package=distribution.name,
-        version=distribution.version,
-        requirements=dict(_requirements(distribution)),
-    )
+    if distribution:
+        record.package = distribution.name
+        record.version = distribution.version
+        record.requirements.update(_requirements(distribution))
+    record.requirements.update(_imported_libraries(spec.modules))
+    return record
+
+
+def _imported_libraries(modules: Iterable[str]) -> dict[str, str]:
+    """Return the version of each library that these modules are of, or lead to by their imports.
+
+    A job's key takes in every library that a built-in may call, which is too many to publish.
+    """
+    versions: dict[str, str] = {}
+    pending = list(modules)
+    seen = set()
+    while pending:
+        module = pending.pop()
+        package = module.partition(".")[0]
+        if module in seen or package == _US or package in sys.stdlib_module_names:
+            continue
+        seen.add(module)
+        if of_library := versions_behind(package):
+            versions |= of_library
+        elif file := source_file(module):
+            pending += imported_by(module, file)
+    return dict(sorted(versions.items()))
 
 
 def _distribution_of(module: str) -> metadata.Distribution | None:

@@ -11,12 +11,12 @@ import arff
 import openml
 import pandas as pd
 import pytest
-from lxml import etree
 from support import running
 from support.openml_server import (
     KEY,
     OpenMLServer,
     Refusal,
+    assert_valid,
     closed_address,
     openml_setting,
     parse,
@@ -24,6 +24,7 @@ from support.openml_server import (
 )
 from support.running import command, run_quietly, started, wait_until
 
+import sas_openml
 from sas_openml import Results
 
 N_RUNS = 8
@@ -38,7 +39,7 @@ def with_key(monkeypatch, no_pauses):
 def upload(folder, server, capsys):
     def upload(flags="--yes", status=0):
         capsys.readouterr()
-        found = command("upload", folder, *flags.split())
+        found = command("upload", folder, *shlex.split(flags))
         said = "".join(capsys.readouterr())
         assert found == status, said
         return said
@@ -110,15 +111,14 @@ def test_a_flow_that_arrives_between_the_question_and_the_upload_is_used(upload,
 
 
 def test_every_document_matches_the_servers_schema(upload, server, folder, shared):
-    upload()
-    upload("--dry-run")
+    title = shlex.quote("<b>&amp; ]]> é \x00\x1b\U0001f332\n".ljust(220, "x"))
+    upload(f"--yes --title {title}")
+    upload(f"--dry-run --title {title}")
     kinds = {"flow": "flow", "description": "run", "study": "study"}
     files = [(kinds[path.stem], path.read_text()) for path in folder.glob("upload/**/*.xml")]
     assert len(files) == len(server.documents) == 3 + N_RUNS + 1
     for kind, xml in [*server.documents, *files]:
-        name = f"openml.{kind.replace('flow', 'implementation')}.upload.xsd"
-        schema = etree.XMLSchema(file=shared / "openml" / "xsd" / name)
-        schema.assertValid(etree.fromstring(xml.encode()))
+        assert_valid(kind, xml, shared)
 
 
 def test_a_dry_run_shows_the_study_that_is_sent(upload, server, folder):
@@ -293,6 +293,61 @@ def test_a_grown_run_extends_its_study(upload, server, folder, settings):
     assert_each_result_once(server)
 
 
+def uploaded_labels(server):
+    return {settings_of(run)["label"] for run in server.runs.values()}
+
+
+def test_variants_and_sweeps_stay_private_unless_named(upload, server, folder, settings):
+    selectors = [
+        "knn",
+        {"name": "knn", "sweep": {"k": [3, 5]}},
+        {"name": "average", "label": "my, secret", "variant_of": "knn"},
+    ]
+    run_quietly(folder, **settings | {"selectors": selectors})
+    assert "These stay private: knn k=3, knn k=5, my, secret, oracle" in upload()
+    assert uploaded_labels(server) == {"knn", "single_best"}
+    assert not any("secret" in xml or "average" in xml for _, xml in server.documents)
+    upload("--yes --methods 'my, secret,knn k=5'")
+    assert uploaded_labels(server) == {"knn", "single_best", "my, secret", "knn k=5"}
+
+
+def test_only_the_named_methods_go_even_if_another_failed(server, folder):
+    table = Results.load(folder).table
+    table.loc[table["method"] == "average", "status"] = "timeout"
+    table.to_parquet(folder / "results.parquet")
+    assert sas_openml.upload(folder, methods=["knn"], title="Mine", yes=True) is True
+    assert uploaded_labels(server) == {"knn"}
+    assert_each_result_once(server, 2)
+    assert (len(server.flows), server.studies[900]["name"]) == (1, "Mine")
+
+
+def test_a_title_stays_text_and_another_makes_another_study(upload, server):
+    title = """</oml:name> &amp; "a" 'b' 5%"""
+    upload(f"--yes --methods knn --title {shlex.quote(title)}")
+    assert f"title: {title}\n" in upload(f"--yes --title {shlex.quote(title)}")
+    assert_each_result_once(server)
+    upload("--yes --title 'Bäume\n im Wald'")
+    assert [study["name"] for study in server.studies.values()] == [title, r"B\u00e4ume im Wald"]
+    assert len(server.runs) == N_RUNS
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--methods knn,averag", "Did you mean 'average'?"),
+        ("--methods lasso", "'lasso' is no method"),
+        ("--methods oracle", "never uploaded"),
+        ("--methods ''", "names nothing"),
+        ("--title ' '", "comes to 0 characters"),
+        (f"--title {'x' * 257}", "OpenML takes 1 to 256"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_choice_is_refused_before_anything_is_sent(upload, server, flags, message):
+    assert message in upload(f"--yes {flags}", status=2)
+    assert server.requests == []
+
+
 @pytest.mark.parametrize(
     ("effect", "status"),
     [(Refusal(103, KEY), 2), (Refusal(202, f"Bad XML from {KEY}"), 1), (lambda _: KEY, 0)],
@@ -350,6 +405,7 @@ def test_a_run_on_some_folds_is_refused(upload, server, folder, settings):
     [
         (lambda data: data["origin"].update(all_rows=False), "a sample of the rows"),
         (lambda data: data["origin"].update(kind="table"), "no OpenML task"),
+        (lambda data: data["origin"].update(kind="tabarena"), "are TabArena's"),
         (lambda data: data["origin"]["facts"].update(test_rows=61), "have no target"),
         (lambda data: data["folds"][3].update(finished=False), "1 of its 4 folds have not"),
         (lambda data: data.update(error="no rows"), "could not be run (no rows)"),

@@ -16,6 +16,7 @@ import arff
 import numpy as np
 import pandas as pd
 import xmltodict
+from lxml import etree
 
 API = "/api/v1/xml"
 KEY = "0123456789abcdef0123456789abcdef"
@@ -50,6 +51,13 @@ def parse(xml):
     lists = ("parameter", "parameter_setting", "tag", "run_id", "evaluation")
     plain = xmltodict.parse(re.sub(r"(</?)oml:", r"\1", xml), force_list=lists)
     return {key: value for key, value in next(iter(plain.values())).items() if key[0] != "@"}
+
+
+def assert_valid(kind, xml, shared):
+    """Check a flow, a run or a study against the real server's schema."""
+    name = f"openml.{kind.replace('flow', 'implementation')}.upload.xsd"
+    schema = etree.XMLSchema(file=shared / "openml" / "xsd" / name)
+    schema.assertValid(etree.fromstring(xml.encode()))
 
 
 def to_arff(frame):
