@@ -12,12 +12,15 @@ validation:
   anchors: warn
 nav:
   - README.md
+  - docs/tutorial.md
   - docs/guide.md
   - docs/data.md
   - docs/logs.md
   - docs/tools.md
   - docs/methods.md
   - docs/extending.md
+  - docs/benchmark.md
+  - docs/uploading.md
   - docs/deploying.md
   - docs/amlb.md
   - docs/results.md

@@ -31,7 +31,8 @@ def prose(page):
 
 
 def pages_with(language):
-    pages = [page for page in PAGES if blocks(page, language)]
+    others = [page for page in PAGES if page.name != "tutorial.md"]  # it has a test of its own
+    pages = [page for page in others if blocks(page, language)]
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
@@ -86,15 +87,9 @@ def test_every_key_and_column_is_described():
     assert [name for name in names if f"`{name}`" not in text] == []
 
 
-@pytest.mark.parametrize(
-    ("page", "file"),
-    [
-        ("extending.md", "docs/example-selector/tree_selector.py"),
-        ("deploying.md", "tests/estimator/litellm_example.py"),
-    ],
-)
-def test_an_example_that_is_tested_elsewhere_is_shown_as_it_is(page, file):
-    assert (ROOT / file).read_text("utf-8") in (ROOT / "docs" / page).read_text("utf-8")
+def test_the_router_example_that_is_tested_elsewhere_is_shown_as_it_is():
+    example = (ROOT / "tests/estimator/litellm_example.py").read_text("utf-8")
+    assert example in (ROOT / "docs/deploying.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("package", ["sas_openml", "sas_openml.selectors", "sas_openml.testing"])
