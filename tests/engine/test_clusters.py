@@ -1,3 +1,5 @@
+"""Jobs on a Dask or SLURM cluster."""
+
 import importlib
 import json
 from contextlib import ExitStack

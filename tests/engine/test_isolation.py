@@ -1,3 +1,5 @@
+"""Each job runs in a supervised process, so that its failure harms no other."""
+
 import pytest
 from support.misbehaving import witnessed
 from support.problems import QUICK_TREE, curved_table
