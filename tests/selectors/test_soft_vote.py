@@ -241,3 +241,10 @@ def test_they_choose_without_torch(plus, fast):
     pickled = pickle.dumps([plus, fast])
     printed = subprocess.check_output([sys.executable, "-c", code], input=pickled)
     assert printed == b"[0 1] [0 1] False\n"
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_learner_with_astronomical_errors_is_never_chosen(rng):
+    costs, given = regression(rng, 60, [1, 1, 1e45])
+    X = rng.normal(size=(60, 2))
+    assert SiamesePlusSelector(**SMALL).fit(X, costs, **given).predict(X).max() < 2

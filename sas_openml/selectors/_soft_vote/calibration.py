@@ -31,8 +31,8 @@ _TRUSTS = (1.0, 0.75, 0.5, 0.25)
 class EmbeddedRows:
     """Training rows as every encoder embeds them."""
 
-    points: Floats
-    """Encoders x rows x embedding."""
+    points: list[Floats]
+    """For each encoder, rows x embedding."""
     folds: list[Sides]
     """For each encoder, the rows that it was trained on and those that were held out."""
     units: Ints
@@ -86,7 +86,7 @@ class Evidence:
     """Over all training rows, also where only a sample of them votes."""
 
 
-class Ballots(NamedTuple):
+class JudgedBallots(NamedTuple):
     """The ballots that did best on unseen votes, and how they did."""
 
     values: Floats
@@ -94,7 +94,7 @@ class Ballots(NamedTuple):
     sure_gain: float
 
 
-def best_ballots(embedded: EmbeddedRows, evidence: Evidence) -> Ballots:
+def best_ballots(embedded: EmbeddedRows, evidence: Evidence) -> JudgedBallots:
     """Return the ballots whose unseen votes have the largest sure gain on the single best.
 
     A ballot is a row's own regrets, partly denoised, and shrunk towards the mean of all rows. The
@@ -117,5 +117,5 @@ def best_ballots(embedded: EmbeddedRows, evidence: Evidence) -> Ballots:
         choices = (trust * votes + from_mean).argmin(axis=1)
         gains = of_single_best - regrets[np.arange(len(regrets)), choices]
         gain = sure_gain(gains, embedded.units, margin)
-        candidates.append(Ballots(trust * own + from_mean, choices, gain))
+        candidates.append(JudgedBallots(trust * own + from_mean, choices, gain))
     return max(candidates, key=lambda ballots: ballots.sure_gain)

@@ -105,7 +105,11 @@ class RegressionOutcomes(Outcomes):
         self.profile_weights = np.r_[self.profile_weights, self.profile_weights, 1.0, 1.0, 0.3]
 
     def denoised(self, rows: Ints, foretold: Floats) -> Floats:
-        """Keep each row's offsets, and average over the residuals that it might have had."""
+        """Keep each row's offsets, and average over the residuals that it might have had.
+
+        A held-out row has a small say in what is foretold of its voters. That flatters its unseen
+        vote a little on few rows, which the margin in `calibration.py` covers.
+        """
         centres = 0.5 * foretold[:, -2]  # Halved, since a foretold residual is noisy itself.
         sizes = np.exp(foretold[:, -1])
         luck = (self._residuals[rows] - centres) / sizes
@@ -120,13 +124,20 @@ class RegressionOutcomes(Outcomes):
 
 def outcomes_of(rows: Rows) -> Outcomes:
     """Return the richest outcomes that the rows allow. The costs alone say what is best."""
-    costs, target, predictions, loss = rows.costs, rows.target, rows.predictions, rows.loss
+    costs = rows.costs
+    target = rows.target
+    predictions = rows.predictions
+    loss = rows.loss
     has_perfect_algorithm = costs.mean(axis=0).min() <= 0
     if target is None or predictions is None or loss is None or has_perfect_algorithm:
         return Outcomes(costs)
     if loss.is_for_classes:
         return ClassOutcomes(costs, target, predictions, loss)
-    implied = error_costs(predictions - target[:, None], loss.objective, loss.quantile)
+    errors = predictions - target[:, None]
+    sizes = np.abs(errors)
+    if sizes.max() > 1e30 * sizes.mean(axis=0).min():  # They would overflow single precision.
+        return Outcomes(costs)
+    implied = error_costs(errors, loss.objective, loss.quantile)
     mismatch = np.abs(implied - costs).mean(axis=0)
     if (mismatch > 1e-3 * costs.mean(axis=0)).any():  # The costs do not follow from the errors.
         return Outcomes(costs)

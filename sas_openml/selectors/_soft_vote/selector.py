@@ -86,7 +86,7 @@ class SoftVoteSelector(GatedSelector, EmbeddingSelector):
         sample = _voting_rows(folds, self.max_rows, rng)
         points = self._embed(rows.X[sample])
         embedded = EmbeddedRows(
-            points=points,
+            points=list(points),
             folds=[(_positions(kept, sample), _positions(rest, sample)) for kept, rest in folds],
             units=splitter.units[sample],
             personas=self._merge_voters(points, rng),
@@ -187,6 +187,8 @@ class SoftVoteSelector(GatedSelector, EmbeddingSelector):
         return np.concatenate(found)
 
     def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:
+        if self.fallback_scores_ is not None:
+            return [np.full(len(X), self.fallback_scores_.argmin()) for _ in ks]
         heaviest = self._heaviest(X, max(ks))
         ballots = self.voters_[0].ballots  # They are the same for every encoder.
         return [ballots[heaviest[:, :k]].mean(axis=1).argmin(axis=1) for k in ks]
@@ -271,7 +273,7 @@ class SiamesePlusSelector(SoftVoteSelector, NeighbourVote):
         choices: Ints,
         rng: np.random.Generator,
     ) -> None:
-        side_by_side = np.hstack(list(embedded.points))
+        side_by_side = np.hstack(embedded.points)
         groups, best = find_personas(side_by_side, choices, rng)
         members = [sample[group] for group in groups]
         self.personas_ = describe_personas(rows.X, _performance(rows), members, best, rng)
