@@ -104,7 +104,10 @@ def _scenario(
 
     train, test = split
     encoding = Encoding(features.iloc[train], source.encoder)
-    both = Rows.from_predictions(encoding(features), target, predictions, rows, groups, times)
+    X = np.empty((len(rows), len(encoding.names)))
+    X[train] = encoding(features.iloc[train], are_training=True)
+    X[test] = encoding(features.iloc[test])
+    both = Rows.from_predictions(X, target, predictions, rows, groups, times)
     return Scenario(
         repeat=0,
         fold=0,
