@@ -48,7 +48,9 @@ def imported_by(module: str, path: Path) -> Iterator[str]:
         yield parent  # importing a module runs its package's __init__
     package = module if path.stem == "__init__" else parent
     tree = _parsed(path.read_bytes())
-    for node in ast.walk(tree) if tree else ():
+    if tree is None:
+        return
+    for node in ast.walk(tree):
         yield from _named_by(node, package)
 
 

@@ -138,7 +138,7 @@ def _worst_cost(calls: Calls, logged: Floats) -> float:
     if not len(known):
         raise InputError("none of its calls has a result.")
     worst = float(known.max())
-    # A scale of scores starts at 0 or 1, even if no call was that bad.
+    # Scores that start at 1 are a rating, whose worst is 1. Others reach down to 0 or their lowest.
     starts_at_one = worst == -1 and np.ptp(known) > 0
     return max(worst, 0) if calls.is_score and not starts_at_one else worst
 

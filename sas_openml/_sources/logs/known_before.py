@@ -68,22 +68,27 @@ def has_prompt(frame: pd.DataFrame) -> bool:
     return False
 
 
-def drop_unknown(table: Roles, own: list[str], spared: list[str]) -> None:
+def drop_unknown(table: Roles, own: list[str], sure_features: list[str]) -> None:
     """Leave out those of a log's `own` columns that the user has not said are known beforehand."""
-    unknown = [name for name in table.unused if name in own and name not in spared]
+    unknown = [name for name in table.unused if name in own and name not in sure_features]
     why = "may not be known before a call, so is no feature. If it is, pass --feature"
     table.leave_out(unknown, why)
 
 
 def drop_giveaways(
-    table: Roles, instances: pd.DataFrame, calls: Calls, spared: list[str], *, has_answers: bool
+    table: Roles,
+    instances: pd.DataFrame,
+    calls: Calls,
+    sure_features: list[str],
+    *,
+    has_answers: bool,
 ) -> None:
     """Leave out what is made from the results and, if it may have any, what is called an answer."""
     algorithms = {loosely(name) for name in calls.algorithms}
     summaries = _summaries(calls)
     giveaways = []
     for name in table.unused:
-        if name in spared:
+        if name in sure_features:
             continue
         cells = instances[name].head(_SAMPLE)
         is_called_so = called(_ANSWER if has_answers else _WINNER, [name])

@@ -33,7 +33,7 @@ class Log:
     """The label behind each code in `rows.segments`."""
     segment_column: str | None = None
     prompts: Ints | None = None
-    """The same code for one question, however it is worded."""
+    """A whole number for each row, which is the same for one question however it is worded."""
     split: pd.Series | None = None
     """Each row's label, in a column that is called split or fold."""
     cutoff: float | None = None

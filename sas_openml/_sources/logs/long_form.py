@@ -157,7 +157,7 @@ def _group_by_instance(
     has_repeats = not pd.Series(combined(instance, algorithm)).is_unique
     if has_repeats:
         for column in codes.values():
-            if _parts_a_few(instance, algorithm, column):
+            if _splits_a_few_instances(instance, algorithm, column):
                 instance = combined(instance, column)
     _, first_calls = np.unique(instance, return_index=True)
     if len(first_calls) == len(instance):
@@ -204,7 +204,7 @@ def _loose_codes(column: pd.Series) -> Ints:
     return np.asarray(loose_codes[codes])
 
 
-def _parts_a_few(instance: Ints, algorithm: Ints, column: Ints) -> bool:
+def _splits_a_few_instances(instance: Ints, algorithm: Ints, column: Ints) -> bool:
     """Say whether a column is a trait of instances, of which a few happen to share a name.
 
     One prompt under two subjects is such a case: every algorithm has then met both.

@@ -93,7 +93,7 @@ def read_log(
         to_join = instance_table.frame if instance_table else None
         instances = gather_instances(calls, to_join, given, source, notes)
         _check_named(source, instances, raw)
-        table = _as_roles(instances, source, raw, instance_table, notes)
+        table = _open_instances(instances, source, raw, instance_table, notes)
         rows = _usable_rows(cost_table, name, sampling, table.notes)
 
         # 4. The columns that decide the splits are taken from it.
@@ -103,18 +103,19 @@ def read_log(
         times = table.times(rows)
 
         # 5. Of the rest, those that are known before a call are the features (known_before.py).
-        prompts, spared = _drop_unknown(table, instances, raw, source, experiment)
+        prompts, sure_features = _drop_unknown(table, instances, raw, source, experiment)
+        # A table of costs has no column of answers, but a log may.
         known_before.drop_giveaways(
-            table, instances.columns, all_calls, spared, has_answers=key == "log"
+            table, instances.columns, all_calls, sure_features, has_answers=key == "log"
         )
         if experiment.algorithms:
             unnamed = [one for one in table.unused if one in instances.from_log]
-            unnamed = [one for one in unnamed if one not in spared]
+            unnamed = [one for one in unnamed if one not in sure_features]
             known_before.check_no_algorithm_is_left(instances.columns, unnamed, calls.values)
         features = take(table.features(prompts), rows)
 
     measured = Rows(
-        X=np.empty(len(rows)),  # each fold encodes the features for itself
+        X=np.zeros(len(rows)),  # each fold encodes the features for itself
         costs=cost_table.costs[rows],
         row_ids=_row_ids(instances)[rows],
         groups=groups,
@@ -171,11 +172,11 @@ def _read_calls(
     if path is not None and is_from_tool(path):
         raw = read_tool(path, given)
         given = _roles_of_tool(raw, given)
-        table = _log_as_roles(raw, source)
+        table = _open_log(raw, source)
         source = source.model_copy(update={"missing": ("=",)})  # a tool writes no code for a gap
     else:
         raw = _read_table(source, given, experiment.algorithms)
-        table = _log_as_roles(raw, source)
+        table = _open_log(raw, source)
 
     has_long_columns = _has_long_columns(list(map(str, raw.frame)), given)
     if experiment.higher_is_better is not None and not experiment.algorithms:
@@ -196,7 +197,7 @@ def _roles_of_tool(raw: RawTable, given: Given) -> Given:
     return roles | {role: role for role in ("score", "cost", "error") if role in raw.frame}
 
 
-def _log_as_roles(raw: RawTable, source: TableSource) -> Roles:
+def _open_log(raw: RawTable, source: TableSource) -> Roles:
     """Open the log's own table. The user's features may be in another, so they wait."""
     own_drops = among(source.drop, map(str, raw.frame))
     for_now = {"feature": (), "categorical": (), "text": (), "drop": own_drops}
@@ -232,7 +233,7 @@ def _check_named(source: TableSource, instances: Instances, raw: RawTable) -> No
         find_column(list(instances.columns), name, role)
 
 
-def _as_roles(
+def _open_instances(
     instances: Instances,
     source: TableSource,
     raw: RawTable,
@@ -298,20 +299,20 @@ def _segments(
 def _drop_unknown(
     table: Roles, instances: Instances, raw: RawTable, source: TableSource, experiment: Experiment
 ) -> tuple[list[str], list[str]]:
-    """Leave out the log's own columns, where the features plainly stand somewhere else.
+    """Find the prompt, and leave out the log's own columns if the features stand elsewhere.
 
     Return the columns of the prompt, and all those that are features beyond doubt.
     """
     named = _named_features(source, instances)
     prompts = known_before.find_prompts(instances.columns[table.unused], source, named)
-    spared = [*named, *prompts]
+    sure_features = [*named, *prompts]
     are_listed = source.feature or (experiment.algorithms and experiment.instances)
     # Beside a prompt or a list of features, the log's other columns may be anything.
     if prompts or are_listed or known_before.has_prompt(raw.frame):
-        known_before.drop_unknown(table, instances.from_log, spared)
+        known_before.drop_unknown(table, instances.from_log, sure_features)
     else:
-        spared += among([source.time], instances.columns)
-    return prompts, spared
+        sure_features += among([source.time], instances.columns)
+    return prompts, sure_features
 
 
 def _row_ids(instances: Instances) -> NDArray[Any]:
