@@ -5,9 +5,11 @@ tasks, and a folder its files. The `Loader` opens each member, gives it a name o
 then builds it, since its sample and its folds follow from that name.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+import logging
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from sas_openml._config.experiment import LOG_KEYS, Experiment
@@ -27,13 +29,20 @@ from sas_openml._sources.names import DatasetNames
 from sas_openml._sources.openml.servers import server_url
 from sas_openml._sources.openml.tasks import build_task, fetch_task, suite_tasks
 from sas_openml._sources.sampling import Sampling
+from sas_openml._sources.tabarena.choosing import check_names
+from sas_openml._sources.tabarena.matrices import StoredTask
+from sas_openml._sources.tabarena.reader import repository_folders, started_reader
 from sas_openml._sources.tables.files import existing, table_files
 from sas_openml._sources.tables.packaged import default_name, locate
 from sas_openml._sources.tables.table import folder_members, load_table
 
+log = logging.getLogger("sas_openml")
+
 _Builder = Callable[[str, Sampling], Dataset | Matrix]
 """Makes a dataset or a matrix, once it has been given its name."""
 _FileLoader = Callable[[TableSource, str, Sampling], Dataset | Matrix]
+_TABARENA_KEYS = {"tasks", "suites", "server", "portfolio", "loss"}
+"""These keys change the matrices that TabArena's predictions give."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +143,10 @@ def sampling_of(experiment: Experiment) -> Sampling:
 
 def sources_of(experiment: Experiment) -> Iterator[Source]:
     """Yield an experiment's sources, without reading any of them."""
-    if experiment.tasks or experiment.suites:
+    if experiment.tabarena:
+        options = experiment.model_dump_json(include=_TABARENA_KEYS)
+        yield Source("tabarena", partial(_tabarena, experiment), experiment.tabarena[0], options)
+    elif experiment.tasks or experiment.suites:
         server = server_url(experiment.server)
         yield Source("tasks", partial(_tasks, server, experiment.tasks, experiment.suites))
 
@@ -199,6 +211,56 @@ def _task(server: str, task_id: int, suite_id: int | None) -> _Member:
         detail=task_id,
         open=open_task,
         in_collection=suite_id is not None,
+    )
+
+
+def _tabarena(experiment: Experiment) -> Iterator[_Member]:
+    """Yield TabArena's tasks, or those that the experiment names, while its reader runs."""
+    server = server_url(experiment.server)
+    folders = repository_folders(experiment.tabarena)
+    loss = resolve_loss(experiment.loss) if experiment.loss else None
+    picked = None
+    if "portfolio" in experiment.model_fields_set:
+        picked = [entry.name for entry in experiment.portfolio]
+    with started_reader() as reader:
+        by_task = reader.configs_by_task(folders)
+        check_names(picked or (), chain.from_iterable(by_task.values()))
+        for task_id, suite_id in _picked_tasks(experiment, server, by_task).items():
+            stored = StoredTask(reader, by_task[task_id], server, task_id, suite_id, picked, loss)
+            yield _stored_task(stored, in_collection=task_id not in experiment.tasks)
+
+
+def _picked_tasks(
+    experiment: Experiment, server: str, stored: Collection[int]
+) -> dict[int, int | None]:
+    """Return the ids of the `stored` tasks to use, each with that of the suite that named it."""
+    if not experiment.tasks and not experiment.suites:
+        return dict.fromkeys(stored)
+    for task_id in experiment.tasks:
+        if task_id not in stored:
+            ids = ", ".join(map(str, stored))
+            raise InputError(f"TabArena's folders have nothing for task {task_id}, only for {ids}.")
+    picked: dict[int, int | None] = dict.fromkeys(experiment.tasks)
+    for suite_id in experiment.suites:
+        for task_id in suite_tasks(server, suite_id):
+            if task_id in stored:
+                picked.setdefault(task_id, suite_id)
+            else:
+                log.warning("Skipping task %d: TabArena's folders have nothing for it.", task_id)
+    return picked
+
+
+def _stored_task(stored: StoredTask, *, in_collection: bool) -> _Member:
+    def open_task() -> tuple[str, _Builder]:
+        download = fetch_task(stored.server, stored.task_id)
+        return download.description.name, partial(stored.matrix, download)
+
+    return _Member(
+        identity=stored.task_id,
+        name=stored.configs[0].dataset,
+        detail=stored.task_id,
+        open=open_task,
+        in_collection=in_collection,
     )
 
 

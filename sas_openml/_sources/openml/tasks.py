@@ -72,7 +72,7 @@ def build_task(
     if about.ignored:
         notes.append(f"OpenML marks {', '.join(map(repr, about.ignored))} as no feature.")
     with blaming(f"task {task_id}"):
-        target, classes = _read_target(download, sampling)
+        target, classes = read_target(download, sampling)
         rows = usable_rows(target, name, sampling, notes)
         splits = _official_splits(download.splits, rows, len(target), sampling.folds)
         check_varies(target[rows], about.target, classes)
@@ -105,7 +105,7 @@ def build_task(
     return Dataset(name, features, target[rows], rows, splits, origin, groups, classes=classes)
 
 
-def _read_target(download: Download, sampling: Sampling) -> tuple[Floats, tuple[str, ...]]:
+def read_target(download: Download, sampling: Sampling) -> tuple[Floats, tuple[str, ...]]:
     """Return a task's target and its classes, if the user's loss is of the task's kind."""
     about = download.description
     column = download.data[about.target]

@@ -1,0 +1,1 @@
+"""Turn TabArena's stored predictions into matrices, with the features of their OpenML tasks."""
