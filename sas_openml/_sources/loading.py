@@ -144,8 +144,10 @@ def sampling_of(experiment: Experiment) -> Sampling:
 def sources_of(experiment: Experiment) -> Iterator[Source]:
     """Yield an experiment's sources, without reading any of them."""
     if experiment.tabarena:
+        first, *others = experiment.tabarena  # together they are one source
         options = experiment.model_dump_json(include=_TABARENA_KEYS)
-        yield Source("tabarena", partial(_tabarena, experiment), experiment.tabarena[0], options)
+        options += str([str(path.expanduser().resolve()) for path in others])
+        yield Source("tabarena", partial(_tabarena, experiment), first, options)
     elif experiment.tasks or experiment.suites:
         server = server_url(experiment.server)
         yield Source("tasks", partial(_tasks, server, experiment.tasks, experiment.suites))

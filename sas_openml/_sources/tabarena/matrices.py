@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.dataset import Dataset, Split
+from sas_openml._core.dataset import Dataset, Origin, Split
 from sas_openml._core.encoding import Encoding
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import Failure, SourceKind
@@ -44,13 +44,7 @@ class StoredTask:
         wanted = [config for config in self.configs if any(one.covers(config) for one in learners)]
         # TabArena counts through the repeats: its fold is repeat * folds per repeat + fold.
         official = [members for _, members in download.splits.groupby(["repeat", "fold"])]
-        numbers = sorted({config.fold for config in wanted})
-        if numbers[-1] >= len(official):
-            raise InputError(
-                f"TabArena has a fold {numbers[-1]}, and OpenML's task {self.task_id} has only "
-                f"{len(official)} folds. Check --server."
-            )
-        numbers = numbers[: sampling.folds]
+        numbers = _fold_numbers(wanted, len(official))[: sampling.folds]
         of_these_folds = replace(download, splits=pd.concat([official[n] for n in numbers]))
         dataset = build_task(
             of_these_folds, self.server, self.task_id, self.suite_id, name, sampling
@@ -71,19 +65,36 @@ class StoredTask:
             for label, config in chosen.items():
                 facts[f"{label}, repeat {split.repeat}, fold {split.fold}"] = config.name
 
-        notes = dataset.origin.notes
-        if len(folds) < len(official):
-            note = f"{len(folds)} of the task's {len(official)} folds were used."
-            notes = (*notes, Note(note, NoteKind.TEST_ROWS))
-        changes = {
-            "kind": SourceKind.TABARENA,
-            "credit": f"{dataset.origin.credit} The learners' predictions are TabArena's.",
-            "all_folds": len(folds) == len(official),
-            "notes": notes,
-            "facts": facts,
-        }
-        origin = dataset.origin.model_copy(update=changes)
+        origin = _origin(dataset, len(official), facts)
         return Matrix(name, origin, tuple(folds), Provenance(n_rows=len(dataset.target)))
+
+
+def _fold_numbers(configs: Sequence[Config], n_official: int) -> list[int]:
+    """Return TabArena's numbers of the folds that it has of a task."""
+    numbers = sorted({config.fold for config in configs})
+    if numbers[-1] >= n_official:
+        raise InputError(
+            f"TabArena has a fold {numbers[-1]}, and OpenML's task {configs[0].task_id} has only "
+            f"{n_official} folds. Check --server."
+        )
+    return numbers
+
+
+def _origin(dataset: Dataset, n_official: int, facts: dict[str, str]) -> Origin:
+    """Return the task's origin, with what TabArena adds to it."""
+    n_folds = len(dataset.splits)
+    notes = dataset.origin.notes
+    if n_folds < n_official:
+        note = f"{n_folds} of the task's {n_official} folds were used."
+        notes = (*notes, Note(note, NoteKind.TEST_ROWS))
+    changes = {
+        "kind": SourceKind.TABARENA,
+        "credit": f"{dataset.origin.credit} The learners' predictions are TabArena's.",
+        "all_folds": n_folds == n_official,
+        "notes": notes,
+        "facts": facts,
+    }
+    return dataset.origin.model_copy(update=changes)
 
 
 def _official_fold(

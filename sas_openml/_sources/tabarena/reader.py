@@ -84,9 +84,10 @@ class Reader:
         return np.asarray(self._ask("predictions", *place, side, config.name), float)
 
     def _ask(self, method: str, folder: str, *arguments: object) -> Any:
-        with suppress(BrokenPipeError):  # the missing answer then tells why it ended
-            pickle.dump((method, (folder, *arguments)), self._questions)
-            self._questions.flush()
+        question = pickle.dumps((method, (folder, *arguments)))
+        # If the reader has ended, the missing answer tells why. A buffer would fail again later.
+        with suppress(BrokenPipeError):
+            os.write(self._questions.fileno(), question)
         status, answer = self._next_answer()
         if status == answering.FAILED:
             raise InputError(

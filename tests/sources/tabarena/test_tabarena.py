@@ -234,3 +234,20 @@ def test_what_is_not_there_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("SAS_OPENML_TABARENA_PYTHON", sys.executable)
     with pytest.raises(InputError, match="pip install tabarena"):
         read_all(tabarena=tmp_path)
+
+
+def test_a_reader_that_dies_gives_its_last_words(tmp_path, monkeypatch):
+    (tmp_path / "context.json").touch()
+    package = tmp_path / "tabarena"
+    package.mkdir()
+    (package / "__init__.py").write_text("print('Loading, which is no answer')")
+    (package / "repository.py").write_text(
+        "class EvaluationRepository:\n"
+        "    def from_dir(path, verbose):\n"
+        "        raise SystemExit('out of memory')\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    monkeypatch.setenv("SAS_OPENML_TABARENA_PYTHON", sys.executable)
+    with pytest.raises(InputError, match=r"reader stopped \(out of memory\)"):
+        read_all(tabarena=tmp_path)
