@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import pandas as pd
-from pydantic import BaseModel, JsonValue, SkipValidation, computed_field, model_validator
+from pydantic import Field, JsonValue, SkipValidation, computed_field, model_validator
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.kinds import SourceKind
 from sas_openml._core.notes import Note, NoteKind, kind_of
+from sas_openml._core.printing import Brief
 from sas_openml._core.splits import Splitter
 from sas_openml._core.task import Classification, Regression, task_of
 
@@ -19,14 +20,14 @@ from sas_openml._core.task import Classification, Regression, task_of
 _OLD_NOTE_ON_COPIES = "If they are copies, methods that memorise rows look better than they are."
 
 
-class Origin(BaseModel, frozen=True):
+class Origin(Brief, frozen=True):
     """Where a dataset came from, and what was done to it on the way."""
 
     kind: SourceKind
     location: str
     credit: str | None = None
     target: str | None = None
-    column_types: dict[str, JsonValue] | None = None
+    column_types: dict[str, JsonValue] | None = Field(default=None, repr=False)
     """How a table's columns were read, so that new rows can be read in the same way."""
     task_id: int | None = None
     dataset_id: int | None = None
@@ -36,7 +37,7 @@ class Origin(BaseModel, frozen=True):
     all_rows: bool = True
     notes: tuple[SkipValidation[str], ...] = ()  # pydantic would turn a `Note` into a plain `str`
     """What the user should know of it, a sentence each."""
-    facts: dict[str, float | str | bool | None] = {}
+    facts: dict[str, float | str | bool | None] = Field(default={})
     """What a format defines beyond the data, such as an ASlib scenario's cutoff."""
 
     @computed_field  # type: ignore[prop-decorator]

@@ -68,6 +68,9 @@ class Loss:
     def __post_init__(self) -> None:
         object.__setattr__(self, "objective", Objective(self.objective))
 
+    def __repr__(self) -> str:
+        return f"<Loss {self.name!r}>"
+
     @property
     def measure(self) -> Measure:
         """How its mean is named and shown."""

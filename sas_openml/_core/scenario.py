@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.loss import ABSOLUTE, Loss, Measure, usual_loss
+from sas_openml._core.printing import with_shapes
 from sas_openml._core.seeds import hash_array
 from sas_openml._core.splits import Splitter
 from sas_openml._core.task import Task, task_of
@@ -57,6 +58,9 @@ class Rows:
     def __post_init__(self) -> None:
         for name, array in self.arrays().items():
             object.__setattr__(self, name, _canonical(array))
+
+    def __repr__(self) -> str:
+        return with_shapes(self)
 
     @classmethod
     def from_predictions(
@@ -145,6 +149,16 @@ class Scenario:
     """Set where the costs are run times, of which an unsolved one costs `penalty` cutoffs."""
     classes: tuple[str, ...] = ()
     penalty: float = PENALTY
+
+    def __repr__(self) -> str:
+        return f"<Scenario {self.outline}>"
+
+    @property
+    def outline(self) -> str:
+        """Its place and its sizes, in a line."""
+        rows = f"{len(self.train.X):,} training and {len(self.test.X):,} test rows"
+        columns = f"{len(self.feature_names):,} features, {len(self.algorithms):,} algorithms"
+        return f"repeat {self.repeat}, fold {self.fold}: {rows}, {columns}, {self.measure.name}"
 
     @property
     def single_best(self) -> int:

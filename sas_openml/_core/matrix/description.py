@@ -33,6 +33,9 @@ class Provenance(BaseModel, frozen=True):
     n_rows: int | None = None
     """The dataset's number of rows. A protocol may keep some from the matrix."""
 
+    def __repr__(self) -> str:
+        return f"<Provenance: learners {list(self.learners)}, protocol {self.protocol}>"
+
     def only(self, labels: Collection[str]) -> Self:
         """Return the provenance of just these learners."""
         learners = {label: learner for label, learner in self.learners.items() if label in labels}

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.kinds import Failure, Status
 from sas_openml._core.loss import Loss, Measure
+from sas_openml._core.printing import Brief
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.seeds import digest, hash_array
 
 
-class FitRecord(BaseModel, frozen=True):
+class FitRecord(Brief, frozen=True):
     """How a learner or a method fared on a fold. A time that is not known is None."""
 
     status: Status = Status.OK
@@ -46,7 +46,7 @@ class Refit:
 
     learner: str
     record: FitRecord
-    predictions: Floats
+    predictions: Floats = field(repr=False)
     """For the test rows. They are NaN if it failed."""
 
 
@@ -65,6 +65,9 @@ class Fold:
         if not self.learners:
             untimed = dict.fromkeys(self.scenario.algorithms, FitRecord())
             object.__setattr__(self, "learners", untimed)
+
+    def __repr__(self) -> str:
+        return f"<Fold {self.scenario.outline}>"
 
     @property
     def id(self) -> str:
