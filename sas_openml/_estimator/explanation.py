@@ -12,6 +12,7 @@ from sas_openml._core.scenario import Rows
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml.selectors._base import Method
 from sas_openml.selectors._explanation import Explanation
+from sas_openml.selectors._personas import NOTHING_HOLDS
 from sas_openml.selectors._plugins import has_scores
 from sas_openml.selectors._pricing import CostScale
 
@@ -100,7 +101,8 @@ class Explainer:
             numbers = list(reasons.personas)
             similar = [np.flatnonzero(persona == number) for number in numbers]
         else:
-            return {"persona": None, "similar_rows": None, "neighbours": neighbours}
+            nothing = NOTHING_HOLDS if self.personas else None  # as after it fell back
+            return {"persona": nothing, "similar_rows": None, "neighbours": neighbours}
         return {
             "persona": [None if n == _NO_PERSONA else self.personas[n] for n in numbers],
             "similar_rows": [self._in_words(found, labels, classes) for found in similar],
@@ -122,18 +124,12 @@ def persona_sentences(method: Method, featurizer: Featurizer) -> list[str]:
     """Return a sentence for each of the method's personas, in the featurizer's names and labels."""
     sentences = []
     for number, persona in enumerate(method.personas_, 1):
-        traits = ", ".join(_trait_in_words(trait, featurizer) for trait in persona.features)
-        traits = traits or "like the rest"
-        sentences.append(f"persona {number}, {persona.share:.1%} of rows: {traits}")
+        traits = [
+            trait.named(featurizer.names, featurizer.categories) for trait in persona.features
+        ]
+        described = f"persona {number}, {persona.share:.1%} of rows: {', '.join(map(str, traits))}"
+        sentences.append(described if traits else NOTHING_HOLDS)
     return sentences
-
-
-def _trait_in_words(trait: Any, featurizer: Featurizer) -> str:
-    name = featurizer.names[trait.index]
-    labels = featurizer.categories.get(name)
-    if labels:
-        return f"{name} is {labels[int(trait.mode)]} in {trait.mode_share:.0%}"
-    return f"{name} about {_short(trait.mean)} (overall {_short(trait.overall)})"
 
 
 def _known_rows(method: Method, train: Rows) -> dict[str, NDArray[Any]]:
@@ -161,10 +157,6 @@ def _runner_up(expected: Floats, choices: Ints, labels: Labels) -> Columns:
 def _commonest(personas: Ints) -> int:
     counts = np.bincount(personas - _NO_PERSONA)  # it takes no negative number
     return int(counts.argmax()) + _NO_PERSONA
-
-
-def _short(number: float) -> str:
-    return f"{number:,.0f}" if 1000 <= abs(number) < 1e12 else f"{number:.3g}"
 
 
 def _in_single_range(X: Floats) -> Floats:

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
+from sas_openml._core.printing import with_shapes
 from sas_openml.selectors._base import Selector
 from sas_openml.selectors._checks import finite_array
 from sas_openml.selectors._performance import best_algorithms
@@ -32,6 +33,9 @@ class Snapshots:
     first: Floats
     last: Floats
 
+    def __repr__(self) -> str:
+        return with_shapes(self)
+
     @classmethod
     def take(
         cls, inputs: Floats, costs: Floats, first: Embed, last: Embed, rng: np.random.Generator
@@ -48,7 +52,9 @@ class EmbeddingSelector(Selector):
     Attributes
     ----------
     personas_ : list of Persona
-        Groups of training rows on which the algorithms perform alike, largest first.
+        Groups of training rows on which the algorithms perform alike, largest first. A persona's
+        `features` are those that tell on held-out rows where its `best` algorithm does better.
+        On noise it has none.
     history_ : dict of lists
         The `loss` at each recorded `step`, and the `pair_accuracy` or the `held_out_loss`.
     snapshots_ : Snapshots
@@ -63,14 +69,16 @@ class EmbeddingSelector(Selector):
     snapshots_: Snapshots
 
     def diagnostics(self, X: ArrayLike) -> dict[str, Any]:
-        """Return personas, history, embedding and the shares of `X`'s choices by k, as JSON."""
+        """Return, as JSON, the personas that hold, history, embedding and `X`'s choices by k."""
         sample = thinned(self._known_features(X), _SHARE_ROWS)
         shares_by_k = {}
         for k, choices in zip(_REPORTED_K, self._choices_by_k(sample, _REPORTED_K), strict=True):
             counts = np.bincount(choices, minlength=self.n_algorithms_)
             shares_by_k[str(k)] = (counts / len(sample)).tolist()
+        described = [persona for persona in self.personas_ if persona.features]
         return {
-            "personas": [_as_json(persona) for persona in self.personas_[: self.shown_personas]],
+            "personas": [_as_json(persona) for persona in described[: self.shown_personas]],
+            "personas_are_checked": True,  # Those in older run folders were not.
             "history": self.history_,
             "embedding": {
                 "first": _principal_plane(self.snapshots_.first).tolist(),

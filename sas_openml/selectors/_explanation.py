@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sas_openml._core.arrays import Floats, Ints, Mask
+from sas_openml._core.printing import with_shapes
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,3 +26,6 @@ class Explanation:
     personas: Ints | None = None
     learners: Mask | None = None
     weights: Floats | None = None
+
+    def __repr__(self) -> str:
+        return with_shapes(self)

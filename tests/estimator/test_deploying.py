@@ -279,7 +279,8 @@ def test_from_a_run_to_explained_predictions():
     command("fit run --dataset houses --method sas_fast --to model")
     found = predictions(houses(20).drop(columns="price"), flags="--explain")
     assert (found["prediction"] - houses(20)["price"]).abs().median() < 1
-    assert found["persona"].str.match(r"persona \d+, .*% of rows: ").all()
+    # One learner is exact on every row, so no kind of row differs from another.
+    assert set(found["persona"]) == {"no description holds on held-out rows"}
 
 
 def test_the_earliest_stored_model_still_answers():

@@ -78,6 +78,14 @@ def test_neighbours_are_positions_in_the_training_rows_even_under_holdout():
     assert "x about -1." in explained.at["left", "persona"]
 
 
+@pytest.mark.parametrize("name", ["sas", "sas_fast"])
+def test_on_noise_the_explanation_says_that_no_persona_holds(name):
+    X, y = step()
+    y = np.random.default_rng(0).permutation(y)
+    model = SelectorRegressor(get_selector(name, steps=20), CONSTANTS, random_state=0).fit(X, y)
+    assert set(model.explain(X)["persona"]) == {"no description holds on held-out rows"}
+
+
 def test_under_a_price_limit_similar_rows_are_still_the_nearest():
     """The selector inside then sees only four fifths of the rows."""
     X, y = step()

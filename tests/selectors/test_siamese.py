@@ -82,8 +82,10 @@ def test_the_margin_keeps_distant_rows_from_voting(fitted):
 def test_diagnostics_are_plain_json_and_show_the_planted_structure(fitted):
     report = fitted.diagnostics(X[TEST])
     assert json.loads(json.dumps(report, allow_nan=False)) == report
-    assert sum(persona["size"] for persona in report["personas"]) == 450
-    for persona, shown in zip(fitted.personas_, report["personas"], strict=True):
+    assert sum(persona.size for persona in fitted.personas_) == 450
+    described = [persona for persona in fitted.personas_ if persona.features]
+    assert {0, 2} <= {persona.best for persona in described}
+    for persona, shown in zip(described, report["personas"], strict=True):
         assert set(WINNER[persona.members]) == {shown["best"]} == {np.argmax(shown["profile"])}
         assert shown["best"] == 1 or shown["features"][0]["index"] == 0
     history = report["history"]

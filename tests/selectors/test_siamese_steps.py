@@ -15,7 +15,7 @@ from sas_openml.selectors import SiameseSelector, riip_mpre
 from sas_openml.selectors._neighbours import EXACT_UP_TO, NeighbourIndex
 from sas_openml.selectors._network import Network, whitening
 from sas_openml.selectors._performance import best_algorithms
-from sas_openml.selectors._personas import cluster_by_best, describe_personas, find_personas
+from sas_openml.selectors._personas import cluster_by_best, find_personas
 from sas_openml.selectors._siamese import pair_training as losses
 from sas_openml.selectors._siamese import pairs
 from sas_openml.selectors._siamese.checkpoints import CheckpointScorer
@@ -272,18 +272,11 @@ def test_second_places_break_a_tie_and_then_the_mean_cost():
     assert scores.tolist() == [[1, 0, 2], [1, 0, 2]]
 
 
-def test_personas_name_what_sets_their_members_apart(rng):
-    X = np.array([[7, 0, np.nan, 1]] * 6 + [[7, 4, np.nan, 0], [7, 4, np.nan, np.inf]])
-    performance = np.array([[1, 0.5]] * 6 + [[0, 0.6], [0.2, 1]])
+def test_personas_cover_the_rows_by_their_best_algorithm(rng):
+    performance = np.array([[0, 0.6], [0.2, 1]] + [[1, 0.5]] * 6)
     groups, best = find_personas(performance, performance.argmax(axis=1), rng)
-    large, small = describe_personas(X, performance, groups, best, rng)
-    assert (large.members.tolist(), large.best, large.share) == ([0, 1, 2, 3, 4, 5], 0, 0.75)
-    assert (small.members.tolist(), small.best) == ([6, 7], 1)
-    assert small.profile == pytest.approx([0.1, 0.8])
-    assert [trait.index for trait in small.features] == [3, 1]
-    assert vars(small.features[1]) == pytest.approx(
-        {"index": 1, "shift": math.sqrt(3), "mean": 4, "overall": 1, "mode": 4, "mode_share": 1}
-    )
+    assert [members.tolist() for members in groups] == [[2, 3, 4, 5, 6, 7], [0, 1]]
+    assert best.tolist() == [0, 1]
 
 
 X, COSTS = np.random.default_rng(0).random((2, 600, 3))

@@ -5,7 +5,6 @@ It adds two small networks to `fixed_mix`. The *gate* picks a row's subset of th
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -27,7 +26,7 @@ from sas_openml.selectors._combiners.small_network import FOLDS, cross_fit, outp
 from sas_openml.selectors._combiners.subsets import Candidates, blend_costs
 from sas_openml.selectors._fallback import sure_gain
 from sas_openml.selectors._network import Network
-from sas_openml.selectors._personas import describe_personas
+from sas_openml.selectors._personas import Personas, describe_personas
 from sas_openml.selectors._price_search import PriceSearch
 from sas_openml.selectors._scaling import FeatureScaler, thinned
 
@@ -106,7 +105,7 @@ class PersonaMixCombiner(FixedMixCombiner):
             gated = _gated(rows, blend.scaler, candidates, seconds, rng)
             if gated is not None:
                 best = _better(best, _reweighted(gated, rows, rng), rows)
-        self.personas_ = _personas(best.blend, rows.X, rng)
+        self.personas_ = _personas(best.blend, rows)
         return best.blend, best.unseen_columns
 
 
@@ -211,13 +210,13 @@ def _price_weight(scores: Floats, prices: Floats) -> float:
     return search.least_weight(limit=1, usual=1, may_be_negative=prices.max() > 1)
 
 
-def _personas(blend: PersonaBlend, X: Floats, rng: np.random.Generator) -> list[Any]:
+def _personas(blend: PersonaBlend, rows: Rows) -> Personas:
     """Describe the rows of each subset, without naming them, so that the model keeps no row."""
-    choices = blend.choices(X)
+    choices = blend.choices(rows.X)
     members = [np.flatnonzero(choices == subset) for subset in range(len(blend.weights))]
     heaviest = blend.weights.argmax(axis=1)
-    personas = describe_personas(X, blend.weights[choices], members, heaviest, rng)
-    return [replace(persona, members=np.arange(0)) for persona in personas]
+    personas = describe_personas(rows, blend.weights[choices], members, heaviest)
+    return Personas(replace(persona, members=np.arange(0)) for persona in personas)
 
 
 def _network_seconds(n_inputs: int, n_hidden_units: int) -> float:

@@ -165,7 +165,7 @@ class SiameseSelector(NeighbourVote):
 
         # The rest only describes the fit, and changes no choice.
         groups, best_of_group = find_personas(performance, best, rng)
-        self.personas_ = describe_personas(rows.X, performance, groups, best_of_group, rng)
+        self.personas_ = describe_personas(rows, performance, groups, best_of_group)
         self.snapshots_ = Snapshots.take(features, rows.costs, checkpoints[0], self.encoder_, rng)
 
     def _performance(self, rows: Rows) -> Floats:

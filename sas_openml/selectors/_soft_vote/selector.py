@@ -24,7 +24,7 @@ from sas_openml.selectors._embedding import EmbeddingSelector, NeighbourVote, Sn
 from sas_openml.selectors._explanation import Explanation
 from sas_openml.selectors._fallback import GatedSelector
 from sas_openml.selectors._performance import relative_performance
-from sas_openml.selectors._personas import describe_personas, find_personas
+from sas_openml.selectors._personas import Personas, describe_personas, find_personas
 from sas_openml.selectors._scaling import FeatureScaler, chunks
 from sas_openml.selectors._soft_vote.calibration import EmbeddedRows, Evidence, best_ballots
 from sas_openml.selectors._soft_vote.encoder import Encoder
@@ -276,7 +276,7 @@ class SiamesePlusSelector(SoftVoteSelector, NeighbourVote):
         side_by_side = np.hstack(embedded.points)
         groups, best = find_personas(side_by_side, choices, rng)
         members = [sample[group] for group in groups]
-        self.personas_ = describe_personas(rows.X, _performance(rows), members, best, rng)
+        self.personas_ = describe_personas(rows, _performance(rows), members, best)
 
     def _take_in(self, costs: Floats) -> None:
         """Extend every voter's ballot, and take steps 4 and 5 of the fit again."""
@@ -358,7 +358,7 @@ class SiameseFastSelector(SoftVoteSelector):
     ) -> None:
         best = self.voters_[0].ballots.argmin(axis=1)
         members = [rng.permutation(sample[embedded.personas == one]) for one in range(len(best))]
-        personas = describe_personas(rows.X, _performance(rows), members, best, rng)
-        self.personas_ = [
+        personas = describe_personas(rows, _performance(rows), members, best)
+        self.personas_ = Personas(
             replace(persona, members=persona.members[:_KEPT_MEMBERS].copy()) for persona in personas
-        ]
+        )
