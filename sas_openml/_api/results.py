@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from sas_openml._analysis import Findings
+    from sas_openml.selectors._base import Method
+    from sas_openml.selectors._personas import Persona
 
 Labels = str | Iterable[str] | None
 
@@ -38,6 +40,7 @@ class Results:
     directory: Path
     table: pd.DataFrame
     _findings: dict[str, "Findings"] = field(default_factory=dict)
+    _selectors: dict[tuple[object, ...], "Method"] = field(default_factory=dict)
 
     @classmethod
     def load(cls, directory: str | Path) -> "Results":
@@ -119,6 +122,47 @@ class Results:
     def matrix(self, dataset: str) -> Matrix:
         """Return the error matrix of `dataset`, to inspect or to freeze with `Matrix.save`."""
         return RunFolder(self.directory).matrix(dataset)
+
+    def selector(
+        self, dataset: str, method: str, fold: int = 0, *, repeat: int = 0, seed: int | None = None
+    ) -> "Method":
+        """Return a selector or a combiner as the run fitted it on one fold.
+
+        It is fitted again on the stored matrix, which takes as long as it did in the run, and
+        imports any plugin that the folder names. If it then answers the fold's test rows otherwise
+        than it did, `InputError` is raised. It reads encoded rows, such as those of `matrix`. Its
+        `feature_names_in_` names their columns, and its `algorithms_` what it chooses among.
+
+        Parameters
+        ----------
+        dataset, method, fold, repeat
+            As in the columns of `table`.
+        seed : int, default the run's first
+        """
+        from sas_openml._run.fitted_again import fitted_again
+
+        key = (dataset, method, repeat, fold, seed)
+        if key not in self._selectors:
+            self._selectors[key] = fitted_again(RunFolder(self.directory), *key)
+        return self._selectors[key]
+
+    def personas(
+        self, dataset: str, method: str, fold: int = 0, *, repeat: int = 0, seed: int | None = None
+    ) -> list["Persona"]:
+        """Return those personas of a fold's `selector` that hold on held-out rows, if any.
+
+        Each has its `share` of the training rows, the `best_name` of its algorithm, and its telling
+        `features`, each with a `name`, a `mean` and the `overall` mean. The parameters are those
+        of `selector`.
+        """
+        from sas_openml.selectors._personas import Personas
+
+        found = self.selector(dataset, method, fold, repeat=repeat, seed=seed).personas_
+        if not found:
+            raise InputError(
+                f"{method!r} looks for no personas. sas, sas_plus, sas_fast and sas_mix do."
+            )
+        return Personas(persona for persona in found if persona.features)
 
     def findings(
         self, *, focus: str | None = None, baseline: str | None = None, methods: Labels = None

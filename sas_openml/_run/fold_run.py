@@ -16,7 +16,7 @@ from sas_openml._run.estimate import FoldSize
 from sas_openml._run.jobs import ResolvedSpec, RunContext, StoredJob
 from sas_openml._run.judge import Result, judge
 from sas_openml._run.learner_jobs import CurveJob, LearnerJob
-from sas_openml._run.method_jobs import MethodJob
+from sas_openml._run.method_jobs import MethodJob, method_seed
 from sas_openml._run.plan import Plan
 from sas_openml._run.price_curves import curve_weights, price_curves
 from sas_openml._run.progress import Tracker
@@ -198,7 +198,7 @@ class FoldRun:
         return jobs, pending
 
     def _method_jobs(self, filled: _Filled, seed: int) -> list[MethodJob]:
-        fold_seed = derive_seed(seed, self.dataset, self._staged.repeat, self._staged.fold)
+        place = (self.dataset, self._staged.repeat, self._staged.fold)
         # The report draws a method's insides for one fold and seed only.
         is_shown = self._is_first and seed == self._plan.experiment.seeds[0]
         return [
@@ -208,7 +208,7 @@ class FoldRun:
                 variants=variants,
                 scenario=filled.key,
                 prices=filled.prices,
-                seed=derive_seed(fold_seed, variants[0].spec.seed_name),
+                seed=method_seed(variants[0].spec, seed, *place),
                 has_diagnostics=is_shown,
             )
             for variants in _shared_fits(self._methods)

@@ -11,14 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from sas_openml._config.spec import Need
+from sas_openml._config.spec import Need, Spec
 from sas_openml._core.kinds import Status
 from sas_openml._core.scenario import Rows, Scenario
+from sas_openml._core.seeds import derive_seed
 from sas_openml._run.answers import pack_answer
 from sas_openml._run.jobs import ResolvedSpec, StoredJob
 from sas_openml._run.tuning import Params, Tuned, validation_split
 from sas_openml._store import Artefact
 from sas_openml._store.codecs import unpack_scenario
+from sas_openml.selectors._base import Method
 from sas_openml.selectors._calls import budget_curve, decide, inputs_used, train
 from sas_openml.selectors._pricing import CostScale
 from sas_openml.selectors._runtimes import rows_for, schedule_for
@@ -65,7 +67,7 @@ class MethodJob(StoredJob):
             key = self.keys[variant.label]
             if key not in self.results:  # the store has it
                 continue
-            unfitted = self._build(variant, tuned.params)
+            unfitted = _unfitted(variant.spec, self.seed, tuned.params)
             for name in variant.spec.predict_params:
                 setattr(method, name, getattr(unfitted, name))
             yield key, self._answer(method, variant, rows, scenario, of_the_fit)
@@ -83,14 +85,8 @@ class MethodJob(StoredJob):
             return replace(rows, X=np.random.default_rng(self.seed).permutation(rows.X))
         return rows
 
-    def _build(self, method: ResolvedSpec, tuned: Params) -> Any:
-        params = {"random_state": self.seed} | tuned | method.spec.chosen
-        return method.spec.build(**params)
-
-    def _trained(self, tuned: Params, rows: Rows, scenario: Scenario) -> Any:
-        method = self._build(self.resolved, tuned)
-        train(method, rows_for(method, rows, scenario))
-        return method
+    def _trained(self, tuned: Params, rows: Rows, scenario: Scenario) -> Method:
+        return trained_method(self.resolved.spec, self.seed, tuned, rows, scenario)
 
     def _tune(self, rows: Rows, scenario: Scenario) -> Tuned:
         if self.resolved.search is None:
@@ -142,6 +138,25 @@ class MethodJob(StoredJob):
         """Scores make the price curves, and the curves of a router between two algorithms."""
         is_routed_pair = test.target is None and test.costs.shape[1] == 2
         return bool(self.prices) or is_routed_pair
+
+
+def method_seed(spec: Spec, seed: int, dataset: str, repeat: int, fold: int) -> int:
+    """Return a method's own seed on a fold, under one of the run's seeds."""
+    fold_seed = derive_seed(seed, dataset, repeat, fold)
+    return derive_seed(fold_seed, spec.seed_name)
+
+
+def trained_method(spec: Spec, seed: int, tuned: Params, rows: Rows, scenario: Scenario) -> Method:
+    """Build a method with what a search chose, and train it on some of the scenario's rows."""
+    method = _unfitted(spec, seed, tuned)
+    train(method, rows_for(method, rows, scenario))
+    return method
+
+
+def _unfitted(spec: Spec, seed: int, tuned: Params) -> Method:
+    params = {"random_state": seed} | tuned | spec.chosen
+    method: Method = spec.build(**params)
+    return method
 
 
 def _processor() -> str:

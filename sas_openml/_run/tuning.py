@@ -168,6 +168,13 @@ def free_parameters(spec: Spec) -> dict[str, Any]:
     }
 
 
+def chosen_params(trials: list[dict[str, Any]]) -> Params:
+    """Return the parameters that a search chose, from the records of its trials, if it has any."""
+    chosen = next((trial for trial in trials if trial["summary:chosen"]), {})
+    prefix = "config:"
+    return {key.removeprefix(prefix): chosen[key] for key in chosen if key.startswith(prefix)}
+
+
 def validation_split(splitter: Splitter, seed: int) -> tuple[Ints, Ints]:
     """Return the rows on which a search fits, and those on which it scores."""
     return splitter.cut(round(splitter.n_rows * (1 - VALIDATION_SHARE)), seed)

@@ -99,6 +99,11 @@ class RunFolder:
             return None
         return self._artefact(keys[0], only=[]).meta.get("diagnostics")
 
+    def answer(self, fold: FoldRecord, method: str, position: int) -> Artefact | None:
+        """Return what a method stored under the seed at this position, if it ran on the fold."""
+        keys = fold.methods.get(method)
+        return self._artefact(keys[position]) if keys else None
+
     def scores(self, fold: FoldRecord, method: str) -> list[Floats]:
         """Return a selector's expected costs on the test rows under each seed, if they are kept."""
         answers = (self._artefact(key) for key in fold.methods.get(method, ()))
