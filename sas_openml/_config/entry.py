@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field, JsonValue, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from sas_openml._config.objects import as_json, class_of, import_path, is_object, record_of
+from sas_openml._core.printing import Brief
 
 __all__ = ["PORTFOLIOS", "Entry", "import_path", "spelled_out"]
 
@@ -41,7 +42,7 @@ PORTFOLIOS["modern"] = (*PORTFOLIOS["strong"], "realmlp", "tabm", "xgboost")
 
 
 class Entry(
-    BaseModel,
+    Brief,
     frozen=True,
     extra="forbid",
     coerce_numbers_to_str=True,

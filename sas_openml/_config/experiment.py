@@ -4,7 +4,7 @@ A field's docstring is also its flag's help and its line in the manual.
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -20,6 +20,7 @@ from sas_openml._config.shorthands import as_list, as_names, as_roles, as_texts,
 from sas_openml._config.table_source import Encoder, Names, TableSource
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.loss import Loss
+from sas_openml._core.printing import Brief
 from sas_openml._core.scenario import PENALTY
 
 SOURCES = (
@@ -67,7 +68,7 @@ AnyLoss = Annotated[
 ]
 
 
-class Tuning(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
+class Tuning(Brief, frozen=True, extra="forbid", use_attribute_docstrings=True):
     """How to search for the parameters of learners and methods."""
 
     search: Annotated[str | type, PlainSerializer(import_path)] = "random"
@@ -91,7 +92,7 @@ class Tuning(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=Tr
         return value.lower()
 
 
-class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True):
+class Experiment(Brief, frozen=True, extra="forbid", use_attribute_docstrings=True):
     """What to run: the sources, the learners, the methods and the protocol.
 
     Its keyword arguments are the keys of an experiment file. Only a source is required.
@@ -214,6 +215,13 @@ class Experiment(BaseModel, frozen=True, extra="forbid", use_attribute_docstring
             super().__init__(**settings)
         except pydantic.ValidationError as error:
             raise InputError(explain(error, (Experiment, TableSource, Entry, Tuning))) from None
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        """Print only the keys that were given, and of learners and methods only the labels."""
+        for key, value in super().__repr_args__():
+            if key in self.model_fields_set:
+                has_entries = key in ("portfolio", "selectors")
+                yield key, [entry.label for entry in value] if has_entries else value
 
     @classmethod
     def from_yaml(cls, path: str | Path) -> Self:

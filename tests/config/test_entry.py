@@ -99,3 +99,9 @@ def test_a_quoted_number_is_a_number_unless_text_is_meant(tmp_path):
     assert record["learners"]["lasso"]["params"]["alpha"] == 0.1
     assert record["learners"]["own"]["params"]["unless"] == "007"
     assert record["methods"]["knn"]["params"]["k"] == 7
+
+
+def test_an_experiment_prints_only_what_it_was_given():
+    assert repr(Experiment(tasks=1, selectors="knn")) == "Experiment(tasks=(1,), selectors=['knn'])"
+    of_a_frame = Experiment(tables={"frame": curved_table(), "target": "y"})
+    assert repr(of_a_frame) == "Experiment(tables=(TableSource(target='y'),))"
