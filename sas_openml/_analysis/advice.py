@@ -27,7 +27,8 @@ def advisable(ranking: Ranking) -> pd.DataFrame:
     They never failed, and their gain is sure. Under a budget they need only have kept to it.
     """
     board = ranking.leaderboard.sort_values("mean", ascending=False, kind="stable")
-    board = board[board["group"].isin(RANKED) & (board["failed"] == 0)]
+    is_candidate = board["group"].isin(RANKED) | board.index.isin(ranking.question.lone_points)
+    board = board[is_candidate & (board["failed"] == 0)]
     budget = budget_of(ranking)
     if budget:
         return board[board["price"] <= _PRICE_SLACK * budget]

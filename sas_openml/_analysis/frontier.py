@@ -12,7 +12,7 @@ import pandas as pd
 
 from sas_openml._analysis.comparison import holm, wilcoxon
 from sas_openml._analysis.hull import hull_corners, joint_hull, on_pareto_front, shares_at
-from sas_openml._analysis.question import CONSTANT, REFITTED
+from sas_openml._analysis.question import CONSTANT, REFITTED, VARIANT
 from sas_openml._analysis.scores import by_dataset, over_baseline, pooled, with_serving_time
 from sas_openml._analysis.study import JudgedRows, Study
 from sas_openml._core.arrays import Floats
@@ -47,7 +47,8 @@ class Frontier:
     n_datasets: int
     points: pd.DataFrame
     """For each learner and method: `group`, `price`, `improvement`, `on_front`, and `margin`, its
-    height above the hull. A selector's margin has a `p_holm`, and the `effect` that it tests."""
+    height above the hull. A selector's margin has a `p_holm`, and the `effect` that it tests. A
+    variant is no rival, and so is never on the Pareto front."""
     curves: pd.DataFrame
     """`price` and `improvement` by `method` and `step`, as price weighs more and more."""
     hull: Floats
@@ -71,7 +72,9 @@ def frontier_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Front
     hull = joint_hull([rows[POINT].to_numpy() for rows in corners.values()])
     points = _means_over(datasets, scores, ["method"])
     points["group"] = scores.groupby("method")["group"].first()
-    points["on_front"] = on_pareto_front(*points[POINT].to_numpy().T)
+    rivals = points[points["group"] != VARIANT]
+    front = rivals.index[on_pareto_front(*rivals[POINT].to_numpy().T)]
+    points["on_front"] = points.index.isin(front)
 
     # Each dataset's share of the margin, so that what is tested is what is drawn.
     own_gains = by_dataset(scores, "improvement").loc[datasets, points.index].to_numpy()

@@ -162,6 +162,6 @@ def concentration_note(costs: RowCosts, unit: str = PERCENT) -> str | None:
         return None
     return (
         f"{shares[n_rows - 1]:.0%} of the single best's loss comes from {n_rows:,} of "
-        f"{len(sizes):,} test rows, so every score and gain here rests on very few rows. "
-        "Check them for errors."
+        f"{len(sizes):,} test rows, so every score and gain here rests on very few rows, "
+        "which may be errors in the data."
     )

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import entry_points
 
+from sas_openml._analysis.sweeps import Sweep, sweeps_of
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE, SINGLE_BEST, SINGLE_BEST_ALL_ROWS
@@ -48,7 +50,22 @@ class Question:
         """Tell whether a method must be told each row's segment, such as a prompt's task."""
         return label in self.methods and self.methods[label].needs_segment
 
-    @property
+    @cached_property
+    def sweeps(self) -> list[Sweep]:
+        return sweeps_of(self.methods)
+
+    @cached_property
+    def lone_points(self) -> list[str]:
+        """The points of the sweeps whose full method did not run. They alone speak for it."""
+        settled = {*self.variants, self.baseline, self.focus}
+        return [label for sweep in self.sweeps for label in sweep.points if label not in settled]
+
+    @cached_property
+    def unranked(self) -> set[str]:
+        """The methods of the group `VARIANT`, which are no rivals of the others."""
+        return {*self.variants, *self.lone_points}
+
+    @cached_property
     def own(self) -> list[str]:
         """The methods that a user brought, by import path or as a plugin."""
         paths = {entry.name: entry.value for entry in entry_points(group="sas_openml.selectors")}

@@ -17,10 +17,11 @@ from sas_openml._analysis.comparison import (
     with_holm,
 )
 from sas_openml._analysis.frontier import Currency, Frontier, frontier_of
-from sas_openml._analysis.question import CONSTANT, GROUPS, RANKED, Question
+from sas_openml._analysis.question import CONSTANT, GROUPS, RANKED, VARIANT, Question
 from sas_openml._analysis.routing import routing_table
 from sas_openml._analysis.scores import Pairs, by_dataset, pairs_with, row_tests
 from sas_openml._analysis.study import DatasetRuns, Study
+from sas_openml._analysis.sweeps import Sweep
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE, SINGLE_BEST, improvement
 from sas_openml._core.text import slug
@@ -78,7 +79,7 @@ class Ranking:
 
         board = board.join(by_method[_MEANS_OVER_DATASETS].mean())
         board = board.assign(
-            gap_closed=by_method["gap_closed"].median(),
+            gap_closed=by_method["gap_closed"].mean(),
             score=by_method["score"].first() if self.n_datasets == 1 else np.nan,
             datasets=by_method["cost"].count(),
             failed=by_method["failed"].sum(),
@@ -136,6 +137,59 @@ class Ranking:
         ]
         return self._tests(pairs).sort_values(["against", "mean"], ascending=[True, False])
 
+    @property
+    def ablated(self) -> pd.DataFrame:
+        """The rows of `ablation` that are no points of a sweep."""
+        swept = [point for sweep in self.question.sweeps for point in sweep.points]
+        return self.ablation.drop(swept, errors="ignore")
+
+    @property
+    def over_full_methods(self) -> pd.DataFrame:
+        """Datasets x variants, with each variant's improvement over its full method."""
+        gains = {
+            variant: improvement(self._costs[variant], self._costs[full], self.unit)
+            for variant, full in self.ablation["against"].items()
+        }
+        return pd.DataFrame(gains, self._costs.index)
+
+    @cached_property
+    def sweeps(self) -> list[Sweep]:
+        """The sweeps, each with those of its points that have a mean here."""
+        scored = self.leaderboard["mean"].dropna().index
+        found = []
+        for sweep in self.question.sweeps:
+            points = {label: own for label, own in sweep.points.items() if label in scored}
+            if points:
+                found.append(sweep._replace(points=points))
+        return found
+
+    @cached_property
+    def breakdown(self) -> pd.DataFrame:
+        """The subject's gain over the single best by the learner chosen, as means over datasets.
+
+        It is empty unless every dataset on which the subject has a score gives its parts.
+        """
+        if self.subject is None:
+            return pd.DataFrame()
+        costs = self._costs[self.subject]
+        tables = []
+        for dataset in self.datasets:
+            if pd.isna(costs[dataset.name]):
+                continue
+            if dataset.breakdown is None:
+                return pd.DataFrame()
+            own = dataset.breakdown[dataset.breakdown["method"] == self.subject]
+            if own.empty:
+                return pd.DataFrame()
+            if own["improvement"].notna().all():  # as in the leaderboard's mean
+                tables.append(own)
+        if not tables:
+            return pd.DataFrame()
+        # A learner that was never chosen on a dataset counts there with zeros.
+        sums = pd.concat(tables).groupby(["method", "learner", "improvement_unit"]).sum()
+        means = sums / len(tables)
+        return means.sort_values("share", ascending=False, kind="stable").reset_index()
+
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """Every pair of a kind. One that the leaderboard or the duels hold has their p-value."""
@@ -159,6 +213,11 @@ class Ranking:
         """
         pairs = pairs_with(SINGLE_BEST, self.scores, Kind.SELECTOR)
         selectors = [method for method, _ in pairs if method not in CONSTANT]
+        if not selectors:  # The points of a sweep may be all that there is.
+            pairs = pairs_with(SINGLE_BEST, self.scores, VARIANT)
+            selectors = [
+                method for method, _ in pairs if self.question.methods[method].kind == Kind.SELECTOR
+            ]
         is_selector = self.scores["method"].isin(selectors)
         candidates = self.scores.loc[is_selector, ["dataset", "method", "cost"]].dropna()
         candidates = candidates.merge(row_tests(self.study, self.scores, pairs), how="left")
@@ -193,7 +252,10 @@ class Ranking:
             return self.question.focus
         board = self.leaderboard.drop(self.question.baseline)
         own = board.index[board.index.isin(self.question.own)]
-        is_scored_selector = (board["group"] == Kind.SELECTOR) & (board["datasets"] > 0)
+        is_candidate = board["group"].isin(RANKED) | board.index.isin(self.question.lone_points)
+        is_scored_selector = (
+            is_candidate & (board["kind"] == Kind.SELECTOR) & (board["datasets"] > 0)
+        )
         selectors = board.index[is_scored_selector].drop(CONSTANT, errors="ignore")
         candidates: list[str] = [*own, *selectors]
         return candidates[0] if candidates else None

@@ -39,7 +39,7 @@ def score_table(study: Study) -> pd.DataFrame:
     """
     baseline = study.question.baseline
     scores = _measures(study)
-    is_variant = scores["method"].isin(study.question.variants)
+    is_variant = scores["method"].isin(study.question.unranked)
     scores["group"] = scores["kind"].mask(is_variant, VARIANT)
     scores["improvement"] = over_baseline(scores, scores, baseline)
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from sas_openml._analysis.breakdown import breakdown_of
 from sas_openml._analysis.gain import Gain, PairedTest
 from sas_openml._analysis.mergeable import check_mergeable
 from sas_openml._analysis.published import is_published, with_published
@@ -99,6 +100,18 @@ class DatasetRuns:
         except InputError:  # the folder has lost its store
             return []
         return [name for name, _ in counts.most_common()]
+
+    @cached_property
+    def breakdown(self) -> pd.DataFrame | None:
+        """Each selector's gain by the learner chosen, or None if the choices are lost."""
+        tables = []
+        for part in self.parts_with_rows:
+            try:
+                table = breakdown_of(part.run, self.name, part.folds)
+            except InputError:
+                return None
+            tables.append(table[table["method"].isin(part.methods)])
+        return pd.concat(tables) if tables else None
 
     @cached_property
     def judged_rows(self) -> JudgedRows | None:

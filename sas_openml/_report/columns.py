@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from sas_openml._analysis import VARIANT
+from sas_openml._analysis import VARIANT, Ranking
 from sas_openml._analysis.wording import (
     MISSING,
     fixed,
@@ -59,7 +59,7 @@ def gain_column(title: str, unit: str, key: str, *bounds: str) -> TableColumn:
 
 
 OUTCOMES = TableColumn("Win/tie/loss", "wins", slashed, also=("ties", "losses"))
-P_VALUE = TableColumn("p", "p_holm", probability, note="p has Holm's correction.")
+P_VALUE = TableColumn("p", "p_holm", probability, note="The p-values have Holm's correction.")
 SOLVED = TableColumn("Solved, %", "solved", share)
 GAP = TableColumn("Gap closed", "gap_closed", fixed, is_minor=True)
 PRICE = TableColumn("Price of a row", "price", three_digits, is_minor=True)
@@ -67,3 +67,23 @@ SERVING = TableColumn(
     "Serve, \N{MICRO SIGN}s a row", "serve_microseconds", three_digits, is_minor=True
 )
 FITTING = TableColumn("Fit, s", "fit_seconds", fixed, is_minor=True)
+
+
+def comparison_columns(ranking: Ranking) -> list[TableColumn]:
+    """Return the columns of a gain and its test. One dataset has no median and no wins to count."""
+    if ranking.n_datasets == 1:
+        return [gain_column("Improvement", ranking.unit, "mean", "mean_low", "mean_high"), P_VALUE]
+    return [
+        gain_column("Mean improvement", ranking.unit, "mean", "mean_low", "mean_high"),
+        gain_column("Median", ranking.unit, "median")._replace(is_minor=True),
+        OUTCOMES,
+        P_VALUE,
+        TableColumn(
+            "Clear win/loss",
+            "clear_wins",
+            slashed,
+            also=("clear_losses",),
+            note="A clear win or loss is significant on that dataset's own rows.",
+            is_minor=True,
+        ),
+    ]

@@ -15,6 +15,7 @@ from sas_openml._core.kinds import Kind
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.text import slug
 from sas_openml._report import dataset_tables, shares
+from sas_openml._report.breakdown_tables import breakdown_table
 from sas_openml._report.diagnostics import Diagnostics, describe_personas, read_networks
 from sas_openml._report.figures import dataset_charts
 from sas_openml._report.figures.looks import Colours, Looks, learner_colours
@@ -62,6 +63,10 @@ class Section:
         scores = self.scores.drop(columns="dataset")
         contents.tables.append(dataset_tables.methods_table(self.study, self.dataset, scores))
         contents.tables.append(dataset_tables.learners_table(self.study, self.dataset, scores))
+        parts = self.dataset.breakdown
+        if parts is not None and len(parts):
+            path = f"{self.folder}/breakdown"
+            contents.tables.append(breakdown_table(path, parts, self.study.question))
         if with_charts:
             contents.charts.extend(self._price_charts())
         try:
@@ -74,7 +79,7 @@ class Section:
         for currency in Currency:
             frontier = frontier_of(self.study, self.scores, currency)
             if frontier:
-                yield price_chart(f"{self.folder}/", frontier, self.looks)
+                yield price_chart(f"{self.folder}/", frontier, self.looks, self.study.question)
 
     def _add_from_the_store(self, contents: Contents, with_charts: bool) -> None:
         """Add what needs the matrix, the choices or the networks."""
@@ -99,15 +104,32 @@ class Section:
         ]
         contents.tables.append(dataset_tables.shares_table(self.folder, [ranks, choices, *by_k]))
         if networks:
-            label, network = next(iter(networks.items()))
-            if network.personas:
-                personas = describe_personas(network, scenario)
-                contents.tables.append(dataset_tables.personas_table(self.folder, label, personas))
+            self._add_personas(contents, trained, scenario)
 
         if with_charts:
             colours = learner_colours(self.learners, most_chosen=_largest_first(choices.rows.max()))
             contents.charts.extend(self._share_charts(ranks, [choices, *by_k], colours))
             contents.charts.extend(self._first_fold_charts(scenario, ranks, networks, colours))
+
+    def _add_personas(
+        self, contents: Contents, networks: dict[str, Diagnostics], scenario: Scenario
+    ) -> None:
+        """Add the table of the first network whose personas hold, or say that there is none."""
+        checked = {label: own for label, own in networks.items() if own.personas_are_checked}
+        holding = [label for label, network in checked.items() if network.personas]
+        if holding:
+            label = holding[0]
+            personas = describe_personas(checked[label], scenario)
+            contents.tables.append(dataset_tables.personas_table(self.folder, label, personas))
+        elif checked:
+            labels = " or ".join(checked)
+            contents.sentences.append(
+                f"No persona of {labels} holds on held-out rows, so none is described."
+            )
+        else:
+            contents.sentences.append(
+                "This run's personas were not tested on held-out rows, so none is described."
+            )
 
     def _share_charts(self, ranks: Shares, choices: list[Shares], colours: Colours) -> list[Chart]:
         first_ranks = ranks._replace(rows=ranks.rows.head(_RANKS_SHOWN))
@@ -177,7 +199,8 @@ def _facts(dataset: DatasetRuns) -> Iterator[str]:
         yield f"It could not be used: {record.error}"
         return
     if origin.task_id:
-        yield f"OpenML task {origin.task_id}."
+        suite = f", of suite {origin.suite_id}" if origin.suite_id else ""
+        yield f"OpenML task {origin.task_id}{suite}."
     yield (
         f"{count(record.n_rows, 'row')}, {count(record.n_features, 'feature')}, "
         f"{dataset.n_finished} of {count(len(record.folds), 'fold')} finished."

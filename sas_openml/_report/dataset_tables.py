@@ -105,5 +105,9 @@ def personas_table(folder: str, label: str, personas: pd.DataFrame) -> Table:
         shared.name_column("Best learner", "best"),
         TableColumn("What sets it apart from all rows", "features", style="prose"),
     ]
-    title = f"The personas of {label}: rows of the first fold on which the learners perform alike."
+    title = (
+        f"The personas of {label}: rows of the first fold on which the learners perform alike. "
+        "Each feature was picked on half of the training rows, and on the other half tells where "
+        "the persona's learner ranks better (at the 0.05 level, with Bonferroni's correction)."
+    )
     return Table(f"{folder}/personas", title, personas, columns)

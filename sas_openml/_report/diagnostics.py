@@ -25,6 +25,8 @@ class TraitRecord(BaseModel):
     mode: float
     """The most frequent value in the persona, which `mode_share` of its rows have."""
     mode_share: float
+    is_by_mode: bool = False
+    """Whether it is the mode that sets the persona apart, and not the mean."""
 
 
 class PersonaRecord(BaseModel):
@@ -60,6 +62,8 @@ class Diagnostics(BaseModel):
     """What a Siamese selector's `diagnostics` returns."""
 
     personas: list[PersonaRecord]
+    personas_are_checked: bool = False
+    """Earlier releases described personas without a test on held-out rows."""
     history: History
     embedding: Embedding
     shares_by_k: dict[int, list[float]]
@@ -96,7 +100,7 @@ def describe_personas(network: Diagnostics, scenario: Scenario) -> pd.DataFrame:
             "rows": persona.size,
             "share": persona.share,
             "best": scenario.algorithms[persona.best],
-            "features": "; ".join(traits) or "no feature sets it apart",
+            "features": "; ".join(traits),
         }
         rows.append(row)
     return pd.DataFrame(rows).set_index("persona")
@@ -109,6 +113,9 @@ def _describe(trait: TraitRecord, scenario: Scenario) -> str:
         category = scenario.categories[name][int(trait.mode)]
         overall_share = (values == trait.mode).mean()
         return _how_often(name, category, trait.mode_share, overall_share)
+    if trait.is_by_mode:
+        overall_share = (values == trait.mode).mean()
+        return _how_often(name, f"{trait.mode:g}", trait.mode_share, overall_share)
     if np.isin(values, (0, 1)).all():
         return _how_often(name, "1", trait.mean, trait.overall)
 

@@ -31,9 +31,6 @@ _LETTERS = "ßæÆœŒøØłŁ°€£"
 _ACCENTED = "àáâãäåçèéêëìíîïñòóôõöùúûüýÿćčďěğńňőřśşšťůűźżž"
 _SETTABLE = _LETTERS + _ACCENTED + _ACCENTED.upper()
 
-_LONG_WORD = 16  # characters of LaTeX, which is about what a narrow column holds
-# A long word may break after every four letters, or sooner at a separator.
-_PIECE_OF_WORD = re.compile(r"[^_:/]{1,4}[_:/]?|.")
 # LaTeX would join two of these into a dash or a quotation mark.
 _LIGATURE = re.compile(r"([-',])(?=\1)")
 _WITHOUT_OUTER_SPACE = re.compile(r"\S(.*\S)?", re.DOTALL)
@@ -53,18 +50,9 @@ def one_line(text: str) -> str:
 
 
 @lru_cache(_CACHED)
-def latex(text: str, breakable: bool = False) -> str:
-    """Escape a text for LaTeX. If `breakable`, a line may end inside a very long word."""
-    words = [_latex_word(word, breakable) for word in one_line(text).split()]
-    return _LIGATURE.sub(r"\1{}", " ".join(words))
-
-
-def _latex_word(word: str, breakable: bool) -> str:
-    unbroken = _latex_letters(word)
-    if not breakable or len(unbroken) <= _LONG_WORD:
-        return unbroken
-    pieces = _PIECE_OF_WORD.findall(word)
-    return r"\allowbreak{}".join(map(_latex_letters, pieces))
+def latex(text: str) -> str:
+    """Escape a text for LaTeX."""
+    return _LIGATURE.sub(r"\1{}", _latex_letters(one_line(text)))
 
 
 def _latex_letters(letters: str) -> str:
@@ -89,7 +77,7 @@ def latex_prose(text: str, names: Mapping[str, str]) -> str:
         if is_label:
             escaped.append(f"{{{names[part]}}}")
         else:  # `latex` alone would drop the spaces beside a label
-            escaped.append(_WITHOUT_OUTER_SPACE.sub(_breakable, part))
+            escaped.append(_WITHOUT_OUTER_SPACE.sub(lambda found: latex(found[0]), part))
     return "".join(escaped)
 
 
@@ -97,19 +85,15 @@ def _label_pattern(names: Mapping[str, str]) -> re.Pattern[str]:
     """Match a whole label, but not the words of "on average", "at random" or "random mix"."""
     longest_first = sorted(names, key=len, reverse=True)
     any_label = "|".join(map(re.escape, longest_first))
-    not_after = r"(?<![\w-])(?<! on )(?<! at )"
-    not_before = r"(?![\w-]| sample| search| mix)"
+    not_after = r"(?<![\w-])(?<! on )(?<! at )(?<!=)"
+    not_before = r"(?![\w=-]| sample| search| mix)"
     return re.compile(f"{not_after}({any_label}){not_before}")
-
-
-def _breakable(text: re.Match[str]) -> str:
-    return latex(text[0], breakable=True)
 
 
 def bibtex(text: str) -> str:
     """Escape a text for a field of BibTeX, which counts braces even where they are escaped."""
     without_braces = text.replace("{", "(").replace("}", ")")
-    return latex(without_braces, breakable=True)
+    return latex(without_braces)
 
 
 @lru_cache(_CACHED)

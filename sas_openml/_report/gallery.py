@@ -10,6 +10,7 @@ from sas_openml._report.dataset_section import sections_of
 from sas_openml._report.figures.looks import method_looks
 from sas_openml._report.figures.overview_charts import overview_charts
 from sas_openml._report.figures.picture import Chart, figure_of
+from sas_openml._report.latex_names import latex_names_of
 
 
 class Gallery(Mapping[str, Figure]):
@@ -48,4 +49,5 @@ def figures_of(findings: Findings) -> Mapping[str, Figure]:
             # A path starts with the dataset's name as a file has it, but users know its own.
             name = chart.path.removeprefix(section.folder)
             charts[section.dataset.name + name] = chart
-    return Gallery(charts)
+    names = latex_names_of(findings.study)
+    return Gallery({path: chart._replace(latex_names=names) for path, chart in charts.items()})

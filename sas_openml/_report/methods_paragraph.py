@@ -1,20 +1,18 @@
-"""Write the paragraph that a paper's methods section needs, from the record of what ran.
+"""Write the paragraphs that a paper's methods section needs, from the record of what ran."""
 
-The paragraph is built once as plain text with marked citations. LaTeX turns each mark into a
-`\\cite`, and Markdown drops it.
-"""
-
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from sas_openml._analysis import ALPHA, MIN_DATASETS, RANKED, DatasetRuns, Findings, Study
 from sas_openml._analysis.wording import count, listing
+from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import SourceKind
 from sas_openml._core.scores import PERCENT, SINGLE_BEST
 from sas_openml._core.text import slug
-from sas_openml._report.escaping import latex_prose, markdown
+from sas_openml._report.markup import as_latex, as_markdown, citation
+from sas_openml._report.method_descriptions import descriptions
 from sas_openml._report.record_tables import fitted_learners, inputs_used, searches
 
 # Keys of references.bib. A method that is ours has none.
@@ -32,17 +30,17 @@ _PAPERS = {
 }
 
 
-def _citation(key: str) -> str:
-    """Mark a citation with two of Unicode's noncharacters, which no user's text should hold."""
-    return f"\ufdd0{key}\ufdd1"
-
-
-_ANY_CITATION = re.compile(_citation("([a-z0-9_:-]+)"))
+_LIVE_HOSTS = (None, "openml.org", "www.openml.org", "api.openml.org")
 # For each kind of source, the noun that is counted and the words that follow it.
 _ORIGINS = {
     SourceKind.OPENML: (
         "OpenML task",
-        "with the official splits" + _citation("vanschoren2013openml"),
+        "with the official splits" + citation("vanschoren2013openml"),
+    ),
+    SourceKind.TABARENA: (
+        "OpenML task",
+        f"with the official splits{citation('vanschoren2013openml')} and the predictions stored "
+        f"by TabArena{citation('erickson2026tabarena')}",
     ),
     SourceKind.TABLE: ("table", "split by us"),
     SourceKind.PREDICTIONS: ("table", "of ready-made predictions and splits"),
@@ -54,28 +52,22 @@ _ORIGINS = {
 def methods_files(findings: Findings, latex_names: Mapping[str, str]) -> dict[str, str]:
     """Return the texts of `methods.md` and `methods.tex`."""
     study = findings.study
-    sentences = [
-        *_data(study),
-        *_portfolio(study),
-        *_methods(study),
-        *_tuning(study),
-        *_evaluation(findings),
-        _libraries(study),
+    topics = [
+        [*_data(study), *_portfolio(study)],
+        [*_methods(study), *_tuning(study)],
+        [*_evaluation(findings), _libraries(study)],
     ]
-    text = " ".join(dict.fromkeys(sentences))  # What holds of several datasets is said once.
-
-    latex = ""
-    # The pattern has one group, so the parts are text and keys in turn.
-    for place, part in enumerate(_ANY_CITATION.split(text)):
-        is_key = place % 2 == 1
-        latex += f"~\\cite{{{part}}}" if is_key else latex_prose(part, latex_names)
-    uncited = _ANY_CITATION.sub("", text)
-    return {"methods.md": f"{markdown(uncited)}\n", "methods.tex": f"{latex}\n"}
+    # What holds of several datasets is said once.
+    paragraphs = [" ".join(dict.fromkeys(sentences)) for sentences in topics if sentences]
+    return {
+        "methods.md": "\n".join(f"{as_markdown(text)}\n" for text in paragraphs),
+        "methods.tex": "\n".join(f"{as_latex(text, latex_names)}\n" for text in paragraphs),
+    }
 
 
 def _cited(label: str, name: str) -> str:
     """Return the label, with a citation if the method or library of this name has a paper."""
-    return label + _citation(_PAPERS[name]) if name in _PAPERS else label
+    return label + citation(_PAPERS[name]) if name in _PAPERS else label
 
 
 def _span(numbers: Iterable[int], noun: str) -> str:
@@ -100,9 +92,10 @@ def _data(study: Study) -> Iterator[str]:
     rows = _span((dataset.record.n_rows for dataset in used), "row")
     yield f"We compared per-instance selection methods on {listing(sources)} ({rows}; {folds})."
 
+    yield from _openml_ids(origins)
     credited = [name for name, origin in origins.items() if origin.credit]
     if credited:
-        cited = [name + _citation(f"data:{slug(name)}") for name in credited]
+        cited = [name + citation(f"data:{slug(name)}") for name in credited]
         yield f"The data included {listing(cited)}."
     for name, origin in origins.items():
         if origin.kind is SourceKind.ASLIB:
@@ -117,11 +110,31 @@ def _data(study: Study) -> Iterator[str]:
         yield f"For {count(n_shortened, 'dataset')} we used only some of the official folds."
 
 
+def _openml_ids(origins: Mapping[str, Origin]) -> Iterator[str]:
+    """Name each task with its dataset, under its suite."""
+    # An id means something on one server only.
+    tasks: dict[tuple[int | None, bool], list[str]] = {}
+    for name, origin in origins.items():
+        if origin.task_id:
+            host = urlsplit(origin.server or "").hostname
+            own = tasks.setdefault((origin.suite_id, host in _LIVE_HOSTS), [])
+            own.append(f"{origin.task_id} ({name})")
+    for (suite, is_live), own in tasks.items():
+        source = f"OpenML suite {suite}" if suite else "OpenML"
+        server = "" if is_live else ", on a server other than openml.org,"
+        noun = "tasks" if len(own) > 1 else "task"
+        yield f"From {source}{server} we used {noun} {listing(own)}."
+
+
 def _portfolio(study: Study) -> Iterator[str]:
     learners = [_cited(label, record.name) for label, record in fitted_learners(study).items()]
     if learners:
         yield f"The portfolio held {listing(learners)}, fitted inside each outer fold."
+        yield "The time to answer a row is measured CPU time, with the learners that are called."
     for dataset in study.datasets.values():
+        origin = dataset.record.origin
+        if dataset.n_finished and origin and origin.kind is SourceKind.TABARENA:
+            yield from _tabarena(origin)
         protocol = dataset.record.protocol
         if not dataset.n_finished or not protocol:
             continue
@@ -136,6 +149,18 @@ def _portfolio(study: Study) -> Iterator[str]:
                 "Predictions were clipped to the range of the training targets, which was "
                 "widened along a trend where the training rows showed one."
             )
+
+
+def _tabarena(origin: Origin) -> Iterator[str]:
+    yield (
+        "We fitted none of TabArena's learners. A training row's prediction is out of fold, and a "
+        "test row's is the mean of the inner models or, where TabArena refits, that of one model "
+        "of all training rows. Models that stop early did so on their held-out fold, which "
+        "flatters the training rows a little."
+    )
+    if "portfolio" in origin.facts:
+        yield str(origin.facts["portfolio"])
+    yield "Their times are those that TabArena recorded on its own hardware, which includes GPUs."
 
 
 def _is_timed(dataset: DatasetRuns) -> bool:
@@ -178,18 +203,26 @@ def _methods(study: Study) -> Iterator[str]:
         labels = [
             _cited(label, method.name)
             for label, method in study.question.methods.items()
-            if method.kind == kind and label != SINGLE_BEST
+            if method.kind == kind and label not in (SINGLE_BEST, *study.question.unranked)
         ]
         if labels:
             subject = f"The {kind}s were" if len(labels) > 1 else f"The {kind} was"
             yield f"{subject} {listing(labels)}."
+    yield from descriptions(study.question)
 
     used = inputs_used(study)
     if used:
         yield "Every method was offered the same inputs: all that is known of the training rows."
-        for extra in ("target", "predictions"):
-            users = [label for label, inputs in used.items() if extra in inputs]
-            yield f"Beside features and costs, {listing(users or ['no method'])} used the {extra}."
+        users: dict[str, list[str]] = {}
+        for label, inputs in used.items():
+            full = study.question.variants.get(label)
+            is_like_its_full_method = full in used and used[full] == inputs
+            if inputs and not is_like_its_full_method:
+                users.setdefault(listing(f"the {name}" for name in inputs), []).append(label)
+        for extras, labels in users.items():
+            yield f"Beside features and costs, {listing(labels)} used {extras}."
+        if not users:
+            yield "None used more than the features and the costs."
 
 
 def _tuning(study: Study) -> Iterator[str]:
@@ -201,7 +234,12 @@ def _tuning(study: Study) -> Iterator[str]:
             f"We tuned {listing(labels)} on training rows by {search} search, with up to "
             f"{count(budget, 'configuration')} each."
         )
-    yield "Nothing else was tuned." if labels_by_search else "No hyperparameter search was run."
+    if labels_by_search:
+        yield "Any setting named above is where such a search began. Nothing else was tuned."
+    elif study.question.sweeps:
+        yield "No hyperparameter search was run on training rows."
+    else:
+        yield "No hyperparameter search was run."
 
 
 def _evaluation(findings: Findings) -> Iterator[str]:
@@ -222,11 +260,11 @@ def _evaluation(findings: Findings) -> Iterator[str]:
     yield (
         "Within a dataset we use paired t-tests, in which a group, a block of time or a set of "
         "identical rows counts as one observation, and in which the variance is multiplied by "
-        "2 - 1/k where k folds train on one another's test rows."
+        "2 \N{MINUS SIGN} 1/k where k folds train on one another's test rows."
     )
     for ranking in findings.rankings:
         if ranking.n_datasets >= MIN_DATASETS:
-            demsar = _citation("demsar2006statistical")
+            demsar = citation("demsar2006statistical")
             yield (
                 "Across datasets with one measure, selectors and combiners are ranked apart. We "
                 "report the Friedman and Iman-Davenport tests, Nemenyi's critical difference, "

@@ -7,10 +7,12 @@ import pandas as pd
 
 from sas_openml._analysis import ALPHA, MIN_DATASETS, Currency, Frontier, Ranking
 from sas_openml._analysis.wording import count, fixed, probability, share, significant
-from sas_openml._core.kinds import Kind
+from sas_openml._core.scores import ORACLE
 from sas_openml._report import columns as shared
+from sas_openml._report.breakdown_tables import breakdown_table
 from sas_openml._report.columns import HEADINGS, P_VALUE, gain_column, name_column
 from sas_openml._report.table import Table, TableColumn, lowest
+from sas_openml._report.variant_tables import variant_tables
 
 _BEST_IN_BOLD = "The best but for the oracle is in bold."
 _PLUS_MINUS = "\N{PLUS-MINUS SIGN}"
@@ -21,10 +23,12 @@ def overview_tables(ranking: Ranking) -> list[Table]:
     tables = [_leaderboard(ranking)]
     if len(ranking.duels):
         tables.append(_duels(ranking))
-    if len(ranking.ablation):
-        tables.append(_ablation(ranking))
+    tables += variant_tables(ranking)
+    if len(ranking.breakdown):
+        where = ", as means over the datasets" if ranking.n_datasets > 1 else ""
+        tables.append(breakdown_table("breakdown", ranking.breakdown, ranking.question, where))
     tables += [_improvements(ranking), _scores(ranking), _room_to_gain(ranking)]
-    tables += [_price(frontier) for frontier in ranking.prices]
+    tables += [_price(frontier, ranking) for frontier in ranking.prices]
     if len(ranking.routing):
         tables.append(_routing(ranking))
     if ranking.comparisons:
@@ -34,26 +38,6 @@ def overview_tables(ranking: Ranking) -> list[Table]:
     return [replace(table, path=ranking.prefix + table.path) for table in tables]
 
 
-def _test_columns(ranking: Ranking) -> list[TableColumn]:
-    """Return the columns of a gain and its test. One dataset has no median and no wins to count."""
-    if ranking.n_datasets == 1:
-        return [gain_column("Improvement", ranking.unit, "mean", "mean_low", "mean_high"), P_VALUE]
-    return [
-        gain_column("Mean improvement", ranking.unit, "mean", "mean_low", "mean_high"),
-        gain_column("Median", ranking.unit, "median")._replace(is_minor=True),
-        shared.OUTCOMES,
-        P_VALUE,
-        TableColumn(
-            "Clear win/loss",
-            "clear_wins",
-            shared.slashed,
-            also=("clear_losses",),
-            note="A clear win or loss is significant on that dataset's own rows.",
-            is_minor=True,
-        ),
-    ]
-
-
 def _leaderboard(ranking: Ranking) -> Table:
     board = ranking.leaderboard
     record = ranking.datasets[0].record
@@ -61,8 +45,8 @@ def _leaderboard(ranking: Ranking) -> Table:
     gap_note = "Gap closed is 0 at the single best and 1 at the oracle."
     if ranking.n_datasets > 1:
         columns.append(TableColumn("Mean rank", "mean_rank", fixed))
-        gap_note += " It is a median, and times are means."
-    columns += _test_columns(ranking)
+        gap_note += " Like prices and times, it is a mean over the datasets."
+    columns += shared.comparison_columns(ranking)
     columns += [shared.SOLVED, shared.GAP._replace(note=gap_note)]
     columns += [shared.PRICE, shared.SERVING, shared.FITTING]
     if (board["datasets"] < ranking.n_datasets).any():
@@ -79,26 +63,22 @@ def _leaderboard(ranking: Ranking) -> Table:
         f"{count(ranking.n_datasets, 'dataset')}. Each group is tested apart, and its best is in "
         "bold. The single best did best on the training rows."
     )
-    return Table("leaderboard", title, board, columns, board["group"].map(HEADINGS), bold)
+    headings = board["group"].map(HEADINGS)
+    return Table("leaderboard", title, board, columns, headings, bold, ranking.question.unranked)
 
 
 def _duels(ranking: Ranking) -> Table:
     title = f"The improvement of {ranking.question.focus} over each rival."
-    return Table("focus", title, ranking.duels, _test_columns(ranking))
-
-
-def _ablation(ranking: Ranking) -> Table:
-    rows = ranking.ablation.rename_axis("variant")
-    title = "Each variant's improvement over its full method."
-    headings = "Against " + rows["against"]
-    return Table("ablation", title, rows, _test_columns(ranking), headings)
+    return Table("focus", title, ranking.duels, shared.comparison_columns(ranking))
 
 
 def _improvements(ranking: Ranking) -> Table:
     gains = ranking.by_dataset("improvement")
     baseline = ranking.question.baseline_name
     title = f"Improvement over {baseline}, in {ranking.unit}. {_BEST_IN_BOLD}"
-    columns = [gain_column(name, ranking.unit, name)._replace(title=name) for name in gains]
+    columns = [
+        gain_column(name, ranking.unit, name)._replace(title=name) for name in _in_columns(ranking)
+    ]
     return Table("improvement", title, gains, columns, bold=_best_on_each_dataset(ranking))
 
 
@@ -106,23 +86,28 @@ def _scores(ranking: Ranking) -> Table:
     scores = ranking.by_dataset("score")
     spreads = ranking.by_dataset("spread").add_suffix(f" {_PLUS_MINUS}")
     columns = [
-        TableColumn(method, method, shared.score_with_spread, also=(spread,))
-        for method, spread in zip(scores.columns, spreads.columns, strict=True)
+        TableColumn(method, method, shared.score_with_spread, also=(f"{method} {_PLUS_MINUS}",))
+        for method in _in_columns(ranking)
     ]
     record = ranking.datasets[0].record
     side = "higher" if record.maximize else "lower"
-    title = (
-        f"The {record.measure} on the test rows ({side} is better), {_PLUS_MINUS} its standard "
-        f"deviation over {ranking.study.spread_over}. {_BEST_IN_BOLD}"
-    )
+    title = f"The {record.measure} on the test rows ({side} is better)"
+    if spreads.notna().any(axis=None):
+        title += f", {_PLUS_MINUS} its standard deviation over {ranking.study.spread_over}"
+    title += f". {_BEST_IN_BOLD}"
     data = scores.join(spreads)
     return Table("scores", title, data, columns, bold=_best_on_each_dataset(ranking))
 
 
+def _in_columns(ranking: Ranking) -> list[str]:
+    """Return the methods that a datasets x methods table shows. Its CSV file has all."""
+    unranked = ranking.question.unranked - {ranking.subject}
+    return [method for method in ranking.leaderboard.index if method not in unranked]
+
+
 def _best_on_each_dataset(ranking: Ranking) -> set[tuple[str, str]]:
     """Return the cells of a datasets x methods table that are the best but for the oracle."""
-    is_contestant = ranking.leaderboard["kind"] != Kind.ORACLE
-    costs = ranking.by_dataset("cost").loc[:, is_contestant]
+    costs = ranking.by_dataset("cost")[_in_columns(ranking)].drop(columns=ORACLE)
     cells = set()
     for dataset, row in costs.iterrows():
         cells |= {(dataset, method) for method in lowest(row, ranking.unit)}
@@ -144,7 +129,7 @@ def _room_to_gain(ranking: Ranking) -> Table:
     return Table("room_to_gain", title, ranking.room_to_gain, columns)
 
 
-def _price(frontier: Frontier) -> Table:
+def _price(frontier: Frontier, ranking: Ranking) -> Table:
     points = frontier.points.sort_values("price", kind="stable")
     price = shared.SERVING if frontier.currency is Currency.TIME else shared.PRICE
     columns = [
@@ -152,13 +137,17 @@ def _price(frontier: Frontier) -> Table:
         gain_column("Improvement", frontier.unit, "improvement"),
         TableColumn("Pareto front", "on_front", lambda is_on: "yes" if is_on else ""),
         gain_column("Above the hull", frontier.unit, "margin"),
-        P_VALUE._replace(title="p of that"),
+        P_VALUE._replace(title="p against the hull"),
     ]
     title = (
-        f"What each gain costs, on {count(frontier.n_datasets, 'dataset')}. The hull is the best "
-        "random mix of single learners at the same price, or of those and fixed_mix where it ran."
+        f"Improvement and price, on {count(frontier.n_datasets, 'dataset')}. The hull is the best "
+        "random mix of single learners at the same price."
     )
-    return Table(frontier.currency.file_name, title, points, columns, points["group"].map(HEADINGS))
+    if any(record.name == "fixed_mix" for record in ranking.question.methods.values()):
+        title += " It also mixes in the blends of fixed_mix."
+    headings = points["group"].map(HEADINGS)
+    variants = ranking.question.unranked - {ranking.subject}
+    return Table(frontier.currency.file_name, title, points, columns, headings, csv_only=variants)
 
 
 def _routing(ranking: Ranking) -> Table:

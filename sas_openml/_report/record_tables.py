@@ -7,11 +7,13 @@ from typing import Any
 import pandas as pd
 
 from sas_openml._analysis import Study
+from sas_openml._analysis.wording import MISSING
 from sas_openml._core.kinds import Kind, Status
 from sas_openml._report.columns import name_column
 from sas_openml._report.table import Table, TableColumn
 from sas_openml._store.manifest import MethodRecord
 
+_ID_COLUMNS = ("task", "suite")
 _PROSE_COLUMNS = ("methods", "cause", "parameters")
 
 
@@ -65,19 +67,24 @@ def _datasets(study: Study) -> Table:
         record = dataset.record
         row = {
             "dataset": name,
-            "source": record.origin.kind if record.origin else None,
-            "measure": None if record.error else record.measure,
+            "task": record.origin.task_id if record.origin else None,
+            "suite": record.origin.suite_id if record.origin else None,
             "rows": record.n_rows,
             "features": record.n_features,
-            "learners": len(dataset.algorithms),
-            "folds_finished": dataset.n_finished,
             "folds": len(record.folds),
             "single_best": ", ".join(dataset.single_best),
+            "measure": None if record.error else record.measure,
+            "learners": len(dataset.algorithms),
+            "folds_finished": dataset.n_finished,
+            "source": record.origin.kind if record.origin else None,
             "matrix": record.matrix,
         }
         rows.append(row)
-    data = pd.DataFrame(rows).set_index("dataset")
-    return _plain("datasets", "The datasets, as they were used.", data)
+    data = pd.DataFrame(rows).set_index("dataset").astype(dict.fromkeys(_ID_COLUMNS, "Int64"))
+    title = "The datasets, as they were used."
+    if data["task"].notna().any():
+        title += " Tasks and suites have their ids on OpenML."
+    return _plain("datasets", title, data)
 
 
 def _settings(study: Study, anonymous: Callable[[str], str]) -> Table:
@@ -114,7 +121,9 @@ def _plain(path: str, title: str, data: pd.DataFrame) -> Table:
     columns = []
     for key in data:
         heading = key.replace("_", " ").capitalize()
-        if pd.api.types.is_integer_dtype(data[key]):
+        if key in _ID_COLUMNS:
+            column = TableColumn(heading, key, lambda id_: MISSING if pd.isna(id_) else str(id_))
+        elif pd.api.types.is_integer_dtype(data[key]):
             column = TableColumn(heading, key, "{:,}".format)
         elif key in _PROSE_COLUMNS:
             column = name_column(heading, key)._replace(style="prose")

@@ -44,6 +44,8 @@ class Table:
     """For each row, the heading of its block."""
     bold: Collection[tuple[str, str]] = ()
     """The bold cells, each as its row's index and its column's key."""
+    csv_only: Collection[str] = ()
+    """The index of each row that only the CSV file has."""
 
     @cached_property
     def columns(self) -> list[TableColumn]:
@@ -59,6 +61,8 @@ class Table:
         rows = self.data.to_dict("records")
         blocks: dict[str, list[list[Cell]]] = {}
         for name, heading, row in zip(self.data.index, headings, rows, strict=True):
+            if name in self.csv_only:
+                continue
             cells = [Cell(str(name))]
             for column in self.columns[1:]:
                 values = [row[key] for key in (column.key, *column.also)]

@@ -1,5 +1,7 @@
 """Write a `Table` as LaTeX, Markdown and CSV. The page's own form is in `templates/parts.html`."""
 
+import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypeVar
@@ -10,14 +12,14 @@ from sas_openml._report.table import Cell, Table, TableColumn
 
 # These limits keep a LaTeX float on its page. They do not count the column of names.
 _MOST_COLUMNS = 6
-_COLUMNS_IF_SPLIT = 4  # Such a table has a column for each method, and those are wide.
+_COLUMNS_IF_SPLIT = 5  # Such a table has a column for each method, and those are wide.
 _MOST_COLUMNS_IF_NARROW = 2  # With more, a float spans both columns of a paper.
-_MOST_ROWS = 32
+_MOST_ROWS = 44
 _MOST_ROWS_OF_PROSE = 8
 _LONGEST_LINE = 40  # A cell with more characters is wrapped.
 
 # What is still too wide is scaled down, if the paper loads graphicx.
-_FLOAT = r"""\begin{%(float)s}[tp]
+_FLOAT = r"""\begin{%(float)s}[htbp]
 %(caption)s
 \smallskip\centering\footnotesize\setlength{\tabcolsep}{3.5pt}
 \sbox0{\begin{tabular}{@{}%(sides)s@{}}
@@ -99,6 +101,11 @@ def _places_to_keep(columns: list[TableColumn]) -> list[int]:
 
 
 def _batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    """Divide the items evenly among the fewest batches of at most `size`."""
+    if not items:
+        return []
+    n_batches = math.ceil(len(items) / size)
+    size = math.ceil(len(items) / n_batches)
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
@@ -108,10 +115,12 @@ def _latex_float(
     """Write one float, of these rows and of the columns at `places`."""
     columns = [table.columns[place] for place in places]
     lines = [_latex_row([Cell(column.title) for column in columns], names)]
+    # Small capitals, for one, cannot be slanted.
+    upright = {label: rf"\upshape {name}" for label, name in names.items()}
     for heading, block in groupby(rows, key=lambda row: row.heading):
         if heading:
             across = rf"\multicolumn{{{len(columns)}}}{{@{{}}l}}"
-            lines.append(rf"\midrule {across}{{\slshape {latex(heading)}}} \\")
+            lines.append(rf"\midrule {across}{{\slshape {latex_prose(heading, upright)}}} \\")
         else:
             lines.append(r"\midrule")
         for row in block:
@@ -133,8 +142,15 @@ def _latex_row(cells: list[Cell], names: Mapping[str, str]) -> str:
 def _latex_cell(cell: Cell, names: Mapping[str, str]) -> str:
     if cell.text in names:
         return f"{{{names[cell.text]}}}"
-    if len(cell.text) > _LONGEST_LINE:
-        return rf"\parbox[t]{{13em}}{{\raggedright {latex(cell.text, breakable=True)}\strut}}"
-    if cell.is_bold:
-        return rf"\textbf{{\boldmath {latex(cell.text)}}}"
-    return latex(cell.text)
+    lines = textwrap.wrap(cell.text, _LONGEST_LINE, break_long_words=False, break_on_hyphens=False)
+    text = r"\\".join(_latex_list(line, names) for line in lines)
+    if len(lines) > 1:
+        return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{text}\end{{tabular}}"
+    return rf"\textbf{{\boldmath {text}}}" if cell.is_bold else text
+
+
+def _latex_list(text: str, names: Mapping[str, str]) -> str:
+    """Escape a text, which may be a list of labels such as a dataset's single best learners."""
+    items = text.removesuffix(",").split(", ")
+    is_of_labels = any(item in names for item in items)
+    return latex_prose(text, names) if is_of_labels else latex(text)

@@ -14,16 +14,19 @@ from sas_openml._core.files import replacing_output
 from sas_openml._core.text import slug
 from sas_openml._report.anonymous import path_remover
 from sas_openml._report.dataset_section import sections_of
-from sas_openml._report.escaping import bibtex, latex_prose
+from sas_openml._report.escaping import bibtex
 from sas_openml._report.figures.looks import method_looks
 from sas_openml._report.figures.overview_charts import overview_charts
 from sas_openml._report.figures.picture import Chart, Picture, render
+from sas_openml._report.latex_names import latex_names_of
+from sas_openml._report.markup import as_latex
 from sas_openml._report.methods_paragraph import methods_files
 from sas_openml._report.overview_tables import overview_tables
-from sas_openml._report.record_tables import fitted_learners, record_tables
+from sas_openml._report.record_tables import record_tables
+from sas_openml._report.results_text import results_paragraphs
 from sas_openml._report.table_formats import table_files
 
-_FEW_DATASETS = 3  # Drawing takes most of the time, so with more it is done only on request.
+_FEW_DATASETS = 3  # With more, each one's own files would bury the rest, and take long to draw.
 _CHARTS_PER_WORKER = 20  # Fewer are drawn before a worker has started.
 _TEMPLATES = ("references.bib", "paper.tex", "index.html")
 
@@ -38,7 +41,7 @@ def write_report(
     """Write the page, tables and figures, and return the path of the page.
 
     They go to the first run's `report` folder by default. With more than a few datasets, each
-    one's own figures are drawn only under `all_figures`, by at most `jobs` processes.
+    one gets files of its own only under `all_figures`. At most `jobs` processes draw.
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs must be 1 or more, not {jobs}.")
@@ -57,8 +60,7 @@ def _files(findings: Findings, jobs: int, all_figures: bool) -> dict[str, bytes]
     study = findings.study
     anonymous = path_remover(study.runs)
     looks = method_looks(study.question)
-    records = study.question.methods | fitted_learners(study)
-    latex_names = {label: record.latex for label, record in records.items() if record.latex}
+    latex_names = latex_names_of(study)
 
     tables = record_tables(study, anonymous)
     charts: list[Chart] = []
@@ -66,17 +68,21 @@ def _files(findings: Findings, jobs: int, all_figures: bool) -> dict[str, bytes]
         tables += overview_tables(ranking)
         charts += overview_charts(ranking, looks)
     facts = {}
+    own_tables = []
     for section in sections_of(findings, looks):
         contents = section.contents(with_charts=all_figures)
         facts[section.dataset.name] = " ".join(contents.sentences)
-        tables += contents.tables
+        own_tables += contents.tables
         charts += contents.charts
-    pictures = _draw(charts, jobs)
+    pictures = _draw([chart._replace(latex_names=latex_names) for chart in charts], jobs)
+    in_paper = _figures_of_paper(findings, [picture.path for picture in pictures])
 
     context = {
         "findings": findings,
-        "tables": {table.path: table for table in tables},
+        "tables": {table.path: table for table in tables + own_tables},
         "figures": {picture.path: picture for picture in pictures},
+        "in_paper": in_paper,
+        "results": results_paragraphs(findings, in_paper),
         "facts": facts,
         "looks": looks,
         "all_figures": all_figures,
@@ -86,13 +92,26 @@ def _files(findings: Findings, jobs: int, all_figures: bool) -> dict[str, bytes]
     texts = methods_files(findings, latex_names)
     for name in _TEMPLATES:
         texts[name] = environment.get_template(name).render(context)
-    for table in tables:
+    for table in tables + own_tables if all_figures else tables:
         texts |= table_files(table, latex_names)
 
     files: dict[str, bytes] = {}
     for picture in pictures:
         files |= picture.files()
     return files | {name: text.encode() for name, text in texts.items()}
+
+
+def _figures_of_paper(findings: Findings, drawn: list[str]) -> set[str]:
+    """Return the paths of the figures that `paper.tex` shows."""
+    paths = set()
+    for ranking in findings.rankings:
+        names = ["leaderboard", "price", "price_in_money", "ablation", "sweep"]
+        if ranking.n_datasets > 1:
+            names += ["heat_map", "room_to_gain"]
+        if ranking.n_datasets >= MIN_DATASETS:
+            names.append("critical_difference")
+        paths |= {ranking.prefix + name for name in names}
+    return paths.intersection(drawn)
 
 
 def _draw(charts: list[Chart], jobs: int) -> list[Picture]:
@@ -115,7 +134,7 @@ def _template_environment(
     environment.filters |= {
         "anonymous": anonymous,
         "bibtex": bibtex,
-        "prose": partial(latex_prose, names=latex_names),
+        "prose": partial(as_latex, names=latex_names),
         "shell": shlex.quote,
         "slug": slug,
     }

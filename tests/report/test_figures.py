@@ -35,6 +35,7 @@ CASES = {
 }
 
 
+@matplotlib.rc_context({"text.hinting": "no_hinting"})  # as in the report's files
 def drawn_texts(figure):
     """Each text that is drawn, with its box."""
     renderer, drawn = FigureCanvasAgg(figure).get_renderer(), []
@@ -45,7 +46,7 @@ def drawn_texts(figure):
 
 
 def words(figure):
-    return {text.get_text().strip() for text in drawn_texts(figure)}
+    return {text.get_text().strip().replace(r"\$", "$") for text in drawn_texts(figure)}
 
 
 def lines(figure):
@@ -101,7 +102,7 @@ def test_the_price_figure_names_a_few_methods_and_hides_none(make_run):
     skills = {"sas": 0, "rf_tuned": 0.9, "stacking": 0.5} | dict.fromkeys(numbered(9, "knn"), -0.2)
     figure = Results.load(make_run(1, skills, overheads={"sas": 0})).figures(focus="sas")["price"]
     named, drawn = words(figure) & {*skills, "single_best"}, lines(figure)
-    assert {"sas", "rf_tuned", "stacking", "single_best"} <= named and len(named) <= 7
+    assert {"sas", "rf_tuned", "stacking", "single_best"} <= named and len(named) <= 8
     assert len(drawn["other methods"].get_xydata()) == len(skills) + 1 - len(named)
     assert {drawn[name].get_fillstyle() for name in named} == {"none"}
 

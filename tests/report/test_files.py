@@ -36,6 +36,7 @@ def test_everything_comes_in_every_format(hostile_report):
         "methods",
         "learners",
         "shares",
+        "breakdown",
         "personas",
     }
     assert stems(figures, "*.pdf") >= {"leaderboard", "heat_map", "price", "price_in_money"}
@@ -50,7 +51,9 @@ def test_many_datasets_get_their_own_figures_on_request(
         writing, "render", lambda charts: drawn.extend(c.path for c in charts) or []
     )
     run = make_run(datasets, {"sas": 0.1}, curves=True)
-    Results.load(run).report(jobs=1, all_figures=all_figures)
+    page = Results.load(run).report(jobs=1, all_figures=all_figures)
+    assert (page.parent / "tables/table_0").exists() == (all_figures or datasets == 1)
+    assert page.read_text("utf-8").count("The personas of sas") == datasets
     own = {path.removeprefix("table_0/") for path in drawn if path.startswith("table_0/")}
     every = {"rank_shares", "selection_shares", "performance_space", "price"}
     every |= {"training", "embedding", "learning_curve"}
@@ -147,7 +150,8 @@ def test_paths_are_cut_to_their_last_part(make_run, no_figures):
 
 def test_names_become_distinct_plain_file_names(make_run, no_figures):
     names = ["cars", "Cars", "../cars", "cars/", "..", "数据", "表格", "x" * 300, "x" * 301]
-    report = Results.load(make_run(names, {"knn": 0.1})).report().parent
+    results = Results.load(make_run(names, {"knn": 0.1}))
+    report = results.report(all_figures=True, jobs=1).parent
     folders = [path.parent.name for path in report.glob("tables/*/methods.csv")]
     assert len(folders) == len(names) and "cars" in folders
     assert all(re.fullmatch(r"[a-z0-9_-]{1,70}", name) for name in folders)
@@ -172,7 +176,10 @@ def test_the_methods_paragraph(hostile_report):
     text = (hostile_report / "methods.md").read_text("utf-8")
     for fact in ("refit protocol, 3 inner", "1 to 2 outer folds", "seed was 0", "numpy 2.4.6"):
         assert fact in text
-    assert "stacking used the predictions" in text and "No hyperparameter search" in text
+    assert (
+        "stacking used the target and the predictions" in text
+        and "No hyperparameter search" in text
+    )
 
 
 def test_no_paper_is_cited_for_a_method_that_is_ours(make_run, no_figures):
@@ -193,7 +200,7 @@ def test_a_run_with_nothing_finished_has_a_page(make_run):
 def test_a_run_without_its_store_keeps_its_tables(make_run, no_figures):
     shutil.rmtree((run := make_run(1, {"knn": 0.1})) / "store")
     page = Results.load(run).report(baseline="mlp")
-    assert stems(page.parent / "tables/table_0", "*.csv") == {"methods", "learners"}
+    assert stems(page.parent / "tables/table_0", "*.csv") == {"methods", "learners", "breakdown"}
     assert "Its figures are missing" in page.read_text("utf-8")
     assert str(run.parent) not in page.read_text("utf-8")
 

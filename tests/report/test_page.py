@@ -33,7 +33,7 @@ def page(hostile_report, tmp_path_factory):
 def test_needs_no_other_file(page):
     assert [url for url in page.requested if not url.startswith("data:")] == [page.url]
     widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
-    assert len(widths) == 3 and min(widths) > 200
+    assert len(widths) == 4 and min(widths) > 200
 
 
 @pytest.mark.parametrize("width", [1440, 360])

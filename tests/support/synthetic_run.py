@@ -307,6 +307,7 @@ def _diagnostics(scenario, rng):
             {"size": int(size), "share": size / len(best), "best": place, "features": traits}
             for place, size in enumerate(np.bincount(best))
         ],
+        "personas_are_checked": True,
         "history": {
             "step": steps.tolist(),
             "loss": (1 / (1 + steps / rng.uniform(100, 900))).tolist(),

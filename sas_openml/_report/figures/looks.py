@@ -70,6 +70,11 @@ _METHODS = {
 }
 _SPARE_COLOURS = ("#CC3311", "#004488", "#228833", "#EE7733", "#AA3377", "#33BBEE", "#997700")
 _SHAPES = [(marker, is_hollow) for is_hollow in (False, True) for marker in "*hdPX<>^vpDso"]
+CURVES = [
+    Look(colour, marker, line="-")
+    for colour, marker in zip(("#0072B2", *_SPARE_COLOURS), "osD^vP<>", strict=True)
+]
+"""The looks of the curves of one sweep."""
 # Dark and light take turns, so that neighbours in a bar differ in grey too.
 _LEARNER_COLOURS = (
     "#332288",
@@ -90,7 +95,8 @@ def method_looks(question: Question) -> dict[str, Look]:
     free_shapes = cycle(shape for shape in _SHAPES if shape not in taken)
     colours = cycle(_SPARE_COLOURS)
     looks = {}
-    focus_first = sorted(question.methods, key=lambda label: label != question.focus)
+    variants_last = sorted(question.methods, key=lambda label: label in question.unranked)
+    focus_first = sorted(variants_last, key=lambda label: label != question.focus)
     for label in focus_first:
         if label in _METHODS:
             look = _METHODS[label]

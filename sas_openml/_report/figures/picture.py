@@ -2,13 +2,14 @@
 
 import base64
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from sas_openml._report.figures.style import COLUMN, SETTINGS
+from sas_openml._report.figures.gain_axis import arrowhead_note
+from sas_openml._report.figures.style import COLUMN, SETTINGS, named
 
 _DPI = 300  # what publishers ask for
 _MOST_PIXELS = 30_000  # in height, so that a figure of very many datasets can still be saved
@@ -23,6 +24,8 @@ class Chart(NamedTuple):
     """Where its files go below `figures/`, without a suffix."""
     caption: str
     draw: Callable[[], Figure]
+    latex_names: Mapping[str, str] = {}
+    """The names to draw in place of some labels."""
 
 
 class Picture(NamedTuple):
@@ -53,7 +56,8 @@ class Picture(NamedTuple):
 @style.context(SETTINGS, after_reset=True)
 def figure_of(chart: Chart) -> Figure:
     """Draw a chart whatever the user's own Matplotlib settings are, and leave those unchanged."""
-    figure = chart.draw()
+    with named(chart.latex_names):
+        figure = chart.draw()
     engine = figure.get_layout_engine()
     if engine:
         engine.execute(figure)
@@ -69,7 +73,7 @@ def render(charts: Iterable[Chart]) -> list[Picture]:
         figure.set_layout_engine(None)  # or each format would lay it out again
         picture = Picture(
             path=chart.path,
-            caption=chart.caption,
+            caption=chart.caption + arrowhead_note(figure),
             width=figure.get_figwidth(),
             svg=_saved(figure, "svg"),
             pdf=_saved(figure, "pdf"),

@@ -6,33 +6,36 @@ columns `price`, `group` and `on_front`. A few methods are named, and the rest a
 
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sas_openml._analysis import CONSTANT, RANKED, Currency, Frontier
+from sas_openml._analysis import CONSTANT, RANKED, VARIANT, Currency, Frontier, Question
 from sas_openml._analysis.frontier import POINT
+from sas_openml._analysis.wording import signed
 from sas_openml._core.kinds import Kind
-from sas_openml._core.scores import SINGLE_BEST
+from sas_openml._report.figures.gain_axis import GainAxis, gain_axis
 from sas_openml._report.figures.looks import GREY, INK, Look, Looks
 from sas_openml._report.figures.picture import Chart
-from sas_openml._report.figures.style import gain_axis, label, log_x, new_figure
+from sas_openml._report.figures.style import ROW, label, log_x, new_figure
 
-_TITLES = {Currency.TIME: "CPU microseconds to serve a row", Currency.MONEY: "Price of a row"}
+_TITLES = {Currency.TIME: "Microseconds to serve a row", Currency.MONEY: "Price of a row"}
 _LEARNER = Look(INK, ".")
 _OTHER = Look(GREY, "x", is_hollow=True)
 _HULL = Look(GREY, "", line="-")
 _FRONT = Look(INK, "", line=":")
-_MOST_NAMED = 7  # With more names, the lines to their points are hard to follow.
-_NAME_HEIGHT = 0.08  # as a share of the height of the axes
+# The SAS paper's method and its baseline, by which readers find their way.
+_LANDMARKS = ("sas", "rf_regression")
+_MOST_NAMED = 8  # With more names, the lines to their points are hard to follow.
+_LEAST_LINES = 12  # of names, for which the axes have room
+_BELOW_AXES = 0.55  # the height of the ticks, the title and the margins
 _LEAST_SECONDS = 1e-3  # A logarithmic axis has no place for a fit that takes no time.
 
 
-def price_chart(
-    prefix: str, frontier: Frontier, looks: Looks, baseline: str = SINGLE_BEST
-) -> Chart:
+def price_chart(prefix: str, frontier: Frontier, looks: Looks, question: Question) -> Chart:
     """Return the chart of a frontier, with a path that starts with `prefix`."""
     caption = "Improvement against the price of answering a row, without fitting."
     if frontier.n_datasets > 1:
@@ -43,15 +46,17 @@ def price_chart(
     )
     if len(frontier.curves):
         caption += " A dashed line follows a leading selector as it gives price more weight."
-    draw = partial(_price_figure, frontier, looks, baseline)
+    draw = partial(_price_figure, frontier, looks, question)
     return Chart(prefix + frontier.currency.file_name, caption, draw)
 
 
-def _price_figure(frontier: Frontier, looks: Looks, baseline: str) -> Figure:
+def _price_figure(frontier: Frontier, looks: Looks, question: Question) -> Figure:
     points = frontier.points.sort_values("improvement", ascending=False)
+    is_needed = points.index.isin(_always_named(points, question))
+    points = points[(points["group"] != VARIANT) | is_needed]
     margins = points.loc[points["group"] == Kind.SELECTOR, "margin"]
     highest_above_hull = margins.drop(CONSTANT, errors="ignore").nlargest(1).index
-    named = _worth_naming(points, looks, also=[*highest_above_hull, baseline])
+    named = _worth_naming(points, question, also=[question.baseline, *highest_above_hull])
     figure, axes = _scatter(points, named, looks, frontier.unit, key={"hull": _HULL})
 
     # The hull goes on flat to the dearest point. Its straight lines bend on a logarithmic axis,
@@ -62,36 +67,53 @@ def _price_figure(frontier: Frontier, looks: Looks, baseline: str) -> Figure:
     gains = np.interp(prices, hull_prices, hull_gains)
     axes.plot(prices, gains, label="hull", zorder=1, **_HULL.style)
 
-    is_leading = frontier.curves["method"].isin([*highest_above_hull, *named[:1]])
+    leading = [*highest_above_hull, question.focus, *question.own]
+    is_leading = frontier.curves["method"].isin(points.index.intersection(leading)[:2])
     for name, curve in frontier.curves[is_leading].groupby("method"):
         axes.plot(curve["price"], curve["improvement"], "--", color=looks[name].colour, lw=0.6)
     axes.set_xlabel(_TITLES[frontier.currency])
-    _write_names(axes, points[points.index.isin(named)], looks)
+    _write_names(axes, points[points.index.isin(named)], looks, frontier.unit)
     return figure
 
 
-def time_figure(board: pd.DataFrame, looks: Looks, unit: str) -> Figure:
+def time_figure(board: pd.DataFrame, looks: Looks, question: Question, unit: str) -> Figure:
     """Draw the mean improvement of a leaderboard's methods against their seconds to fit."""
     points = board.sort_values("mean", ascending=False).rename(columns={"mean": "improvement"})
     points["price"] = points["fit_seconds"].fillna(0).clip(lower=_LEAST_SECONDS)
     # From the best method down, one is on the front if it is quicker than all before it.
     points["on_front"] = ~points["price"].cummin().duplicated()
-    named = _worth_naming(points, looks, also=points.index[:4])
+    named = _worth_naming(points, question, also=points.index[:4])
     figure, axes = _scatter(points, named, looks, unit, key={})
     axes.axhline(0, color=GREY, lw=0.5, zorder=1)
     axes.set_xlabel("Seconds to fit one fold")
-    _write_names(axes, points[points.index.isin(named)], looks)
+    _write_names(axes, points[points.index.isin(named)], looks, unit)
     return figure
 
 
-def _worth_naming(points: pd.DataFrame, looks: Looks, also: Iterable[str]) -> list[str]:
-    """Return the first few of: the focus, the best selector and combiner, `also`, and the front."""
-    focus = [name for name, look in looks.items() if look.is_focus]
+def _always_named(points: pd.DataFrame, question: Question) -> list[str]:
+    """Return the focus, the user's own methods and the landmarks, as far as they have a point."""
+    methods = [method for method in points.index if method in question.methods]
+    own = [method for method in question.own if method not in question.unranked]
+    named = [method for method in methods if method in (question.focus, *own, *_LANDMARKS)]
+
+    # Of one that ran only under other labels, such as the points of a sweep, the best is named.
+    missing = {*_LANDMARKS, *(question.methods[method].name for method in question.own)}
+    missing -= {question.methods[method].name for method in named}
+    for method in methods:
+        if question.methods[method].name in missing:
+            missing.remove(question.methods[method].name)
+            named.append(method)
+    return named
+
+
+def _worth_naming(points: pd.DataFrame, question: Question, also: Iterable[str]) -> list[str]:
+    """Add to `_always_named` the first few of: the best of each kind, `also`, and the front."""
+    needed = _always_named(points, question)
     rivals = points.drop(CONSTANT, errors="ignore")
     best_of_kinds = rivals[rivals["group"].isin(RANKED)].groupby("group").head(1).index
     front = points.index[points["on_front"]]
-    names = dict.fromkeys([*focus, *best_of_kinds, *also, *front])
-    return [name for name in names if name in points.index][:_MOST_NAMED]
+    names = dict.fromkeys([*needed, *best_of_kinds, *also, *front])
+    return [name for name in names if name in points.index][: max(_MOST_NAMED, len(needed))]
 
 
 def _scatter(
@@ -106,42 +128,55 @@ def _scatter(
     ]
     key = {**key, "Pareto front": _FRONT}
     key |= {name: look for name, look, rows in small_marks if len(rows)}
-    figure = new_figure(2.3, key)
+    figure = new_figure(_BELOW_AXES + ROW * max(_LEAST_LINES, len(named)), key)
     axes = figure.subplots()
+    # The cheapest learners are often far worse, and do not decide what is worth seeing.
+    axis = gain_axis(points.loc[~is_learner, "improvement"], details=points["improvement"])
 
     for name, look, rows in small_marks:
-        (marks,) = axes.plot(rows["price"], rows["improvement"], label=name, **look.style)
-        marks.set_markersize(3)
+        _draw_points(axes, rows, name, look.style | {"markersize": 3}, axis)
     for name in named:
         if name in looks:  # A named learner keeps its small mark.
             hollow = looks[name]._replace(is_hollow=True)  # so that no point hides another
-            price, gain = points.loc[name, POINT]
-            axes.plot(price, gain, label=name, **hollow.style)
+            _draw_points(axes, points.loc[[name]], name, hollow.style, axis)
     front = points[points["on_front"]]
     axes.step(front["price"], front["improvement"], lw=0.6, zorder=1, **_FRONT.style)
     log_x(axes, points["price"])
-    gain_axis(axes, "y", points["improvement"], unit)
+    axis.apply(axes, "y", unit)
     return figure, axes
 
 
-def _write_names(axes: Axes, points: pd.DataFrame, looks: Looks) -> None:
+def _draw_points(
+    axes: Axes, rows: pd.DataFrame, name: str, style: dict[str, Any], axis: GainAxis
+) -> None:
+    """Draw the rows, and for those that are off the scale an arrowhead at its end."""
+    axes.plot(rows["price"], rows["improvement"], label=name, **style)
+    axis.mark_beyond(axes, "y", rows["improvement"], rows["price"], style["color"])
+
+
+def _write_names(axes: Axes, points: pd.DataFrame, looks: Looks, unit: str) -> None:
     """Write the names beside the axes, each as near to its point's height as the others allow."""
-    axes.autoscale_view()
-    to_shares_of_axes = axes.transScale + axes.transLimits
-    wanted = to_shares_of_axes.transform(points[POINT])[:, 1]
+    axis = GainAxis(*axes.get_ylim())
+    drawn_at = axis.pinned(points["improvement"])
+    wanted = (drawn_at - axis.low) / (axis.high - axis.low)
     # Push each name down until it is a line below the one before, but leave room for the rest.
-    offsets = _NAME_HEIGHT * np.arange(len(points))
+    offsets = np.arange(len(points)) / max(_LEAST_LINES, len(points))
     pushed_down = np.minimum.accumulate(wanted + offsets) - offsets
     heights = np.maximum(pushed_down, offsets[::-1])
 
-    for name, point, height in zip(points.index, points[POINT].to_numpy(), heights, strict=True):
+    for name, y, height in zip(points.index, drawn_at, heights, strict=True):
+        price, gain = points.loc[name, POINT]
         look = looks.get(name, Look(GREY))
+        text = label(name, 1)
+        if gain < axis.low:
+            text = f"{label(name, 0.8)} ({signed(gain, unit)})"
         axes.annotate(
-            label(name, 1),
-            xy=point,
+            text,
+            xy=(price, y),
             xytext=(1.08, height),
             textcoords="axes fraction",
             arrowprops={"arrowstyle": "-", "color": look.colour, "lw": 0.25, "relpos": (0, 0.5)},
+            annotation_clip=False,
             va="center",
             weight="bold" if look.is_focus else "normal",
         )

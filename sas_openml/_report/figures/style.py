@@ -1,38 +1,46 @@
 """Define what all figures share: sizes in inches, type, legends and axes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.cbook import is_math_text
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import Locator, LogLocator, NullLocator, SymmetricalLogLocator
+from matplotlib.ticker import Locator, LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from sas_openml._analysis.wording import MINUS
 from sas_openml._report.escaping import code_point, one_line
 from sas_openml._report.figures.looks import INK, Looks
+from sas_openml._report.figures.typesetting import drawable
 
 COLUMN = 3.3
 """The width of one column of a paper that has two."""
-ROW = 0.14
+ROW = 0.15
 """The height of a line of text."""
 _POINTS_PER_INCH = 72
 _LEGEND_MARK = 0.28  # the width of a legend's marker with its padding
 _LEGEND_NAME = COLUMN / 2 - 0.35  # so that two entries always fit side by side
 _MOST_LETTERS_AT_AN_END = 29  # of a name that is cut, since more never fit
 
-_FONT = FontProperties(family=["DejaVu Sans"], size=6.5)
+# It comes with Matplotlib and suits a paper's text. The default font also takes three times as
+# long to embed in a PDF.
+_FONT = FontProperties(family=["STIXGeneral"], size=8, math_fontfamily="stix")
+_LATEX_NAMES: ContextVar[Mapping[str, str]] = ContextVar("latex_names")
 SETTINGS: dict[str, Any] = {
+    "font.family": _FONT.get_family(),
+    "mathtext.fontset": "stix",
     "font.size": _FONT.get_size(),
     "text.color": INK,
     "text.hinting": "no_hinting",  # so that one layout fits every format
-    "text.parse_math": False,  # a name may hold dollar signs
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "",  # so that the same figure gives the same bytes
     "axes.linewidth": 0.5,
@@ -52,7 +60,7 @@ SETTINGS: dict[str, Any] = {
     "xtick.major.size": 2,
     "xtick.major.pad": 2,
     "ytick.major.size": 2,
-    "ytick.major.pad": 2,
+    "ytick.major.pad": 3,
 }
 
 
@@ -80,13 +88,39 @@ def _legend_columns(names: list[str], width: float) -> int:
 
 def widest(texts: Iterable[str]) -> float:
     """Return the width of the widest text, in inches."""
-    sizes = [text_to_path.get_text_width_height_descent(text, _FONT, False) for text in texts]
-    return max((width for width, _, _ in sizes), default=0) / _POINTS_PER_INCH
+    return max((_width(text, is_math_text(text)) for text in texts), default=0)
+
+
+def _width(text: str, is_maths: bool) -> float:
+    width, _, _ = text_to_path.get_text_width_height_descent(text, _FONT, is_maths)
+    return width / _POINTS_PER_INCH
+
+
+@contextmanager
+def named(latex_names: Mapping[str, str]) -> Iterator[None]:
+    """Make `label` use these names. Like the style, they hold for all that a figure draws."""
+    token = _LATEX_NAMES.set(latex_names)
+    try:
+        yield
+    finally:
+        _LATEX_NAMES.reset(token)
+
+
+def label(name: str, room: float = 1.5) -> str:
+    """Return a user's name, or its name in LaTeX, as Matplotlib can draw it in `room` inches."""
+    latex = _LATEX_NAMES.get({}).get(name)
+    text = drawable(latex) if latex else None
+    if text and is_math_text(text) and widest([text]) <= room:
+        return text
+    if text and not is_math_text(text):
+        name = text
+    plain = _cut(name, room)
+    return plain.replace("$", r"\$")  # or Matplotlib would read maths into it
 
 
 @cache
-def label(name: str, room: float = 1.5) -> str:
-    """Return a user's name as the font can draw it, with its middle cut to fit `room` inches."""
+def _cut(name: str, room: float) -> str:
+    """Return a text in the characters that the font has, with its middle cut to fit."""
     font = get_font(findfont(_FONT))
     letters = []
     for character in one_line(name):
@@ -95,7 +129,7 @@ def label(name: str, room: float = 1.5) -> str:
 
     shown = "".join(letters)
     n_kept = min(len(letters) // 2, _MOST_LETTERS_AT_AN_END)
-    while widest([shown]) > room and n_kept > 0:
+    while _width(shown, is_maths=False) > room and n_kept > 0:
         shown = "".join([*letters[:n_kept], "\N{HORIZONTAL ELLIPSIS}", *letters[-n_kept:]])
         n_kept -= 1
     return shown
@@ -119,35 +153,6 @@ def log_x(axes: Axes, values: ArrayLike) -> None:
         axes.set_xscale("log")
         steps = [1, 3] if highest < 200 * lowest else [1]  # A short axis needs ticks in between.
         _plain_ticks(axes.xaxis, LogLocator(subs=steps, numticks=6))
-
-
-def gain_axis(axes: Axes, side: Literal["x", "y"], gains: ArrayLike, unit: str) -> None:
-    """Scale and name the axis that shows improvements.
-
-    A method far below the rest would squeeze them onto a line, so the axis then turns logarithmic
-    beyond the usual gains.
-    """
-    axis = axes.xaxis if side == "x" else axes.yaxis
-    title = f"Improvement in {label(unit, 0.8)}"
-    values = np.asarray(gains, dtype=float)
-    known = values[np.isfinite(values)]
-    sizes = np.abs(known[known != 0])
-    # The lower quartile of the sizes stands in for the best gain where hardly any method gains.
-    usual = max(known.max(), np.quantile(sizes, 0.25)) if len(sizes) else 0
-    worst = known.min(initial=0)
-
-    if worst < -5 * usual:
-        linear_up_to = 10 ** np.floor(np.log10(usual))
-        set_scale = axes.set_xscale if side == "x" else axes.set_yscale
-        set_scale("symlog", linthresh=linear_up_to)
-        title += f" (log beyond \N{PLUS-MINUS SIGN}{linear_up_to:g})"
-        steps = [1, 3] if worst > -20 * linear_up_to else [1]
-        _plain_ticks(axis, SymmetricalLogLocator(axis.get_transform(), steps))
-        axes.locator_params(side, numticks=4 if side == "x" else 8)
-    elif side == "x":
-        axes.locator_params("x", nbins=5)
-    axis.set_label_text(title)
-    axes.grid()
 
 
 def _plain_ticks(axis: Axis, locator: Locator) -> None:

@@ -1,0 +1,165 @@
+"""Say what each method of a study is, from the parameters with which it ran.
+
+A Siamese selector is described in words, since its parameters decide whether it is the published
+one, or is trained at all. A variant is described by how it differs from its full method.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sas_openml._analysis import Question
+from sas_openml._analysis.sweeps import Sweep
+from sas_openml._analysis.wording import count, listing
+from sas_openml._report.markup import citation
+from sas_openml._store.manifest import MethodRecord
+
+_SOFT_VOTES = ("sas_plus", "sas_fast")
+# Earlier releases had other methods under those names, and these lacked one of these parameters.
+_OF_SOFT_VOTES = {"n_encoders", "embedding_size", "steps"}
+_VARIED = object()
+_OF_SAS = ("space", "pairing", "loss", "k", "weighting", "vote")
+
+
+def descriptions(question: Question) -> Iterator[str]:
+    """Yield the sentences on the Siamese selectors, then on the ablations and on the sweeps."""
+    methods = question.methods
+    # A sweep without a full method is described once, by what all its points share.
+    described = {label: methods[label] for label in methods if label not in question.unranked}
+    for sweep in question.sweeps:
+        if not sweep.points.keys().isdisjoint(question.lone_points):
+            described.setdefault(sweep.label, _shared_by(sweep, methods))
+
+    soft_votes = {label: record for label, record in described.items() if _is_soft_vote(record)}
+    on_pairs = {label: record for label, record in described.items() if record.name == "sas"}
+    if on_pairs:
+        yield from _sas(on_pairs)
+    if soft_votes:
+        yield from _soft_votes(soft_votes)
+
+    swept = {point for sweep in question.sweeps for point in sweep.points}
+    for label, full in question.variants.items():
+        if label not in swept:
+            yield _variant(label, methods[label], full, methods[full])
+    for sweep in question.sweeps:
+        yield _sweep(sweep, methods)
+
+
+def _is_soft_vote(record: MethodRecord) -> bool:
+    return record.name in _SOFT_VOTES and record.params.keys() >= _OF_SOFT_VOTES
+
+
+def _is_untrained(record: MethodRecord) -> bool:
+    return _is_soft_vote(record) and record.params["steps"] == 0
+
+
+def _settings(params: Mapping[str, Any]) -> str:
+    return listing(f"{key}={_value(value)}" for key, value in params.items())
+
+
+def _value(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _shared_by(sweep: Sweep, methods: Mapping[str, MethodRecord]) -> MethodRecord:
+    """Return the record of a sweep's points, in which a swept parameter has no value."""
+    record = methods[next(iter(sweep.points))]
+    params = record.params | dict.fromkeys(sweep.parameters, _VARIED)
+    return record.model_copy(update={"params": params})
+
+
+def _sas(records: Mapping[str, MethodRecord]) -> Iterator[str]:
+    yield (
+        f"In {listing(records)}, which is Siamese Algorithm Selection{citation('beel2020siamese')}"
+        ", a network is trained to place close together the rows on which the algorithms perform "
+        "alike, and a new row's nearest training rows vote."
+    )
+    settings = {
+        label: {
+            key: record.params[key]
+            for key in _OF_SAS
+            if record.params.get(key, _VARIED) is not _VARIED
+        }
+        for label, record in records.items()
+    }
+    first, *others = settings.values()
+    shared = {
+        key: value for key, value in first.items() if all(own.get(key) == value for own in others)
+    }
+    if shared:
+        yield f"We set {_settings(shared)}."
+    for label, own in settings.items():
+        differing = {key: value for key, value in own.items() if key not in shared}
+        if differing:
+            yield f"For {label} we set {_settings(differing)}."
+
+
+def _soft_votes(records: Mapping[str, MethodRecord]) -> Iterator[str]:
+    yield (
+        f"In {listing(records)}, Siamese encoders, each blind to its own part of the training "
+        "rows, embed a row and the training rows. These vote with their regrets, weighted by a "
+        "softmax of minus the distance."
+    )
+    untrained = [label for label, record in records.items() if _is_untrained(record)]
+    if len(untrained) < len(records):
+        yield (
+            "The encoders are trained through that vote and use no pairs: the loss is how badly "
+            "the vote predicts the row's own profile of costs, as in neighbourhood components "
+            f"analysis{citation('goldberger2004neighbourhood')}."
+        )
+    if untrained:
+        yield f"The encoders of {listing(untrained)} are left untrained."
+    yield (
+        "Held-out rows decide the temperature, how far the ballots are shrunk to "
+        "their mean, and whether to fall back on the single best."
+    )
+    for label, record in records.items():
+        n_encoders = record.params["n_encoders"]
+        n_personas = record.params.get("n_personas")
+        has = []
+        if isinstance(n_encoders, int):
+            has.append(f"has {count(n_encoders, 'encoder')}")
+        if n_personas:
+            most = f"at most {n_personas:,} " if isinstance(n_personas, int) else ""
+            has.append(f"merges the voters into {most}personas")
+        if has:
+            yield f"The selector {label} {listing(has)}."
+
+
+def _changes(record: MethodRecord, full: MethodRecord) -> dict[str, Any]:
+    return {
+        key: value
+        for key, value in record.params.items()
+        if key not in full.params or full.params[key] != value
+    }
+
+
+def _variant(label: str, record: MethodRecord, full: str, of_full: MethodRecord) -> str:
+    if record.name != of_full.name:
+        untrained = ", whose encoders are left untrained" if _is_untrained(record) else ""
+        other = "another method" if record.name == label else f"the method {record.name}"
+        return f"The variant {label} of {full} is {other}{untrained}."
+    changes = _changes(record, of_full)
+    if not changes:
+        return f"The variant {label} has the parameters of {full}."
+    is_newly_untrained = _is_untrained(record) and "steps" in changes
+    effect = ", which leaves the encoders untrained" if is_newly_untrained else ""
+    return f"The variant {label} is {full} with {_settings(changes)}{effect}."
+
+
+def _sweep(sweep: Sweep, methods: Mapping[str, MethodRecord]) -> str:
+    ranges = []
+    for key in sweep.parameters:
+        values = dict.fromkeys(_value(setting[key]) for setting in sweep.points.values())
+        ranges.append(f"{key} in {{{', '.join(values)}}}")
+    text = f"In a sweep we ran {sweep.label} with {listing(ranges)}"
+
+    first = methods[next(iter(sweep.points))]
+    if sweep.label in methods:
+        changes = _changes(first, methods[sweep.label])
+        fixed = {key: value for key, value in changes.items() if key not in sweep.parameters}
+        if fixed:
+            text += f", all with {_settings(fixed)}"
+    if any(_is_untrained(methods[point]) for point in sweep.points):
+        text += ", where steps=0 leaves the encoders untrained"
+    return f"{text}."

@@ -1,0 +1,211 @@
+"""The paper needs no edits: variants stand apart, names hold, and the text says what was done."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+from support import synthetic_run
+from support.synthetic_run import SyntheticRun, numbered
+
+from sas_openml import Experiment, Results
+from sas_openml._report.figures.typesetting import drawable
+
+PLUGIN = "my_package.trees:ShallowTreeSelector"
+SOFT_VOTE = {"n_encoders": 4, "embedding_size": 48, "steps": None}
+LONG_NAME = "concrete_compressive_strength"
+
+
+def swept(name, **axes):
+    """The records of a sweep's points, as an experiment spells them out."""
+    entries = Experiment(tasks=[1], selectors=[{"name": name, "sweep": axes}]).selectors
+    fields = {"name", "params", "variant_of"}
+    return {entry.label: entry.model_dump(include=fields) for entry in entries}
+
+
+def texts(figure):
+    axes = figure.axes[0]
+    return [text.get_text() for text in (*axes.texts, *axes.get_yticklabels())]
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    skills = {"mine": 0.05, "sas_plus": 0.06, "sas": -0.02, "rf_regression": -0.01, "random": -0.6}
+    skills |= {"mine pruned": 0.02, "blank": 0.01, "sas k=3": -0.03, "sas k=128": 0.02}
+    records = swept("sas", k=[3, 128]) | {
+        "mine": {"name": PLUGIN, "latex": r"\textsc{Tree}$^{+}$", "params": {"depth": 4}},
+        "mine pruned": {"name": PLUGIN, "variant_of": "mine", "params": {"depth": 1}},
+        "sas_plus": {"params": SOFT_VOTE},
+        "blank": {"name": "sas_plus", "variant_of": "sas_plus", "params": SOFT_VOTE | {"steps": 0}},
+    }
+    run = SyntheticRun([LONG_NAME, *numbered(2)], skills, records=records, rows=300)
+    folder = run.write(tmp_path_factory.mktemp("paper"))
+    manifest = json.loads((folder / "run.json").read_text())
+    for task, dataset in enumerate(manifest["datasets"].values(), start=361234):
+        dataset["origin"] |= {"kind": "openml", "task_id": task, "suite_id": 353}
+    (folder / "run.json").write_text(json.dumps(manifest))
+    return Results.load(folder)
+
+
+@pytest.fixture(scope="module")
+def sources(results):
+    """The text of each LaTeX file, by its name."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sas_openml._report.writing.render", lambda charts: [])
+        report = results.report().parent
+    paths = [*report.glob("*.tex"), *report.glob("tables/*.tex")]
+    return {path.stem: path.read_text("utf-8") for path in paths}
+
+
+def test_variants_are_not_among_the_rivals(results, sources):
+    for name in ("leaderboard", "scores", "improvement", "price"):
+        assert "pruned" not in sources[name] and "k=3" not in sources[name], name
+    assert "pruned" in sources["ablation"] and "k=3" not in sources["ablation"]
+    assert "k=3" in sources["sweep"] and "pruned" not in sources["sweep"]
+    board = pd.read_csv(results.directory / "report/tables/leaderboard.csv", index_col="method")
+    assert {"mine pruned", "sas k=3"} <= set(board.index)
+
+    drawn = {line.get_label(): line for line in results.figures()["price"].axes[0].lines}
+    assert not set(drawn) & {"mine pruned", "blank", "sas k=3", "sas k=128"}
+    assert list(drawn["other methods"].get_ydata()) == [pytest.approx(board.loc["random", "mean"])]
+
+
+def test_a_sweep_is_a_curve_over_its_parameter(results):
+    means = results.findings().leaderboard["mean"]
+    axes = results.figures()["sweep"].axes[0]
+    assert axes.get_xlabel() == "k"
+    assert axes.lines[0].get_xydata().tolist() == [[3, means["sas k=3"]], [128, means["sas k=128"]]]
+
+
+def test_a_sweep_without_its_full_method_is_no_rival_but_has_a_verdict(make_run):
+    records = swept("sas", vote=["mean_rank", "mean_cost"], k=[3, 5, 16])
+    skills = {label: 0.1 + 0.1 * place for place, label in enumerate(records)}
+    results = Results.load(make_run(1, skills, records=records, rows=300))
+    found = results.findings()
+    best = "sas vote=mean_cost k=16"
+    assert set(found.leaderboard.loc[list(records), "group"]) == {"variant"}
+    assert best in found.headline and best in found.deployment()[0][1]
+    figures = results.figures()
+    legend = figures["sweep"].axes[0].get_legend()
+    assert [text.get_text() for text in legend.texts] == ["vote=mean_rank", "vote=mean_cost"]
+    assert best in {line.get_label() for line in figures["price"].axes[0].lines}
+    one_point = results.findings(methods=["sas vote=mean_cost k=3"]).leaderboard
+    assert one_point.loc["sas vote=mean_cost k=3", "group"] == "selector"
+
+
+def test_the_ablation_figure_has_each_variant_against_its_full_method(results):
+    costs = results.per_dataset().pivot(index="dataset", columns="method", values="cost")
+    figure = results.figures()["ablation"]
+    assert texts(figure) == ["Tree$^{+}$ pruned", "blank"]
+    marks = [line for line in figure.axes[0].lines if line.get_marker() not in ("None", ".")]
+    expected = [
+        (100 - 100 * costs[variant] / costs[full]).mean()
+        for variant, full in (("mine pruned", "mine"), ("blank", "sas_plus"))
+    ]
+    assert [line.get_xdata()[0] for line in marks] == pytest.approx(expected)
+
+
+def test_a_far_loss_does_not_squeeze_the_gains(results):
+    means = results.findings().leaderboard["mean"]
+    best = max(means["mine"], means["sas_plus"])
+    assert means["random"] < -10 * best
+    figures = results.figures()
+    for axis in (figures["leaderboard"].axes[0].xaxis, figures["price"].axes[0].yaxis):
+        low, high = axis.get_view_interval()
+        assert axis.get_scale() == "linear" and low < means["sas"] and best / (high - low) > 0.2
+    assert f"\N{MINUS SIGN}{-means['random']:.1f}" in texts(figures["leaderboard"])
+
+
+def test_the_price_figure_always_names_the_landmarks_and_the_users_method(make_run):
+    front = {name: 0.1 + 0.05 * place for place, name in enumerate(numbered(9, "knn"))}
+    behind = dict.fromkeys(["sas", "rf_regression", "mine"], 0.01)
+    records = {"mine": {"name": PLUGIN}, "knn_8": {"name": "sas"}}
+    overheads = {name: place for place, name in enumerate([*front, *behind])}
+    run = make_run(1, front | behind, records=records, overheads=overheads)
+    assert set(behind) <= set(texts(Results.load(run).figures()["price"]))
+
+
+def test_gap_closed_is_the_mean_over_datasets(results):
+    gaps = results.per_dataset().query("method == 'mine'")["gap_closed"]
+    assert gaps.median() != pytest.approx(gaps.mean())
+    assert results.findings().leaderboard.loc["mine", "gap_closed"] == pytest.approx(gaps.mean())
+
+
+def test_the_breakdown_adds_up_to_the_mean_improvement(results, sources):
+    parts = pd.read_csv(results.directory / "report/tables/breakdown.csv", index_col=0)
+    mean = results.findings().leaderboard.loc["mine", "mean"]
+    assert parts.loc["Total", ["share", "improvement"]].tolist() == pytest.approx([1, mean])
+    assert parts.drop("Total")["improvement"].sum() == pytest.approx(mean)
+    assert r"\input{tables/breakdown.tex}" in sources["paper"]
+
+
+def test_tasks_and_suites_have_their_ids(sources):
+    assert "OpenML suite 353 we used tasks 361234 (concrete" in sources["methods"]
+    assert r"table\_1 & 361236 & 353 &" in sources["datasets"]
+
+
+def test_the_methods_say_what_each_variant_is(sources):
+    for fact in (
+        "pruned} is {\\textsc{Tree}$^{+}$} with depth=1.",
+        r"blank is sas\_plus with steps=0, which leaves the encoders untrained.",
+        r"sas with k in \{3, 128\}",
+        r"\cite{goldberger2004neighbourhood}",
+    ):
+        assert fact in sources["methods"]
+    (rivals,) = re.findall(r"The selectors were (.*?)\. ", sources["methods"])
+    assert "blank" not in rivals and "k=3" not in rivals
+
+
+@pytest.mark.parametrize(
+    ("params", "is_siamese"), [(SOFT_VOTE | {"steps": 0}, True), ({"n_trees": 24}, False)]
+)
+def test_no_training_is_claimed_that_did_not_happen(make_run, no_figures, params, is_siamese):
+    run = make_run(1, {"sas_plus": 0.1}, records={"sas_plus": {"params": params}})
+    text = Results.load(run).report().with_name("methods.md").read_text()
+    assert "trained through" not in text
+    assert ("Siamese" in text) == ("left untrained" in text) == is_siamese
+
+
+def test_the_results_are_in_a_papers_voice(results, sources):
+    mean = results.findings().leaderboard.loc["mine", "mean"]
+    assert f"has a mean improvement of {mean:+.1f}\\%" in sources["paper"]
+    assert not re.search(r"\b(you|your|use|deploy)\b", sources["paper"], re.IGNORECASE)
+    inputs = re.findall(r"\\input{tables/(\w+)", sources["paper"])
+    assert set(re.findall(r"\\ref{tab:(\w+)}", sources["paper"])) == set(inputs)
+
+
+def test_latex_names_hold_and_words_stay_whole(results, sources):
+    for name, source in sources.items():
+        assert "allowbreak" not in source, name
+        assert name == "settings" or not re.search(r"\bmine\b", source), name
+    assert LONG_NAME.replace("_", r"\_") in sources["methods"]
+    figures = results.figures()
+    for name in ("leaderboard", "price", "time"):
+        assert "Tree$^{+}$" in texts(figures[name]), name
+
+
+@pytest.mark.parametrize(
+    ("latex", "drawn"),
+    [
+        (r"\textsc{R\&D\_net}", "R&D_net"),
+        (r"SAS\textsuperscript{+}", r"SAS$^{\mathrm{+}}$"),
+        (r"\ours{}", None),
+        (r"$\mymacro$", None),
+    ],
+)
+def test_a_figure_draws_only_the_latex_that_it_understands(latex, drawn):
+    assert drawable(latex) == drawn
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"personas": []}, "No persona of sas holds on held-out rows"),
+        ({"personas_are_checked": False}, "were not tested on held-out rows"),
+    ],
+)
+def test_only_personas_that_hold_are_described(make_run, no_figures, monkeypatch, change, said):
+    usual = synthetic_run._diagnostics
+    monkeypatch.setattr(synthetic_run, "_diagnostics", lambda *given: usual(*given) | change)
+    page = Results.load(make_run(1, {"sas": 0.1})).report()
+    assert said in page.read_text("utf-8") and not list(page.parent.rglob("personas.*"))
