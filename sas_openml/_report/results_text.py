@@ -80,6 +80,8 @@ def _main_result(ranking: Ranking, drawn: Collection[str]) -> Iterator[str]:
         who = f"The setting that did best on the test rows, {name},"
     elif name in question.own:
         who = f"Our method {name}"
+    elif ranking.n_datasets > 1 and pd.notna(row["mean_rank"]):
+        who = f"Of the selectors that choose row by row, the best by mean rank, {name},"
     else:
         who = f"The best selector, {name},"
     gain = _gain(row["mean"], ranking.unit)

@@ -3,8 +3,8 @@
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
-from itertools import groupby
-from typing import NamedTuple, TypeVar
+from itertools import accumulate, groupby
+from typing import NamedTuple
 
 from sas_openml._core.text import spreadsheet_safe
 from sas_openml._report.escaping import latex, latex_prose, markdown
@@ -14,8 +14,8 @@ from sas_openml._report.table import Cell, Table, TableColumn
 _MOST_COLUMNS = 6
 _COLUMNS_IF_SPLIT = 5  # Such a table has a column for each method, and those are wide.
 _MOST_COLUMNS_IF_NARROW = 2  # With more, a float spans both columns of a paper.
-_MOST_ROWS = 44
-_MOST_ROWS_OF_PROSE = 8
+_MOST_LINES = 44
+_HEADING_LINES = 2  # with its rule
 _LONGEST_LINE = 40  # A cell with more characters is wrapped.
 
 # What is still too wide is scaled down, if the paper loads graphicx.
@@ -32,8 +32,6 @@ _FLOAT = r"""\begin{%(float)s}[htbp]
 \end{%(float)s}
 """
 _CONTINUED = r"\addtocounter{table}{-1}\caption[]{Continued.}"
-
-T = TypeVar("T")
 
 
 class _Row(NamedTuple):
@@ -75,8 +73,6 @@ def _as_latex(table: Table, names: Mapping[str, str]) -> str:
     """Write one float, or several under one number if there are too many columns or rows."""
     places = _places_to_keep(table.columns)
     rows = [_Row(heading, cells) for heading, block in table.blocks.items() for cells in block]
-    has_prose = any(column.style == "prose" for column in table.columns)
-    rows_per_float = _MOST_ROWS_OF_PROSE if has_prose else _MOST_ROWS
     columns_per_float = _MOST_COLUMNS if len(places) <= _MOST_COLUMNS else _COLUMNS_IF_SPLIT
 
     text = latex_prose(table.caption([table.columns[place] for place in places]), names)
@@ -85,7 +81,7 @@ def _as_latex(table: Table, names: Mapping[str, str]) -> str:
 
     floats: list[str] = []
     for some_places in _batches(places, columns_per_float):
-        for some_rows in _batches(rows, rows_per_float):
+        for some_rows in _pages(rows, [0, *some_places]):
             caption = _CONTINUED if floats else first_caption
             floats.append(_latex_float(table, [0, *some_places], some_rows, caption, names))
     return "".join(floats)
@@ -100,13 +96,30 @@ def _places_to_keep(columns: list[TableColumn]) -> list[int]:
     return places
 
 
-def _batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
-    """Divide the items evenly among the fewest batches of at most `size`."""
-    if not items:
-        return []
-    n_batches = math.ceil(len(items) / size)
-    size = math.ceil(len(items) / n_batches)
-    return [items[start : start + size] for start in range(0, len(items), size)]
+def _batches(places: list[int], size: int) -> list[list[int]]:
+    return [places[start : start + size] for start in range(0, len(places), size)]
+
+
+def _pages(rows: list[_Row], places: list[int]) -> list[list[_Row]]:
+    """Divide the rows about evenly among floats, by the lines that they and their headings take."""
+    heights = []
+    heading = ""
+    for row in rows:
+        n_lines = max(len(_lines_of(row.cells[place])) for place in places)
+        heights.append(n_lines + _HEADING_LINES if row.heading != heading else n_lines)
+        heading = row.heading
+    n_pages = math.ceil(sum(heights) / _MOST_LINES)
+
+    pages: dict[int, list[_Row]] = {}
+    for row, end in zip(rows, accumulate(heights), strict=True):
+        pages.setdefault(math.ceil(n_pages * end / sum(heights)), []).append(row)
+    return list(pages.values())
+
+
+def _lines_of(cell: Cell) -> list[str]:
+    """Wrap a cell's text, and never inside a word."""
+    lines = textwrap.wrap(cell.text, _LONGEST_LINE, break_long_words=False, break_on_hyphens=False)
+    return lines or [""]
 
 
 def _latex_float(
@@ -142,7 +155,7 @@ def _latex_row(cells: list[Cell], names: Mapping[str, str]) -> str:
 def _latex_cell(cell: Cell, names: Mapping[str, str]) -> str:
     if cell.text in names:
         return f"{{{names[cell.text]}}}"
-    lines = textwrap.wrap(cell.text, _LONGEST_LINE, break_long_words=False, break_on_hyphens=False)
+    lines = _lines_of(cell)
     text = r"\\".join(_latex_list(line, names) for line in lines)
     if len(lines) > 1:
         return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{text}\end{{tabular}}"

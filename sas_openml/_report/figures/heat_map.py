@@ -23,6 +23,8 @@ _COLOURS = ListedColormap(colormaps["RdBu"](_TINTS)).with_extremes(bad=PALE)
 _DARK_FROM = 10  # From this step on, a cell is so dark that its text is white.
 _WIDEST = 4.9  # what two columns of a paper leave for the cells
 _NARROWEST_CELL = 0.27
+_BAR_FOR_ALL_STEPS = 2.2  # A shorter colour bar has room to label only a few.
+_FEW_STEPS = [-10, -2, 2, 10]
 
 
 class _Grid(NamedTuple):
@@ -69,7 +71,9 @@ def heat_map(
     slanted = {"rotation": 50, "ha": "left", "rotation_mode": "anchor"}
     name_ticks(axes.xaxis, grid.values.columns, focus, **slanted)
     name_ticks(axes.yaxis, grid.values.index, focus)
-    figure.colorbar(mesh, bar, orientation="horizontal", format="{x:g}")
+    has_room = figure.get_figwidth() - row_names > _BAR_FOR_ALL_STEPS
+    ticks = _STEPS if has_room else _FEW_STEPS
+    figure.colorbar(mesh, bar, orientation="horizontal", format="{x:g}", ticks=ticks)
     bar.tick_params(labelsize="small")
     in_units = "" if scale == 1 else f", in units of {scale:g}"
     figure.supxlabel(f"Improvement in {label(unit, 1)}{in_units}")

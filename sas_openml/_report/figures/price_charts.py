@@ -57,11 +57,13 @@ def _price_figure(frontier: Frontier, looks: Looks, question: Question) -> Figur
     margins = points.loc[points["group"] == Kind.SELECTOR, "margin"]
     highest_above_hull = margins.drop(CONSTANT, errors="ignore").nlargest(1).index
     named = _worth_naming(points, question, also=[question.baseline, *highest_above_hull])
-    figure, axes = _scatter(points, named, looks, frontier.unit, key={"hull": _HULL})
+    hull_prices, hull_gains = frontier.hull.T
+    axis = _axis_for(points, also=hull_gains.max())
+    figure, axes = _scatter(points, named, looks, axis, key={"hull": _HULL})
+    axis.apply(axes, "y", frontier.unit)
 
     # The hull goes on flat to the dearest point. Its straight lines bend on a logarithmic axis,
     # so each is drawn through many points.
-    hull_prices, hull_gains = frontier.hull.T
     corners = np.append(hull_prices, max(hull_prices[-1], points["price"].max()))
     prices = np.unique(np.linspace(corners[:-1], corners[1:], 60))
     gains = np.interp(prices, hull_prices, hull_gains)
@@ -83,11 +85,22 @@ def time_figure(board: pd.DataFrame, looks: Looks, question: Question, unit: str
     # From the best method down, one is on the front if it is quicker than all before it.
     points["on_front"] = ~points["price"].cummin().duplicated()
     named = _worth_naming(points, question, also=points.index[:4])
-    figure, axes = _scatter(points, named, looks, unit, key={})
+    axis = _axis_for(points)
+    figure, axes = _scatter(points, named, looks, axis, key={})
+    axis.apply(axes, "y", unit)
     axes.axhline(0, color=GREY, lw=0.5, zorder=1)
     axes.set_xlabel("Seconds to fit one fold")
     _write_names(axes, points[points.index.isin(named)], looks, unit)
     return figure
+
+
+def _axis_for(points: pd.DataFrame, also: float = 0) -> GainAxis:
+    """Return the axis for the methods' gains. The cheap learners are often far worse."""
+    gains = points["improvement"]
+    best = max(gains.max(), also)
+    # Some room below zero shows where the hull and the curves come from.
+    below = max(gains.min(), -best / 2)
+    return gain_axis(gains[points["group"] != Kind.LEARNER], bounds=[below, best], details=gains)
 
 
 def _always_named(points: pd.DataFrame, question: Question) -> list[str]:
@@ -117,7 +130,7 @@ def _worth_naming(points: pd.DataFrame, question: Question, also: Iterable[str])
 
 
 def _scatter(
-    points: pd.DataFrame, named: list[str], looks: Looks, unit: str, key: Looks
+    points: pd.DataFrame, named: list[str], looks: Looks, axis: GainAxis, key: Looks
 ) -> tuple[Figure, Axes]:
     """Draw the points and their Pareto front. `key` is what else the legend should show."""
     is_learner = points["group"] == Kind.LEARNER
@@ -130,8 +143,6 @@ def _scatter(
     key |= {name: look for name, look, rows in small_marks if len(rows)}
     figure = new_figure(_BELOW_AXES + ROW * max(_LEAST_LINES, len(named)), key)
     axes = figure.subplots()
-    # The cheapest learners are often far worse, and do not decide what is worth seeing.
-    axis = gain_axis(points.loc[~is_learner, "improvement"], details=points["improvement"])
 
     for name, look, rows in small_marks:
         _draw_points(axes, rows, name, look.style | {"markersize": 3}, axis)
@@ -142,7 +153,6 @@ def _scatter(
     front = points[points["on_front"]]
     axes.step(front["price"], front["improvement"], lw=0.6, zorder=1, **_FRONT.style)
     log_x(axes, points["price"])
-    axis.apply(axes, "y", unit)
     return figure, axes
 
 
