@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sys
 from importlib.metadata import version
+from types import ModuleType
 
 import pytest
 from support.openml_server import assert_valid, parse
@@ -62,7 +64,11 @@ def _finished(tmp_path_factory, settings):
     modules = ["packaged", "edited", "loose"]
     selectors = [{"name": f"{module}:First", "label": module} for module in modules]
     selectors.append({"name": "sas_openml.selectors:NeighbourSelector", "label": "ours"})
+    notebook = ModuleType("__main__")
+    exec(SOURCE, vars(notebook))
+    selectors.append(("typed", notebook.First()))
     with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "__main__", notebook)
         patch.syspath_prepend(site)
         patch.syspath_prepend(project)
         out = tmp_path_factory.mktemp("run")
@@ -115,6 +121,12 @@ def test_a_loose_file_goes_by_its_source_and_what_it_imports(folder):
     assert "loose" not in flow["dependencies"] and "asf" not in flow["dependencies"]
 
 
+def test_a_class_typed_into_a_notebook_goes_by_its_name(folder):
+    flow = flow_of(folder, "typed")
+    assert flow["name"] == "First"
+    assert flow["external_version"].startswith("source-")
+
+
 def test_a_built_in_stays_ours_under_its_import_path(folder):
     flow = flow_of(folder, "ours")
     assert flow["name"].startswith("sas_openml.")
@@ -155,6 +167,6 @@ def test_every_flow_matches_the_servers_schema(folder, shared):
     edit(folder, "ours", plugin=plugin)
     assert upload(folder, dry_run=True)
     flows = list(folder.glob("upload/dry-run/flows/*/flow.xml"))
-    assert len(flows) == 5
+    assert len(flows) == 6
     for path in flows:
         assert_valid("flow", path.read_text(), shared)
