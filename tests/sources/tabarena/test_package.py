@@ -39,7 +39,7 @@ def test_a_run_has_the_packages_own_scores_and_goes_on_without_the_folder(
 
     run = Path("runs", "tabarena")
     theirs = pd.read_csv(folder / "scores.csv", index_col=["dataset", "fold", "config"])["error"]
-    results = Results(run)
+    results = Results.load(run)
     learners = results.table.query("kind == 'learner'")
     assert len(learners) == 3 * 6 * 2
     for row in learners.itertuples():
