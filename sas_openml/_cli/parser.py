@@ -62,7 +62,8 @@ def _report(command: ArgumentParser) -> None:
     add("--focus", metavar="LABEL", help="The method that the report is about.")
     add("--baseline", metavar="LABEL", help="A method or a learner. By default single_best.")
     add("--methods", metavar="A,B", help="Compare only these.")
-    add("--all-figures", action="store_true", help="Draw each dataset, even of more than three.")
+    each = "Save each dataset's figures and tables, even of more than three."
+    add("--all-figures", action="store_true", help=each)
     add("--jobs", type=int, metavar="N", help=_JOBS)
 
 

@@ -57,7 +57,7 @@ class Entry(
     params: Annotated[dict[str, JsonValue], BeforeValidator(as_json)] = {}
     """Its parameters."""
     latex: str | None = None
-    """Its name in LaTeX tables, which is not escaped."""
+    """Its name in LaTeX tables, which is not escaped. The points of a sweep add their settings."""
     variant_of: str | None = None
     """The label of the method that it is an ablation of."""
     scale_target: bool | None = None
@@ -139,7 +139,7 @@ def _swept(member: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for values in itertools.product(*axes.values()):
         setting = dict(zip(axes, values, strict=True))
         words = " ".join(f"{key}={value}" for key, value in setting.items())
-        own = {"label": f"{label} {words}", "params": params | setting, "latex": None}
+        own = {"label": f"{label} {words}", "params": params | setting}
         yield {"variant_of": label} | shared | own
 
 

@@ -105,3 +105,8 @@ def test_an_experiment_prints_only_what_it_was_given():
     assert repr(Experiment(tasks=1, selectors="knn")) == "Experiment(tasks=(1,), selectors=['knn'])"
     of_a_frame = Experiment(tables={"frame": curved_table(), "target": "y"})
     assert repr(of_a_frame) == "Experiment(tables=(TableSource(target='y'),))"
+
+
+def test_the_points_of_a_sweep_keep_its_latex_name():
+    swept = {"name": "knn", "latex": "$k$-NN", "sweep": {"k": [3, 5]}}
+    assert [entry.latex for entry in Experiment(selectors=[swept]).selectors] == ["$k$-NN"] * 2
