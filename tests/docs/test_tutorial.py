@@ -84,9 +84,10 @@ def reader(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENML_API_KEY", KEY)
     monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
     with OpenMLServer() as server:
-        for task in (1, 2):
+        tasks = [1, 2, 3, 4]  # from four on, the report is quicker: no task gets figures of its own
+        for task in tasks:
             server.add_task(task, regression_frame(seed=task), folds=2)
-        server.add_suite(353, [1, 2])
+        server.add_suite(353, tasks)
         yield Reader(server, monkeypatch)
     _registered.cache_clear()
     sys.modules.pop("tree_selector", None)
@@ -107,13 +108,14 @@ def test_the_tutorial_leads_from_a_plugin_to_a_paper_and_an_upload(reader):
     assert {"tree", "uncentred", "tree max_depth=8"} <= set(results.table["method"])
     report = results.directory / "report"
     assert "uncentred" in (report / "tables/ablation.tex").read_text()
+    assert (report / "figures/sweep.pdf").exists()
     assert (report / "paper.pdf").exists() == HAS_LATEX
 
     (flow,) = reader.server.flows.values()
     assert flow["name"] == "tree_selector.TreeSelector"
     assert flow["external_version"].startswith("tree-selector==0.1.0,")
     (study,) = reader.server.studies.values()
-    assert (study["name"], len(study["runs"]["run_id"])) == ("A tree for each task", 2)
+    assert (study["name"], len(study["runs"]["run_id"])) == ("Choosing by a tree", 4)
 
     fitted = reader.variables["model"][-1].selector_
     assert [fitted.tree_.max_depth] == list(reader.variables["config"].values())
