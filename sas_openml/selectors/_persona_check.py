@@ -186,14 +186,20 @@ def sampled(rows: Ints) -> Ints:
 
 def known_values(X: Floats) -> Floats:
     """Bound the values, and make each that is not finite a gap."""
-    return np.where(np.isfinite(X), X, np.nan).astype(np.float64).clip(-_HUGE, _HUGE)
+    values: Floats = X.clip(-_HUGE, _HUGE)
+    values[np.isinf(X)] = np.nan
+    return values
 
 
 def column_means(values: Floats) -> Floats:
     """Return the mean of each column's known values, or NaN if it has none."""
-    is_known = ~np.isnan(values)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(values.sum(axis=0, where=is_known) / is_known.sum(axis=0))
+    means: Floats = values.mean(axis=0)
+    has_gaps = np.isnan(means)
+    if has_gaps.any():  # Only these columns need the slower sum.
+        gappy = values[:, has_gaps]
+        with np.errstate(invalid="ignore"):
+            means[has_gaps] = np.nansum(gappy, axis=0) / (~np.isnan(gappy)).sum(axis=0)
+    return means
 
 
 def column_spreads(values: Floats) -> Floats:
