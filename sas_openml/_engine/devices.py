@@ -29,14 +29,14 @@ class _HasCard:
     """A job, and a queue that holds only it."""
 
     imports = ("torch",)
-    has_ready_tasks = True
+    has_ready_jobs = True
     answer = False
 
     def __call__(self) -> bool:
         return bool(sys.modules["torch"].cuda.is_available())
 
     def take(self) -> Job:
-        self.has_ready_tasks = False
+        self.has_ready_jobs = False
         return self
 
     def finish(self, job: Job, outcome: Outcome) -> None:

@@ -37,8 +37,8 @@ def execute(queue: JobQueue, resources: Resources, directory: Path) -> None:
     running: Running = {}
     with ExitStack() as stack:
         backend = _open_backend(stack, context)
-        while running or queue.has_ready_tasks:
-            if queue.has_ready_tasks and len(running) < _JOBS_PER_WORKER * backend.workers():
+        while running or queue.has_ready_jobs:
+            if queue.has_ready_jobs and len(running) < _JOBS_PER_WORKER * backend.workers():
                 _submit_next(queue, running, backend, context)
             else:
                 _finish_next(queue, running)

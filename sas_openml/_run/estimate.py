@@ -221,11 +221,14 @@ def _too_few_datasets(experiment: Experiment, methods: list[Entry], n_datasets: 
 def _spoken(seconds: float) -> str:
     """Return a time to two digits, in the unit that a person would use."""
     if seconds < 90:
-        amount, unit = seconds, "seconds"
+        amount = seconds
+        unit = "seconds"
     elif seconds < 90 * 60:
-        amount, unit = seconds / 60, "minutes"
+        amount = seconds / 60
+        unit = "minutes"
     else:
-        amount, unit = seconds / 3600, "hours"
+        amount = seconds / 3600
+        unit = "hours"
     rounded = round(float(f"{amount:.2g}"))
     return f"{max(rounded, 2)} CPU {unit}"  # so that the plural is always right
 

@@ -53,13 +53,13 @@ def execute(plan: Plan, directory: Path, watcher: Watcher | None) -> None:
 
         # Making the queue already finishes every fold whose results are all in the store.
         queue = FoldQueue(folds, tracker, recorder.write, plan.experiment.retry_failures)
-        if queue.has_ready_tasks:
+        if queue.has_ready_jobs:
             _announce(plan, folds)
             _engine.execute(queue, plan.resources, directory)
 
     left = tracker.progress.total.left
     if left:
-        raise ConnectionError(f"the scheduler ended with {left} units left")
+        raise ConnectionError(f"the scheduler ended with {left} results left")
 
 
 @contextmanager

@@ -85,9 +85,12 @@ class FoldRun:
     def steps(self) -> Iterator[Step]:
         """Yield each step's jobs. Their results are in the store when the next step begins."""
         yield [*self._columns.values(), *self._curves.values()]
-        filled = self._keep(self._fill())
+        fold = self._fill()
+        filled = self._keep(fold)
+        del fold  # A waiting fold holds no arrays.
         jobs, pending = self._plan_methods(filled)
         yield jobs
+        # The price curves need the first fold's weights.
         while not self._shared.first_fold_is_filled:
             yield None
         self._shared.recorder.add(self._judge(filled, pending))
@@ -140,7 +143,7 @@ class FoldRun:
         return fold.under(self._context.loss)
 
     def _keep(self, fold: Fold) -> _Filled:
-        """Put the matrix into the store, from where the methods' jobs read it."""
+        """Store the matrix for the methods' jobs. The first fold also sets the price weights."""
         scenario = fold.scenario
         key = keep(self._context.store, pack_scenario(scenario))
         record = FoldRecord(
@@ -272,9 +275,9 @@ def _shared_fits(methods: Sequence[ResolvedSpec]) -> list[list[ResolvedSpec]]:
     for method in methods:
         spec = method.spec
         if method.search:  # each finds its own parameters
-            fit = spec.label
+            fit_key = spec.label
         else:
             names = spec.params.keys() - spec.predict_params
-            fit = digest(method.identity, {name: spec.params[name] for name in names})
-        groups.setdefault(fit, []).append(method)
+            fit_key = digest(method.identity, {name: spec.params[name] for name in names})
+        groups.setdefault(fit_key, []).append(method)
     return list(groups.values())

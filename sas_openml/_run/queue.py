@@ -67,7 +67,7 @@ class FoldQueue:
         self._publish()
 
     @property
-    def has_ready_tasks(self) -> bool:
+    def has_ready_jobs(self) -> bool:
         return bool(self._ready)
 
     def take(self) -> StoredJob:

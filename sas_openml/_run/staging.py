@@ -21,8 +21,7 @@ from sas_openml._run.plan import Plan
 from sas_openml._run.refit import PendingRefit
 from sas_openml._run.staged import StagedDataset, StagedFold, StoredMatrix
 from sas_openml._run.stored_split import StoredSplit
-from sas_openml._sources import Loader, Source, Unusable, sampling_of
-from sas_openml._sources.matrix_of_log import MatrixOfLog
+from sas_openml._sources import Loader, MatrixOfLog, Source, Unusable, sampling_of
 from sas_openml._sources.rows_file import rows_to_parquet
 from sas_openml._store import Artefact, Store
 from sas_openml._store.codecs import keep, pack_bytes, pack_dataset, pack_scenario, pack_split

@@ -32,7 +32,7 @@ class Listed:
         self.outcomes = [None] * len(functions)
 
     @property
-    def has_ready_tasks(self):
+    def has_ready_jobs(self):
         return bool(self._waiting)
 
     def take(self):
