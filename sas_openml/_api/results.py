@@ -220,7 +220,7 @@ class Results:
         jobs : int, default one per core
             The most processes that may draw at once.
         all_figures : bool, default False
-            Draw each dataset's own figures, however many datasets there are.
+            Save each dataset's own figures and tables, however many datasets there are.
         """
         from sas_openml._report import write_report
 

@@ -15,6 +15,7 @@ import pandas as pd
 import yaml
 
 from sas_openml._analysis import concentration_note, gains_of
+from sas_openml._analysis.sweeps import sweeps_of
 from sas_openml._core.arrays import Floats
 from sas_openml._core.files import replacing
 from sas_openml._core.kinds import Kind, Status
@@ -154,6 +155,7 @@ class Recorder:
 
         methods = self._manifest.methods
         variants = {label for label, method in methods.items() if method.variant_of in methods}
+        variants |= {point for sweep in sweeps_of(methods) for point in sweep.points}
         gains = gains_of(
             costs, n_folds=len(folds), unit=dataset.unit, variants=variants, **row_labels
         )
