@@ -22,6 +22,7 @@ from sas_openml._analysis.routing import routing_table
 from sas_openml._analysis.scores import Pairs, by_dataset, pairs_with, row_tests
 from sas_openml._analysis.study import DatasetRuns, Study
 from sas_openml._analysis.sweeps import Sweep
+from sas_openml._analysis.wording import count
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE, SINGLE_BEST, improvement
 from sas_openml._core.text import slug
@@ -44,6 +45,9 @@ class Ranking:
     """Its measure in words, such as "regression by MAE"."""
     prefix: str
     """What the names of its files begin with. It is empty where there is no other ranking."""
+
+    def __repr__(self) -> str:
+        return f"<Ranking for {self.title} on {count(self.n_datasets, 'dataset')}>"
 
     @property
     def question(self) -> Question:
@@ -252,11 +256,12 @@ class Ranking:
             return self.question.focus
         board = self.leaderboard.drop(self.question.baseline)
         own = board.index[board.index.isin(self.question.own)]
-        is_candidate = board["group"].isin(RANKED) | board.index.isin(self.question.lone_points)
-        is_scored_selector = (
-            is_candidate & (board["kind"] == Kind.SELECTOR) & (board["datasets"] > 0)
-        )
-        selectors = board.index[is_scored_selector].drop(CONSTANT, errors="ignore")
+        scored = board[(board["kind"] == Kind.SELECTOR) & (board["datasets"] > 0)]
+        ranked = scored[scored["group"] == Kind.SELECTOR].drop(CONSTANT, errors="ignore")
+        # The points of a sweep have no rank, so the best meets the first selector by its mean.
+        lone = scored[scored.index.isin(self.question.lone_points)]
+        leaders = pd.concat([ranked.head(1), lone.head(1)])
+        selectors = leaders.sort_values("mean", ascending=False, kind="stable").index
         candidates: list[str] = [*own, *selectors]
         return candidates[0] if candidates else None
 

@@ -19,6 +19,7 @@ from sas_openml._analysis.gain import Gain, PairedTest
 from sas_openml._analysis.mergeable import check_mergeable
 from sas_openml._analysis.published import is_published, with_published
 from sas_openml._analysis.question import Question, pose
+from sas_openml._analysis.wording import count
 from sas_openml._core.arrays import Ints
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import Kind
@@ -169,6 +170,9 @@ class Study:
     def published(self) -> list[RunFolder]:
         """Those of the runs that are published results, which `enter` put beside an entry."""
         return [run for run in self.runs if is_published(run)]
+
+    def __repr__(self) -> str:
+        return f"<Study of {count(len(self.datasets), 'dataset')}>"
 
     @property
     def max_price(self) -> float | None:

@@ -55,8 +55,11 @@ class Section:
         """The folder of its files, below `tables/` and `figures/`."""
         return slug(self.dataset.name)
 
-    def contents(self, with_charts: bool = True) -> Contents:
-        """Collect all that can be shown. A folder that has lost its store still has its scores."""
+    def contents(self, in_full: bool = True) -> Contents:
+        """Collect what the page always shows and, if `in_full`, the shares and the charts too.
+
+        A folder that has lost its store still has its scores.
+        """
         contents = Contents(list(_facts(self.dataset)))
         if not self.dataset.n_finished:
             return contents
@@ -67,10 +70,10 @@ class Section:
         if parts is not None and len(parts):
             path = f"{self.folder}/breakdown"
             contents.tables.append(breakdown_table(path, parts, self.study.question))
-        if with_charts:
+        if in_full:
             contents.charts.extend(self._price_charts())
         try:
-            self._add_from_the_store(contents, with_charts)
+            self._add_from_the_store(contents, in_full)
         except InputError as error:
             contents.sentences.append(f"Its figures are missing: {error}")
         return contents
@@ -81,7 +84,7 @@ class Section:
             if frontier:
                 yield price_chart(f"{self.folder}/", frontier, self.looks, self.study.question)
 
-    def _add_from_the_store(self, contents: Contents, with_charts: bool) -> None:
+    def _add_from_the_store(self, contents: Contents, in_full: bool) -> None:
         """Add what needs the matrix, the choices or the networks."""
         main = self.dataset.main
         if not main.filled_folds:
@@ -92,6 +95,10 @@ class Section:
         position = main.folds.index(first_fold)
         trained = read_networks(self.dataset, position, self.study.question.focus)
         networks = dict(islice(trained.items(), _NETWORKS_SHOWN))
+        if trained:
+            self._add_personas(contents, trained, scenario)
+        if not in_full:
+            return
 
         is_scored_selector = (self.scores["kind"] == Kind.SELECTOR) & self.scores["score"].notna()
         selectors = list(self.scores.loc[is_scored_selector, "method"])
@@ -103,13 +110,10 @@ class Section:
             for label, network in networks.items()
         ]
         contents.tables.append(dataset_tables.shares_table(self.folder, [ranks, choices, *by_k]))
-        if networks:
-            self._add_personas(contents, trained, scenario)
 
-        if with_charts:
-            colours = learner_colours(self.learners, most_chosen=_largest_first(choices.rows.max()))
-            contents.charts.extend(self._share_charts(ranks, [choices, *by_k], colours))
-            contents.charts.extend(self._first_fold_charts(scenario, ranks, networks, colours))
+        colours = learner_colours(self.learners, most_chosen=_largest_first(choices.rows.max()))
+        contents.charts.extend(self._share_charts(ranks, [choices, *by_k], colours))
+        contents.charts.extend(self._first_fold_charts(scenario, ranks, networks, colours))
 
     def _add_personas(
         self, contents: Contents, networks: dict[str, Diagnostics], scenario: Scenario

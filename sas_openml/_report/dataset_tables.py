@@ -87,7 +87,8 @@ def shares_table(folder: str, blocks: list[Shares]) -> Table:
         # A CSV file has no headings, so a row that belongs to one method also names it.
         suffix = "" if block.method is None else f" ({block.method})"
         names += [f"{name}{suffix}" for name in block.rows.index]
-        headings += [block.heading] * len(block.rows)
+        heading = f"{block.method}: {block.heading}" if block.method else block.heading
+        headings += [heading] * len(block.rows)
     percents = 100 * pd.concat(block.rows for block in blocks)
     return Table(
         path=f"{folder}/shares",
@@ -107,7 +108,8 @@ def personas_table(folder: str, label: str, personas: pd.DataFrame) -> Table:
     ]
     title = (
         f"The personas of {label}: rows of the first fold on which the learners perform alike. "
-        "Each feature was picked on half of the training rows, and on the other half tells where "
-        "the persona's learner ranks better (at the 0.05 level, with Bonferroni's correction)."
+        "Each feature was picked on half of the training rows. It tells where the persona's "
+        "learner ranks better on the other half and, with Bonferroni's correction, on both "
+        "(at the 0.05 level)."
     )
     return Table(f"{folder}/personas", title, personas, columns)

@@ -74,7 +74,7 @@ def shares_by_k(
     """
     rows = {f"k = {k}": shares for k, shares in network.shares_by_k.items()}
     table = pd.DataFrame.from_dict(rows, orient="index", columns=list(algorithms))
-    return Shares(f"{label}: choices by k", _as_shares(table, learners), method=label)
+    return Shares("choices by k", _as_shares(table, learners), method=label)
 
 
 def _as_shares(counts: pd.DataFrame, learners: pd.Index) -> pd.DataFrame:

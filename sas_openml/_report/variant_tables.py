@@ -1,6 +1,7 @@
 """Describe the tables of the variants, which stand apart from the rivals: ablations and sweeps."""
 
 from sas_openml._analysis import Ranking
+from sas_openml._analysis.wording import listing
 from sas_openml._report.columns import comparison_columns, gain_column
 from sas_openml._report.table import Table
 
@@ -30,7 +31,7 @@ def _ablation(ranking: Ranking) -> Table:
 
 def _sweeps(ranking: Ranking) -> Table:
     headings = {
-        point: f"{sweep.label} by {' and '.join(sweep.parameters)}"
+        point: f"{sweep.label} by {listing(sweep.parameters)}"
         for sweep in ranking.sweeps
         for point in sweep.points
     }

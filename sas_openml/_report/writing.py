@@ -70,7 +70,7 @@ def _files(findings: Findings, jobs: int, all_figures: bool) -> dict[str, bytes]
     facts = {}
     own_tables = []
     for section in sections_of(findings, looks):
-        contents = section.contents(with_charts=all_figures)
+        contents = section.contents(in_full=all_figures)
         facts[section.dataset.name] = " ".join(contents.sentences)
         own_tables += contents.tables
         charts += contents.charts

@@ -80,7 +80,7 @@ def test_a_sweep_is_a_curve_over_its_parameter(results):
 def test_a_sweep_without_its_full_method_is_no_rival_but_has_a_verdict(make_run):
     records = swept("sas", vote=["mean_rank", "mean_cost"], k=[3, 5, 16])
     skills = {label: 0.1 + 0.1 * place for place, label in enumerate(records)}
-    results = Results.load(make_run(1, skills, records=records, rows=300))
+    results = Results.load(make_run(1, skills | {"random": -0.1}, records=records, rows=300))
     found = results.findings()
     best = "sas vote=mean_cost k=16"
     assert set(found.leaderboard.loc[list(records), "group"]) == {"variant"}
@@ -88,7 +88,7 @@ def test_a_sweep_without_its_full_method_is_no_rival_but_has_a_verdict(make_run)
     figures = results.figures()
     legend = figures["sweep"].axes[0].get_legend()
     assert [text.get_text() for text in legend.texts] == ["vote=mean_rank", "vote=mean_cost"]
-    assert best in {line.get_label() for line in figures["price"].axes[0].lines}
+    assert "sas (best)" in texts(figures["price"])
     one_point = results.findings(methods=["sas vote=mean_cost k=3"]).leaderboard
     assert one_point.loc["sas vote=mean_cost k=3", "group"] == "selector"
 

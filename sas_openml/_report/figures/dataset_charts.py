@@ -32,7 +32,8 @@ def shares_figure(blocks: list[Shares], colours: Colours) -> Figure:
     panels = figure.subplots(len(blocks), sharex=True, squeeze=False, height_ratios=sizes)
     for axes, block in zip(panels.flat, blocks, strict=True):
         _stacked_bars(axes, block.rows, colours)
-        axes.set_title(label(block.heading, 2.8), loc="right", pad=3)
+        method = f"{label(block.method, 2)}: " if block.method else ""
+        axes.set_title(method + block.heading, loc="right", pad=3)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.label_outer(remove_inner_ticks=True)
     return figure

@@ -75,12 +75,17 @@ def gain_axis(gains: ArrayLike, bounds: ArrayLike = (), details: ArrayLike = ())
     best = max(known.max(initial=0), np.abs(needed).max(), quartile)
 
     on_scale = known[known >= -_FARTHEST_LOSS * best]
+    is_cut = len(on_scale) < len(known)
+    if is_cut:  # Otherwise a far loss might be drawn right beside zero.
+        needed = np.append(needed, -best / 2)
     extra = _finite(details)
-    near = extra[np.abs(extra) <= _FARTHEST_DETAIL * best] if best else extra
+    reach = _FARTHEST_DETAIL * best
+    is_near = (extra <= reach) & (extra >= min(-reach, on_scale.min(initial=0) - best))
+    near = extra[is_near] if best else extra
     shown = np.concatenate([needed, on_scale, near])
     margin = _MARGIN * np.ptp(shown) or 1
     # What is off the scale gets room of its own, so that it is not taken for the worst on it.
-    margin_below = 2 * margin if len(on_scale) < len(known) else margin
+    margin_below = 2 * margin if is_cut else margin
     return GainAxis(shown.min() - margin_below, shown.max() + margin)
 
 

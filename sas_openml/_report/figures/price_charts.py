@@ -42,7 +42,7 @@ def price_chart(prefix: str, frontier: Frontier, looks: Looks, question: Questio
         caption += f" Both are means over {frontier.n_datasets} datasets."
     caption += (
         " A selector earns its price only above the hull, which mixes single learners at random."
-        " Nothing is both cheaper and better than a point on the Pareto front."
+        " No rival is both cheaper and better than a point on the Pareto front."
     )
     if len(frontier.curves):
         caption += " A dashed line follows a leading selector as it gives price more weight."
@@ -56,9 +56,9 @@ def _price_figure(frontier: Frontier, looks: Looks, question: Question) -> Figur
     points = points[(points["group"] != VARIANT) | is_needed]
     margins = points.loc[points["group"] == Kind.SELECTOR, "margin"]
     highest_above_hull = margins.drop(CONSTANT, errors="ignore").nlargest(1).index
-    named = _worth_naming(points, question, also=[question.baseline, *highest_above_hull])
     hull_prices, hull_gains = frontier.hull.T
     axis = _axis_for(points, also=hull_gains.max())
+    named = _worth_naming(points, question, axis, also=[question.baseline, *highest_above_hull])
     figure, axes = _scatter(points, named, looks, axis, key={"hull": _HULL})
     axis.apply(axes, "y", frontier.unit)
 
@@ -74,7 +74,7 @@ def _price_figure(frontier: Frontier, looks: Looks, question: Question) -> Figur
     for name, curve in frontier.curves[is_leading].groupby("method"):
         axes.plot(curve["price"], curve["improvement"], "--", color=looks[name].colour, lw=0.6)
     axes.set_xlabel(_TITLES[frontier.currency])
-    _write_names(axes, points[points.index.isin(named)], looks, frontier.unit)
+    _write_names(axes, points[points.index.isin(named)], looks, question, frontier.unit)
     return figure
 
 
@@ -84,13 +84,13 @@ def time_figure(board: pd.DataFrame, looks: Looks, question: Question, unit: str
     points["price"] = points["fit_seconds"].fillna(0).clip(lower=_LEAST_SECONDS)
     # From the best method down, one is on the front if it is quicker than all before it.
     points["on_front"] = ~points["price"].cummin().duplicated()
-    named = _worth_naming(points, question, also=points.index[:4])
     axis = _axis_for(points)
+    named = _worth_naming(points, question, axis, also=points.index[:4])
     figure, axes = _scatter(points, named, looks, axis, key={})
     axis.apply(axes, "y", unit)
     axes.axhline(0, color=GREY, lw=0.5, zorder=1)
     axes.set_xlabel("Seconds to fit one fold")
-    _write_names(axes, points[points.index.isin(named)], looks, unit)
+    _write_names(axes, points[points.index.isin(named)], looks, question, unit)
     return figure
 
 
@@ -119,12 +119,14 @@ def _always_named(points: pd.DataFrame, question: Question) -> list[str]:
     return named
 
 
-def _worth_naming(points: pd.DataFrame, question: Question, also: Iterable[str]) -> list[str]:
+def _worth_naming(
+    points: pd.DataFrame, question: Question, axis: GainAxis, also: Iterable[str]
+) -> list[str]:
     """Add to `_always_named` the first few of: the best of each kind, `also`, and the front."""
     needed = _always_named(points, question)
     rivals = points.drop(CONSTANT, errors="ignore")
     best_of_kinds = rivals[rivals["group"].isin(RANKED)].groupby("group").head(1).index
-    front = points.index[points["on_front"]]
+    front = points.index[points["on_front"] & (points["improvement"] >= axis.low)]
     names = dict.fromkeys([*needed, *best_of_kinds, *also, *front])
     return [name for name in names if name in points.index][: max(_MOST_NAMED, len(needed))]
 
@@ -164,7 +166,9 @@ def _draw_points(
     axis.mark_beyond(axes, "y", rows["improvement"], rows["price"], style["color"])
 
 
-def _write_names(axes: Axes, points: pd.DataFrame, looks: Looks, unit: str) -> None:
+def _write_names(
+    axes: Axes, points: pd.DataFrame, looks: Looks, question: Question, unit: str
+) -> None:
     """Write the names beside the axes, each as near to its point's height as the others allow."""
     axis = GainAxis(*axes.get_ylim())
     drawn_at = axis.pinned(points["improvement"])
@@ -174,12 +178,15 @@ def _write_names(axes: Axes, points: pd.DataFrame, looks: Looks, unit: str) -> N
     pushed_down = np.minimum.accumulate(wanted + offsets) - offsets
     heights = np.maximum(pushed_down, offsets[::-1])
 
+    sweep_of = {point: sweep.label for sweep in question.sweeps for point in sweep.points}
     for name, y, height in zip(points.index, drawn_at, heights, strict=True):
         price, gain = points.loc[name, POINT]
         look = looks.get(name, Look(GREY))
         text = label(name, 1)
         if gain < axis.low:
             text = f"{label(name, 0.8)} ({signed(gain, unit)})"
+        elif name in sweep_of and points.at[name, "group"] == VARIANT:
+            text = f"{label(sweep_of[name], 0.8)} (best)"
         axes.annotate(
             text,
             xy=(price, y),
