@@ -74,7 +74,8 @@ def test_a_sweep_is_a_curve_over_its_parameter(results):
     means = results.findings().leaderboard["mean"]
     axes = results.figures()["sweep"].axes[0]
     assert axes.get_xlabel() == "k"
-    assert axes.lines[0].get_xydata().tolist() == [[3, means["sas k=3"]], [128, means["sas k=128"]]]
+    (curve,) = (line for line in axes.lines if line.get_marker() == "o")
+    assert curve.get_xydata().tolist() == [[3, means["sas k=3"]], [128, means["sas k=128"]]]
 
 
 def test_a_sweep_without_its_full_method_is_no_rival_but_has_a_verdict(make_run):
@@ -97,7 +98,9 @@ def test_the_ablation_figure_has_each_variant_against_its_full_method(results):
     costs = results.per_dataset().pivot(index="dataset", columns="method", values="cost")
     figure = results.figures()["ablation"]
     assert texts(figure) == ["Tree$^{+}$ pruned", "blank"]
-    marks = [line for line in figure.axes[0].lines if line.get_marker() not in ("None", ".")]
+    marks = [
+        line for line in figure.axes[0].lines if line.get_marker() not in ("None", ".", "<", ">")
+    ]
     expected = [
         (100 - 100 * costs[variant] / costs[full]).mean()
         for variant, full in (("mine pruned", "mine"), ("blank", "sas_plus"))

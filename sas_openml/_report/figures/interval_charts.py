@@ -96,6 +96,7 @@ def _draw_interval(
         )
     else:
         axes.plot([low, high], [y, y], color=look.colour)
+        axis.mark_beyond(axes, "x", [low, high], y, look.colour, size=3)
     _draw_point(axes, y, middle, look, axis)
 
 

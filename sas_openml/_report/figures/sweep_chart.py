@@ -115,6 +115,7 @@ def _x_axis(axes: Axes, values: list[Any]) -> dict[str, float]:
 
 def _draw_curve(axes: Axes, rows: pd.DataFrame, look: Look, axis: GainAxis) -> Line2D:
     axes.vlines(rows["x"], rows["mean_low"], rows["mean_high"], look.colour, lw=0.6)
-    axis.mark_beyond(axes, "y", rows["mean"], rows["x"], look.colour)
+    for column in INTERVAL:
+        axis.mark_beyond(axes, "y", rows[column], rows["x"], look.colour)
     (line,) = axes.plot(rows["x"], rows["mean"], **look.style)
     return line
