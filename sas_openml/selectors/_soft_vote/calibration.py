@@ -95,10 +95,11 @@ class JudgedBallots(NamedTuple):
 
 
 def best_ballots(embedded: EmbeddedRows, evidence: Evidence) -> JudgedBallots:
-    """Return the ballots whose unseen votes have the largest sure gain on the single best.
+    """Return the least shrunk ballots whose unseen votes do not lose to the single best.
 
     A ballot is a row's own regrets, partly denoised, and shrunk towards the mean of all rows. The
-    trust is the share that is left to the row. Noisy tables want little, and clean ones all.
+    trust is the share that is left to the row. Noisy tables want little, and clean ones all. If
+    every trust loses, the sure gain of what is returned is negative.
     """
     regrets = evidence.regrets
     if evidence.denoised is None:
@@ -110,12 +111,13 @@ def best_ballots(embedded: EmbeddedRows, evidence: Evidence) -> JudgedBallots:
     votes = embedded.unseen_votes(own)
     of_single_best = regrets[:, evidence.mean_regrets.argmin()]
 
-    candidates = []
+    # Not the trust that gains most: an unseen vote is one encoder's, and noisier than that of all.
     for trust in _TRUSTS:
         from_mean = (1 - trust) * evidence.mean_regrets
         # A vote is a weighted mean, so it shrinks as its ballots do.
         choices = (trust * votes + from_mean).argmin(axis=1)
         gains = of_single_best - regrets[np.arange(len(regrets)), choices]
         gain = sure_gain(gains, embedded.units, margin)
-        candidates.append(JudgedBallots(trust * own + from_mean, choices, gain))
-    return max(candidates, key=lambda ballots: ballots.sure_gain)
+        if gain >= 0:
+            break
+    return JudgedBallots(trust * own + from_mean, choices, gain)
