@@ -36,7 +36,7 @@ def test_list_names_methods_learners_and_experiments(capsys):
     }
 
 
-@pytest.mark.parametrize("name", ["cc18", "ctr23", "demo", "r24", "thesis"])
+@pytest.mark.parametrize("name", ["cc18", "ctr23", "demo", "ladder", "r24", "thesis"])
 def test_built_in_experiments_name_only_what_exists(name, capsys):
     assert command("list") == 0
     listed = {line.split()[0] for line in capsys.readouterr().out.splitlines() if line}
