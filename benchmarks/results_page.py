@@ -35,6 +35,8 @@ def read(name: str) -> pd.DataFrame:
 def tables() -> dict[str, object]:
     scores = {name: relative_scores(read(f"{name}/absolute/results.csv")) for name in SUITES}
     scores["both"] = pd.concat(scores.values())
+    published = [read(f"{name}/absolute/results.csv") for name in SUITES]
+    scores["ladder"] = relative_scores(pd.concat([*published, read("ladder.csv")]))
     scores |= {name: relative_scores(read(path)) for name, path in OTHER_RUNS.items()}
     return {
         "board": {name: standings(one) for name, one in scores.items()},
@@ -60,7 +62,6 @@ def logs() -> dict[str, object]:
     return {
         "logs": routers.pivot_table("figure", ["setting", "log"], "method"),
         "money": routers.query("setting == 'default'").pivot_table("price", "log", "method"),
-        "head": read("logs/siamese_head.csv").pivot_table("gain", "log", "variant"),
     }
 
 

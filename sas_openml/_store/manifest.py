@@ -22,10 +22,10 @@ class PluginRecord(BaseModel):
     module: str
     class_name: str
     package: str | None = None
-    """The distribution that holds it. A loose file has none, and no version or requirements."""
+    """The distribution that holds it. A loose file has none, and no version."""
     version: str | None = None
     requirements: dict[str, str | None] = {}
-    """What the distribution requires, each with the version that was installed."""
+    """What the distribution requires and the code imports, with the versions installed."""
 
 
 class MethodRecord(BaseModel):
