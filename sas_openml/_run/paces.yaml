@@ -1,5 +1,5 @@
 # Written by benchmarks/paces.py. `FoldSize.terms` says what each law multiplies.
-probe: 0.00448
+probe: 0.0045
 overhead: {start: 4, torch: 3, fold: 0.3, report: 4, figures: 2}
 built_ins:
   strong_lightgbm:
@@ -66,12 +66,6 @@ built_ins:
     law: [-0.5, 0.78, 0.32, 0.13, -0.07, -0.0, 0.12]
     predict_params: [k, weighting, vote, within_margin]
     uses_torch: true
-  sas_fast:
-    law: [0.28, 0.6, 0.45, 0.25, -0.06, -0.03, 0.11]
-    uses_torch: true
-  sas_plus:
-    law: [0.03, 0.66, 0.4, 0.28, -0.04, -0.05, 0.15]
-    uses_torch: true
   stacking:
     law: [-2.81, 0.65, 0.61, 0.47, 0.31, 1.26, 0.3]
     kind: combiner
@@ -82,8 +76,14 @@ built_ins:
   gaussian_process:
     law: [-0.81, 0.67, 0.09, 0.55, -0.38, 0.6, 0.3]
   fixed_mix:
-    law: [-0.54, 0.61, 0.65, 0.57, 0.01, 1.02, 0.3]
+    law: [-0.55, 0.61, 0.65, 0.57, 0.01, 1.02, 0.3]
     kind: combiner
   sas_mix:
     law: [-0.51, 0.43, 0.66, -0.02, 0.03, 0.61, 0.3]
     kind: combiner
+  sas_fast:
+    law: [-0.42, 0.53, 0.4, 0.2, -0.02, 0.03, 0.11]
+    uses_torch: true
+  sas_plus:
+    law: [0.11, 0.61, 0.44, 0.14, 0.0, -0.02, 0.1]
+    uses_torch: true

@@ -1,5 +1,6 @@
 """Selectors of other packages through the command. The tutorial's test installs one with pip."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ def plugins(tmp_path, monkeypatch):
     _registered.cache_clear()
     yield
     _registered.cache_clear()
+    sys.modules.pop("tree_selector", None)  # The tutorial installs its own.
 
 
 def test_list_shows_the_example_and_names_the_broken_plugin(capsys):
