@@ -24,6 +24,7 @@ nav:
   - docs/deploying.md
   - docs/amlb.md
   - docs/results.md
+  - benchmarks/README.md
   - docs/architecture.md
   - docs/reference.md
   - CHANGELOG.md
