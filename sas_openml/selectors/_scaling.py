@@ -74,15 +74,19 @@ def _summary(column: Floats) -> _Summary:
     )
 
 
+def above_lowest(costs: Floats) -> Floats:
+    """Return each cost's excess over its row's lowest."""
+    return np.asarray(costs - costs.min(axis=1, keepdims=True))
+
+
 def regret_unit(costs: Floats) -> float:
     """Return the cost that 1 stands for in `regrets`."""
-    excess = costs - costs.min(axis=1, keepdims=True)
-    return float(excess.mean()) or 1.0
+    return float(above_lowest(costs).mean()) or 1.0
 
 
 def regrets(costs: Floats) -> Floats:
     """Return each cost's excess over its row's lowest, in units of the mean excess."""
-    excess = costs - costs.min(axis=1, keepdims=True)
+    excess = above_lowest(costs)
     # Rounding removes the last bits, which are all that a change of units leaves behind.
     rounded: Floats = (excess / regret_unit(costs)).astype(np.float32)
     return rounded.astype(np.float64)

@@ -108,7 +108,7 @@ def test_denoised_regrets_do_not_depend_on_which_side_the_target_fell():
     costs = np.abs(predictions - target[:, None])
     outcomes = RegressionOutcomes(costs, target, predictions, ABSOLUTE)
     assert outcomes.regrets[:2].tolist() == [[2, 1, 0], [0, 1, 2]]
-    denoised = outcomes.denoised(np.arange(100), np.zeros_like(outcomes.profiles))
+    denoised = outcomes.denoised(np.arange(100), foretell=np.zeros_like)
     assert denoised == pytest.approx(np.zeros((100, 3)), abs=1e-6)
 
 

@@ -87,7 +87,7 @@ class Evidence:
 
 
 class JudgedBallots(NamedTuple):
-    """The ballots that did best on unseen votes, and how they did."""
+    """Ballots, and how their unseen votes did against the single best."""
 
     values: Floats
     unseen_choices: Ints

@@ -4,13 +4,18 @@ A row's *profile* is what its neighbours should have in common with it, and so w
 learn from. Its *regrets* are each algorithm's cost above the lowest, and make its ballot.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.loss import Loss, Objective
 from sas_openml._core.scenario import Rows
 from sas_openml.selectors._blending import blend, blend_weights, mixture_weights, true_chances
-from sas_openml.selectors._scaling import regret_unit, regrets, thinned
+from sas_openml.selectors._scaling import above_lowest, regret_unit, regrets, thinned
+
+Foretell = Callable[[Floats], Floats]
+"""Maps some rows' profiles to what the other rows foretell of each."""
 
 _BLEND_ROWS = 20_000
 # In the loss, all algorithms together count three times as much as a single number does.
@@ -40,11 +45,8 @@ class Outcomes:
         n_algorithms = costs.shape[1]
         self.profile_weights = np.full(n_algorithms, _WEIGHT_OF_ALGORITHMS / n_algorithms)
 
-    def denoised(self, rows: Ints, foretold: Floats) -> Floats | None:
-        """Return the regrets that these rows would have on average, or None if nothing tells.
-
-        `foretold` are their profiles as other rows foretell them.
-        """
+    def denoised(self, rows: Ints, foretell: Foretell) -> Floats | None:
+        """Return the regrets that these rows would have on average, or None if nothing tells."""
         return None
 
 
@@ -64,10 +66,10 @@ class ClassOutcomes(Outcomes):
         for label, chances in enumerate(belief.T):
             costs_if_label = loss.costs(np.full(len(costs), label), probabilities)
             expected += chances[:, None] * costs_if_label
-        self._expected = _above_lowest(expected) / self.unit
+        self._expected = above_lowest(expected) / self.unit
         self.profiles = _centred(regrets(costs + expected))
 
-    def denoised(self, rows: Ints, foretold: Floats) -> Floats:
+    def denoised(self, rows: Ints, foretell: Foretell) -> Floats:
         return self._expected[rows]
 
 
@@ -104,12 +106,13 @@ class RegressionOutcomes(Outcomes):
         self.profiles = np.column_stack(columns).astype(np.float32)
         self.profile_weights = np.r_[self.profile_weights, self.profile_weights, 1.0, 1.0, 0.3]
 
-    def denoised(self, rows: Ints, foretold: Floats) -> Floats:
+    def denoised(self, rows: Ints, foretell: Foretell) -> Floats:
         """Keep each row's offsets, and average over the residuals that it might have had.
 
         A held-out row has a small say in what is foretold of its voters. That flatters its unseen
         vote a little on few rows, which the margin in `calibration.py` covers.
         """
+        foretold = foretell(self.profiles[rows])
         centres = 0.5 * foretold[:, -2]  # Halved, since a foretold residual is noisy itself.
         sizes = np.exp(foretold[:, -1])
         luck = (self._residuals[rows] - centres) / sizes
@@ -119,7 +122,7 @@ class RegressionOutcomes(Outcomes):
             residuals = centres + sizes * other_luck
             errors = self._error_unit * (offsets - residuals[:, None])
             total += error_costs(errors, self._loss.objective, self._loss.quantile)
-        return _above_lowest(total / len(_LUCK_QUANTILES)) / self.unit
+        return above_lowest(total / len(_LUCK_QUANTILES)) / self.unit
 
 
 def outcomes_of(rows: Rows) -> Outcomes:
@@ -155,7 +158,3 @@ def _centred(values: Floats) -> Floats:
     """Take away how hard each row is and how good each algorithm is, which no neighbour adds to."""
     by_row = values - values.mean(axis=1, keepdims=True)
     return np.asarray(by_row - by_row.mean(axis=0), dtype=np.float32)
-
-
-def _above_lowest(costs: Floats) -> Floats:
-    return np.asarray(costs - costs.min(axis=1, keepdims=True))

@@ -97,7 +97,7 @@ class SoftVoteSelector(GatedSelector, EmbeddingSelector):
         # 5. They also settle what the ballots say, and whether to fall back on the single best.
         evidence = Evidence(
             regrets=outcomes.regrets[sample],
-            denoised=outcomes.denoised(sample, foretold=embedded.unseen_votes(profiles)),
+            denoised=outcomes.denoised(sample, foretell=embedded.unseen_votes),
             mean_regrets=outcomes.regrets.mean(axis=0),
         )
         choices = self._cast_ballots(embedded, evidence)
