@@ -57,7 +57,9 @@ def run(experiment: Experiment, *, progress: bool = True) -> Results:
             execute(plan, directory.resolve(), watcher)
 
         results = Results.load(directory)
-        if experiment.report and not _report_is_current(directory):
+        if _report_is_current(directory):
+            return results
+        if experiment.report:
             results.report(jobs=experiment.jobs)
             (directory / _STAMP).write_text(_hashes(directory, _REPORTED))
         elif earlier_numbers != _hashes(directory, _NUMBERS):
