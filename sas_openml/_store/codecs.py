@@ -13,7 +13,7 @@ from sas_openml._core.dataset import Dataset, Origin, Split
 from sas_openml._core.encoding import encode, learn_categories, texts_of
 from sas_openml._core.kinds import SourceKind
 from sas_openml._core.loss import Measure
-from sas_openml._core.pretrained import encoder_id
+from sas_openml._core.pretrained import embeddings_id
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import digest, hash_array
 from sas_openml._store.artefacts import Artefact, Store
@@ -50,7 +50,8 @@ def pack_dataset(dataset: Dataset) -> Artefact:
     if texts:
         meta["texts"] = list(texts.items())
         meta["encoder"] = dataset.encoder
-        meta["id"] = dataset.encoder and encoder_id(dataset.encoder)  # new weights, new key
+        # New weights, or a new version of the library that runs them, give a new key.
+        meta["id"] = dataset.encoder and embeddings_id(dataset.encoder)
     arrays = {
         "features": encode(dataset.features, categories),
         "target": dataset.target,
