@@ -68,6 +68,14 @@ def texts_of(features: pd.DataFrame) -> dict[int, list[str]]:
     }
 
 
+def encoded_texts(feature_names: Sequence[str]) -> list[str]:
+    """Return the columns of free text behind an `Encoding`'s names."""
+    from sas_openml._core.text_features import TextFeatures  # SciPy is slow to import
+
+    ending = f" ({TextFeatures.names[-1]})"
+    return [name.removesuffix(ending) for name in feature_names if name.endswith(ending)]
+
+
 def learn_categories(train: pd.DataFrame) -> Categories:
     """Return the labels that each categorical column holds in `train`, sorted."""
     return {name: sorted(train[name].dropna().unique()) for name in train.select_dtypes("category")}

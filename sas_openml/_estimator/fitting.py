@@ -15,12 +15,12 @@ from sklearn.exceptions import FitFailedWarning
 
 from sas_openml._config.entry import Entry
 from sas_openml._config.losses import resolve_loss
-from sas_openml._config.spec import Spec
 from sas_openml._core.dataset import Dataset, Split
 from sas_openml._core.encoding import learn_categories
 from sas_openml._core.errors import InputError
+from sas_openml._core.kinds import Status
 from sas_openml._core.loss import Loss
-from sas_openml._core.matrix import Fold
+from sas_openml._core.matrix import FitRecord, Fold
 from sas_openml._core.scores import SINGLE_BEST, SINGLE_BEST_ALL_ROWS
 from sas_openml._core.seeds import derive_seed
 from sas_openml._estimator.explanation import Explainer
@@ -34,7 +34,7 @@ from sas_openml._estimator.recipe import (
 )
 from sas_openml._estimator.training_rows import rows_id
 from sas_openml._portfolio import TrainingProtocol, resolve_learner
-from sas_openml._portfolio.fill import FillSettings, FittedLearner, FoldData, encode_fold
+from sas_openml._portfolio.fill import FillSettings, FoldData, encode_fold
 from sas_openml._sources import Log
 from sas_openml._sources.logs.folds import fold_of, grouped
 from sas_openml._sources.tables.columns import ColumnTypes
@@ -67,16 +67,17 @@ def fit_model(
     settings = FillSettings(_protocol(params, training), loss, seed, params["clip"], threads)
     featurizer = _featurizer_of(training)
     data = FoldData(encode_fold(training, split, featurizer.encoding), settings)
-    columns = _fit_learners(data, specs)
-    fold = data.fill(columns)
-    fold = replace(fold, scenario=fold.scenario.under(loss))
+    columns = data.fit_each(specs)
+    fold = data.fill(columns).under(loss)
+    _tell_of_failures(fold.learners)
     training_id = rows_id(training)
     model = _trained(method, entry, method_seed, featurizer, fold, loss)
 
     # Under the other protocols, no fit so far has seen all rows.
     if entry.name == SINGLE_BEST_ALL_ROWS and settings.protocol.name != "refit":
         best = [spec for spec in specs if spec.label in model.called]
-        columns = _fit_learners(FoldData(data.encoded, settings.on_all_rows()), best)
+        columns = FoldData(data.encoded, settings.on_all_rows()).fit_each(best)
+        _tell_of_failures({label: column.record for label, column in columns.items()})
     bags: dict[str, Any] = {label: column.bag for label, column in columns.items()}
     return replace(
         model,
@@ -121,18 +122,18 @@ def _protocol(params: Mapping[str, Any], dataset: Dataset) -> TrainingProtocol:
     return TrainingProtocol(checked.protocol, max(n_folds, 2))
 
 
-def _fit_learners(data: FoldData, specs: list[Spec]) -> dict[str, FittedLearner]:
-    """Fit each learner. One that fails is left out with a warning, unless all do."""
-    columns = data.fit_each(specs)
+def _tell_of_failures(records: Mapping[str, FitRecord]) -> None:
+    """Warn of each learner that failed and so is left out, or raise `InputError` if all did."""
     failures = [
-        f"{label} ({column.record.error})" for label, column in columns.items() if not column.bag
+        f"{label} ({record.error})"
+        for label, record in records.items()
+        if record.status is not Status.OK
     ]
-    if len(failures) == len(columns):
+    if len(failures) == len(records):
         raise InputError(f"every learner failed: {'; '.join(failures)}")
     for failure in failures:
         # The level is that of whoever called an estimator's `fit`.
         warnings.warn(f"Left out of the portfolio: {failure}", FitFailedWarning, stacklevel=4)
-    return columns
 
 
 def _prepared(log: Log, method: Method, entry: Entry) -> Log:

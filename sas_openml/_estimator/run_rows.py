@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from sas_openml._core.dataset import Dataset
+from sas_openml._core.encoding import encoded_texts
 from sas_openml._core.errors import InputError
 from sas_openml._core.matrix import Matrix
 from sas_openml._core.pretrained import encoder_id
@@ -50,6 +51,12 @@ def _gathered_from(matrix: Matrix) -> Dataset:
     This is for a run that never had the table: one on a frozen matrix, or of an early format.
     """
     scenarios = [fold.scenario for fold in matrix.folds]
+    texts = encoded_texts(scenarios[0].feature_names)
+    if texts:  # each fold has its own axes for a text, and no new text could be put on them
+        raise InputError(
+            f"the run holds the free text of {texts[0]!r} only as numbers, from which no model can "
+            "be fitted. Fit the table itself with --table, or a run on that table."
+        )
     sides = [_decoded(rows, one) for one in scenarios for rows in (one.train, one.test)]
     # `first` skips gaps, so a label that one fold did not know comes from another.
     whole = pd.concat(sides).groupby(level=0).first()
