@@ -64,6 +64,8 @@ def encode_fold(dataset: Dataset, split: Split, encoding: Encoding | None = None
     """
     train_features = dataset.features.iloc[split.train]
     encoding = encoding or Encoding(train_features, dataset.encoder)
+    # Without `are_training`, the training texts' topics are spread a little wider than new ones.
+    # On made-up texts and on docstrings, undoing that helped the learners as often as it hurt.
     train_X = encoding(train_features)
     test_X, seconds = encoding.timed(dataset.features.iloc[split.test])
     scenario = Scenario(
