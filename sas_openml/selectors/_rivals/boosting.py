@@ -54,7 +54,8 @@ def _softened(differences: Floats) -> Floats:
 class PairwiseSelector(BoostingMethod, GatedSelector):
     """One classifier for each two algorithms, weighted by their difference, as in SATzilla.
 
-    The algorithm that loses the fewest duels wins; the duels' probabilities break ties.
+    It follows Xu et al. (2012). The algorithm that loses the fewest duels wins, and the duels'
+    probabilities break ties.
     """
 
     fit_inputs = ("groups", "time")
