@@ -1,5 +1,6 @@
 """Collect what a reader must know before trusting the numbers, for `Findings.notes`."""
 
+import re
 from collections.abc import Iterator
 
 from sas_openml._analysis.mergeable import differences
@@ -10,6 +11,8 @@ from sas_openml._analysis.wording import count, listing
 from sas_openml._core.kinds import Status
 from sas_openml._core.notes import NoteKind
 from sas_openml._core.scores import PERCENT
+
+_FIGURE = re.compile(r"\d+%|[\d,]*\d of [\d,]*\d")  # as in `62%` and `16 of 8,000`
 
 
 def caveats_of(study: Study, rankings: list[Ranking]) -> list[str]:
@@ -35,8 +38,20 @@ def _on_data(study: Study) -> Iterator[str]:
         on_copies = origin.notes_about(NoteKind.COPIES) if origin else []
         for note in [*on_copies, *dataset.record.notes]:
             datasets_by_note.setdefault(note, []).append(name)
-    for note, names in datasets_by_note.items():
-        yield note if len(names) == len(study.datasets) else f"{listing(names)}: {note}"
+
+    # Notes that differ only in their figures share the words of the first.
+    alike: dict[str, list[str]] = {}
+    for note in datasets_by_note:
+        alike.setdefault(_FIGURE.sub("", note), []).append(note)
+    for first, *others in alike.values():
+        names = datasets_by_note[first]
+        text = first if len(names) == len(study.datasets) else f"On {listing(names)}, {first}"
+        also = [
+            f"{name} ({'; '.join(_FIGURE.findall(note))})"
+            for note in others
+            for name in datasets_by_note[note]
+        ]
+        yield f"{text} The same goes for {listing(also)}." if also else text
 
 
 def _on_runs(study: Study) -> Iterator[str]:

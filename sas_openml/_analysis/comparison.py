@@ -1,7 +1,7 @@
 """Compare methods over several datasets, by the tests that Demsar recommends.
 
-Demsar (2006), "Statistical Comparisons of Classifiers over Multiple Data Sets", gives every
-formula here: Friedman's test with Iman and Davenport's F for whether any ranks differ, Nemenyi's
+Demsar (2006), "Statistical Comparisons of Classifiers over Multiple Data Sets", gives the tests'
+formulas: Friedman's test with Iman and Davenport's F for whether any ranks differ, Nemenyi's
 critical difference, Wilcoxon's signed-rank test for a pair, and Holm's correction.
 """
 
@@ -177,7 +177,7 @@ def against(
 def _bootstrap_interval(
     gains: pd.Series, statistic: Callable[..., Any], alpha: float
 ) -> tuple[float, float]:
-    """Return the percentile bootstrap interval (Efron, 1979), or NaNs for too few datasets."""
+    """Return the percentile bootstrap interval, or NaNs for too few datasets."""
     from scipy import stats
 
     if len(gains) < MIN_DATASETS:

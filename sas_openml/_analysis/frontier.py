@@ -12,9 +12,10 @@ import pandas as pd
 
 from sas_openml._analysis.comparison import holm, wilcoxon
 from sas_openml._analysis.hull import hull_corners, joint_hull, on_pareto_front, shares_at
-from sas_openml._analysis.question import CONSTANT, REFITTED, VARIANT
+from sas_openml._analysis.question import CONSTANT, REFITTED, VARIANT, Question
 from sas_openml._analysis.scores import by_dataset, over_baseline, pooled, with_serving_time
 from sas_openml._analysis.study import JudgedRows, Study
+from sas_openml._analysis.wording import listing
 from sas_openml._core.arrays import Floats
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import saving
@@ -54,6 +55,8 @@ class Frontier:
     hull: Floats
     """Price and improvement of the best random mixes of the learners, the refitted single best and
     the points of `fixed_mix`'s curve, of shape (corners, 2)."""
+    mixed: str
+    """What the hull mixes, in words: "learners", with any method that has a corner of it."""
 
 
 def frontier_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Frontier | None:
@@ -101,7 +104,14 @@ def frontier_of(study: Study, scores: pd.DataFrame, currency: Currency) -> Front
         points=points,
         curves=_means_over(datasets, steps, ["method", "step"]).reset_index(),
         hull=np.column_stack([hull.prices, hull.gains.mean(axis=1)]),
+        mixed=_mixed_in_words(study.question, corners),
     )
+
+
+def _mixed_in_words(question: Question, corners: dict[str, pd.DataFrame]) -> str:
+    on_hull = {label for rows in corners.values() for label in rows.index}
+    methods = [label for label in question.methods if label in on_hull]
+    return listing([f"{question.noun}s", *methods])
 
 
 def _corners_by_dataset(scores: pd.DataFrame, steps: pd.DataFrame) -> dict[str, pd.DataFrame]:

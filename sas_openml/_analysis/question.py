@@ -23,8 +23,9 @@ GROUPS = [Kind.LEARNER, Kind.SELECTOR, Kind.COMBINER, VARIANT, Kind.ORACLE, Kind
 RANKED = (Kind.SELECTOR, Kind.COMBINER)
 """The groups whose methods are ranked, and may be advised."""
 
-# An import path, such as `package.module:Class`, that leads outside this package.
-_FOREIGN_PATH = re.compile(r"(?!sas_openml\.).+[.:]")
+# An import path, such as `package.module:Class`, that leads outside this package. The names of
+# asf's selectors look like one, but those are rivals and not the user's own.
+_FOREIGN_PATH = re.compile(r"(?!sas_openml\.|asf:).+[.:]")
 
 
 @dataclass(frozen=True)

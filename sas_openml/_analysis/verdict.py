@@ -192,7 +192,7 @@ def _price(ranking: Ranking) -> str | None:
     price = f"{amount} microseconds" if is_time else f"a price of {amount}"
     # The margin is a difference of two percentages, so it is in points.
     compared = _compared(point["margin"], ranking.unit, percent=" points")
-    mix = f"the best random mix of {ranking.question.noun}s at that price"
+    mix = f"the best random mix of {frontier.mixed} at that price"
     text = f"at {price} a row, {name} is {compared} {mix}"
     is_sure = point["p_holm"] < ALPHA and point["effect"] > 0
     if point["margin"] > 0 and not is_sure:

@@ -35,9 +35,11 @@ def score_with_spread(score: float, spread: float) -> str:
     score_text = significant(score)
     if pd.isna(score) or pd.isna(spread):
         return score_text
-    has_exponent = "e" in score_text
-    n_decimals = len(score_text.partition(".")[2])
-    spread_text = significant(spread, 2) if has_exponent else fixed(spread, n_decimals)
+    if "e" in score_text:
+        spread_text = significant(spread, 2)
+    else:
+        n_decimals = len(score_text.partition(".")[2])
+        spread_text = f"{spread:,.{n_decimals}f}"
     return f"{score_text} \N{PLUS-MINUS SIGN} {spread_text}"
 
 

@@ -19,16 +19,45 @@ _SOFT_VOTES = ("sas_plus", "sas_fast")
 _OF_SOFT_VOTES = {"n_encoders", "embedding_size", "steps"}
 _VARIED = object()
 _OF_SAS = ("space", "pairing", "loss", "k", "weighting", "vote")
+# What each of the other built-in methods does. That holds under any of its parameters.
+_WHAT_IT_DOES = {
+    "rf_regression": "predicts every algorithm's cost with one random forest",
+    "rf_tuned": "fits a random forest to costs that are centred by row",
+    "gbm_regression": "predicts each cost above the single best's with boosted trees",
+    "knn": "takes the lowest mean cost among the nearest training rows",
+    "multiclass": "classifies rows by their best algorithm with a random forest",
+    "pairwise": "has a cost-weighted classifier for every two algorithms",
+    "ridge": "predicts the costs by ridge regression",
+    "kernel_ridge": "predicts the costs by ridge regression with a Gaussian kernel",
+    "best_per_segment": "is told each row's segment and takes that segment's best algorithm",
+    "ola": "takes the learner that is right most often on the nearest training rows",
+    "random": "chooses uniformly",
+    "average": "takes the plain mean of the predictions",
+    "greedy_ensemble": "keeps adding the learner that lowers the training loss most",
+    "stacking": "corrects a weighted mean of the learners with boosted trees",
+    "fixed_mix": "corrects a blend of the few learners that fit a budget of time",
+    "sas_mix": "lets a network choose and weigh a few learners for each row, within a budget",
+    "knora_u": "gives a learner a vote for each nearby training row that it gets right",
+    "meta_des": "learns from a learner's local record whether it may vote",
+}
 
 
 def descriptions(question: Question) -> Iterator[str]:
-    """Yield the sentences on the Siamese selectors, then on the ablations and on the sweeps."""
+    """Yield the sentences on the built-in methods, then on the ablations and on the sweeps."""
     methods = question.methods
     # A sweep without a full method is described once, by what all its points share.
     described = {label: methods[label] for label in methods if label not in question.unranked}
     for sweep in question.sweeps:
         if not sweep.points.keys().isdisjoint(question.lone_points):
             described.setdefault(sweep.label, _shared_by(sweep, methods))
+
+    clauses = [
+        f"{label} {_WHAT_IT_DOES[record.name]}"
+        for label, record in described.items()
+        if record.name in _WHAT_IT_DOES
+    ]
+    if clauses:
+        yield f"In brief, {'; '.join(clauses)}."
 
     soft_votes = {label: record for label, record in described.items() if _is_soft_vote(record)}
     on_pairs = {label: record for label, record in described.items() if record.name == "sas"}

@@ -5,10 +5,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from sas_openml._analysis import ALPHA, MIN_DATASETS, RANKED, DatasetRuns, Findings, Study
+from sas_openml._analysis.published import PUBLISHED
 from sas_openml._analysis.wording import count, listing
 from sas_openml._core.dataset import Origin
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import SourceKind
+from sas_openml._core.scenario import Rows
 from sas_openml._core.scores import PERCENT, SINGLE_BEST
 from sas_openml._core.text import slug
 from sas_openml._report.markup import as_latex, as_markdown, citation
@@ -18,7 +20,7 @@ from sas_openml._report.record_tables import fitted_learners, inputs_used, searc
 # Keys of references.bib. A method that is ours has none.
 _PAPERS = {
     "sas": "beel2020siamese",
-    "pairwise": "xu2008satzilla",
+    "pairwise": "xu2012evaluating",
     "ola": "woods1997local",
     "knora_u": "ko2008dynamic",
     "meta_des": "cruz2015metades",
@@ -28,7 +30,14 @@ _PAPERS = {
     **dict.fromkeys(("catboost", "strong_catboost"), "prokhorenkova2018catboost"),
     "scikit-learn": "pedregosa2011scikit",
 }
-
+# The learners whose names do not tell a reader what they are.
+_LEARNERS = {
+    "strong_lightgbm": "LightGBM with early stopping",
+    "strong_catboost": "CatBoost with early stopping",
+    "tabular_network": "a neural network on periodic inputs",
+    "neighbours": "nearest neighbours under a learnt distance",
+    "splines": "an additive model",
+}
 
 _LIVE_HOSTS = (None, "openml.org", "www.openml.org", "api.openml.org")
 # For each kind of source, the noun that is counted and the words that follow it.
@@ -53,7 +62,8 @@ def methods_files(findings: Findings, latex_names: Mapping[str, str]) -> dict[st
     """Return the texts of `methods.md` and `methods.tex`."""
     study = findings.study
     topics = [
-        [*_data(study), *_portfolio(study)],
+        [*_data(study)],
+        [*_portfolio(study)],
         [*_methods(study), *_tuning(study)],
         [*_evaluation(findings), _libraries(study)],
     ]
@@ -92,6 +102,9 @@ def _data(study: Study) -> Iterator[str]:
     rows = _span((dataset.record.n_rows for dataset in used), "row")
     yield f"We compared per-instance selection methods on {listing(sources)} ({rows}; {folds})."
 
+    for run in study.published:
+        suite = run.manifest.experiment[PUBLISHED]
+        yield f"We used tables and splits of the benchmark {suite} of sas-openml."
     yield from _openml_ids(origins)
     credited = [name for name, origin in origins.items() if origin.credit]
     if credited:
@@ -102,12 +115,32 @@ def _data(study: Study) -> Iterator[str]:
             are_charged = study.datasets[name].record.feature_costs
             yield f"Feature costs were {'charged' if are_charged else 'left out'}."
 
+    yield from _our_splits(used)
     n_sampled = sum(not origin.all_rows for origin in origins.values())
     if n_sampled:
         yield f"For {count(n_sampled, 'dataset')} we used a random sample of the rows."
     n_shortened = sum(not origin.all_folds for origin in origins.values())
     if n_shortened:
         yield f"For {count(n_shortened, 'dataset')} we used only some of the official folds."
+
+
+def _our_splits(datasets: Iterable[DatasetRuns]) -> Iterator[str]:
+    """Name the tables that were not simply split at random."""
+    timed = []
+    grouped = []
+    for dataset in datasets:
+        origin = dataset.record.origin
+        rows = _test_rows(dataset) if origin and origin.kind is SourceKind.TABLE else None
+        if rows is None:
+            continue
+        if rows.times is not None:
+            timed.append(dataset.name)
+        elif rows.groups is not None:
+            grouped.append(dataset.name)
+    if grouped:
+        yield f"On {listing(grouped)}, the splits kept groups of related rows together."
+    if timed:
+        yield f"On {listing(timed)}, the test rows were later than the training rows."
 
 
 def _openml_ids(origins: Mapping[str, Origin]) -> Iterator[str]:
@@ -127,7 +160,7 @@ def _openml_ids(origins: Mapping[str, Origin]) -> Iterator[str]:
 
 
 def _portfolio(study: Study) -> Iterator[str]:
-    learners = [_cited(label, record.name) for label, record in fitted_learners(study).items()]
+    learners = [_learner(label, record.name) for label, record in fitted_learners(study).items()]
     if learners:
         yield f"The portfolio held {listing(learners)}, fitted inside each outer fold."
         yield "The time to answer a row is measured CPU time, with the learners that are called."
@@ -151,6 +184,11 @@ def _portfolio(study: Study) -> Iterator[str]:
             )
 
 
+def _learner(label: str, name: str) -> str:
+    explained = f"{label} ({_LEARNERS[name]})" if name in _LEARNERS else label
+    return _cited(explained, name)
+
+
 def _tabarena(origin: Origin) -> Iterator[str]:
     yield (
         "We fitted none of TabArena's learners. A training row's prediction is out of fold, and a "
@@ -165,14 +203,20 @@ def _tabarena(origin: Origin) -> Iterator[str]:
 
 def _is_timed(dataset: DatasetRuns) -> bool:
     """Tell whether time ordered a dataset's inner splits, as far as the store tells."""
+    rows = _test_rows(dataset)
+    return rows is not None and rows.times is not None
+
+
+def _test_rows(dataset: DatasetRuns) -> Rows | None:
+    """Return the first fold's test rows, if the store has them with their groups and times."""
     run = dataset.main.run
     folds = dataset.main.filled_folds
     if not folds or run.manifest.format == 1:
-        return False
+        return None
     try:
-        return run.scenario(folds[0]).test.times is not None
+        return run.scenario(folds[0]).test
     except InputError:  # the folder has lost its store
-        return False
+        return None
 
 
 def _protocol(protocol: Mapping[str, Any], is_timed: bool) -> str:
@@ -219,9 +263,10 @@ def _methods(study: Study) -> Iterator[str]:
             is_like_its_full_method = full in used and used[full] == inputs
             if inputs and not is_like_its_full_method:
                 users.setdefault(listing(f"the {name}" for name in inputs), []).append(label)
-        for extras, labels in users.items():
-            yield f"Beside features and costs, {listing(labels)} used {extras}."
-        if not users:
+        clauses = [f"{listing(labels)} used {extras}" for extras, labels in users.items()]
+        if clauses:
+            yield f"Beside features and costs, {'; '.join(clauses)}."
+        else:
             yield "None used more than the features and the costs."
 
 
@@ -283,5 +328,6 @@ def _libraries(study: Study) -> str:
     libraries = []
     for run in study.runs:
         for name, version in run.manifest.versions.items():
-            libraries.append(_cited(f"{name} {version}", name))
+            title = "Python" if name == "python" else name
+            libraries.append(_cited(f"{title} {version}", name))
     return f"We used {listing(dict.fromkeys(libraries))}."

@@ -43,12 +43,14 @@ def _leaderboard(ranking: Ranking) -> Table:
     record = ranking.datasets[0].record
     columns = [TableColumn(record.measure, "score", significant)]
     gap_note = "Gap closed is 0 at the single best and 1 at the oracle."
+    prices = [shared.PRICE, shared.SERVING, shared.FITTING]
     if ranking.n_datasets > 1:
         columns.append(TableColumn("Mean rank", "mean_rank", fixed))
-        gap_note += " Like prices and times, it is a mean over the datasets."
+        gap_note += " It is a mean over the datasets."
+        price_note = "Prices and times are means over the datasets."
+        prices = [column._replace(note=price_note) for column in prices]
     columns += shared.comparison_columns(ranking)
-    columns += [shared.SOLVED, shared.GAP._replace(note=gap_note)]
-    columns += [shared.PRICE, shared.SERVING, shared.FITTING]
+    columns += [shared.SOLVED, shared.GAP._replace(note=gap_note), *prices]
     if (board["datasets"] < ranking.n_datasets).any():
         columns.append(TableColumn("Scored on", "datasets", shared.whole))
 
@@ -141,10 +143,8 @@ def _price(frontier: Frontier, ranking: Ranking) -> Table:
     ]
     title = (
         f"Improvement and price, on {count(frontier.n_datasets, 'dataset')}. The hull is the best "
-        "random mix of single learners at the same price."
+        f"random mix of {frontier.mixed} at the same price."
     )
-    if any(record.name == "fixed_mix" for record in ranking.question.methods.values()):
-        title += " It also mixes in the blends of fixed_mix."
     headings = points["group"].map(HEADINGS)
     variants = ranking.question.unranked - {ranking.subject}
     return Table(frontier.currency.file_name, title, points, columns, headings, csv_only=variants)

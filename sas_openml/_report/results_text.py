@@ -105,9 +105,11 @@ def _significance(ranking: Ranking, name: str) -> Iterator[str]:
     if has_too_few_datasets(ranking, name):
         yield "The datasets are too few for a corrected test across them to reach significance."
         if pd.notna(row["clear_wins"]):
+            wins = int(row["clear_wins"]) or "none"
+            losses = int(row["clear_losses"]) or "none"
             yield (
-                f"On their own test rows, {row['clear_wins']:.0f} of them show a significant gain "
-                f"and {row['clear_losses']:.0f} a significant loss."
+                f"Tested on each dataset's own rows, it gains significantly on {wins} of them and "
+                f"loses significantly on {losses}."
             )
     elif row["p_holm"] < ALPHA:
         side = "gain" if row["effect"] > 0 else "loss"
@@ -121,12 +123,12 @@ def _rivals(ranking: Ranking, drawn: Collection[str]) -> Iterator[str]:
     for kind in RANKED:
         others = board.loc[board["group"] == kind, "mean"].dropna()
         is_among_them = ranking.subject in others.index
-        others = others.drop(ranking.subject, errors="ignore")
+        others = others.drop([ranking.subject], errors="ignore")
         if len(others):
             which = f"other {kind}" if is_among_them else kind
             start = f"The {which}"
             if len(others) > 1:
-                start = f"Of the {which}s, the one that gains most"
+                start = f"Of the {which}s, the one that does best"
             gain = _gain(others.max(), ranking.unit)
             yield f"{start} is {others.idxmax()}, with {_improvement(ranking)} of {gain}."
 
@@ -205,7 +207,7 @@ def _prices(ranking: Ranking, drawn: Collection[str]) -> Iterator[str]:
         test = f" ({p_equals(point['p_holm'])})" if pd.notna(point["p_holm"]) else ""
         yield (
             f"At {price} a row, {name} differs by {margin}{points} from the best random mix of "
-            f"{ranking.question.noun}s at that price{test}."
+            f"{frontier.mixed} at that price{test}."
         )
     if len(ranking.routing):
         reference = table_reference(f"{ranking.prefix}routing")

@@ -73,7 +73,7 @@ class Table:
     def caption(self, columns: Sequence[TableColumn] = ()) -> str:
         """Return the title with the notes of the given columns, or else of all."""
         notes = [column.note for column in columns or self.columns if column.note]
-        return " ".join([self.title, *notes])
+        return " ".join([self.title, *dict.fromkeys(notes)])
 
 
 def lowest(costs: pd.Series, unit: str = PERCENT) -> list[str]:

@@ -21,7 +21,7 @@ _LONGEST_LINE = 40  # A cell with more characters is wrapped.
 # What is still too wide is scaled down, if the paper loads graphicx.
 _FLOAT = r"""\begin{%(float)s}[htbp]
 %(caption)s
-\smallskip\centering\footnotesize\setlength{\tabcolsep}{3.5pt}
+\medskip\centering\footnotesize\setlength{\tabcolsep}{3.5pt}
 \sbox0{\begin{tabular}{@{}%(sides)s@{}}
 \toprule
 %(body)s

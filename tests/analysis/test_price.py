@@ -63,3 +63,11 @@ def test_a_learner_without_a_time_leaves_only_the_price_in_money(make_run):
     table.loc[table.index[table["method"] == "mlp"][0], "serve_seconds"] = np.nan
     table.to_parquet(folder / "results.parquet")
     assert [p.currency for p in Results.load(folder).findings().rankings[0].prices] == ["price"]
+
+
+@pytest.mark.parametrize(
+    ("skill", "mixed"), [(0.9, "learners and single_best_all_rows"), (-0.9, "learners")]
+)
+def test_the_hull_is_said_to_mix_what_it_mixes(make_run, skill, mixed):
+    found = Results.load(make_run(1, {"knn": 0.5, "single_best_all_rows": skill})).findings()
+    assert f"the best random mix of {mixed} at that price" in " ".join(found.verdict)

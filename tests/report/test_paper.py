@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -9,7 +10,9 @@ from support import synthetic_run
 from support.synthetic_run import SyntheticRun, numbered
 
 from sas_openml import Experiment, Results
+from sas_openml._report.columns import score_with_spread
 from sas_openml._report.figures.typesetting import drawable
+from sas_openml._store.folder import RunFolder
 
 PLUGIN = "my_package.trees:ShallowTreeSelector"
 SOFT_VOTE = {"n_encoders": 4, "embedding_size": 48, "steps": None}
@@ -212,3 +215,60 @@ def test_only_personas_that_hold_are_described(make_run, no_figures, monkeypatch
     monkeypatch.setattr(synthetic_run, "_diagnostics", lambda *given: usual(*given) | change)
     page = Results.load(make_run(1, {"sas": 0.1})).report()
     assert said in page.read_text("utf-8") and not list(page.parent.rglob("personas.*"))
+
+
+def test_the_methods_say_what_a_rival_does(sources):
+    assert r"rf\_regression predicts every algorithm's cost with one random" in sources["methods"]
+
+
+def test_an_import_path_is_named_by_its_class_unless_two_would_clash(make_run, no_figures):
+    run = make_run(1, dict.fromkeys([PLUGIN, "first:Twin", "second:Twin"], 0.1))
+    methods = Results.load(run).report().with_name("methods.tex").read_text()
+    assert "were {ShallowTreeSelector}, first:Twin and second:Twin." in methods
+
+
+def test_a_limitation_of_several_datasets_is_worded_once(make_run):
+    folder = make_run(3, {"knn": 0.1})
+    manifest = json.loads((folder / "run.json").read_text())
+    manifest["datasets"]["table_0"]["notes"] = ["60% of the loss is from 2 of 1,000 rows."]
+    manifest["datasets"]["table_2"]["notes"] = ["75% of the loss is from 1 of 400 rows."]
+    (folder / "run.json").write_text(json.dumps(manifest))
+    assert Results.load(folder).findings().notes == [
+        "On table_0, 60% of the loss is from 2 of 1,000 rows. "
+        "The same goes for table_2 (75%; 1 of 400)."
+    ]
+
+
+def test_a_spread_is_written_like_its_score():
+    assert score_with_spread(80476.2, 1123.4) == "80,476 \N{PLUS-MINUS SIGN} 1,123"
+
+
+def test_a_selector_of_asf_is_not_called_ours(make_run, no_figures):
+    run = make_run(1, {"asf:PairwiseClassifier": 0.1})
+    paper = Results.load(run).report().with_name("paper.tex").read_text()
+    assert "The best selector, asf:PairwiseClassifier," in paper
+
+
+@pytest.mark.parametrize(
+    ("role", "said"),
+    [("groups", "the splits kept groups"), ("times", "the test rows were later")],
+)
+def test_the_methods_say_if_a_split_was_not_random(
+    make_run, no_figures, monkeypatch, sources, role, said
+):
+    usual = RunFolder.scenario
+
+    def with_role(run, fold):
+        scenario = usual(run, fold)
+        return replace(scenario, test=replace(scenario.test, **{role: scenario.test.row_ids}))
+
+    monkeypatch.setattr(RunFolder, "scenario", with_role)
+    methods = Results.load(make_run(1, {"knn": 0.1})).report().with_name("methods.md").read_text()
+    assert f"On table_0, {said}" in methods and said not in sources["methods"]
+
+
+@pytest.mark.parametrize("skills", [{}, {"average": 0.1}])
+@pytest.mark.parametrize("datasets", [1, 5])
+def test_a_run_without_a_selector_has_a_paper(make_run, no_figures, datasets, skills):
+    paper = Results.load(make_run(datasets, skills)).report().with_name("paper.tex").read_text()
+    assert "We compare each method" in paper and "None" not in paper

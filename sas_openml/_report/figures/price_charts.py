@@ -41,8 +41,8 @@ def price_chart(prefix: str, frontier: Frontier, looks: Looks, question: Questio
     if frontier.n_datasets > 1:
         caption += f" Both are means over {frontier.n_datasets} datasets."
     caption += (
-        " A selector earns its price only above the hull, which mixes single learners at random."
-        " No rival is both cheaper and better than a point on the Pareto front."
+        " A selector earns its price only above the hull, which is the best random mix of"
+        f" {frontier.mixed}. No rival is both cheaper and better than a point on the Pareto front."
     )
     if len(frontier.curves):
         caption += " A dashed line follows a leading selector as it gives price more weight."
