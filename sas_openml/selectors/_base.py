@@ -63,7 +63,7 @@ class Method(BaseEstimator):
 
     is_combiner: ClassVar[bool] = False
     fit_inputs: ClassVar[tuple[str, ...]] = ()
-    """The keywords of `fit` that `_fit` learns from. It is shown no others."""
+    """The keywords of `fit` that `_fit` learns from. "predictions" brings "loss" with it."""
     predict_params: ClassVar[tuple[str, ...]] = ()
     uses_torch: ClassVar[bool] = False
     libraries: ClassVar[tuple[str, ...]] = ()
@@ -134,7 +134,7 @@ class Method(BaseEstimator):
             "row_prices": row_prices,
         }
         rows = self._begin_fit(X, costs, inputs)
-        undeclared = inputs.keys() - {"loss", *self.fit_inputs}
+        undeclared = inputs.keys() - self._shown_inputs()
         hidden: dict[str, Any] = {FIELD_OF_INPUT[name]: None for name in undeclared}
         self._fit(replace(rows, **hidden))
         return self
@@ -155,8 +155,16 @@ class Method(BaseEstimator):
         """Return the fitted method that judges quality alone. Most methods are that themselves."""
         return self
 
+    @classmethod
+    def _shown_inputs(cls) -> set[str]:
+        """Return the keywords that a run passes, keys its results by, and shows to `_fit`."""
+        shown = set(cls.fit_inputs)
+        if "predictions" in shown:  # Only the loss says how the costs follow from them.
+            shown.add("loss")
+        return shown
+
     def _fit(self, rows: Rows) -> None:
-        """Learn from rows that have been checked, and whose `loss` is set."""
+        """Learn from rows that have been checked, and that hold only the `_shown_inputs`."""
         raise NotImplementedError(f"{type(self).__name__} must define fit")
 
     def _check_settings(self) -> None:

@@ -77,7 +77,7 @@ class KnoraUnionCombiner(Combiner):
     probabilities. "auto" is hard under zero-one loss alone.
     """
 
-    fit_inputs = ("target", "predictions", "loss")
+    fit_inputs = ("target", "predictions")
 
     k: Count = FROM_SPACE
     voting: Voting = "auto"
@@ -104,7 +104,7 @@ class MetaDesCombiner(Combiner):
     alike, and its confidence. It may vote if its chance of a hit is above `threshold`.
     """
 
-    fit_inputs = ("target", "predictions", "loss", "groups", "time")
+    fit_inputs = ("target", "predictions", "groups", "time")
 
     k: Count = FROM_SPACE
     profile_k: Count = FROM_SPACE

@@ -25,7 +25,7 @@ def wanted_inputs(cls: type[Method]) -> set[str]:
     wanted: set[str] = set()
     for fit in _definitions(cls, "fit"):
         if fit is Method.fit:
-            wanted.update(cls.fit_inputs)
+            wanted.update(cls._shown_inputs())
             break
         wanted.update(inspect.signature(fit).parameters)
         # One that takes **kwargs hands them on, so its parent's names count too.

@@ -80,7 +80,7 @@ def limited(spec: Spec, max_price: float) -> Spec:
 def _asf_spec(entry: Entry) -> Spec:
     build = partial(get_selector, entry.name)
     params: Params = dict(entry.params)
-    build(**params)  # raises for a bad name or parameter
+    method = build(**params)  # raises for a bad name or parameter
     return Spec(
         name=entry.name,
         label=entry.label,
@@ -88,6 +88,7 @@ def _asf_spec(entry: Entry) -> Spec:
         build=build,
         modules=(AsfSelector.__module__, "asf.selectors"),
         chosen=params,
+        needs=_needs(AsfSelector, method),
         seed_name=entry.name,
     )
 

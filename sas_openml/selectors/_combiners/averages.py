@@ -32,7 +32,7 @@ class GreedyEnsembleCombiner(Combiner):
     kept (Caruana et al., 2004).
     """
 
-    fit_inputs = ("target", "predictions", "loss")
+    fit_inputs = ("target", "predictions")
     keeps_rows = False
 
     size: Count = FROM_SPACE

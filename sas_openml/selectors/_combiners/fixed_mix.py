@@ -87,7 +87,7 @@ class FixedMixCombiner(BoostingMethod, Combiner):
         Its own time for a row, estimated from its size.
     """
 
-    fit_inputs = ("target", "predictions", "loss", "prices", "groups", "time")
+    fit_inputs = ("target", "predictions", "prices", "groups", "time")
     curve_budgets: ClassVar[tuple[float, ...]] = (1.0, 0.5, 0.25, 0.125, 0.0)
 
     budget: Weight = 0.25

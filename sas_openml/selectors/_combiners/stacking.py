@@ -26,7 +26,7 @@ class StackingCombiner(BoostingMethod, Combiner):
         The weights of the mean.
     """
 
-    fit_inputs = ("target", "predictions", "loss", "groups", "time")
+    fit_inputs = ("target", "predictions", "groups", "time")
 
     def _fit(self, rows: Rows) -> None:
         target, predictions, loss = answers_of(rows, self)
