@@ -25,8 +25,8 @@ PROBE_TEXTS = ("What is 17 times 23?", "Please write the answer in a few words.\
 _ROUNDING = 1e-4
 """By how much two processors may differ in a coordinate of an embedding of length 1."""
 _STYLE = ("lines", "first line", "word length", "digits", "capitals", "signs", "variety")
-_TOPICS = 48
-_LAYOUTS = 16
+_TOPICS = 48  # the features that say what a text is about
+_LAYOUTS = 16  # those that say how it is laid out
 _FITTED_ROWS = 10_000
 """The axes are learnt from at most this many texts, which bounds the time of a fit."""
 _CHUNK_ROWS = 2000
@@ -41,7 +41,7 @@ _MOST_HIDDEN = 0.1
 """The share of texts that may differ from another only between their ends."""
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 """2**64 over the golden ratio, as in Fibonacci hashing. The top bits of a product are the hash."""
-_BITS = 24
+_BITS = 24  # of an n-gram's hash
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _SIGN = re.compile(r"[^\w\s]")
 _CLASSES = np.arange(129, dtype=np.uint64)

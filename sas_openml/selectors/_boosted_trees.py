@@ -13,11 +13,11 @@ from sas_openml.selectors._chance import draw_seed
 from sas_openml.selectors._checks import Count, Fraction, Seed
 
 _OBJECTIVES = {Objective.ABSOLUTE: "l1", Objective.SQUARED: "l2", Objective.PINBALL: "quantile"}
-_FOLDS = 3
+_FOLDS = 3  # each has a model of its own, which stops by the rows that it did not see
 _FEWEST_ROWS = 12  # Fewer leave too little in a fold to stop by.
 # Large trees win on many rows, and only fit noise on few.
 _ROWS_PER_LEAF = 200
-_LEAVES_ALWAYS_ALLOWED = 16
+_LEAVES_ALWAYS_ALLOWED = 16  # however few the rows
 
 
 class BoostedTrees:

@@ -19,8 +19,8 @@ from sas_openml.selectors._scaling import thinned
 
 Embed = Callable[[Floats], Floats]
 
-_SNAPSHOT_ROWS = 500
-_SHARE_ROWS = 2000
+_SNAPSHOT_ROWS = 500  # the points in a figure of the embedding
+_SHARE_ROWS = 2000  # enough to show each algorithm's share of the choices
 _REPORTED_K = (3, 5, 16, 32, 128)  # those of the dissertation
 
 

@@ -9,12 +9,14 @@ from sklearn.neighbors import NearestNeighbors
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml.selectors._scaling import chunks
 
-EXACT_UP_TO = 20_000
-_CHUNK_CELLS = 2**19
+EXACT_UP_TO = 20_000  # points; among more, a tree may search approximately
+_CHUNK_CELLS = 2**19  # queries x neighbours that are held at once
+# An approximate search takes the first of these slacks at which trial queries, the probes, still
+# find this share of their true neighbours.
 _SLACKS = (4.0, 3.0, 2.0, 1.5, 1.0, 0.5, 0.35, 0.2)
 _PROBES = 200
 _PROBE_RECALL = 0.975
-_GRID = 2.0**16
+_GRID = 2.0**16  # cells from the centre to the farthest point; their squares add up exactly
 
 
 class NeighbourIndex:

@@ -10,9 +10,9 @@ import numpy as np
 from sas_openml._core.arrays import Floats
 from sas_openml.selectors._scaling import thinned
 
-_CHUNK_ROWS = 4096
-_WHITENING_ROWS = 50_000
-_WHITENING_COLUMNS = 1000
+_CHUNK_ROWS = 4096  # bounds the memory of the hidden layers
+_WHITENING_ROWS = 50_000  # enough to estimate the covariance
+_WHITENING_COLUMNS = 1000  # since the time to whiten grows with their cube
 
 
 def relu(hidden: Floats) -> Floats:

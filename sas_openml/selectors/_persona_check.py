@@ -20,9 +20,9 @@ from scipy.stats import rankdata
 from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.scenario import Rows
 
-SAMPLE_ROWS = 10_000
+SAMPLE_ROWS = 10_000  # bounds the time to describe a persona
 _ALPHA = 0.05  # the most that a fit may risk of describing anything where there is nothing
-_FEWEST_ROWS = 20
+_FEWEST_ROWS = 20  # half of them propose a description, and the others must confirm it
 _CONDITIONS = 3  # for each persona
 _MOST_CODES = 64  # A feature with only whole numbers below this may be a category.
 _HUGE = 1e150  # Its square is still finite.

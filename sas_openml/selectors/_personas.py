@@ -27,7 +27,7 @@ Categories = Mapping[str, Sequence[str]]
 """For each categorical feature, the label behind each code."""
 
 NOTHING_HOLDS = "no description holds on held-out rows"
-_ROWS_PER_PERSONA = 10
+_ROWS_PER_PERSONA = 10  # an algorithm gets at most one persona for so many rows that it wins
 _PRINTED_PERSONAS = 12
 
 

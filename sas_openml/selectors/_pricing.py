@@ -27,10 +27,10 @@ from sas_openml.selectors._scaling import regret_unit, thinned
 _SCALE_ROWS = 2000  # enough to fit one number
 _PRICE_CENTRES = 128
 _PRICE_SHARPNESS = 0.5  # a wide kernel, as prices change slowly, such as with a prompt's length
-_CALLED_ROWS = 10_000
-_COPIES = 5
+_CALLED_ROWS = 10_000  # the sample on which it finds the algorithms that it ever chooses
+_COPIES = 5  # each leaves out a fifth of the rows, on which the price is then measured
 _FEWEST_DISTINCT_ROWS = 12  # With fewer, the copies would have too little to learn from.
-_JITTER = 0.02
+_JITTER = 0.02  # without it, tied rows would all change their choice at one weight
 _ROUNDING = 1e-9  # A mean price that is so little above the limit keeps to it.
 # Both are finite, so that an algorithm that is never called also loses to one that is ruled out.
 _RULED_OUT = 1e100

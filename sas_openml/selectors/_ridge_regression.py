@@ -9,13 +9,13 @@ from scipy.sparse import csr_array
 from sas_openml._core.arrays import Floats, Mask
 from sas_openml.selectors._scaling import FeatureScaler, chunks
 
-_CHUNK_ROWS = 8192
+_CHUNK_ROWS = 8192  # bounds the memory of the distances to the centres
 _RELEVANCE_POWER = 0.4  # At 0.5, a feature would count in proportion to its correlation.
-_CLUSTERED_ROWS = 20_000
+_CLUSTERED_ROWS = 20_000  # enough to place the centres
 _CLUSTERING_STEPS = 3  # The centres need only cover the rows, so k-means need not converge.
 _FEWEST_MEMBERS = 3  # A centre of fewer rows would keep a training row in the model.
 _RELATIVE_PENALTIES = np.geomspace(1e-4, 1e4, 49)
-_FILLING_ROUNDS = 8
+_FILLING_ROUNDS = 8  # of fitting, and filling a log's gaps with what the fit expects
 
 
 class Basis:

@@ -22,7 +22,8 @@ _SPEED_WEIGHT = 3  # cutoffs, which is what the slowest run pays on top of the q
 _MOST_RUNS = 3
 _SHARE_OF_CUTOFF = 0.1  # for the whole schedule, so that the chosen algorithm keeps most of it
 _SHARES_OF_SCHEDULE = np.geomspace(1 / 500, 1, 10)  # the lengths that are tried for a run
-_SCHEDULE_ROWS = 3000
+_SCHEDULE_ROWS = 3000  # bounds the time to learn a schedule
+# Several small forests stand in for the selector, so that no schedule fits the luck of one.
 _FORESTS = 5
 _TREES = 30
 _FOLDS = 3

@@ -78,7 +78,8 @@ def codes_of(column: pd.Series, required: str = "") -> tuple[Ints, pd.Index]:
     texts = as_text(pd.Series(distinct)).fillna("")
     sorted_codes, labels = pd.factorize(texts, sort=True)
     codes = sorted_codes[codes]
-    if required and "" in labels[:1]:
+    has_gap = "" in labels[:1]  # The empty label sorts first, and so has the lowest code.
+    if required and has_gap:
         raise InputError(f"its data row {codes.argmin() + 1} has no {required}.")
     return codes, labels
 

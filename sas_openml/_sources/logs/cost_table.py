@@ -139,7 +139,8 @@ def _worst_cost(calls: Calls, logged: Floats) -> float:
         raise InputError("none of its calls has a result.")
     worst = float(known.max())
     # Scores that start at 1 are a rating, whose worst is 1. Others reach down to 0 or their lowest.
-    starts_at_one = worst == -1 and np.ptp(known) > 0
+    lowest_score = -worst
+    starts_at_one = lowest_score == 1 and np.ptp(known) > 0
     return max(worst, 0) if calls.is_score and not starts_at_one else worst
 
 

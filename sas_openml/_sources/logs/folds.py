@@ -25,8 +25,8 @@ from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml._sources.tables.rows import take
 from sas_openml._sources.tables.table import DEFAULT_FOLDS, DEFAULT_TEST_SHARE
 
-_FEWEST_TEST_ROWS = 30
-_MOST_FOLDS = 1000
+_FEWEST_TEST_ROWS = 30  # the usual least for a t-test on rows
+_MOST_FOLDS = 1000  # a 'fold' column with more labels numbers something else
 _LARGE = 25_000
 """Beyond this many rows, one split has test rows enough, or two folds if most have gaps."""
 
@@ -45,7 +45,7 @@ def as_matrix(log: Log, source: TableSource, sampling: Sampling, test_label: str
             f"result, and a fair test needs {_FEWEST_TEST_ROWS}. {advice}"
         )
 
-    grouped_log, twins = grouped(log)
+    grouped_log, copies = grouped(log)
     if log.split is None:
         all_splits = _made_splits(grouped_log, is_complete, sampling, notes)
         splits = all_splits
@@ -56,7 +56,7 @@ def as_matrix(log: Log, source: TableSource, sampling: Sampling, test_label: str
         if len(splits) < len(all_splits):
             note = f"The first {len(splits)} of its {len(all_splits)} folds were used."
             notes.append(Note(note, NoteKind.TEST_ROWS))
-    note_shared(twins, splits, notes)
+    note_shared(copies, splits, notes)
     splits = _with_fair_test_rows(splits, is_complete, log.prompts, notes, advice)
 
     folds = [fold_of(grouped_log, number, *split) for number, split in enumerate(splits)]
@@ -83,14 +83,14 @@ def grouped(log: Log) -> tuple[Log, Ints | None]:
     Return a number for each set of identical rows too, if the log has no prompts and any repeat.
     """
     rows = log.rows
-    twins = None
+    copies = None
     groups = log.prompts
     if groups is None:
-        twins = identical_rows(log.features, rows.costs)
-        groups = splittable(twins, log.features, rows.costs)
+        copies = identical_rows(log.features, rows.costs)
+        groups = splittable(copies, log.features, rows.costs)
     if rows.groups is None and groups is not None and not pd.Index(groups).is_unique:
         log = replace(log, rows=replace(rows, groups=groups))
-    return log, twins
+    return log, copies
 
 
 def _made_splits(log: Log, is_complete: Mask, sampling: Sampling, notes: list[str]) -> Splits:

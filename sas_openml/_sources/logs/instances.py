@@ -36,7 +36,7 @@ def gather_instances(
     notes: list[str],
 ) -> Instances:
     """Put the columns of the table of instances, if there is one, beside the log's own."""
-    joined = calls.instances[[]]
+    joined = calls.instances[[]]  # the same rows, with no column yet
     keys = calls.keys
     if instance_table is not None:
         if keys.columns.empty:  # a wide log needs none until it is joined

@@ -44,6 +44,8 @@ from sas_openml._sources.tables.rows import sample_rows, take
 
 _USUAL_HEADERS = ("instance", "algorithm", "model", "score", "prompt", "split", "fold")
 """A row with one of these names is a file's header, and no title above it."""
+_NO_CODES_FOR_GAPS = ("=",)
+"""As `--missing =` does, this says that every number is a real result, even one like -999."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ def read_log(
         instances = gather_instances(calls, to_join, given, source, notes)
         _check_named(source, instances, raw)
         table = _open_instances(instances, source, raw, instance_table, notes)
+        # The table has taken over the notes.
         rows = _usable_rows(cost_table, name, sampling, table.notes)
 
         # 4. The columns that decide the splits are taken from it.
@@ -109,8 +112,8 @@ def read_log(
             table, instances.columns, all_calls, sure_features, has_answers=key == "log"
         )
         if experiment.algorithms:
-            unnamed = [one for one in table.unused if one in instances.from_log]
-            unnamed = [one for one in unnamed if one not in sure_features]
+            left_in_log = [one for one in table.unused if one in instances.from_log]
+            unnamed = [one for one in left_in_log if one not in sure_features]
             known_before.check_no_algorithm_is_left(instances.columns, unnamed, calls.values)
         features = take(table.features(prompts), rows)
 
@@ -173,7 +176,7 @@ def _read_calls(
         raw = read_tool(path, given)
         given = _roles_of_tool(raw, given)
         table = _open_log(raw, source)
-        source = source.model_copy(update={"missing": ("=",)})  # a tool writes no code for a gap
+        source = source.model_copy(update={"missing": _NO_CODES_FOR_GAPS})
     else:
         raw = _read_table(source, given, experiment.algorithms)
         table = _open_log(raw, source)

@@ -20,10 +20,11 @@ Objective = Callable[[Floats, Ints], tuple[Floats, Floats]]
 Parameters = list[Floats]
 """The hidden layer's weights and biases, and then the output layer's."""
 
-FOLDS = 3
+FOLDS = 3  # each trains one network, and the answer is their mean
 _BATCH_ROWS = 256
 _LEARNING_RATE = 0.01
 _WEIGHT_DECAY = 0.05
+# Training may take one step for so many rows, but a number within the two bounds below.
 _ROWS_PER_STEP = 5
 _FEWEST_STEPS = 600
 _MOST_STEPS = 6000

@@ -13,7 +13,7 @@ from sas_openml.selectors._fallback import GatedSelector
 from sas_openml.selectors._ridge_regression import Basis, MultiRidge
 from sas_openml.selectors._scaling import regret_unit
 
-_FOLDS = 4
+_FOLDS = 4  # only to judge whether to fall back on the single best
 # The penalties take rows for independent. With this many units for each row, as where a few rows
 # are copies, that is near enough, and saves the folds' fits.
 _NEARLY_INDEPENDENT = 0.9

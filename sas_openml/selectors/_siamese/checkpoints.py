@@ -9,8 +9,8 @@ from sas_openml.selectors._neighbours import EXACT_UP_TO, NeighbourIndex
 from sas_openml.selectors._network import Network
 from sas_openml.selectors._siamese.vote import Ballots
 
-_FEWEST_ROWS = 200
-_MOST_HELD_OUT = 3000
+_FEWEST_ROWS = 200  # a tenth of fewer could not tell checkpoints apart
+_MOST_HELD_OUT = 3000  # since each is searched for once for every checkpoint
 # Fixed, so that the network is the same for every setting of the vote.
 _JUDGING_K = 64
 
@@ -26,7 +26,8 @@ class CheckpointScorer:
         held_out: Ints = np.arange(0)
         if n_rows >= _FEWEST_ROWS:
             n_held_out = min(n_rows // 10, _MOST_HELD_OUT)
-            if not splitter.has_dependent_rows:  # as when all rows are of one group
+            # Cut at random then, whatever the classes. A single group could not be cut at all.
+            if not splitter.has_dependent_rows:
                 splitter = Splitter(n_rows)
             kept, held_out = splitter.cut(n_rows - n_held_out, draw_seed(rng))
         # In random order, so that the first few are a fair sample.

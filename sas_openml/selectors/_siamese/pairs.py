@@ -15,7 +15,7 @@ Rule = Callable[[Ints, Ints], Ints]
 """Maps two arrays of rows to the kind of each pair."""
 
 _CANDIDATES = 2**15  # random pairs that are screened at once
-_TRIES_PER_PAIR = 15
+_TRIES_PER_PAIR = 15  # candidates for each wanted pair, so that a rare kind ends the search
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,9 @@ def draw_pairs(
     quotas[is_absent] = 0
     by_kind = []
     for batches, quota in zip(found, quotas, strict=True):
-        by_kind.append(np.hstack(batches).take(np.arange(quota), axis=1, mode="wrap"))
+        of_kind = np.hstack(batches)
+        repeated_to_quota = of_kind.take(np.arange(quota), axis=1, mode="wrap")
+        by_kind.append(repeated_to_quota)
     rows = np.hstack(by_kind)
     kind_of_pair = np.repeat(np.arange(len(shares)), quotas)
     positive = np.isin(kind_of_pair, (EASY_POSITIVE, HARD_POSITIVE))

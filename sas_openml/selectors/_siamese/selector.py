@@ -1,6 +1,10 @@
 """`sas`: Siamese Algorithm Selection as published, with each of its variants a parameter.
 
-It follows Beel et al. (2020) and Tyrrell's dissertation. `_fit` numbers the four steps.
+It follows Beel et al. (2020) and Tyrrell's dissertation. Two rows are alike if the algorithms do
+alike on them. A network learns to tell that from the features, and a new row gets the algorithm
+that did best on its nearest training rows. `_fit` numbers the four steps.
+
+`self.loss` is what the network minimises, and `rows.loss` is what made the costs.
 """
 
 from collections.abc import Sequence
@@ -39,6 +43,8 @@ Layers = (
     | Annotated[str, Field(pattern=r"^[1-9][0-9]*(-[1-9][0-9]*)*$")]
 )
 
+# Steps and pairs grow with the rows, within bounds: a small table still needs enough to learn
+# from, and a large one must fit in time and memory.
 _FEWEST_STEPS = 100
 _MOST_STEPS = 16_000
 _PAIRS_PER_ROW = 16
@@ -150,7 +156,7 @@ class SiameseSelector(NeighbourVote):
         examples = self._pairs(points[kept], features[kept], best[kept], rng)
         if self.loss == "triplet":
             examples = pairs.as_triplets(examples, rng)
-        among_all_rows = kept[examples.rows]
+        among_all_rows = kept[examples.rows]  # So far they were positions among the kept rows.
         examples = pairs.Pairs(among_all_rows, examples.positive)
 
         # 3. The network learns from them. Of its checkpoints, the one whose vote does best on the
@@ -169,7 +175,10 @@ class SiameseSelector(NeighbourVote):
         self.snapshots_ = Snapshots.take(features, rows.costs, checkpoints[0], self.encoder_, rng)
 
     def _performance(self, rows: Rows) -> Floats:
-        """Return `riip_mpre` of the rows. Record in `inputs_used_` what the pairs rest on."""
+        """Return each algorithm's performance on each row, from 0 to 1, as `riip_mpre` defines it.
+
+        Record in `inputs_used_` what the pairs rest on. In any other `space` that is the costs.
+        """
         has_classes = rows.loss is not None and rows.loss.is_for_classes
         # The target's range bounds an absolute error, but no other cost.
         target = rows.target if has_classes or rows.loss == ABSOLUTE else None
@@ -204,7 +213,7 @@ class SiameseSelector(NeighbourVote):
     def _pairs(
         self, points: Floats, features: Floats, best: Ints, rng: np.random.Generator
     ) -> pairs.Pairs:
-        """Return the pairs of these rows that the network is to learn from."""
+        """Return the pairs to learn from. `best` is the algorithm that did best on each row."""
         own_pairing = own_step("pairing", self.pairing)
         if own_pairing:
             return pairs.own_pairs(own_pairing, points, features, rng)
@@ -220,8 +229,9 @@ class SiameseSelector(NeighbourVote):
             unlike = cluster if self.cluster_negative == "different_cluster" else best
             rule = pairs.label_rule(alike, unlike)
             shares = _shares(self.positive_share, hard_positive=0.0, hard_negative=0.0)
-        size = int(np.clip(_PAIRS_PER_ROW * len(best), _FEWEST_PAIRS, _MOST_PAIRS))
-        return pairs.draw_pairs(rule, len(best), shares, size, rng)
+        n_rows = len(points)
+        n_pairs = int(np.clip(_PAIRS_PER_ROW * n_rows, _FEWEST_PAIRS, _MOST_PAIRS))
+        return pairs.draw_pairs(rule, n_rows, shares, n_pairs, rng)
 
     def _train(
         self, features: Floats, examples: pairs.Pairs, rng: np.random.Generator

@@ -14,6 +14,7 @@ Weighting = Literal["plain", "distance"]
 
 def neighbour_weights(distances: Floats, weighting: Weighting, radius: float = np.inf) -> Floats:
     """Weigh neighbours (nearest first). Beyond `radius` only the nearest keeps its say."""
+    # The small term keeps the weight of a neighbour at distance 0 finite.
     weights = np.ones(distances.shape) if weighting == "plain" else 1 / (distances + 1e-6)
     weights[:, 1:] *= distances[:, 1:] <= radius
     return weights
@@ -41,7 +42,8 @@ class Ballots:
         opinions = self.ranks if vote == "mean_rank" else self.regrets
         total = (opinions[neighbours] * weights[:, :, None]).sum(axis=1)
         means = total / weights.sum(axis=1, keepdims=True)
-        return np.asarray(means + 1e-12 * self.overall)
+        tie_break = 1e-12 * self.overall
+        return np.asarray(means + tie_break)
 
     def _standings(self, neighbours: Ints, weights: Floats) -> Floats:
         """Rank the algorithms by their first places, then by their second places, and so on."""

@@ -21,7 +21,7 @@ MAX_RECORD_BYTES = 250_000_000
 MAX_FILE_VALUES = 50_000_000
 MAX_RECORD_VALUES = 10_000_000
 """An empty list takes three bytes of text and sixty of memory, so bytes alone are no bound."""
-_ZSTD = 93
+_ZSTD = 93  # the zip format's number for Zstandard, which Inspect may compress with
 _NAME_LENGTH_AT = 26
 """Where a member's header gives the lengths of its name and extra field, which its data follow."""
 
