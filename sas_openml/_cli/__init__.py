@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from sas_openml._cli.parser import build_parser
 from sas_openml._core.errors import InputError
+from sas_openml._core.imports import lasting_imports
 
 _RESUMABLE = ("run", "enter", "fetch", "upload")
 _RESUME = "Finished work is kept: the same command goes on from here."
@@ -21,10 +22,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a cluster stops a job
     advice = f" {_RESUME}" if command in _RESUMABLE else ""
     try:
-        arguments = build_parser([command]).parse_args(words)
-        # The parser holds only the function's name, so that no other command's imports are paid.
-        name = vars(arguments).pop("function")
-        function = pkgutil.resolve_name(f"{__name__}.{name}")
+        with lasting_imports():
+            arguments = build_parser([command]).parse_args(words)
+            # The parser holds only the function's name, so no other command's imports are paid.
+            name = vars(arguments).pop("function")
+            function = pkgutil.resolve_name(f"{__name__}.{name}")
         return int(function(arguments))
     except InputError as error:
         _complain(f"error: {error}")

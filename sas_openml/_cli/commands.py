@@ -5,6 +5,8 @@ from argparse import Namespace
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 
+from sas_openml._core.imports import lasting_imports
+
 
 def run(arguments: Namespace) -> int:
     """Run an experiment or resume it, and print what it found."""
@@ -18,9 +20,10 @@ def run(arguments: Namespace) -> int:
         job_modules = ("sas_openml._run.learner_jobs", "sas_openml._run.method_jobs")
         starting_worker = head_start(experiment.threads, *job_modules)
     with starting_worker:
-        from sas_openml._api.running import run
-        from sas_openml._cli.summary import print_summary
-        from sas_openml._run.progress import Progress
+        with lasting_imports():
+            from sas_openml._api.running import run
+            from sas_openml._cli.summary import print_summary
+            from sas_openml._run.progress import Progress
 
         results = run(experiment)
     failures = Progress.read(results.directory).failures
@@ -41,8 +44,9 @@ def status(arguments: Namespace) -> int:
 
 def report(arguments: Namespace) -> int:
     """Write the report of one or several runs, and print the path of its page."""
-    from sas_openml._analysis import findings_of
-    from sas_openml._report import write_report
+    with lasting_imports():
+        from sas_openml._analysis import findings_of
+        from sas_openml._report import write_report
 
     findings = findings_of(
         arguments.directories,

@@ -18,6 +18,7 @@ import cloudpickle
 
 from sas_openml._config.fingerprint import library_versions
 from sas_openml._core.errors import describe
+from sas_openml._core.imports import lasting_imports
 from sas_openml._core.kinds import Status
 from sas_openml._engine.gpu import WORKER_NUMBER
 from sas_openml._engine.isolation import JobContext
@@ -44,18 +45,13 @@ def _work(pipe: Connection, pickled: bytes, context: JobContext, folders: list[s
 
 
 def _load(modules: Sequence[str]) -> None:
-    """Imports make many objects and little garbage, so the collector is spared them for good."""
     missing = [module for module in modules if module not in sys.modules]
     if not missing:
         return
-    gc.collect()
-    gc.disable()
-    try:
+    gc.collect()  # or what earlier jobs left would last too
+    with lasting_imports():
         for module in missing:
             importlib.import_module(module)
-        gc.freeze()
-    finally:
-        gc.enable()
 
 
 if __name__ == "__main__":
