@@ -94,10 +94,13 @@ class StoredJob:
     def imports(self) -> tuple[str, ...]:
         """The slow modules that the worker loads before any clock starts."""
         spec = self.resolved.spec
-        # torch loads its compiler with the first optimiser, which takes seconds.
-        torch = ("torch", "torch._dynamo") if Need.TORCH in spec.needs else ()
         libraries = [name for name in spec.modules if name.partition(".")[0] in _SLOW_IMPORTS]
-        return (*torch, *libraries)
+        if Need.TORCH not in spec.needs:
+            return tuple(libraries)
+        # torch loads its compiler with the first of its optimisers. Our selectors use none.
+        is_our_selector = spec.modules[0].startswith("sas_openml.selectors.")
+        compiler = [] if is_our_selector else ["torch._dynamo"]
+        return ("torch", *compiler, *libraries)
 
     def prepare(self) -> None:
         """Store whatever the worker will read and is not there yet. The command does this."""

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
+from sas_openml.selectors._torch_loop import Optimiser
+
 _MEAN_DECAY = 0.9
 _SQUARE_DECAY = 0.99
 _COVARIANCE_DECAY = 0.95
@@ -15,7 +17,7 @@ _EARLY_REFRESHES = (4, 10)
 State = dict[str, Tensor]
 
 
-class RotatedAdam(torch.optim.Optimizer):
+class RotatedAdam(Optimiser):
     """Adam in the eigenbasis of each layer's gradients: SOAP (Vyas et al., 2024), for inputs only.
 
     What tells learners apart is often a small difference between correlated features, which plain
@@ -23,27 +25,29 @@ class RotatedAdam(torch.optim.Optimizer):
     """
 
     def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
-        super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay, "steps": 0})
+        super().__init__(parameters)
+        self._weight_decay = weight_decay
+        self._steps = 0
+        self._states = [
+            {"mean": torch.zeros_like(tensor), "square": torch.zeros_like(tensor)}
+            for tensor in self.parameters
+        ]
 
-    def step(self, closure: None = None) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            done = group["steps"]
-            group["steps"] = done + 1
-            # Adam's correction for running means that start at 0.
-            correction = (1 - _SQUARE_DECAY ** (done + 1)) ** 0.5 / (1 - _MEAN_DECAY ** (done + 1))
-            rate = group["lr"]
-            for tensor in group["params"]:
-                state = self.state[tensor]
-                if not state:
-                    state.update(mean=torch.zeros_like(tensor), square=torch.zeros_like(tensor))
-                is_bias = tensor.shape[1] == 1
-                if not is_bias and done % 2 == 0:
-                    _update_covariance(state, tensor.grad)
-                    if done % _REFRESH_STEPS == 0 or done in _EARLY_REFRESHES:
-                        state["basis"] = _eigenbasis(state["covariance"])
-                values = tensor.detach()
-                values.mul_(1 - rate * group["weight_decay"])
-                values.sub_(_direction(state, tensor.grad), alpha=rate * correction)
+    def step(self, rate: float) -> None:
+        done = self._steps
+        self._steps += 1
+        # Adam's correction for running means that start at 0.
+        correction = (1 - _SQUARE_DECAY**self._steps) ** 0.5 / (1 - _MEAN_DECAY**self._steps)
+        for tensor, state in zip(self.parameters, self._states, strict=True):
+            assert tensor.grad is not None
+            is_bias = tensor.shape[1] == 1
+            if not is_bias and done % 2 == 0:
+                _update_covariance(state, tensor.grad)
+                if done % _REFRESH_STEPS == 0 or done in _EARLY_REFRESHES:
+                    state["basis"] = _eigenbasis(state["covariance"])
+            values = tensor.detach()
+            values.mul_(1 - rate * self._weight_decay)
+            values.sub_(_direction(state, tensor.grad), alpha=rate * correction)
 
 
 def _update_covariance(state: State, gradient: Tensor) -> None:

@@ -2,17 +2,62 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.optim.adam import adam
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError, describe
 
 Batch = TypeVar("Batch")
+
+
+class Optimiser:
+    """Moves tensors against their gradients.
+
+    It is not one of torch's, since the first of those loads torch's compiler, which takes as long
+    as a whole fit.
+    """
+
+    def __init__(self, parameters: Iterable[Tensor]) -> None:
+        self.parameters = list(parameters)
+
+    def step(self, rate: float) -> None:
+        """Change each of the parameters in place, by its `grad`."""
+        raise NotImplementedError
+
+
+class Adam(Optimiser):
+    """torch's fused Adam, with its usual settings."""
+
+    def __init__(self, parameters: Iterable[Tensor]) -> None:
+        super().__init__(parameters)
+        self._means = [torch.zeros_like(tensor) for tensor in self.parameters]
+        self._squares = [torch.zeros_like(tensor) for tensor in self.parameters]
+        self._counts = [tensor.new_zeros(()) for tensor in self.parameters]
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        adam(
+            self.parameters,
+            [cast("Tensor", tensor.grad) for tensor in self.parameters],
+            exp_avgs=self._means,
+            exp_avg_sqs=self._squares,
+            max_exp_avg_sqs=[],
+            state_steps=self._counts,
+            fused=True,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.999,
+            lr=rate,
+            weight_decay=0,
+            eps=1e-8,
+            maximize=False,
+        )
 
 
 class Trainer(Generic[Batch]):
@@ -26,15 +71,15 @@ class Trainer(Generic[Batch]):
         raise NotImplementedError
 
     def steps(
-        self, optimiser: torch.optim.Optimizer, rates: list[float], batches: Iterable[Batch]
+        self, optimiser: Optimiser, rates: list[float], batches: Iterable[Batch]
     ) -> Iterator[int]:
         """Take a step for each rate and batch. Yield how many are taken: 0, and then after each."""
         yield 0
         for step, (rate, batch) in enumerate(zip(rates, batches, strict=True), 1):
             torch.autograd.backward(self.loss(batch))
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-            optimiser.zero_grad()
+            optimiser.step(rate)
+            for tensor in optimiser.parameters:
+                tensor.grad = None
             yield step
 
     def tensor(self, array: Any) -> Tensor:

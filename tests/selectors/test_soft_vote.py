@@ -69,10 +69,9 @@ def test_the_optimiser_solves_least_squares_on_nearly_equal_columns(rng):
     optimiser = RotatedAdam([weights], weight_decay=0)
     for rate in np.linspace(0.1, 0, 200):
         loss = (X @ weights[0] - X @ torch.tensor([[3.0], [-2.0]])).square().mean()
-        optimiser.zero_grad()
+        weights.grad = None
         loss.backward()
-        optimiser.param_groups[0]["lr"] = rate
-        optimiser.step()
+        optimiser.step(rate)
     assert weights.ravel().tolist() == pytest.approx([3, -2], abs=0.05)
 
 

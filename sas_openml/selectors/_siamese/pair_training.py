@@ -15,6 +15,7 @@ from sas_openml._core.errors import InputError
 from sas_openml.selectors._network import Network
 from sas_openml.selectors._siamese.pairs import Pairs
 from sas_openml.selectors._torch_loop import (
+    Adam,
     Trainer,
     arrays,
     evenly_spaced,
@@ -66,7 +67,7 @@ class PairTrainer(Trainer[slice]):
 
         kept_steps = evenly_spaced(steps, _CHECKPOINTS)
         recorded_steps = kept_steps | evenly_spaced(steps, _HISTORY_POINTS)
-        optimiser = torch.optim.Adam(self.layers, fused=True)
+        optimiser = Adam(self.layers)
         checkpoints = {}
         for step in self.steps(optimiser, rates.tolist(), batches):
             if step in recorded_steps:
