@@ -15,7 +15,7 @@ os.environ.pop("OPENML_API_KEY", None)
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
 
-pytest_plugins = ["support.job", "support.warm_workers"]
+pytest_plugins = ["support.job", "support.shortcuts", "support.warm_workers"]
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
@@ -28,18 +28,6 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the reference data is not beside this checkout")
     return folder
-
-
-@pytest.fixture
-def no_pauses(monkeypatch):
-    """Try OpenML again at once, and not over two minutes."""
-    monkeypatch.setattr("sas_openml._sources.openml.client.PAUSES", (0, 0))
-
-
-@pytest.fixture
-def no_figures(monkeypatch):
-    """They take most of a report's time."""
-    monkeypatch.setattr("sas_openml._report.writing.render", lambda charts: [])
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ import pytest
 from scipy import stats
 
 from sas_openml import InputError, compare
-from sas_openml._analysis import holm
 
 
 def random_table(datasets=12, methods="abcd"):
@@ -36,7 +35,10 @@ def test_agrees_with_scipy():
     assert (found.friedman_chi2, found.p_value) == pytest.approx(tuple(friedman))
     expected = [stats.wilcoxon(table[a], table[b]).pvalue for a, b in found.pairs.values[:, :2]]
     assert list(found.pairs["p_value"]) == pytest.approx(expected)
-    assert list(found.pairs["p_holm"]) == pytest.approx(holm(expected))
+    corrected = 0
+    for place, pair in enumerate(np.argsort(expected)):  # Holm's steps
+        corrected = max(corrected, (len(expected) - place) * expected[pair])
+        assert found.pairs["p_holm"].iloc[pair] == pytest.approx(min(corrected, 1))
 
 
 def wilcoxon(margins):
@@ -143,14 +145,8 @@ def test_bad_input(table, options, message):
         compare(table, **options)
 
 
-def test_holm():
-    assert list(holm([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
-    assert list(holm([0.6, np.nan, 0.7])) == pytest.approx([1, np.nan, 1], nan_ok=True)
-    assert len(holm([])) == 0
-
-
 def test_import_is_light():
-    code = "import sys, sas_openml._analysis; sys.exit('scipy.stats' in sys.modules)"
+    code = "import sys; from sas_openml import compare; sys.exit('scipy.stats' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

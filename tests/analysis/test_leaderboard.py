@@ -1,4 +1,4 @@
-"""The ranks and tests of one run, and of several runs that are reported as one."""
+"""The ranks and tests of one run, and which runs cannot be reported as one."""
 
 import numpy as np
 import pandas as pd
@@ -7,18 +7,14 @@ from scipy import stats
 from support.running import command
 
 from sas_openml import InputError, Results
-from sas_openml._analysis import findings_of
 
 
-def findings(*runs, **options):
-    """Only the command `report` merges runs, and it gives files where these tests need tables."""
-    if len(runs) > 1:
-        return findings_of(runs, **options)
-    return Results.load(runs[0]).findings(**options)
+def findings(run, **options):
+    return Results.load(run).findings(**options)
 
 
-def board(*runs, **options):
-    return findings(*runs, **options).leaderboard
+def board(run, **options):
+    return findings(run, **options).leaderboard
 
 
 def test_the_oracle_is_not_ranked_and_combiners_rank_apart(make_run):
@@ -52,31 +48,6 @@ def test_higher_is_better(make_run):
     assert 1 > score["oracle"] > score["knn"] > score["single_best"] > 0
     gain = score["knn"] - score["single_best"]
     assert found.leaderboard.loc["knn", "mean"] == pytest.approx(gain)
-
-
-def test_runs_that_split_the_datasets_or_the_methods_merge_into_the_whole(make_run):
-    skills = {"knn": 0.2, "sas": 0.1}
-    whole = board(make_run(["a", "b"], skills))
-    by_dataset = [make_run([name], skills) for name in "ab"]
-    by_method = [make_run(["a", "b"], {name: skill}) for name, skill in skills.items()]
-    for runs in (by_dataset, by_method, by_dataset + by_method):
-        pd.testing.assert_frame_equal(board(*runs), whole)
-
-
-def test_merged_methods_are_compared_on_the_folds_that_all_finished(make_run):
-    runs = [
-        make_run(["a"], {"knn": 0.2}, folds=3),
-        make_run(["a"], {"sas": 0.1}, folds=3, finished={"a": 1}),
-    ]
-    found = findings(*runs)
-    assert set(found.study.results["fold"]) == {0}
-    assert found.leaderboard["p_holm"].isna().all()
-
-
-def test_a_method_missing_from_a_dataset_is_not_ranked(make_run):
-    found = board(make_run(["a"], {"knn": 0.2, "sas": 0.9}), make_run(["b"], {"knn": 0.2}))
-    assert np.isnan(found.loc["sas", "mean_rank"])
-    assert list(found.loc["sas", ["wins", "losses", "failed"]]) == [1, 0, 0]
 
 
 @pytest.mark.parametrize(
@@ -127,20 +98,6 @@ def test_another_baseline_is_tested_on_the_rows(make_run, baseline):
     assert knn["mean"] == pytest.approx(100 * (1 - costs["knn"].sum() / costs[baseline].sum()))
     t = stats.ttest_rel(costs["knn"], costs[baseline]).statistic / 1.5**0.5  # two folds
     assert knn["p_value"] == pytest.approx(2 * stats.t.sf(abs(t), len(costs) - 1))
-
-
-def test_each_measure_is_ranked_apart(make_run):
-    skills = {"knn": 0.3, "sas": -0.1}
-    runs = {
-        "regression by MAE": make_run(7, skills),
-        "regression by RMSE": make_run(["a", "b"], skills, loss="squared"),
-        "accuracy": make_run(["c"], skills, maximize=True),
-    }
-    found = findings(*runs.values())
-    for title, run in runs.items():
-        pd.testing.assert_frame_equal(found.leaderboard.loc[title], board(run))
-        assert f"For {title}, " in repr(found)
-    assert len(found.verdict) == 4
 
 
 @pytest.mark.parametrize("datasets", [1, 8])

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from support.logs import coin_flips
 from support.running import command, run_quietly
 
-from sas_openml import Results, Router
+from sas_openml import Router
 
 NEAREST = {"name": "knn", "label": "-it's $near", "params": {"k": 1}}
 
@@ -77,25 +78,6 @@ def test_the_terminal_and_the_report_end_with_a_command_that_works(
         assert list(Router.load("model").choose(pd.DataFrame({"x": [0, 9]}))) == ["strong", "weak"]
     table = pd.read_csv(report / "tables/routing.csv", index_col="method")
     assert table["saving"].tolist() == pytest.approx([0, 0.72])
-
-
-def coin_flips(prices):
-    random = np.random.default_rng(6)  # a draw on which luck gives a large saving
-    rows = pd.DataFrame({"instance": range(200), "x": random.random(200)})
-    models = {"cheap": (0.6, 1), "dear": (0.63, 10)}
-    log = pd.concat(
-        rows.assign(algorithm=name, score=random.binomial(1, chance, 200), price=price)
-        for name, (chance, price) in models.items()
-    )
-    return {"frame": log if prices else log.drop(columns="price")}
-
-
-def test_no_saving_is_claimed_that_shuffled_prompts_would_give_too(tmp_path, monkeypatch):
-    results = run_quietly(tmp_path, log=coin_flips(prices=True), selectors="knn,ridge")
-    found = results.findings()
-    assert not (found.routing["saving"] > 0).any() and "no sure saving" in found.verdict[-1]
-    monkeypatch.setattr("sas_openml._analysis.routing.ALPHA", 2)
-    assert Results.load(tmp_path).findings().routing["saving"].max() > 0.3  # in hindsight
 
 
 def test_no_apgr_is_claimed_that_shuffled_prompts_would_give_too(tmp_path, no_figures):

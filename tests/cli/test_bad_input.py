@@ -1,5 +1,4 @@
 import pytest
-from support.openml_server import closed_address
 from support.problems import curved_table
 from support.running import command
 
@@ -70,12 +69,3 @@ def test_a_bad_command_is_refused_with_its_cause(refusal, line, said):
 def test_a_bad_experiment_file_is_refused_with_its_cause(refusal, tmp_path, line, said):
     (tmp_path / "e.yaml").write_text(f"tables: [{{path: t.csv, target: y}}]\n{line}\n")
     assert said in refusal("run e.yaml")
-
-
-def test_an_absent_dask_scheduler_is_named(refusal, monkeypatch):
-    pytest.importorskip("distributed")
-    monkeypatch.setattr("sas_openml._engine.clusters._CONNECT_SECONDS", 0.5)
-    address = "tcp://" + closed_address().split("/")[2]
-    assert f"no Dask scheduler answers at {address}" in refusal(
-        f"run {TABLE} --scheduler {address}"
-    )

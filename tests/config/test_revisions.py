@@ -1,4 +1,7 @@
-"""Our own source is in no result's key, so each built-in is held to its stated revision here."""
+"""Our own source is in no result's key, so each built-in is held to its stated revision here.
+
+The revisions, and the libraries that a built-in declares, are private.
+"""
 
 import json
 

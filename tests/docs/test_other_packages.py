@@ -8,8 +8,6 @@ import pandas as pd
 import pytest
 from support.running import command
 
-from sas_openml.selectors._registry import _registered
-
 ENTRY_POINTS = """[sas_openml.selectors]
 tree = tree_selector:TreeSelector
 lost = nowhere:Selector
@@ -17,17 +15,15 @@ lost = nowhere:Selector
 
 
 @pytest.fixture(autouse=True)
-def plugins(tmp_path, monkeypatch):
+def plugins(tmp_path, monkeypatch, installed):
     """The example, and a plugin whose module is missing."""
     about = tmp_path / "site" / "plugins-1.dist-info"
     about.mkdir(parents=True)
     (about / "METADATA").write_text("Name: plugins\nVersion: 1\n")
     (about / "entry_points.txt").write_text(ENTRY_POINTS)
-    monkeypatch.syspath_prepend(about.parent)
+    installed(about.parent)
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "docs" / "example-selector")
-    _registered.cache_clear()
     yield
-    _registered.cache_clear()
     sys.modules.pop("tree_selector", None)  # The tutorial installs its own.
 
 

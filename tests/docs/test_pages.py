@@ -9,15 +9,25 @@ from pathlib import Path
 from types import ModuleType
 
 import pytest
+from support.problems import planted_predictions
+from support.running import command, run_quietly
 
-from sas_openml import Experiment
-from sas_openml._cli.parser import build_parser
-from sas_openml._run.plan import plan_of
-from sas_openml._store.layout import RESULT_COLUMNS
+from sas_openml import Experiment, InputError, run
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 REFERENCE = ROOT / "docs" / "reference.md"
+SOURCES = [
+    "tasks",
+    "suites",
+    "tables",
+    "predictions",
+    "costs",
+    "log",
+    "aslib",
+    "matrix",
+    "tabarena",
+]
 FENCE = re.compile(r"(<!-- not run -->\n)?^```(\w*)\n(.*?)^```$", re.M | re.S)
 
 
@@ -51,18 +61,26 @@ def test_python_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch
 
 @pages_with("yaml")
 def test_experiment_files_name_only_what_exists(page, tmp_path, monkeypatch):
+    """A run checks all names before it reads data, so this one gets as far as its absent table."""
     monkeypatch.syspath_prepend(ROOT / "docs" / "example-selector")
+    absent = Experiment(tables={"path": tmp_path / "absent.csv", "target": "y"})
+    here = {key: getattr(absent, key) for key in SOURCES}
+    here |= {"scheduler": "local", "threads": 1, "out": tmp_path / "run"}
     for code in blocks(page, "yaml"):
         (tmp_path / "example.yaml").write_text(code, encoding="utf-8")
         experiment = Experiment.from_yaml(tmp_path / "example.yaml")
-        assert plan_of(experiment.model_copy(update={"scheduler": "local"})).methods
+        with pytest.raises(InputError, match=r"absent\.csv"):
+            run(experiment.model_copy(update=here), progress=False)
 
 
 @pages_with("sh")
-def test_commands_use_only_flags_that_exist(page):
+def test_commands_use_only_flags_that_exist(page, capsys):
+    """One more flag keeps a command from running, and must be all that is wrong with it."""
     for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
         if line.startswith("sas-openml ") and "[" not in line:
-            assert build_parser().parse_args(shlex.split(line, comments=True)[1:]).command
+            with pytest.raises(SystemExit, match="2"):
+                command(*shlex.split(line, comments=True)[1:], "--absent")
+            assert capsys.readouterr().err.endswith("unrecognized arguments: --absent\n"), line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -81,8 +99,9 @@ def test_the_keys_flags_and_python_names_are_those_of_the_code():
     assert REFERENCE.read_text("utf-8") == script["refreshed"](), "Run benchmarks/reference.py."
 
 
-def test_every_key_and_column_is_described():
-    names = [*Experiment.model_fields, *RESULT_COLUMNS]
+def test_every_key_and_column_is_described(tmp_path):
+    results = run_quietly(tmp_path, predictions=planted_predictions(40), selectors="single_best")
+    names = [*Experiment.model_fields, *results.table.columns]
     text = prose(REFERENCE)
     assert [name for name in names if f"`{name}`" not in text] == []
 

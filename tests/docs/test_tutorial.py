@@ -15,7 +15,6 @@ from support.openml_server import KEY, OpenMLServer, regression_frame
 from support.running import command
 
 from sas_openml import Results
-from sas_openml.selectors._registry import _registered
 
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"(?:Save this as\s`([^`]+)`:\n\n)?^```(\w+)\n(.*?)^```$", re.M | re.S)
@@ -25,9 +24,9 @@ HAS_LATEX = bool(shutil.which("pdflatex"))
 class Reader:
     """Does what each block of the page says."""
 
-    def __init__(self, server, patch):
+    def __init__(self, server, installed):
         self.server = server
-        self.patch = patch
+        self.installed = installed
         self.variables = {}
 
     def follow(self, file, language, code):
@@ -67,8 +66,7 @@ class Reader:
         site = Path.cwd().parent / "site"
         offline = ["--no-index", "--no-deps", "--no-build-isolation"]
         succeed(sys.executable, "-m", "pip", "install", *offline, "--target", site, ".")
-        self.patch.syspath_prepend(site)
-        _registered.cache_clear()  # a reader's next command is a new process
+        self.installed(site)
 
 
 def succeed(*words):
@@ -78,7 +76,7 @@ def succeed(*words):
 
 
 @pytest.fixture
-def reader(tmp_path, monkeypatch):
+def reader(tmp_path, monkeypatch, installed):
     (tmp_path / "empty").mkdir()
     monkeypatch.chdir(tmp_path / "empty")
     monkeypatch.setenv("OPENML_API_KEY", KEY)
@@ -88,8 +86,7 @@ def reader(tmp_path, monkeypatch):
         for task in tasks:
             server.add_task(task, regression_frame(seed=task), folds=2)
         server.add_suite(353, tasks)
-        yield Reader(server, monkeypatch)
-    _registered.cache_clear()
+        yield Reader(server, installed)
     sys.modules.pop("tree_selector", None)
 
 

@@ -6,8 +6,6 @@ from support.problems import QUICK_TREE, curved_table
 from support.running import computed, has_ended, run_quietly
 
 from sas_openml import InputError
-from sas_openml._engine import Resources
-from sas_openml._engine.execution import _local_workers
 
 ONE_SPLIT = {"tables": {"frame": curved_table(), "target": "y"}, "folds": None, "test_share": 0.3}
 
@@ -73,14 +71,6 @@ def test_failures_are_retried_alone_unless_kept(tmp_path):
     assert len(run_quietly(tmp_path / "run", retry_failures=False, **settings).failures) == 1
     assert run_quietly(tmp_path / "run", **settings).failures.empty
     assert computed(tmp_path / "run") == ["table fold 0, lasso", "table fold 0, Learner raise"]
-
-
-@pytest.mark.parametrize(
-    ("jobs", "threads", "workers"), [(None, 1, 8), (None, 3, 2), (3, 1, 3), (20, 1, 8), (8, 4, 2)]
-)
-def test_workers_times_threads_fit_in_the_cores(monkeypatch, jobs, threads, workers):
-    monkeypatch.setattr("joblib.cpu_count", lambda: 8)
-    assert _local_workers(Resources(jobs=jobs, threads=threads)) == workers
 
 
 def test_a_folder_with_someone_elses_results_is_left_alone(tmp_path):

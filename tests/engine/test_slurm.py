@@ -1,20 +1,16 @@
 """SLURM's commands are stand-ins here, but for the last test."""
 
 import os
-import shlex
 import shutil
-import signal
 import subprocess
-from functools import partial
 
 import pytest
 from support.misbehaving import witnessed
-from support.running import command, has_ended, numbers, started, wait_until
+from support.problems import planted_predictions
+from support.running import command, has_ended, numbers, run_quietly, started, wait_until
 from support.slurm import PROGRAMS, StandIn, listed, slurm_cluster
-from support.tasks import Listed
 
 from sas_openml import InputError
-from sas_openml._engine import Resources, execute
 
 pytest.importorskip("dask_jobqueue")
 LOOPBACK = {"scheduler_options": {"host": "127.0.0.1"}}
@@ -25,23 +21,9 @@ def slurm(tmp_path, monkeypatch):
     return StandIn(tmp_path / "bin", monkeypatch)
 
 
-def powers(folder, slurm=(), **resources):
-    queue = Listed(partial(pow, 2, 3), partial(pow, 2, 4))
-    execute(queue, Resources(scheduler="slurm", slurm=LOOPBACK | dict(slurm), **resources), folder)
-    return [outcome.value for outcome in queue.outcomes]
-
-
-def test_a_job_that_dies_early_is_reported_and_replaced(slurm, tmp_path, caplog):
-    slurm.will("die", "run")
-    folder = tmp_path / "it's 100% mine"
-    settings = {"queue": "long", "walltime": "48:00:00", "nanny": False}
-    assert powers(folder, settings, threads=4, memory_gb=6) == [8, 16]
-    assert "SLURM job 1 ended before its worker connected" in caplog.text
-    assert slurm.cancelled() == ["2"]
-    directives = [shlex.split(line)[1:] for line in slurm.script(2) if line.startswith("#SBATCH")]
-    for wanted in (["-p", "long"], ["-t", "48:00:00"], ["--cpus-per-task=4"], ["--mem=6G"]):
-        assert wanted in directives
-    assert ["-e", f"{tmp_path}/it's 100%% mine/slurm/sas-openml-%J.err"] in directives
+def run_on_slurm(out):
+    settings = {"predictions": planted_predictions(40), "selectors": "random"}
+    run_quietly(out, scheduler="slurm", slurm=LOOPBACK, **settings)
 
 
 def test_jobs_that_never_start_stop_the_command_with_their_last_words(slurm, tmp_path):
@@ -49,23 +31,13 @@ def test_jobs_that_never_start_stop_the_command_with_their_last_words(slurm, tmp
     (tmp_path / "slurm").mkdir()
     (tmp_path / "slurm" / "sas-openml-3.err").write_text("Loading\nNo module named distributed\n")
     with pytest.raises(ConnectionError, match=r"3 attempts.*No module named distributed"):
-        powers(tmp_path)
+        run_on_slurm(tmp_path)
 
 
 def test_a_refused_job_is_bad_input(slurm, tmp_path):
     slurm.will("refuse")
     with pytest.raises(InputError, match="SLURM refused the job: invalid partition"):
-        powers(tmp_path)
-
-
-def test_ctrl_c_cancels_queued_jobs(slurm, tmp_path):
-    slurm.will("queue", "queue")
-    with started(tmp_path, "slurm", module="support.tasks") as command:
-        wait_until(slurm.was_asked)
-        command.send_signal(signal.SIGINT)
-        assert command.communicate(timeout=60)[0] == ""
-    assert command.returncode == 130
-    assert slurm.cancelled() == ["1", "2"]
+        run_on_slurm(tmp_path)
 
 
 @pytest.mark.skipif(

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.logs import BEST, WORDS, log_of, prompts
-from support.running import command, run_quietly
+from support.running import command, matrix_of, run_quietly
+from support.watching import features_and_scores
 
 from sas_openml import InputError, Router
-from sas_openml._core.pretrained import embed
+from sas_openml.selectors import KernelRidgeSelector
 
 NEW = prompts(60, seed=1)
 RULES = "".join(f"Rule {number} is to help with each case. " for number in range(40))
@@ -62,13 +63,6 @@ def fit(*flags):
     assert command("fit", "--log", "log.csv", *flags, "--to", "model") == 0
 
 
-def test_a_changed_encoder_is_not_answered_from_the_cache(encoders):
-    texts = NEW["text"].tolist()
-    before = embed(texts, "encoder")[0]
-    swap_weights(encoders[1])
-    assert np.abs(embed(texts, "encoder")[0] - before).max() > 0.1
-
-
 def test_a_model_notices_a_changed_encoder_even_while_it_serves(encoders):
     fit("--encoder", "encoder")
     serving = Router.load("model")
@@ -78,6 +72,15 @@ def test_a_model_notices_a_changed_encoder_even_while_it_serves(encoders):
     with pytest.warns(UserWarning, match=r"Refitting.*encoder .* has changed"):
         refitted = Router.load("model")
     assert (refitted.choose(NEW) == NEW["task"].map(BEST)).mean() > 0.9
+
+
+def test_a_changed_encoder_is_not_answered_from_the_cache(encoders):
+    def features():
+        return matrix_of("run", log="log.csv", encoder="encoder").scenarios()[0].test.X
+
+    before = features()
+    swap_weights(encoders[1])
+    assert np.abs(features() - before).max() > 0.1
 
 
 def test_a_model_without_rows_refuses_a_changed_encoder_but_not_a_new_file(encoders):
@@ -112,6 +115,8 @@ def test_a_question_inside_a_long_template_is_seen(template, flags):
 
 
 def test_a_long_text_without_sentences_counts_to_its_end():
+    fit("--encoder", "encoder")
     start = "array " * 100
-    first, second = embed([start + "sonnet", start + "prime"], "encoder")[0]
+    texts = pd.DataFrame({"text": [start + "sonnet", start + "python"]})  # of one length
+    first, second = features_and_scores(Router.load("model"), KernelRidgeSelector, texts)[0]
     assert np.abs(first - second).max() > 1e-3

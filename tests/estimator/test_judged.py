@@ -4,19 +4,17 @@ import json
 import shlex
 import shutil
 import zipfile
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from support.logs import BEST, log_of, prompts
+from support.logs import BEST, log_of, prompts, write_scenario
 from support.running import command, run_quietly
+from support.watching import features_and_scores
 
-from sas_openml import Experiment, Router
-from sas_openml._sources import Log, sampling_of, whole_log
-from sas_openml._sources.rows_file import rows_from_parquet, rows_to_parquet
-from sas_openml.selectors import Selector
+from sas_openml import Router
+from sas_openml.selectors import RidgeSelector, Selector
 
 NEW = prompts(60, seed=1)
 RIGHT = NEW["task"].map(BEST).tolist()
@@ -28,28 +26,6 @@ def write_log():
     calls = log_of(instances)[["instance", "algorithm", "score", "price"]]
     calls.drop(index=range(0, 60, 4)).to_csv("log.csv", index=False)
     instances[["instance", "task", "text"]].to_csv("instances.csv", index=False)
-
-
-def write_scenario(feature_seconds=30):
-    """No feature shows where `quick` takes a second, so it pays to try it first."""
-    header = "@relation r\n@attribute instance_id string\n@attribute repetition numeric\n"
-    is_easy = np.random.default_rng(0).random(60) < 0.5
-    runs = [f"{n},1,steady,200,ok" for n in range(60)]
-    runs += [f"{n},1,quick,{'1,ok' if easy else '1000,timeout'}" for n, easy in enumerate(is_easy)]
-    files = {
-        "description.txt": "scenario_id: s\nperformance_measures: runtime\nmaximize: no\n"
-        "performance_type: runtime\nalgorithm_cutoff_time: 1000\ndefault_steps: [all]\n"
-        "feature_steps: {all: {provides: [size]}}\n",
-        "algorithm_runs.arff": f"{header}@attribute algorithm string\n@attribute runtime numeric\n"
-        "@attribute runstatus {ok,timeout}\n@data\n" + "\n".join(runs),
-        "feature_values.arff": f"{header}@attribute size numeric\n@data\n"
-        + "\n".join(f"{n},1,{n % 3}" for n in range(60)),
-        "feature_costs.arff": f"{header}@attribute all numeric\n@data\n"
-        + "\n".join(f"{n},1,{feature_seconds}" for n in range(60)),
-    }
-    Path("scenario").mkdir(exist_ok=True)
-    for name, text in files.items():
-        Path("scenario", name).write_text(text)
 
 
 def edit(path, column, change):
@@ -109,8 +85,7 @@ def test_a_run_on_a_dataframe_gives_a_router():
 
 def test_an_earlier_folder_gives_the_same_router_from_an_unchanged_file():
     def scores():
-        router = Router.load("model")
-        return router._model.method.predict_scores(router._model.featurizer.transform(NEW)[0])
+        return features_and_scores(Router.load("model"), RidgeSelector, NEW)[1]
 
     assert fit() == 0
     from_the_store = scores()
@@ -166,28 +141,6 @@ def test_the_prompts_stay_in_the_store():
         assert not zipfile.is_zipfile(path)
 
 
-@pytest.mark.parametrize(
-    "source", [{"log": {"path": "split.csv", "categorical": "user"}}, {"aslib": "scenario"}]
-)
-def test_a_stored_log_has_every_field(source):
-    instances = prompts().assign(split=["train", "test"] * 120, user=["a", "b", "c"] * 80)
-    log_of(instances).drop(index=[3, 50]).to_csv("split.csv", index=False)
-    experiment = Experiment(**source)
-    log = whole_log(experiment, sampling_of(experiment))
-    again = rows_from_parquet(Log, rows_to_parquet(log))
-    for field in fields(log):
-        ours = getattr(log, field.name)
-        theirs = getattr(again, field.name)
-        if field.name == "rows":
-            np.testing.assert_equal(theirs.arrays() | {"X": 0}, ours.arrays() | {"X": 0})
-        elif isinstance(ours, pd.DataFrame):
-            pd.testing.assert_frame_equal(theirs, ours)
-        elif isinstance(ours, pd.Series):
-            pd.testing.assert_series_equal(theirs, ours, check_index=False)
-        else:
-            np.testing.assert_equal(theirs, ours)
-
-
 def test_a_router_gives_the_schedule_that_it_was_judged_with(capsys):
     shutil.rmtree("scenario")
     assert fit("race") == 0
@@ -228,12 +181,12 @@ def test_a_log_of_run_times_is_deployed_as_a_scenario_is():
     Path("times.csv").unlink()
     assert fit("timed") == 0
     assert [algorithm for algorithm, _ in Router.load("model").schedule] == ["quick"]
-    assert rows_from_parquet(Log, Path("model/rows.parquet").read_bytes()).penalty == 2
+    assert pd.read_parquet("model/rows.parquet").attrs["penalty"] == 2
 
 
 class Grouped(Selector):
     def fit(self, X, costs, *, groups):
-        self.n_groups_ = None if groups is None else len(set(groups))
+        Path("groups.json").write_text(json.dumps(groups.tolist()))
         return self
 
     def predict_scores(self, X):
@@ -246,7 +199,7 @@ def test_a_router_is_told_which_rows_share_a_prompt():
     log_of(twice).drop(columns="level").to_csv("twice.csv", index=False)
     flags = "--log", "twice.csv", "--method", f"{__name__}:Grouped"
     assert command("fit", *flags, "--to", "model") == 0
-    assert 1 < Router.load("model")._model.method.n_groups_ <= 60
+    assert 1 < len(set(json.loads(Path("groups.json").read_text()))) <= 60
 
 
 def test_the_example_logs_advice_gives_a_router_for_prompts():

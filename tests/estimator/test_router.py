@@ -10,8 +10,10 @@ import pandas as pd
 import pytest
 from support import running
 from support.logs import BEST, PRICES, log_of, prompts
+from support.watching import features_and_scores
 
 from sas_openml import InputError, Router, SelectorRegressor
+from sas_openml.selectors import KernelRidgeSelector
 
 NEW = prompts(90, seed=1)
 POEM = "Please help with the sonnet and rhyme and verse and autumn in case 51234"
@@ -38,9 +40,7 @@ def printed_by(script):
 
 
 def scores_of(model):
-    """No user sees these, but they show a change that the choices would hide."""
-    router = Router.load(model)
-    return router._model.method.predict_scores(router._model.featurizer.transform(NEW)[0])
+    return features_and_scores(Router.load(model), KernelRidgeSelector, NEW)[1]
 
 
 @pytest.fixture(scope="module")
@@ -112,12 +112,6 @@ ask("auto", {POEM!r})
     assert lines == [f"Hello from {name}" for name in names]
 
 
-def test_a_change_in_how_text_is_encoded_is_noticed(monkeypatch):
-    monkeypatch.setattr("sas_openml._core.text_features._BITS", 23)
-    with pytest.warns(UserWarning, match="no longer answers its probe rows"):
-        assert Router.load("model").choose(POEM) == "small"
-
-
 def test_a_damaged_router_is_refitted_from_its_rows_with_their_gaps():
     pd.read_csv("log.csv").sample(frac=0.8, random_state=0).to_csv("gaps.csv", index=False)
     command("fit --log gaps.csv --to gaps")
@@ -132,9 +126,11 @@ def test_a_damaged_router_is_refitted_from_its_rows_with_their_gaps():
 def test_a_router_that_no_longer_answers_as_it_did_is_not_used(monkeypatch):
     command("fit --log log.csv --no-rows --to bare")
     assert list(json.loads(Path("bare/model.json").read_text())["files"]) == ["fitted.pickle"]
-    kind = type(Router.load("bare")._model.method)
-    scores = kind.predict_scores
-    monkeypatch.setattr(kind, "predict_scores", lambda self, X: 1.01 * scores(self, X))
+    assert Router.load("bare").choose(POEM) == "small"
+    scores = KernelRidgeSelector.predict_scores
+    monkeypatch.setattr(
+        KernelRidgeSelector, "predict_scores", lambda self, X: 1.01 * scores(self, X)
+    )
     with pytest.raises(InputError, match="probe rows"):
         Router.load("bare")
 
@@ -148,8 +144,8 @@ def test_without_rows_a_router_keeps_no_trace_of_a_rare_word():
     assert b"zqxjkvw" not in stored and b"sonnet" not in stored
     # It cannot tell the word from another of the same length, so a guess cannot be confirmed.
     router = Router.load("bare")
-    guesses = [f"{POEM} {word}" for word in ("zqxjkvw", "jzvkxqw")]
-    right, wrong = router._model.featurizer.transform(pd.DataFrame({"text": guesses}))[0]
+    guesses = pd.DataFrame({"text": [f"{POEM} {word}" for word in ("zqxjkvw", "jzvkxqw")]})
+    right, wrong = features_and_scores(router, KernelRidgeSelector, guesses)[0]
     assert np.array_equal(right, wrong) and router.choose(POEM) == "small"
 
 
@@ -184,9 +180,11 @@ def test_a_bare_text_is_never_taken_for_a_label():
 )
 def test_a_price_limit_holds_on_new_rows(line):
     """Unlimited, the right choices cost 4.7 a row."""
-    log_of(prompts(5000, seed=2)).drop(columns="level").to_csv("big.csv", index=False)
+    unread = "text" if "best_per_segment" in line else "level"
+    log_of(prompts(5000, seed=2)).drop(columns=unread).to_csv("big.csv", index=False)
     if " run " in line:
-        found = running.run_quietly("run", log="big.csv", selectors="ridge", max_price=3).findings()
+        settings = {"selectors": "ridge", "max_price": 3, "folds": None, "test_share": 0.5}
+        found = running.run_quietly("run", log="big.csv", **settings).findings()
         assert found.verdict[0].startswith("Use ridge, the best within a price of 3.00")
     command(f"{line} --to cheap")
     paid = pd.Series(Router.load("cheap").choose(prompts(6000, seed=3))).map(PRICES).mean()

@@ -1,9 +1,8 @@
 import pytest
+from support.shortcuts import drawing_only
 from support.synthetic_run import SyntheticRun
 
 from sas_openml import Results
-from sas_openml._report import writing
-from sas_openml._report.figures.picture import render
 
 
 @pytest.fixture(scope="session")
@@ -28,8 +27,5 @@ def hostile_report(tmp_path_factory, hostile_names):
         records={"sas": {"latex": r"SAS$_{\alpha}^{2}$"}, "<b>m</b>": {"variant_of": "sas"}},
     )
     folder = run.write(tmp_path_factory.mktemp("hostile") / "Jane Doe" / "my run")
-    with pytest.MonkeyPatch.context() as patch:  # Each dataset's tables, but not its figures.
-        patch.setattr(
-            writing, "render", lambda charts: render(c for c in charts if "/" not in c.path)
-        )
+    with drawing_only(lambda path: "/" not in path):  # Each dataset's tables, but not its figures.
         return Results.load(folder).report(focus="sas", all_figures=True, jobs=1).parent

@@ -9,7 +9,6 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from support import synthetic_run
 from support.synthetic_run import numbered
 
 from sas_openml import Results
@@ -186,15 +185,10 @@ ON_ROWS = {"step": [0, 50], "loss": [2, 1]}
         ),
     ],
 )
-def test_only_a_network_trained_on_pairs_has_a_pair_accuracy(
-    make_run, monkeypatch, histories, expected
-):
-    usual, waiting = synthetic_run._diagnostics, iter(histories)
-    monkeypatch.setattr(
-        synthetic_run, "_diagnostics", lambda *given: usual(*given) | {"history": next(waiting)}
-    )
-    skills = dict.fromkeys(numbered(len(histories), "sas"), 0.1)
-    figure = Results.load(make_run(1, skills)).figures()["table_0/training"]
+def test_only_a_network_trained_on_pairs_has_a_pair_accuracy(make_run, histories, expected):
+    diagnostics = {f"sas_{n}": {"history": history} for n, history in enumerate(histories)}
+    run = make_run(1, dict.fromkeys(diagnostics, 0.1), diagnostics=diagnostics)
+    figure = Results.load(run).figures()["table_0/training"]
     drawn = {
         axes.get_title(): [list(line.get_ydata()) for line in axes.lines] for axes in figure.axes
     }

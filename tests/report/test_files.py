@@ -11,7 +11,6 @@ import pytest
 from support.running import command
 
 from sas_openml import InputError, Results
-from sas_openml._report import escaping, writing
 
 
 def needs(program):
@@ -44,17 +43,13 @@ def test_everything_comes_in_every_format(hostile_report):
 
 @pytest.mark.parametrize(("datasets", "all_figures"), [(1, False), (4, False), (4, True)])
 def test_many_datasets_get_their_own_figures_on_request(
-    make_run, monkeypatch, datasets, all_figures
+    make_run, no_figures, datasets, all_figures
 ):
-    drawn = []
-    monkeypatch.setattr(
-        writing, "render", lambda charts: drawn.extend(c.path for c in charts) or []
-    )
     run = make_run(datasets, {"sas": 0.1}, curves=True)
     page = Results.load(run).report(jobs=1, all_figures=all_figures)
     assert (page.parent / "tables/table_0").exists() == (all_figures or datasets == 1)
     assert page.read_text("utf-8").count("The personas of sas") == datasets
-    own = {path.removeprefix("table_0/") for path in drawn if path.startswith("table_0/")}
+    own = {path.removeprefix("table_0/") for path in no_figures if path.startswith("table_0/")}
     every = {"rank_shares", "selection_shares", "performance_space", "price"}
     every |= {"training", "embedding", "learning_curve"}
     assert own == (every if all_figures or datasets == 1 else set())
@@ -157,13 +152,6 @@ def test_names_become_distinct_plain_file_names(make_run, no_figures):
     assert all(re.fullmatch(r"[a-z0-9_-]{1,70}", name) for name in folders)
 
 
-def test_escaping():
-    assert escaping.latex_prose("average won on average", {"average": "M"}) == "{M} won on average"
-    assert escaping.latex("a_b&c 50% --") == r"a\_b\&c 50\% -{}-"
-    assert escaping.latex("\\input{x}") == r"\textbackslash{}input\{x\}"
-    assert escaping.markdown("sas_plus | <i>_x_\n*") == r"sas_plus \| &lt;i&gt;\_x\_ \*"
-
-
 def test_personas_in_words(hostile_report):
     personas = pd.read_csv(own_tables(hostile_report) / "personas.csv")
     size, colour, is_new = personas.loc[0, "features"].split("; ")
@@ -216,3 +204,13 @@ def test_a_new_report_removes_only_the_old_ones_files(make_run, no_figures, tmp_
     with pytest.raises(InputError, match=r"focus\.csv"):
         results.report(folder, focus="knn")
     assert (folder / "tables/focus.csv").read_text() == "mine"
+
+
+def test_escaping(make_run, no_figures):
+    names = ["a_b&c 50% --", "\\input{x}", "sas_plus | <i>_x_\n*"]
+    tables = Results.load(make_run(names, {})).report().parent / "tables"
+    latex = (tables / "datasets.tex").read_text("utf-8")
+    assert "\n" + r"a\_b\&c 50\% -{}- &" in latex
+    assert "\n" + r"\textbackslash{}input\{x\} &" in latex
+    markdown = (tables / "datasets.md").read_text("utf-8")
+    assert r"| sas_plus \| &lt;i&gt;\_x\_ \* |" in markdown

@@ -2,17 +2,13 @@
 
 import json
 import re
-from dataclasses import replace
 
 import pandas as pd
 import pytest
-from support import synthetic_run
+from support.shortcuts import drawing_only
 from support.synthetic_run import SyntheticRun, numbered
 
 from sas_openml import Experiment, Results
-from sas_openml._report.columns import score_with_spread
-from sas_openml._report.figures.typesetting import drawable
-from sas_openml._store.folder import RunFolder
 
 PLUGIN = "my_package.trees:ShallowTreeSelector"
 SOFT_VOTE = {"n_encoders": 4, "embedding_size": 48, "steps": None}
@@ -53,8 +49,7 @@ def results(tmp_path_factory):
 @pytest.fixture(scope="module")
 def sources(results):
     """The text of each LaTeX file, by its name."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("sas_openml._report.writing.render", lambda charts: [])
+    with drawing_only(lambda path: False):
         report = results.report().parent
     paths = [*report.glob("*.tex"), *report.glob("tables/*.tex")]
     return {path.stem: path.read_text("utf-8") for path in paths}
@@ -190,17 +185,17 @@ def test_latex_names_hold_and_words_stay_whole(results, sources):
         assert "Tree$^{+}$" in texts(figures[name]), name
 
 
-@pytest.mark.parametrize(
-    ("latex", "drawn"),
-    [
-        (r"\textsc{R\&D\_net}", "R&D_net"),
-        (r"SAS\textsuperscript{+}", r"SAS$^{\mathrm{+}}$"),
-        (r"\ours{}", None),
-        (r"$\mymacro$", None),
-    ],
-)
-def test_a_figure_draws_only_the_latex_that_it_understands(latex, drawn):
-    assert drawable(latex) == drawn
+def test_a_figure_draws_only_the_latex_that_it_understands(make_run):
+    names = {
+        "font": r"\textsc{R\&D\_net}",
+        "raised": r"SAS\textsuperscript{+}",
+        "macro": r"\ours{}",
+        "maths": r"$\mymacro$",
+    }
+    records = {label: {"latex": latex} for label, latex in names.items()}
+    results = Results.load(make_run(1, dict.fromkeys(names, 0.1), records=records))
+    drawn = texts(results.figures()["leaderboard"])
+    assert {"R&D_net", r"SAS$^{\mathrm{+}}$", "macro", "maths"} <= set(drawn)
 
 
 @pytest.mark.parametrize(
@@ -210,10 +205,8 @@ def test_a_figure_draws_only_the_latex_that_it_understands(latex, drawn):
         ({"personas_are_checked": False}, "were not tested on held-out rows"),
     ],
 )
-def test_only_personas_that_hold_are_described(make_run, no_figures, monkeypatch, change, said):
-    usual = synthetic_run._diagnostics
-    monkeypatch.setattr(synthetic_run, "_diagnostics", lambda *given: usual(*given) | change)
-    page = Results.load(make_run(1, {"sas": 0.1})).report()
+def test_only_personas_that_hold_are_described(make_run, no_figures, change, said):
+    page = Results.load(make_run(1, {"sas": 0.1}, diagnostics={"sas": change})).report()
     assert said in page.read_text("utf-8") and not list(page.parent.rglob("personas.*"))
 
 
@@ -239,8 +232,14 @@ def test_a_limitation_of_several_datasets_is_worded_once(make_run):
     ]
 
 
-def test_a_spread_is_written_like_its_score():
-    assert score_with_spread(80476.2, 1123.4) == "80,476 \N{PLUS-MINUS SIGN} 1,123"
+def test_a_spread_is_written_like_its_score(make_run, no_figures):
+    run = make_run(1, {"knn": 0.1}, folds=3)
+    table = pd.read_parquet(run / "results.parquet")
+    for column in ("cost", "score"):
+        table.loc[table["method"] == "knn", column] = [80476.2 - 1123.4, 80476.2, 80476.2 + 1123.4]
+    table.to_parquet(run / "results.parquet")
+    methods = Results.load(run).report().parent / "tables/table_0/methods.md"
+    assert "| 80,476 \N{PLUS-MINUS SIGN} 1,123 " in methods.read_text("utf-8")
 
 
 def test_a_selector_of_asf_is_not_called_ours(make_run, no_figures):
@@ -253,17 +252,9 @@ def test_a_selector_of_asf_is_not_called_ours(make_run, no_figures):
     ("role", "said"),
     [("groups", "the splits kept groups"), ("times", "the test rows were later")],
 )
-def test_the_methods_say_if_a_split_was_not_random(
-    make_run, no_figures, monkeypatch, sources, role, said
-):
-    usual = RunFolder.scenario
-
-    def with_role(run, fold):
-        scenario = usual(run, fold)
-        return replace(scenario, test=replace(scenario.test, **{role: scenario.test.row_ids}))
-
-    monkeypatch.setattr(RunFolder, "scenario", with_role)
-    methods = Results.load(make_run(1, {"knn": 0.1})).report().with_name("methods.md").read_text()
+def test_the_methods_say_if_a_split_was_not_random(make_run, no_figures, sources, role, said):
+    run = make_run(1, {"knn": 0.1}, dependence=role)
+    methods = Results.load(run).report().with_name("methods.md").read_text()
     assert f"On table_0, {said}" in methods and said not in sources["methods"]
 
 

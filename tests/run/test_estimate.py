@@ -6,15 +6,9 @@ import pytest
 from support.problems import curved_table
 from support.running import command
 
-from sas_openml._run import estimate
 from sas_openml.selectors import NeighbourSelector
 
 SECONDS = {"second": 1, "minute": 60, "hour": 3600}
-
-
-@pytest.fixture(autouse=True)
-def steady_machine(monkeypatch):
-    monkeypatch.setattr(estimate, "probe_seconds", lambda: 0.005)
 
 
 @pytest.fixture

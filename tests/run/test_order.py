@@ -1,12 +1,10 @@
-"""A fold's work is done once, and no number depends on which fold ends first."""
+"""No number depends on which fold ends first."""
 
 import json
 
 import pandas as pd
 from support.problems import curved_table
 from support.running import computed, run_quietly
-
-from sas_openml._core.encoding import Encoding
 
 SETTINGS = {
     "tables": {"frame": curved_table(), "target": "y", "name": "curved"},
@@ -32,17 +30,3 @@ def test_a_fold_that_is_ready_before_the_first_gets_the_same_price_curve(tmp_pat
     run_quietly(tmp_path, **SETTINGS)
     assert computed(tmp_path)[n_before:] == ["curved fold 0, lasso"]
     pd.testing.assert_frame_equal(curves(), in_order, check_exact=True)
-
-
-def test_each_fold_is_encoded_once_and_the_folder_keeps_no_second_copy(tmp_path, monkeypatch):
-    encoded = []
-    learn = Encoding.__init__
-
-    def counting(self, train, encoder=None):
-        encoded.append(len(train))
-        learn(self, train, encoder)
-
-    monkeypatch.setattr(Encoding, "__init__", counting)
-    results = run_quietly(tmp_path, **SETTINGS)
-    assert encoded == [len(one.train.X) for one in results.matrix("curved").scenarios()]
-    assert not (tmp_path / "store/encoded").exists()

@@ -7,7 +7,6 @@ from support.running import run_quietly
 
 from sas_openml import InputError
 from sas_openml.selectors import PricedSelector, Selector, get_selector
-from sas_openml.selectors._pricing import price_weights
 from sas_openml.testing import check_selector
 
 # The dear first algorithm saves 30 on one kind of row and 10 on the other. The last is never best.
@@ -57,24 +56,33 @@ def test_what_no_training_row_called_is_never_chosen():
     assert selector.predict(X[:2]).tolist() == [0, 0]
 
 
-def test_a_sweep_runs_from_the_best_to_the_cheapest():
-    weights = price_weights(COSTS, PRICES)
-    swept = [tuple((COSTS[:2] + weight * PRICES).argmin(axis=1)) for weight in weights]
-    assert list(dict.fromkeys(swept)) == [(0, 0), (0, 1), (1, 1)]
-    assert price_weights(COSTS, np.ones(3)).tolist() == [0]
+def log_with(prices):
+    calls = pd.DataFrame({"instance": range(200), "kind": X[:, 0]})
+    return pd.concat(
+        calls.assign(algorithm=name, cost=COSTS[:, at], price=prices[at])
+        for at, name in enumerate(["dear", "cheap", "poor"])
+    )
+
+
+def test_a_sweep_runs_from_the_best_to_the_cheapest(tmp_path):
+    def curve(prices):
+        log = log_with(prices)
+        log["split"] = np.where(log["instance"] < 160, "train", "test")
+        run_quietly(tmp_path, log={"frame": log}, selectors="rf_regression", folds=None)
+        curves = pd.read_parquet(tmp_path / "price_curves.parquet")
+        return curves[curves["method"] == "rf_regression"]
+
+    points = curve(PRICES)[["cost", "price"]].drop_duplicates()
+    assert points.to_numpy().tolist() == [[10, 3], [15, 2], [30, 1]]
+    assert curve(np.ones(3))["weight"].tolist() == [0]
 
 
 def test_an_experiment_gives_any_selector_a_weight(tmp_path):
-    calls = pd.DataFrame({"instance": range(200), "kind": X[:, 0]})
-    log = pd.concat(
-        calls.assign(algorithm=name, cost=COSTS[:, at], price=PRICES[at])
-        for at, name in enumerate(["dear", "cheap", "poor"])
-    )
     selectors = [
         {"name": "knn", "label": "named", "params": {"price_weight": 6, "k": 3}},
         ("own", PricedSelector(get_selector("knn", k=3), 6)),
     ]
-    table = run_quietly(tmp_path, log={"frame": log}, selectors=selectors).table
+    table = run_quietly(tmp_path, log={"frame": log_with(PRICES)}, selectors=selectors).table
     # Half of the rows go to the dear one, at a price of 3, and half to the cheap one.
     prices = table.groupby("method")["price"].mean()
     assert prices[["named", "own"]].tolist() == pytest.approx([2, 2])

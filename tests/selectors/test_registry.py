@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sas_openml import InputError, selectors
-from sas_openml.selectors import SiameseSelector, _registry, get_selector
+from sas_openml.selectors import SiameseSelector, get_selector
 from sas_openml.testing import check_selector
 
 
@@ -56,7 +56,7 @@ def test_every_built_in_is_exported():
 
 
 @pytest.fixture
-def plugins(tmp_path, monkeypatch):
+def plugins(tmp_path, installed):
     (tmp_path / "exits_on_import.py").write_text("raise SystemExit('no licence')")
     (info := tmp_path / "plugins-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: plugins\nVersion: 1\n")
@@ -64,10 +64,7 @@ def plugins(tmp_path, monkeypatch):
         "[sas_openml.selectors]\n"
         "exits = exits_on_import:Selector\nnot_a_selector = math:pi\nsas = math:pi\n"
     )
-    monkeypatch.syspath_prepend(tmp_path)
-    _registry._registered.cache_clear()
-    yield
-    _registry._registered.cache_clear()
+    installed(tmp_path)
 
 
 def test_a_broken_plugin_is_named_and_skipped(plugins):

@@ -1,4 +1,5 @@
 import json
+import math
 from copy import copy
 
 import numpy as np
@@ -132,6 +133,7 @@ def test_fitting_leaves_global_state_alone():
         ({"bounds": (1, 1)}, "lower < upper"),
         ({"close_quantile": 0.8}, "must be below far_quantile"),
         ({"device": "gpu"}, "device='gpu'"),
+        ({"device": "cuda:99"}, "Cannot use device='cuda:99'"),
     ],
 )
 def test_bad_settings_are_refused_before_fitting(params, message):
@@ -142,3 +144,72 @@ def test_bad_settings_are_refused_before_fitting(params, message):
 def test_numpy_values_are_valid_settings():
     selector = fit(k=np.int64(3), layers=np.array([4, 2]), vote=np.str_("mean_cost"), steps=2)
     assert selector.neighbours(X[:1]).shape == (1, 3)
+
+
+def points_to_pair(costs, given=(), **params):
+    """Return the points of the performance space that a user's own `pairing` is handed."""
+    seen = []
+
+    def pairing(points, features, rng):
+        seen.append(points)
+        return [0], [1], [True]
+
+    selector = SiameseSelector(pairing=pairing, steps=1, random_state=0, **params)
+    selector.fit(X[: len(costs)], costs, **dict(given))
+    return seen[0]
+
+
+def test_other_spaces():
+    costs = np.array([[3.0, 4, 0], [1, 1, 9]])
+    ranks = points_to_pair(costs, space="rank")
+    assert sorted(ranks.tolist()) == [[1.5, 1.5, 3], [2, 3, 1]]
+    errors = points_to_pair(costs, space="error")
+    assert sorted(errors.tolist(), reverse=True) == pytest.approx(costs / 3)
+    cosine = 7 / (5 * math.sqrt(83))
+    distance = math.dist(*points_to_pair(costs, space="error", metric="cosine"))
+    assert distance**2 / 2 == pytest.approx(1 - cosine)
+
+
+@pytest.mark.parametrize("told", ["groups", "time"])
+def test_checkpoints_are_judged_on_whole_groups_or_the_latest_rows(told):
+    """Each row's point is its position, so the rows that are not paired are those held out."""
+    ids = np.random.default_rng(0).integers(60, size=600)
+    points = points_to_pair(COSTS, {told: ids}, space=lambda costs: np.arange(600)[:, None])
+    paired = points[:, 0].astype(int)
+    kept = ids[paired]
+    held_out = np.delete(ids, paired)
+    assert 30 < len(held_out) < 100 and not np.isin(held_out, kept).any()
+    assert told == "groups" or held_out.min() > kept.max()
+
+
+@pytest.mark.parametrize("weighting", ["plain", "distance"])
+@pytest.mark.parametrize("vote", ["most_often", "mean_rank", "mean_cost"])
+def test_votes_match_a_loop(vote, weighting):
+    ballots = []
+
+    def own_vote(costs, distances):
+        ballots.extend(zip(costs, distances, strict=True))
+        return costs.mean(axis=1)
+
+    tied_costs = np.random.default_rng(0).integers(5, size=(30, 4)) * 1.0
+    selector = SiameseSelector(steps=1, k=3, vote=own_vote, random_state=0).fit(X[:30], tied_costs)
+    selector.predict(X[-50:])
+    # About half of the second and third neighbours lie outside this margin.
+    margin = float(np.median([distances[1:] for _, distances in ballots]))
+    selector.set_params(vote=vote, weighting=weighting, within_margin=True, margin=margin)
+
+    for choice, (costs, distances) in zip(selector.predict(X[-50:]), ballots, strict=True):
+        voters = [
+            (costs[at], 1 if weighting == "plain" else 1 / (distance + 1e-6))
+            for at, distance in enumerate(distances.tolist())
+            if at == 0 or distance <= margin
+        ]
+
+        def standing(a, voters=voters):
+            if vote == "most_often":
+                return [-sum(w for c, w in voters if (c < c[a]).sum() == p) for p in range(4)]
+            if vote == "mean_rank":
+                return sum(w * ((c < c[a]).sum() + (c == c[a]).sum() / 2) for c, w in voters)
+            return sum(w * c[a] for c, w in voters)
+
+        assert standing(choice) == pytest.approx(min(map(standing, range(4))))

@@ -1,10 +1,15 @@
+import json
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from support.learners import FREQUENCIES, MEAN
 from support.losses import ZERO_ONE
 from support.problems import planted_predictions
-from support.running import matrix_of
+from support.running import matrix_of, run_quietly
+
+from sas_openml import Results
 
 
 def tripled(n_rows=200):
@@ -57,3 +62,30 @@ def test_copies_stay_with_the_rows_that_contradict_them(tmp_path):
     matrix = matrix_of(tmp_path, tables={"frame": frame, "target": "y"}, portfolio=[FREQUENCIES])
     found = n_groups(matrix.scenarios()[0])
     assert found == len(frame.drop(columns="y").drop_duplicates()) < len(frame.drop_duplicates())
+
+
+def test_only_the_note_on_copies_qualifies_the_verdict_wherever_it_was_stored(tmp_path):
+    def notes(results):
+        return [note for note in results.findings().notes if note in (on_column, on_copies)]
+
+    frame = planted_predictions(100).assign(id=range(100))
+    copies = frame.query("split == 'train'").head(7).assign(split="test")
+    results = run_quietly(tmp_path / "run", predictions=pd.concat([frame, copies]), selectors="knn")
+    matrix = results.matrix("table")
+    (on_column,) = [note for note in matrix.origin.notes if "'id'" in note]
+    on_copies = (
+        "7 of 32 test rows are identical to a training row of their fold. "
+        "If they are copies, methods that memorise rows look better than they are."
+    )
+    assert notes(results) == [on_copies]
+
+    frozen = pickle.loads(pickle.dumps(matrix)).save(tmp_path / "frozen")
+    assert notes(run_quietly(tmp_path / "again", matrix=frozen, selectors="knn")) == [on_copies]
+
+    path = tmp_path / "run/run.json"
+    record = json.loads(path.read_text())
+    origin = record["datasets"]["table"]["origin"]
+    assert {on_column, on_copies} <= set(origin["notes"])
+    del origin["note_kinds"]  # which format 3 did not have
+    path.write_text(json.dumps(record | {"format": 3}))
+    assert notes(Results.load(tmp_path / "run")) == [on_copies]

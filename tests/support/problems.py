@@ -8,6 +8,7 @@ QUICK_TREE = {
     "label": "tree",
     "params": {"max_depth": 4},
 }
+REVIEW_WORDS = "room view staff price bed street lunch night train park".split()  # noqa: SIM905
 
 
 def curved_table(n_rows=150, seed=0):
@@ -45,3 +46,21 @@ def classified(n_rows, seed=0):
     skill = np.column_stack([3 * (X[:, 0] > 0), 3 * (X[:, 0] < 0), *(X[:, 1:] > 0).T])
     odds = np.exp(skill[:, :, None] * np.eye(3)[y][:, None] + rng.normal(size=(n_rows, 5, 3)))
     return X, y, odds / odds.sum(axis=2, keepdims=True)
+
+
+def reviews(n_rows=160, seed=0):
+    random = np.random.default_rng(seed)
+    is_good = random.random(n_rows) < 0.5
+    texts = [
+        " ".join(
+            random.permutation([*random.choice(REVIEW_WORDS, 7), "lovely" if good else "grubby"])
+        )
+        for good in is_good
+    ]
+    return pd.DataFrame(
+        {
+            "x": random.random(n_rows),
+            "review": texts,
+            "y": 10.5 * is_good + random.random(n_rows) / 10,
+        }
+    )

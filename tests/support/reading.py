@@ -1,4 +1,7 @@
-"""Read sources as a run does, without the run: there are hundreds of cases, and each is quick."""
+"""Read sources through the private loader, since a run for each of hundreds of cases takes minutes.
+
+Only the tests in tests/sources use this. For a few cases, run `fetch` or `matrix_of` instead.
+"""
 
 from sas_openml import Experiment
 from sas_openml._sources import load

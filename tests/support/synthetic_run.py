@@ -67,6 +67,10 @@ class SyntheticRun:
     """A microsecond of a learner then costs 0.01."""
     records: dict[str, dict] = field(default_factory=dict)
     """Fields of a method's record, such as `variant_of`."""
+    diagnostics: dict[str, dict] = field(default_factory=dict)
+    """Parts of a network's diagnostics, such as `history`, in place of the usual ones."""
+    dependence: str | None = None
+    """With "groups" or "times", each row has its own group or time."""
     matrix: str = ""
     """Goes into each matrix's id."""
     settings: dict = field(default_factory=dict)
@@ -198,6 +202,7 @@ class SyntheticRun:
                 key = digest(fold.scenario, label)
                 fold.methods[label] = [key]
                 diagnostics = _diagnostics(scenario, _generator(name, label))
+                diagnostics |= self.diagnostics.get(label, {})
                 self._store.put(key, Artefact({"diagnostics": diagnostics}))
         path = layout.choices_path(self._directory, name, 0, fold.fold)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -256,9 +261,11 @@ class SyntheticRun:
             ids = np.arange(self.rows) + fold * self.rows
             noise = rng.normal(size=(self.rows, len(self.learners)))
             predictions = target[:, None] + unit * noise * np.linspace(1, 2, len(self.learners))
+            dependence = {self.dependence: ids} if self.dependence else {}
             if self.maximize:
-                return Rows(X, -1 / (1 + np.abs(noise)), ids)
-            return Rows(X, self.loss.costs(target, predictions), ids, target, predictions)
+                return Rows(X, -1 / (1 + np.abs(noise)), ids, **dependence)
+            costs = self.loss.costs(target, predictions)
+            return Rows(X, costs, ids, target, predictions, **dependence)
 
         return Scenario(
             0,

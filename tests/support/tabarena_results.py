@@ -1,7 +1,10 @@
 """Made-up results of models on the loopback server's tasks, arranged as TabArena keeps them."""
 
+from contextlib import nullcontext
+
 import numpy as np
 
+from sas_openml._sources.tabarena.reader import Reader
 from support.openml_server import regression_frame
 
 NUMBERS = 1
@@ -58,3 +61,35 @@ def _predictions(labels, task_id, noise, random):
     odds = np.exp(is_true / (noise + 0.2) + random.normal(size=is_true.shape))
     probabilities = (odds / odds.sum(axis=1, keepdims=True)).astype(np.float32)
     return probabilities[:, 1] if task_id == TWO_CLASSES else probabilities
+
+
+class InMemory(Reader):
+    """Answers as the package would, with each family in a folder of that name."""
+
+    def __init__(self, results):
+        self.results = results
+
+    def _ask(self, method, folder, dataset=None, fold=None, side=None, name=None):
+        found = [one for one in self.results if folder.endswith(one.get("folder", one["family"]))]
+        if method == "contents":
+            return [
+                {key: one[key] for key in ("task_id", "fold", "name", "family")}
+                | {"dataset": str(one["task_id"]), "fit_seconds": 1.0}
+                | {"predict_seconds": one["seconds"]}
+                for one in found
+            ]
+        stored = {
+            one["name"]: one[side]
+            for one in found
+            if (str(one["task_id"]), one["fold"]) == (dataset, fold)
+        }
+        if method == "predictions":
+            return stored[name]["predictions"]
+        first = next(iter(stored.values()))
+        return first["labels"], first["row_ids"]
+
+
+def read_from_memory(results, monkeypatch):
+    """Replace the private reader, which would start a process for each case."""
+    reader = nullcontext(InMemory(results))
+    monkeypatch.setattr("sas_openml._sources.loading.started_reader", lambda: reader)

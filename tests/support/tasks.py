@@ -1,4 +1,4 @@
-"""Tasks for the engine that need no learner. As a command, it runs one that never ends."""
+"""Tasks for the engine in tests/internals. As a command, it runs one that never ends."""
 
 import os
 import signal

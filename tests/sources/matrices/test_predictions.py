@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support.reading import read_one
 
 from sas_openml import InputError
 
@@ -110,7 +109,7 @@ def test_an_id_or_a_row_counter_is_no_feature(read):
     assert read(table.assign(customer_id=1000 + 7 * table.index)).feature_names == ("x", "kind")
 
 
-def test_training_texts_are_no_more_spread_than_new_ones():
+def test_training_texts_are_no_more_spread_than_new_ones(read):
     """Else what a selector learns on the first, such as a price, would not hold on the second."""
     random = np.random.default_rng(0)
     words = ["".join(letters) for letters in random.choice(list("aeioubdgklmnrst"), (3000, 6))]
@@ -120,7 +119,7 @@ def test_training_texts_are_no_more_spread_than_new_ones():
         ["target", "prediction_one", "prediction_two"], axis="columns"
     )
     table = table.assign(review=texts, split=["train"] * 300 + ["test"] * 100)
-    (scenario,) = read_one(predictions=table, text="review").scenarios()
+    scenario = read(table, text="review")
     late = [at for at, name in enumerate(scenario.feature_names) if "topic" in name][24:]
     ratio = scenario.test.X[:, late].std() / scenario.train.X[:, late].std()
     assert ratio == pytest.approx(1, abs=0.2)

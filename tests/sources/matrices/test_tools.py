@@ -4,16 +4,16 @@ In the made-up ones, `a` is right on the even questions and `b` on all.
 """
 
 import json
+import re
 import zipfile
 import zlib
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from support.reading import read_one
+from support.running import command
 
 from sas_openml import InputError
-from sas_openml._sources.logs.tools import is_from_tool, json_files, read_tool
 
 MISREAD = Path(__file__).parents[2] / "misread"
 N = 40
@@ -167,30 +167,46 @@ def test_reasoning_efforts_can_be_picked_by_name(means):
     assert prices == {low: 0.001, high: 0.009}
 
 
-def test_an_old_log_has_its_second_filter_too():
-    frame = read_tool(MISREAD / "filters_old", {"score": "flexible-extract"}).frame
-    found = frame.groupby("algorithm")["score"].mean().to_dict()
+def test_an_old_log_has_its_second_filter_too(means):
+    found = means(MISREAD / "filters_old", columns="score=flexible-extract")
     assert found == {"lab/terse": 0.65, "lab/chatty": 0.85}
 
 
-def write_inspect(folder, name, model="m", task="quiz", scorer="match", ids=(1,), **about):
+def write_inspect(folder, name, model="m", task="quiz", scorer="match", ids=range(N), **about):
     samples = [{"id": n, "input": question(n), "scores": {scorer: {"value": "C"}}} for n in ids]
     log = {"eval": {"task": task, "model": model, **about}, "samples": samples}
     (folder / f"{name}.json").write_text(json.dumps(log))
 
 
-def algorithms(folder):
-    return set(read_tool(folder, {}).frame["algorithm"])
+@pytest.fixture
+def fetch(capsys):
+    """Return all that `fetch` prints about a log, once it has ended with this status."""
+
+    def fetch(path, status=0):
+        assert command("fetch", "--log", path) == status
+        printed = capsys.readouterr()
+        return printed.out + printed.err
+
+    return fetch
 
 
-def test_settings_that_differ_only_between_tasks_or_their_parts_split_nothing(tmp_path):
+def algorithms(shown):
+    (listed,) = re.findall(r"^  algorithms \(\d+\): (.*)", shown, re.M)
+    return set(re.findall("'(.*?)'", listed))
+
+
+def test_settings_that_differ_only_between_tasks_or_their_parts_split_nothing(tmp_path, fetch):
     for effort in ("low", "high"):
         for task, tokens in (("quiz", 10), ("essay", 900)):
             config = {"reasoning_effort": effort, "max_tokens": tokens}
             write_inspect(tmp_path, effort + task, task=task, model_generate_config=config)
-    write_inspect(tmp_path, "maths", "n", ids=[1], task_args={"subject": "maths"})
-    write_inspect(tmp_path, "law", "n", ids=[2], task_args={"subject": "law"})
-    assert algorithms(tmp_path) == {"m (reasoning_effort=low)", "m (reasoning_effort=high)", "n"}
+    write_inspect(tmp_path, "maths", "n", ids=range(20), task_args={"subject": "maths"})
+    write_inspect(tmp_path, "law", "n", ids=range(20, N), task_args={"subject": "law"})
+    assert algorithms(fetch(tmp_path)) == {
+        "m (reasoning_effort=low)",
+        "m (reasoning_effort=high)",
+        "n",
+    }
 
 
 @pytest.mark.parametrize(
@@ -204,92 +220,53 @@ def test_settings_that_differ_only_between_tasks_or_their_parts_split_nothing(tm
         lambda secret: {"model": f"exec:python ask.py --key {secret}"},
     ],
 )
-def test_no_secret_gets_into_a_name(tmp_path, about):
+def test_no_secret_gets_into_a_name(tmp_path, fetch, about):
     write_inspect(tmp_path, "first", **about("hunter1"))
     write_inspect(tmp_path, "second", **about("hunter2"))
-    table = read_tool(tmp_path, {})
-    names = set(table.frame["algorithm"])
-    assert len(names) == 2
-    assert "hunter" not in str((names, table.notes))
-    assert table.notes[0].endswith("is the run of first.json.")
+    shown = fetch(tmp_path)
+    assert len(algorithms(shown)) == 2
+    assert "hunter" not in shown
+    assert "is the run of first.json.\n" in shown
 
 
-def test_many_settings_make_a_short_name(tmp_path):
+def test_many_settings_make_a_short_name(tmp_path, fetch):
     for last in (1, 2):
         biases = dict.fromkeys("abcdefgh", 1) | {"z": last}
         write_inspect(tmp_path, f"biased{last}", model_args=biases)
     write_inspect(tmp_path, "plain")
-    names = sorted(algorithms(tmp_path))
+    names = sorted(algorithms(fetch(tmp_path)))
     assert [name.partition("#")[0] for name in names] == ["m", *["m (a=1 b=1 c=1 others="] * 2]
 
 
-def test_runs_with_different_scorers_are_not_compared(tmp_path):
+def test_runs_with_different_scorers_are_not_compared(tmp_path, fetch):
     write_inspect(tmp_path, "a", "a", scorer="strict")
     write_inspect(tmp_path, "b", "b", scorer="lenient")
-    with pytest.raises(InputError, match=r"'strict/mean' in a\.json, and by 'lenient/mean' in b"):
-        read_tool(tmp_path, {})
+    assert "'strict/mean' in a.json, and by 'lenient/mean' in b" in fetch(tmp_path, 2)
 
 
-def test_a_model_whose_every_call_failed_is_kept(tmp_path):
-    write_inspect(tmp_path, "a", "a")
-    sample = {"id": 1, "input": question(1), "error": {"message": "refused"}}
-    log = {"eval": {"task": "quiz", "model": "b"}, "samples": [sample]}
-    (tmp_path / "b.json").write_text(json.dumps(log))
-    frame = read_tool(tmp_path, {}).frame
-    assert frame.dropna(subset="error")["algorithm"].tolist() == ["b"]
-    assert frame["instance"].nunique() == 1
-
-
-def test_a_chat_sent_as_json_loses_its_examples(tmp_path):
-    turns = [("system", "Add."), ("user", "1 + 1"), ("assistant", "2"), ("user", "2 + 2")]
-    chat = json.dumps([{"role": role, "content": text} for role, text in turns])
-    line = {"doc_id": 0, "doc": {}, "arguments": {"gen_args_0": {"arg_0": [chat]}}}
-    line |= {"metrics": ["acc"], "acc": 1}
-    about = {"model_name": "ab12cd34", "config": {"model": "dummy", "model_args": {}}}
-    about |= {"n-shot": {"quiz": 1}, "fewshot_as_multiturn": True}
-    (tmp_path / f"samples_quiz_{DATE}.jsonl").write_text(json.dumps(line))
-    (tmp_path / f"results_{DATE}.json").write_text(json.dumps(about))
-    frame = read_tool(tmp_path, {}).frame
-    assert frame[["algorithm", "prompt"]].to_numpy().tolist() == [["dummy", "Add.\n2 + 2"]]
-
-
-@pytest.mark.parametrize(
-    ("config", "examples"),
-    [
-        ({"doc_to_text": "def text(doc): ..."}, "1 + 1 2\n\n"),
-        ({"doc_to_text": "{{sum}}", "fewshot_config": {"fewshot_delimiter": "|"}}, "1 + 1 2|"),
-        ({"doc_to_text": "{{sum}}?", "fewshot_config": {"doc_to_text": "{{sum}}"}}, "1 + 1 2\n\n"),
-        ({"doc_to_text": "{{sum}}?"}, "Ready?\n\n1 + 1? 2\n\n"),
-    ],
-)
-def test_cutting_examples_never_cuts_the_question(tmp_path, config, examples):
-    asked = "Ready?\n\n2 + 2?"
-    line = {"doc_id": 0, "doc": {}, "arguments": {"gen_args_0": {"arg_0": examples + asked}}}
-    line |= {"metrics": ["acc"], "acc": 1}
-    about = {"model_name": "a", "configs": {"quiz": config | {"num_fewshot": 1}}}
-    (tmp_path / f"samples_quiz_{DATE}.jsonl").write_text(json.dumps(line))
-    (tmp_path / f"results_{DATE}.json").write_text(json.dumps(about))
-    (prompt,) = read_tool(tmp_path, {}).frame["prompt"]
-    assert prompt.endswith(asked)
-    assert len(prompt) < len(examples + asked)
-
-
-@pytest.mark.parametrize("line", ['{"prompt": "Hi", "provider": "a"}', "[1]", "{", "", "[" * 9999])
-def test_other_json_lines_are_no_tools(tmp_path, line):
-    (tmp_path / "log.jsonl").write_text(line)
-    assert not is_from_tool(tmp_path / "log.jsonl")
+def test_a_model_whose_every_call_failed_is_kept(tmp_path, judged):
+    (folder := tmp_path / "logs").mkdir()
+    write_inspect(folder, "a", "a")
+    samples = [{"id": n, "input": question(n), "error": {"message": "refused"}} for n in range(N)]
+    log = {"eval": {"task": "quiz", "model": "b"}, "samples": samples}
+    (folder / "b.json").write_text(json.dumps(log))
+    matrix = judged(log=folder, folds=2).matrix("logs")
+    assert matrix.algorithms == ("a", "b")
+    assert sum(len(fold.test.costs) for fold in matrix.scenarios()) == N
+    assert f"{N} calls failed, and count as the worst result, 0." in matrix.origin.notes
+    for fold in matrix.scenarios():
+        assert fold.measure.score(fold.test.costs).tolist() == [[1, 0]] * len(fold.test.X)
 
 
 @pytest.mark.parametrize("name", ["deep.json", "deep.eval", f"samples_deep_{DATE}.jsonl"])
-def test_deep_json_is_refused(tmp_path, name):
+def test_deep_json_is_refused(tmp_path, fetch, name):
     deep = "[" * 100_000 + "]" * 100_000
     (tmp_path / f"results_{DATE}.json").write_text('{"model_name": "a"}')
     (tmp_path / name).write_text(deep)
     if name.endswith(".eval"):
         with zipfile.ZipFile(tmp_path / name, "w") as archive:
             archive.writestr("header.json", deep)
-    with pytest.raises(InputError, match=f"{name} is nested too deeply"):
-        read_tool(tmp_path, {})
+    assert f"{name} is nested too deeply" in fetch(tmp_path, 2)
 
 
 @pytest.mark.parametrize("write", [zipfile.ZipFile.writestr, write_zstd])
@@ -301,23 +278,19 @@ def test_deep_json_is_refused(tmp_path, name):
         ([10], "cannot be read"),  # It holds more than it says.
     ],
 )
-def test_an_archive_is_held_to_its_stated_size(tmp_path, write, sizes, message):
+def test_an_archive_is_held_to_its_stated_size(tmp_path, fetch, write, sizes, message):
     with zipfile.ZipFile(tmp_path / "big.eval", "w", zipfile.ZIP_DEFLATED) as archive:
         for at, size in enumerate(sizes):
             name = f"samples/{at}.json" if at else "header.json"
             write(archive, name, b'{"eval": {"task": "quiz", "model": "a"}}')
             archive.getinfo(name).file_size = size
-    with pytest.raises(InputError, match=message):
-        read_tool(tmp_path, {})
+    assert message in fetch(tmp_path, 2)
 
 
-def test_an_archive_of_countless_empty_lists_is_refused(tmp_path):
+def test_an_archive_of_countless_empty_lists_is_refused(tmp_path, fetch):
     with zipfile.ZipFile(tmp_path / "lists.eval", "w") as archive:
-        write_zstd(
-            archive, "header.json", b"[" + b"[]," * (json_files.MAX_RECORD_VALUES // 2) + b"1]"
-        )
-    with pytest.raises(InputError, match="limit of 10,000,000 values"):
-        read_tool(tmp_path, {})
+        write_zstd(archive, "header.json", b"[" + b"[]," * 5_000_000 + b"1]")
+    assert "limit of 10,000,000 values" in fetch(tmp_path, 2)
 
 
 @pytest.mark.parametrize(
@@ -328,12 +301,8 @@ def test_an_archive_of_countless_empty_lists_is_refused(tmp_path):
         ("samples_quiz_2026-03-01T10-00-00.jsonl", "{}", "only results_2026"),
     ],
 )
-def test_an_error_names_its_file_once(tmp_path, name, content, said):
+def test_an_error_names_its_file_once(tmp_path, fetch, name, content, said):
     file = tmp_path / name
     file.write_text(content)
-    with pytest.raises(InputError) as alone:
-        read_one(log=file)
-    assert str(alone.value).startswith(f"{file}: {said}")
-    with pytest.raises(InputError) as in_folder:
-        read_one(log=tmp_path)
-    assert str(in_folder.value).startswith(f"{tmp_path}: {name}")
+    assert fetch(file, 2).startswith(f"sas-openml: error: {file}: {said}")
+    assert fetch(tmp_path, 2).startswith(f"sas-openml: error: {tmp_path}: {name}")

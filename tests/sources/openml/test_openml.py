@@ -3,14 +3,12 @@ import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
-from types import SimpleNamespace
 
 import numpy as np
 import openml
 import pandas as pd
 import pytest
 from support.openml_server import (
-    KEY,
     OpenMLServer,
     Refusal,
     closed_address,
@@ -21,11 +19,6 @@ from support.openml_server import (
 from support.reading import read_all, read_one
 
 from sas_openml import InputError
-from sas_openml._sources.openml import client as openml_client
-from sas_openml._sources.openml import plain_requests
-from sas_openml._sources.openml.servers import server_url
-
-PAUSES = openml_client.PAUSES
 
 
 @pytest.fixture(autouse=True)
@@ -155,17 +148,6 @@ def test_a_server_that_never_finishes_meets_a_deadline(server, monkeypatch, effe
         fetch(server)
 
 
-@pytest.fixture
-def waited(monkeypatch):
-    """The real pauses, noted and not waited for."""
-    pauses = []
-    monkeypatch.setattr(openml_client, "PAUSES", PAUSES)
-    clock = SimpleNamespace(sleep=pauses.append, monotonic=lambda: sum(pauses))
-    monkeypatch.setattr(openml_client, "time", clock)
-    monkeypatch.setattr(openml_client, "_given_up", {})
-    return pauses
-
-
 @pytest.mark.parametrize("effect", [429, 503, 504, Refusal(107, "Database busy")], ids=str)
 def test_a_busy_server_is_waited_for(server, waited, caplog, effect):
     server.fail("GET task", effect, times=8)
@@ -186,16 +168,6 @@ def test_an_absent_server_is_not_waited_for(waited):
     with pytest.raises(InputError, match="cannot reach"):
         read_all(tasks=1, server=closed_address())
     assert sum(waited) == 2
-
-
-def test_an_upload_may_take_longer_than_any_timeout_while_it_moves(server, monkeypatch):
-    monkeypatch.setattr(plain_requests, "CONNECT_SECONDS", 0.01)
-    monkeypatch.setenv("SAS_OPENML_TIMEOUT", "3")
-    server.pause_in_reading = 0.05
-    server.fail("POST study", Refusal(1031, "All of it came"))
-    files = {"description": ("study.xml", "x" * 20_000_000)}
-    with pytest.raises(InputError, match="All of it"):
-        plain_requests.PlainRequests(server.url, KEY).upload("study/", files)
 
 
 @pytest.mark.parametrize(
@@ -309,17 +281,21 @@ def test_reading_sends_no_key_and_changes_no_setting_of_the_process(server):
     assert "secret" not in str(server.requests)
 
 
-def test_server_addresses():
-    assert server_url("http://LocalHost:8/") == "http://localhost:8/api/v1/xml"
-    assert server_url("https://example.org/api/v1/xml/") == "https://example.org/api/v1/xml"
+def test_server_addresses(server):
+    def recorded(address):
+        return read_one(tasks=1, server=address).origin.server
+
+    port = server.host.rpartition(":")[2]
+    assert recorded(f"http://LocalHost:{port}/") == f"http://localhost:{port}/api/v1/xml"
+    assert recorded(f"{server.host}/api/v1/xml/") == f"{server.host}/api/v1/xml"
     for address in (
-        "example.org",
-        "ftp://example.org",
-        "http://h:port",
-        "http://h/?api_key=secret",
+        f"127.0.0.1:{port}",
+        f"ftp://127.0.0.1:{port}",
+        f"{server.host}x",
+        f"{server.host}/?api_key=secret",
     ):
         with pytest.raises(InputError, match="must be an address") as caught:
-            server_url(address)
+            recorded(address)
         assert "secret" not in str(caught.value)
 
 

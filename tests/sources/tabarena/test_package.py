@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.reading import read_all
-from support.running import command, numbers
+from support.running import command, numbers, run_quietly
 from support.tabarena_results import NUMBERS, THREE_CLASSES, TWO_CLASSES, results_of
 
 from sas_openml import InputError, Results
@@ -62,4 +61,4 @@ def test_a_damaged_repository_is_named(server, folder, tmp_path):
     shutil.copytree(folder, tmp_path / "copy")
     (tmp_path / "copy/methods/Net/processed/configs.parquet").write_text("cut short")
     with pytest.raises(InputError, match=r"cannot read \S+Net.processed \("):
-        read_all(tabarena=tmp_path / "copy", server=server.url)
+        run_quietly(tmp_path / "run", tabarena=tmp_path / "copy", server=server.url)

@@ -1,50 +1,22 @@
 """`--tabarena`, with results in memory in place of the package's reader."""
 
 import sys
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from support.reading import read_all, read_one
+from support.running import command
 from support.tabarena_results import (
     CODES,
     NUMBERS,
     THREE_CLASSES,
     TWO_CLASSES,
     frame_of,
+    read_from_memory,
     results_of,
 )
 
 from sas_openml import Experiment, InputError
-from sas_openml._cli.parser import build_parser
-from sas_openml._cli.settings import experiment_from
-from sas_openml._sources.tabarena.reader import Reader
-
-
-class InMemory(Reader):
-    """Answers as the package would, with each family in a folder of that name."""
-
-    def __init__(self, results):
-        self.results = results
-
-    def _ask(self, method, folder, dataset=None, fold=None, side=None, name=None):
-        found = [one for one in self.results if folder.endswith(one.get("folder", one["family"]))]
-        if method == "contents":
-            return [
-                {key: one[key] for key in ("task_id", "fold", "name", "family")}
-                | {"dataset": str(one["task_id"]), "fit_seconds": 1.0}
-                | {"predict_seconds": one["seconds"]}
-                for one in found
-            ]
-        stored = {
-            one["name"]: one[side]
-            for one in found
-            if (str(one["task_id"]), one["fold"]) == (dataset, fold)
-        }
-        if method == "predictions":
-            return stored[name]["predictions"]
-        first = next(iter(stored.values()))
-        return first["labels"], first["row_ids"]
 
 
 @pytest.fixture
@@ -55,8 +27,7 @@ def stored(server, tmp_path, monkeypatch):
         for folder in {result.get("folder", result["family"]) for result in results}:
             (tmp_path / folder).mkdir(exist_ok=True)
             (tmp_path / folder / "context.json").touch()
-        reader = nullcontext(InMemory(results))
-        monkeypatch.setattr("sas_openml._sources.loading.started_reader", lambda: reader)
+        read_from_memory(results, monkeypatch)
         return {"tabarena": tmp_path, "server": server.url}
 
     return stored
@@ -204,7 +175,7 @@ def test_two_runs_of_one_configuration_are_refused(server, stored):
         read_all(**stored([*results, results[0] | {"folder": "older"}]))
 
 
-def test_tasks_and_suites_pick_and_fit_nothing(server, stored, tmp_path):
+def test_tasks_and_suites_pick_and_fit_nothing(server, stored, tmp_path, capsys):
     server.add_suite(7, [TWO_CLASSES, THREE_CLASSES])
     results = results_of(server, NUMBERS) + results_of(server, TWO_CLASSES)
     settings = stored(where(results, fold=0))
@@ -216,9 +187,11 @@ def test_tasks_and_suites_pick_and_fit_nothing(server, stored, tmp_path):
 
     file = tmp_path / "study.yaml"
     file.write_text("tabarena: Tree\n")
-    experiment = experiment_from(build_parser().parse_args(["run", str(file), "--task", "1"]))
-    assert experiment.tabarena == (tmp_path / "Tree",)
-    assert not experiment.fits_learners
+    assert command("fetch", file, "--task", NUMBERS, "--server", server.url) == 0
+    shown = capsys.readouterr().out
+    assert "data1: ready" in shown and "data2" not in shown
+    assert "algorithms (3): 'Tree #1', 'Tree #2', 'Tree #3'" in shown
+    assert not Experiment(tabarena="Tree", tasks=NUMBERS).fits_learners
     assert Experiment(tabarena="Tree", tables="houses.csv").fits_learners
 
 

@@ -1,35 +1,17 @@
 """Free text is a feature: of a table, a log and a model's new rows."""
 
+import time
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
-from support.reading import read_one
+from support.problems import REVIEW_WORDS, reviews
 from support.running import command, run_quietly
-from threadpoolctl import threadpool_limits
 
 from sas_openml import InputError, SelectorRegressor
-from sas_openml._core import pretrained
-from sas_openml._core.encoding import Encoding
-from sas_openml._core.text_features import PROBE_TEXTS
 
 LINEAR = "sklearn.linear_model.Ridge"
-WORDS = "room view staff price bed street lunch night train park".split()  # noqa: SIM905
-
-
-def reviews(n_rows=160, seed=0):
-    random = np.random.default_rng(seed)
-    is_good = random.random(n_rows) < 0.5
-    texts = [
-        " ".join(random.permutation([*random.choice(WORDS, 7), "lovely" if good else "grubby"]))
-        for good in is_good
-    ]
-    return pd.DataFrame(
-        {
-            "x": random.random(n_rows),
-            "review": texts,
-            "y": 10.5 * is_good + random.random(n_rows) / 10,
-        }
-    )
 
 
 def error(tmp_path, frame, **settings):
@@ -47,30 +29,28 @@ def test_sentences_are_found_and_names_only_on_request(tmp_path):
     assert error(tmp_path / "asked", frame, text="Review")["cost"] < 2.5
 
 
+@pytest.fixture
+def fetched(tmp_path, capsys):
+    """Return the lines in which `fetch` says what it understood."""
+
+    def fetched(frame):
+        frame.to_csv(tmp_path / "t.csv", index=False)
+        assert command("fetch", "--table", tmp_path / "t.csv", "--target", "y") == 0
+        return capsys.readouterr().out.splitlines()
+
+    return fetched
+
+
 @pytest.mark.parametrize("share", [0.3, 0.8])
-def test_sentences_beside_a_frequent_placeholder_are_free_text(share):
+def test_sentences_beside_a_frequent_placeholder_are_free_text(fetched, share):
     frame = reviews()
     frame.loc[: int(160 * share), "review"] = "No description given"
-    assert read_one(tables={"frame": frame, "target": "y"}).features["review"].dtype == "str"
+    assert "  free text (1): 'review'" in fetched(frame)
 
 
-def test_sentences_that_each_recur_often_are_labels():
+def test_sentences_that_each_recur_often_are_labels(fetched):
     frame = reviews().assign(review=reviews(32)["review"].tolist() * 5)
-    assert read_one(tables={"frame": frame, "target": "y"}).features["review"].dtype == "category"
-
-
-def test_a_row_is_encoded_alike_alone_and_at_any_number_of_threads():
-    train, new = reviews(600)[["review"]], reviews(8, seed=1)[["review"]]
-    new.loc[:2, "review"] = [None, "你好 \U0001f600", "word " * 10_000]
-    with threadpool_limits(1):
-        together = Encoding(train)(new)
-    with threadpool_limits(2):
-        encoding = Encoding(train)
-        np.testing.assert_array_equal(
-            np.vstack([encoding(new[n : n + 1]) for n in range(8)]), together
-        )
-    assert np.isnan(together[0]).all() and np.isfinite(together[1:]).all()
-    assert encoding(new[:0]).shape == (0, len(encoding.names))
+    assert "  text (1): 'review'" in fetched(frame)
 
 
 def test_a_model_reads_one_new_text_as_it_reads_many(tmp_path):
@@ -87,25 +67,32 @@ def encoder(tmp_path_factory):
     library = pytest.importorskip("sentence_transformers")
     folder = tmp_path_factory.mktemp("encoder")
     words = pytest.importorskip("sentence_transformers.sentence_transformer.modules").BoW(
-        [*WORDS, "lovely", "grubby"]
+        [*REVIEW_WORDS, "lovely", "grubby"]
     )
     library.SentenceTransformer(modules=[words]).save(str(folder), create_model_card=False)
     return folder
 
 
 def test_an_encoder_is_asked_once_for_a_text_and_charged_every_time(tmp_path, encoder, monkeypatch):
-    asked, compute = [], pretrained._computed
+    from sentence_transformers import SentenceTransformer
 
-    def slowly(texts, *model):
-        asked.extend(texts)
-        return compute(texts, *model)[0], 100.0 * len(texts)
+    asked = Counter()
+    encode = SentenceTransformer.encode
 
-    monkeypatch.setattr(pretrained, "_computed", slowly)
+    def counted(model, texts, **options):
+        asked.update(texts)
+        return encode(model, texts, **options)
+
+    monkeypatch.setattr(SentenceTransformer, "encode", counted)
+    for clock in ("process_time", "perf_counter"):  # by these, each text takes 100 seconds
+        monkeypatch.setattr(time, clock, lambda: 100.0 * asked.total())
     for name in ("first", "second"):
         found = error(tmp_path / name, reviews(), encoder=encoder)
         assert found["cost"] < 2.5
         assert found["serve_seconds"] == pytest.approx(100 * 80, rel=0.01)
-    assert sorted(asked) == sorted([*reviews()["review"], *PROBE_TEXTS])
+    assert set(asked.values()) == {1}
+    assert set(reviews()["review"]) <= asked.keys()
+    assert len(asked) == 160 + 2  # two texts of its own tell whether an encoder has changed
 
 
 def test_a_saved_model_uses_its_encoder(tmp_path, encoder):

@@ -12,10 +12,6 @@ import pytest
 from support.running import command
 
 from sas_openml import SelectorRegressor
-from sas_openml._config.table_source import TableSource
-from sas_openml._estimator.predicting import read_new_rows
-from sas_openml._sources.tables.columns import ColumnTypes
-from sas_openml._sources.tables.formats import delimited, grid, json_lines, parquet
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 MADE_UP = Path(__file__).parents[2] / "misread/made_up"
@@ -79,9 +75,8 @@ def test_columns_go_by_name_and_a_row_reads_alone_as_in_a_batch(predict, suffix)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
-def test_a_long_file_comes_in_chunks_and_a_fault_keeps_its_row(predict, monkeypatch, suffix):
-    for module, name in ((delimited, "_BLOCK"), (parquet, "CHUNK_CELLS"), (grid, "CHUNK_CELLS")):
-        monkeypatch.setattr(module, name, 800)
+def test_a_long_file_comes_in_chunks_and_a_fault_keeps_its_row(predict, small_chunks, suffix):
+    small_chunks(suffix, 800)
     long = pd.concat([HOMES] * 8, ignore_index=True)
     assert_answers(found := predict(long, suffix=suffix), np.tile(RENT, 8))
     assert found["home_id"].tolist() == long["home_id"].tolist()
@@ -117,9 +112,6 @@ def test_a_workbook_s_percent_is_read_as_it_is_shown(tmp_path, predict):
     book.save(path)
     assert_answers(predict(path), RENT)
     assert "may be shares" in predict(shares, suffix="parquet")
-    stored = {"names": ["share"], "is_named": True, "kept": [{"name": "share"}], "date_parts": {}}
-    ((typed, _),) = read_new_rows(TableSource(path=path), ColumnTypes.from_json(stored))
-    assert typed["share"].tolist() == shares["share"].tolist()  # as format 1 read it in training
 
 
 def under(row):
@@ -193,8 +185,8 @@ MEAN = {"home_id": "Average", "size": HOMES["size"].mean().round(1)}
         ([{"size": "Total:", "share": TOTAL["share"]}], "csv"),
     ],
 )
-def test_rows_that_sum_up_the_others_get_no_answer(predict, monkeypatch, below, suffix):
-    monkeypatch.setattr(parquet, "CHUNK_CELLS", 80)  # the last row is then a chunk of its own
+def test_rows_that_sum_up_the_others_get_no_answer(predict, small_chunks, below, suffix):
+    small_chunks("parquet", 80)  # the last row is then a chunk of its own
     found = predict(pd.concat([HOMES, pd.DataFrame(below)]), suffix=suffix)
     assert len(found) == 60 + (not below[0])
     assert_answers(found[:60], RENT)
@@ -235,8 +227,8 @@ def test_a_sparse_row_of_new_rows_has_zeros(tmp_path, predict):
 
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet", "arff", "csv"])
 @pytest.mark.parametrize("long_id", [1234567890123456789, 2**64 - 1, 7])
-def test_an_id_beside_a_gap_is_copied_exactly(tmp_path, predict, monkeypatch, suffix, long_id):
-    monkeypatch.setattr(json_lines, "_CHUNK_ROWS", 1)  # the first chunk then has no id
+def test_an_id_beside_a_gap_is_copied_exactly(tmp_path, predict, small_chunks, suffix, long_id):
+    small_chunks("jsonl", 1)  # the first chunk then has no id
     path, row = tmp_path / f"new.{suffix}", {"size": 5, "share": "10%", "tenure": "owner"}
     if suffix == "jsonl":
         path.write_text(f"{json.dumps(row)}\n{json.dumps(row | {'id': long_id})}\n")

@@ -199,7 +199,7 @@ def test_test_rows_come_later_by_date_and_not_by_spelling(in_index):
 @pytest.mark.parametrize(
     ("cells", "options", "message"),
     [
-        (["a", "b"], {"group": "c"}, "too few groups for 5 folds"),
+        (["a", "b"], {"group": "c"}, "too few groups for 5 folds: 2"),
         (["a", None], {"group": "c"}, "'c' is empty in data row 2"),
         (["spring", "autumn"], {"time": "c"}, "must hold numbers or dates"),
         ([1, 2], {"time": "Y"}, "cannot be the group or the time"),

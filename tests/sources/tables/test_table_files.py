@@ -13,7 +13,6 @@ from support.openml_server import to_arff
 from support.reading import read_all, read_one
 
 from sas_openml import InputError
-from sas_openml._sources.tables import limits
 
 CLEAN = pd.DataFrame(
     {
@@ -224,22 +223,22 @@ def test_a_misspelt_path_gets_a_suggestion(saved):
 @pytest.mark.parametrize(
     ("unit", "limit"), [("rows", 11), ("columns", 3), ("cells", 47), ("bytes", 99)]
 )
-def test_every_format_meets_every_limit(saved, tmp_path, monkeypatch, suffix, unit, limit):
+def test_every_format_meets_every_limit(saved, tmp_path, lower_limit, suffix, unit, limit):
     path = saved(CSV if suffix == "csv" else to_arff(CLEAN), f"t.{suffix}")
     if suffix in ("parquet", "xlsx"):
         (CLEAN.to_parquet if suffix == "parquet" else CLEAN.to_excel)(path, index=False)
-    monkeypatch.setattr(limits, f"MAX_{unit.upper()}", limit)
+    lower_limit(f"MAX_{unit.upper()}", limit)
     with pytest.raises(InputError, match=f"limit of {limit} {unit}"):
         read(path)
 
 
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zip"])
-def test_a_compressed_file_is_read_and_its_limit_is_on_what_it_holds(tmp_path, monkeypatch, suffix):
+def test_a_compressed_file_is_read_and_its_limit_is_on_what_it_holds(tmp_path, lower_limit, suffix):
     CLEAN.to_csv(path := tmp_path / f"t.csv.{suffix}", index=False)
     assert_clean(dataset := read(path))
     assert dataset.name == "t"
     pd.concat([CLEAN] * 100).to_csv(path, index=False)
-    monkeypatch.setattr(limits, "MAX_BYTES", 9000)
+    lower_limit("MAX_BYTES", 9000)
     assert path.stat().st_size < 9000
     with pytest.raises(InputError, match="limit of 9,000 bytes"):
         read(path)
@@ -249,7 +248,7 @@ def test_a_compressed_file_is_read_and_its_limit_is_on_what_it_holds(tmp_path, m
 
 
 @pytest.mark.parametrize("suffix", ["csv.gz", "csv.bz2", "csv.zip", "jsonl.gz", "xlsx", "parquet"])
-def test_a_small_file_may_not_unpack_to_a_vast_one(tmp_path, monkeypatch, suffix):
+def test_a_small_file_may_not_unpack_to_a_vast_one(tmp_path, lower_limit, suffix):
     frame = pd.concat([CLEAN] * 20).assign(note="a" * 30_000)
     path = tmp_path / f"t.{suffix}"
     if suffix == "jsonl.gz":
@@ -258,7 +257,7 @@ def test_a_small_file_may_not_unpack_to_a_vast_one(tmp_path, monkeypatch, suffix
         writers = {"xlsx": frame.to_excel, "parquet": frame.to_parquet}
         writers.get(suffix, frame.to_csv)(path, index=False)
     assert len(read(path).target) == 240
-    monkeypatch.setattr(limits, "FREE_BYTES", 100_000)
+    lower_limit("FREE_BYTES", 100_000)
     with pytest.raises(InputError, match=r"unpacks to more than [\d,]+ bytes"):
         read(path)
 
@@ -273,9 +272,9 @@ def test_a_small_file_may_not_unpack_to_a_vast_one(tmp_path, monkeypatch, suffix
     ],
     ids=["numbers", "lists", "records", "prefixes"],
 )
-def test_parquet_is_measured_as_it_would_be_in_memory(tmp_path, monkeypatch, cells, options):
+def test_parquet_is_measured_as_it_would_be_in_memory(tmp_path, lower_limit, cells, options):
     pyarrow.parquet.write_table(pyarrow.table({"price": cells}), tmp_path / "t.parquet", **options)
-    monkeypatch.setattr(limits, "FREE_BYTES", 100_000)
+    lower_limit("FREE_BYTES", 100_000)
     with pytest.raises(InputError, match="unpacks to more than"):
         read(tmp_path / "t.parquet")
 

@@ -1,4 +1,4 @@
-"""Each step of the method against the papers' values or a plain loop."""
+"""Steps of `sas` and of its personas against plain loops. No choice shows one on its own."""
 
 import math
 from itertools import permutations
@@ -6,87 +6,26 @@ from itertools import permutations
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from support.personas import better_where, named
 
-from sas_openml import InputError
+from sas_openml._core.scenario import Rows
 from sas_openml._core.splits import Splitter
-from sas_openml.selectors import SiameseSelector, riip_mpre
+from sas_openml.selectors import SiameseSelector
 from sas_openml.selectors._neighbours import EXACT_UP_TO, NeighbourIndex
 from sas_openml.selectors._network import Network, whitening
 from sas_openml.selectors._performance import best_algorithms
-from sas_openml.selectors._personas import cluster_by_best, find_personas
+from sas_openml.selectors._personas import cluster_by_best, describe_personas, find_personas
 from sas_openml.selectors._siamese import pair_training as losses
 from sas_openml.selectors._siamese import pairs
 from sas_openml.selectors._siamese.checkpoints import CheckpointScorer
 from sas_openml.selectors._siamese.pair_training import PairTrainer
-from sas_openml.selectors._siamese.vote import Ballots, neighbour_weights
-from sas_openml.selectors._torch_loop import resolve_device
+from sas_openml.selectors._siamese.vote import Ballots
+from sas_openml.selectors._torch_loop import Adam, resolve_device
 
 
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
-
-
-@pytest.mark.parametrize(
-    ("target", "errors", "expected"),
-    [
-        (10, [9, 1], [0.0111, 0.9]),
-        (10, [8.5, 1.5], [0.0265, 0.85]),
-        (10, [4.5, 5], [0.55, 0.45]),
-        (10, [0.9, 0.1], [0.1011, 0.99]),
-        (5, [0.9, 0.1], [0.0911, 0.98]),
-        (5, [0, 2], [1, 0]),
-        (5, [0, 0], [1, 1]),
-        (5, [4, 70], [0.2, 0]),
-    ],
-)
-def test_riip_mpre_worked_values(target, errors, expected):
-    assert riip_mpre([errors], [target], bounds=(0, 10))[0] == pytest.approx(expected, abs=5e-5)
-
-
-def test_riip_mpre_other_forms():
-    assert riip_mpre([[1, 2], [1, 1]], [0, 4]) == pytest.approx(
-        np.array([[0.75, 0.25], [0.75] * 2])
-    )
-    assert riip_mpre([[1, 2], [8, 10]]) == pytest.approx(np.array([[0.9, 0.4], [0.2, 0]]))
-    proposal = riip_mpre([[1, 3]], [5], bounds=(0, 10), predictions=[[6, 2]])
-    assert proposal[0] == pytest.approx([5 / 6, 5 / 8 / 3])
-
-
-@given(st.lists(st.floats(0, 1e6), min_size=1, max_size=5), st.floats(-20, 20))
-def test_riip_mpre_is_bounded_and_keeps_the_order(errors, target):
-    values = riip_mpre([sorted(errors)], [target], bounds=(0, 10))[0]
-    assert values.min() >= 0 and values.max() <= 1 and (np.diff(values) <= 0).all()
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (([[-1, 1]], [0]), "negative"),
-        (([[1, 1]], [0], (3, 1)), "lower < upper"),
-        (([[1, 1]], [0, 1]), "target has shape"),
-        (([[1, 1]], None, (0, 1)), "need a target"),
-    ],
-)
-def test_riip_mpre_refuses_bad_input(arguments, message):
-    with pytest.raises(InputError, match=message):
-        riip_mpre(*arguments)
-
-
-def test_other_spaces():
-    costs = np.array([[3.0, 4, 0], [1, 1, 9]])
-    assert SiameseSelector(space="rank", metric="euclidean")._points(costs, None).tolist() == [
-        [2, 3, 1],
-        [1.5, 1.5, 3],
-    ]
-    assert SiameseSelector(space="error", metric="euclidean")._points(costs, None) == pytest.approx(
-        costs / 3
-    )
-    cosine = 7 / (5 * math.sqrt(83))
-    distance = math.dist(*SiameseSelector(space="error", metric="cosine")._points(costs, None))
-    assert distance**2 / 2 == pytest.approx(1 - cosine)
 
 
 def test_a_tied_row_goes_to_the_algorithm_that_is_better_overall():
@@ -210,11 +149,6 @@ def test_auto_takes_a_gpu_when_there_is_one(monkeypatch, has_gpu, expected):
     assert resolve_device("auto").type == expected
 
 
-def test_an_absent_device_is_named():
-    with pytest.raises(InputError, match="Cannot use device='cuda:99'"):
-        resolve_device("cuda:99")
-
-
 @pytest.mark.parametrize("width", [2, 30])
 @pytest.mark.parametrize("k", [1, 4, 99])
 def test_neighbours_match_a_loop(rng, width, k):
@@ -242,30 +176,6 @@ def test_approximate_search_has_a_recall_of_95_percent(rng, k):
     assert 0.95 <= np.mean([np.isin(a, b) for a, b in zip(found, exact, strict=True)]) < 1
 
 
-@pytest.mark.parametrize("weighting", ["plain", "distance"])
-@pytest.mark.parametrize("vote", ["most_often", "mean_rank", "mean_cost"])
-def test_votes_match_a_loop(rng, vote, weighting):
-    costs = rng.integers(5, size=(30, 4)) * 1.0
-    neighbours, distances = rng.integers(30, size=(50, 3)), np.sort(rng.random((50, 3)))
-    weights = neighbour_weights(distances, weighting, radius=0.6)
-    choices = Ballots(costs).scores(neighbours, weights, vote).argmin(axis=1)
-    for choice, rows, row_distances in zip(choices, neighbours, distances, strict=True):
-        voters = [
-            (costs[row], 1 if weighting == "plain" else 1 / (distance + 1e-6))
-            for at, (row, distance) in enumerate(zip(rows, row_distances, strict=True))
-            if at == 0 or distance <= 0.6
-        ]
-
-        def standing(a, voters=voters):
-            if vote == "most_often":
-                return [-sum(w for c, w in voters if (c < c[a]).sum() == p) for p in range(4)]
-            if vote == "mean_rank":
-                return sum(w * ((c < c[a]).sum() + (c == c[a]).sum() / 2) for c, w in voters)
-            return sum(w * c[a] for c, w in voters)
-
-        assert standing(choice) == pytest.approx(min(map(standing, range(4))))
-
-
 def test_second_places_break_a_tie_and_then_the_mean_cost():
     ballots = Ballots(np.array([[1.0, 2, 3], [3, 1, 2], [2, 1, 3], [9, 0, 9]]))
     scores = ballots.scores(np.array([[0, 1], [0, 2]]), np.ones((2, 2)), "most_often")
@@ -279,10 +189,8 @@ def test_personas_cover_the_rows_by_their_best_algorithm(rng):
     assert best.tolist() == [0, 1]
 
 
-X, COSTS = np.random.default_rng(0).random((2, 600, 3))
-
-
 def test_the_checkpoint_that_selects_best_is_kept(monkeypatch):
+    X, costs = np.random.default_rng(0).random((2, 600, 3))
     seen = []
 
     def regret(self, encoder):
@@ -290,7 +198,7 @@ def test_the_checkpoint_that_selects_best_is_kept(monkeypatch):
         return abs(len(seen) - 4)
 
     monkeypatch.setattr(CheckpointScorer, "regret", regret)
-    selector = SiameseSelector(steps=10, random_state=0).fit(X, COSTS)
+    selector = SiameseSelector(steps=10, random_state=0).fit(X, costs)
     assert selector.best_step_ == 6 and selector.encoder_ is seen[3]
 
 
@@ -307,11 +215,94 @@ def test_held_out_rows_do_not_vote_on_themselves():
     assert judge.regret(lambda features: features) == pytest.approx(1, abs=0.2)
 
 
-@pytest.mark.parametrize("told", ["groups", "time"])
-def test_checkpoints_are_judged_on_whole_groups_or_the_latest_rows(monkeypatch, told):
-    seen, ids = [], np.random.default_rng(0).integers(60, size=600)
-    monkeypatch.setattr(CheckpointScorer, "regret", lambda self, _: seen.append(self) or 0)
-    SiameseSelector(steps=1).fit(X, COSTS, **{told: ids})
-    held_out, kept = ids[seen[0].held_out], ids[seen[0].kept]
-    assert 30 < len(held_out) < 100 and not np.isin(held_out, kept).any()
-    assert told == "groups" or held_out.min() > kept.max()
+def described(X, costs, groups_of_rows, **dependence):
+    """Describe these groups, each of which claims the algorithm that is best on its members."""
+    rows = Rows(X, costs, np.arange(len(X)), **dependence)
+    members = [np.flatnonzero(group) for group in groups_of_rows]
+    best = np.array([costs[group].mean(axis=0).argmin() for group in members])
+    return describe_personas(rows, -costs, members, best)
+
+
+def test_groups_that_were_formed_around_the_luck_of_all_rows_are_seldom_described():
+    """Each side of each feature is a group, so the luckiest are among them."""
+    n_described = 0
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(200, 10))
+        sides = [*(X > 0).T, *(X < 0).T]
+        n_described += bool(named(described(X, rng.exponential(size=(200, 3)), sides)))
+    assert n_described <= 3
+
+
+def test_rows_that_are_harder_for_all_algorithms_alike_are_not_described():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 2))
+    costs = np.exp(X[:, :1]) * rng.exponential([1, 2], size=(2000, 2))
+    assert named(described(X, costs, [X[:, 0] > 0, X[:, 0] < 0])) == set()
+
+
+@pytest.mark.parametrize("dependence", ["groups", "times"])
+def test_what_a_few_groups_or_stretches_of_time_share_is_not_described(dependence):
+    rng = np.random.default_rng(0)
+    blocks = np.repeat(np.arange(12), 100)
+    X = rng.normal(size=(12, 20))[blocks]
+    costs = rng.exponential(size=(12, 2))[blocks]
+    sides = [*(X > 0).T, *(X < 0).T]
+    assert named(described(X, costs, sides))  # if the rows were independent, it would hold
+    assert named(described(X, costs, sides, **{dependence: blocks})) == set()
+
+
+def test_structure_across_many_groups_is_described():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(100), 5)
+    X = rng.normal(size=(100, 4))[groups]
+    costs = better_where(X[:, 2] > 0, rng)
+    assert named(described(X, costs, [X[:, 2] > 0], groups=groups)) == {2}
+
+
+def test_what_holds_in_only_the_earlier_rows_is_not_described():
+    X = np.random.default_rng(0).normal(size=(1000, 1))
+    times = np.arange(1000)
+    costs = np.where((X > 0) & (times[:, None] < 480), [0, 1], [1, 0])
+    costs[480:] = np.where(X[480:] > 0, [1, 0], [1, 1])
+    assert named(described(X, costs, [(X[:, 0] > 0) & (times < 480)], times=times)) == set()
+
+
+def test_features_that_matter_only_together_are_described():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 4))
+    costs = better_where(X[:, 0] * X[:, 1] > 0, rng)
+    assert named(described(X, costs, [(X[:, :2] > 0).all(axis=1)])) == {0, 1}
+
+
+def test_a_category_is_described_although_its_code_is_the_mean_one():
+    rng = np.random.default_rng(0)
+    X = np.resize([0.0, 1.0, 2.0], (300, 1))
+    (persona,) = described(X, better_where(X[:, 0] == 1, rng), [X[:, 0] == 1])
+    with_names = persona.named(["colour"], {"colour": ["red", "green", "blue"]}, ["a", "b"])
+    assert repr(with_names) == "<Persona of a, 100.0% of rows: colour is green in 100%>"
+
+
+def test_a_trait_has_the_figures_of_all_members_whatever_gaps_there_are():
+    X = np.array([[7, 0, np.nan]] * 150 + [[7, 4, np.inf]] * 50)
+    costs = np.where(X[:, 1:2] > 0, [1, 0], [0, 1])
+    large, small = described(X, costs, [X[:, 1] == 0, X[:, 1] == 4])
+    assert (large.best, large.share, small.best, small.size) == (0, 0.75, 1, 50)
+    assert small.profile.tolist() == [-1, 0]
+    (trait,) = small.features
+    figures = [trait.index, trait.shift, trait.mean, trait.overall, trait.mode, trait.mode_share]
+    assert figures == pytest.approx([1, math.sqrt(3), 4, 1, 4, 1])
+
+
+def test_adam_takes_the_same_steps_as_that_of_torch():
+    ours = torch.linspace(-1, 1, 6, requires_grad=True)
+    theirs = torch.linspace(-1, 1, 6, requires_grad=True)
+    optimiser = Adam([ours])
+    for _ in range(3):
+        ours.grad = ours.detach().sin()
+        optimiser.step(0.1)
+    reference = torch.optim.Adam([theirs], lr=0.1, fused=True)
+    for _ in range(3):
+        theirs.grad = theirs.detach().sin()
+        reference.step()
+    assert torch.equal(ours, theirs)

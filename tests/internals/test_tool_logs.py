@@ -1,4 +1,7 @@
-"""Logs that the tools themselves wrote (tool_logs/make.sh), against the tools' own summaries."""
+"""Logs that the tools themselves wrote (tool_logs/make.sh), against the tools' own summaries.
+
+These logs have too few rows for a run, and no output shows a prompt. So their reader is called.
+"""
 
 import json
 import math
@@ -13,6 +16,7 @@ from sas_openml._sources.logs.tools import is_from_tool, read_tool
 from sas_openml._sources.logs.tools.json_files import Archive
 
 LOGS = Path(__file__).parent / "tool_logs"
+DATE = "2026-01-02T03-04-05.678901"
 
 
 def read(path, **given):
@@ -289,3 +293,43 @@ def test_published_logs(shared):
         assert found[log["eval"]["model"]] == pytest.approx(accuracy)
     assert prompts(folder / "lm_eval")[0].endswith("{x^3-x}$ have?\n\nSolution:")
     assert list(means(folder / "promptfoo").values()) == [1, 1]
+
+
+def test_a_chat_sent_as_json_loses_its_examples(tmp_path):
+    turns = [("system", "Add."), ("user", "1 + 1"), ("assistant", "2"), ("user", "2 + 2")]
+    chat = json.dumps([{"role": role, "content": text} for role, text in turns])
+    line = {"doc_id": 0, "doc": {}, "arguments": {"gen_args_0": {"arg_0": [chat]}}}
+    line |= {"metrics": ["acc"], "acc": 1}
+    about = {"model_name": "ab12cd34", "config": {"model": "dummy", "model_args": {}}}
+    about |= {"n-shot": {"quiz": 1}, "fewshot_as_multiturn": True}
+    (tmp_path / f"samples_quiz_{DATE}.jsonl").write_text(json.dumps(line))
+    (tmp_path / f"results_{DATE}.json").write_text(json.dumps(about))
+    frame = read_tool(tmp_path, {}).frame
+    assert frame[["algorithm", "prompt"]].to_numpy().tolist() == [["dummy", "Add.\n2 + 2"]]
+
+
+@pytest.mark.parametrize(
+    ("config", "examples"),
+    [
+        ({"doc_to_text": "def text(doc): ..."}, "1 + 1 2\n\n"),
+        ({"doc_to_text": "{{sum}}", "fewshot_config": {"fewshot_delimiter": "|"}}, "1 + 1 2|"),
+        ({"doc_to_text": "{{sum}}?", "fewshot_config": {"doc_to_text": "{{sum}}"}}, "1 + 1 2\n\n"),
+        ({"doc_to_text": "{{sum}}?"}, "Ready?\n\n1 + 1? 2\n\n"),
+    ],
+)
+def test_cutting_examples_never_cuts_the_question(tmp_path, config, examples):
+    asked = "Ready?\n\n2 + 2?"
+    line = {"doc_id": 0, "doc": {}, "arguments": {"gen_args_0": {"arg_0": examples + asked}}}
+    line |= {"metrics": ["acc"], "acc": 1}
+    about = {"model_name": "a", "configs": {"quiz": config | {"num_fewshot": 1}}}
+    (tmp_path / f"samples_quiz_{DATE}.jsonl").write_text(json.dumps(line))
+    (tmp_path / f"results_{DATE}.json").write_text(json.dumps(about))
+    (prompt,) = read_tool(tmp_path, {}).frame["prompt"]
+    assert prompt.endswith(asked)
+    assert len(prompt) < len(examples + asked)
+
+
+@pytest.mark.parametrize("line", ['{"prompt": "Hi", "provider": "a"}', "[1]", "{", "", "[" * 9999])
+def test_other_json_lines_are_no_tools(tmp_path, line):
+    (tmp_path / "log.jsonl").write_text(line)
+    assert not is_from_tool(tmp_path / "log.jsonl")

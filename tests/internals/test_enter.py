@@ -1,4 +1,7 @@
-"""Entering a selector, on a small benchmark that is published as the real one is."""
+"""Entering a selector, on a small benchmark that is published as the real one is.
+
+No user can publish a benchmark, and the real ones take minutes to enter.
+"""
 
 import shutil
 import sys

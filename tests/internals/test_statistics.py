@@ -1,11 +1,17 @@
-"""The paired test on one dataset's rows, against SciPy's t-test."""
+"""The paired test on a dataset's rows, Holm's correction, and the test of a saving.
+
+These need costs and p-values that no run can be made to give, or hundreds of runs.
+"""
 
 import numpy as np
 import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
+from support.logs import coin_flips
+from support.running import run_quietly
 
-from sas_openml._analysis import concentration_note, gains_of
+from sas_openml import Results
+from sas_openml._analysis import concentration_note, gains_of, holm, routing
 
 rng = np.random.default_rng(0)
 BASELINE = rng.exponential(2, 50)
@@ -89,3 +95,17 @@ def test_a_note_when_a_few_rows_make_most_of_the_loss():
     )
     assert note(BASELINE) is note(BASELINE**2) is note(np.zeros(50)) is None
     assert note((np.arange(5000) < 20).astype(float)) is None
+
+
+def test_holm():
+    assert list(holm([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    assert list(holm([0.6, np.nan, 0.7])) == pytest.approx([1, np.nan, 1], nan_ok=True)
+    assert len(holm([])) == 0
+
+
+def test_no_saving_is_claimed_that_shuffled_prompts_would_give_too(tmp_path, monkeypatch):
+    results = run_quietly(tmp_path, log=coin_flips(prices=True), selectors="knn,ridge")
+    found = results.findings()
+    assert not (found.routing["saving"] > 0).any() and "no sure saving" in found.verdict[-1]
+    monkeypatch.setattr(routing, "ALPHA", 2)
+    assert Results.load(tmp_path).findings().routing["saving"].max() > 0.3  # in hindsight

@@ -1,9 +1,10 @@
-"""What a run prints at its end."""
+"""Words for planned outcomes. Only `run` prints a summary, and only of what it has computed."""
 
 import pytest
 
 from sas_openml import Results
 from sas_openml._cli.summary import print_summary
+from sas_openml._report.escaping import latex_prose
 
 
 @pytest.mark.parametrize("datasets", [1, 7])
@@ -28,3 +29,7 @@ def test_a_name_cannot_steer_the_terminal(make_run, capsys):
     print_summary(Results.load(make_run(1, {"k\x1b[2J\n": 0.5})), 0, False)
     printed = capsys.readouterr().out
     assert printed.replace("\n", "").isprintable() and r"k\x1b[2J\n" in printed
+
+
+def test_a_label_that_is_also_a_word_gets_its_latex_only_as_a_label():
+    assert latex_prose("average won on average", {"average": "M"}) == "{M} won on average"

@@ -1,4 +1,7 @@
-"""No GPU is at hand, so workers import a stand-in for torch that reads its cards from a file."""
+"""No GPU is at hand, so workers import a stand-in for torch that reads its cards from a file.
+
+A machine's drivers and its build of torch are looked up privately, and are replaced there.
+"""
 
 import json
 import os
