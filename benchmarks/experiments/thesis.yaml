@@ -4,6 +4,8 @@
 # Our stored run used 227,214 Lending Club loans of 2007 to 2014, as cleaned by ValidMind, with 14
 # features where the dissertation had 74, so compare gains and not errors. It keeps grade, sub_grade
 # and installment, which nearly fix the rate, as the dissertation dropped only columns with gaps.
+# results/thesis_splits.csv joins four runs, with `--seed 1` to `--seed 4` and
+# `--n-seeds 1 --selectors sas,rf_regression`. It lacks their slow `single_best_all_rows`.
 protocol: holdout
 test_share: 0.09765
 learner_rows: 0.02601
@@ -11,27 +13,15 @@ learning_curve: true
 # The portfolio `paper`, but for LightGBM, which the dissertation did not have.
 portfolio: [lasso, sgd, mlp, catboost, random_forest, adaboost, ransac, gradient_boosting]
 tuning: {search: grid, budget: 8, selectors: false}
+n_seeds: 3
 selectors:
-  - {name: sas, label: sas k=3 distance plain, params: {k: 3, pairing: distance, weighting: plain}}
-  - {name: sas, label: sas k=5 distance plain, params: {k: 5, pairing: distance, weighting: plain}}
-  - {name: sas, label: sas k=16 distance plain, params: {k: 16, pairing: distance, weighting: plain}}
-  - {name: sas, label: sas k=32 distance plain, params: {k: 32, pairing: distance, weighting: plain}}
-  - {name: sas, label: sas k=128 distance plain, params: {k: 128, pairing: distance, weighting: plain}}
-  - {name: sas, label: sas k=3 distance weighted, params: {k: 3, pairing: distance, weighting: distance}}
-  - {name: sas, label: sas k=5 distance weighted, params: {k: 5, pairing: distance, weighting: distance}}
-  - {name: sas, label: sas k=16 distance weighted, params: {k: 16, pairing: distance, weighting: distance}}
-  - {name: sas, label: sas k=32 distance weighted, params: {k: 32, pairing: distance, weighting: distance}}
-  - {name: sas, label: sas k=128 distance weighted, params: {k: 128, pairing: distance, weighting: distance}}
-  - {name: sas, label: sas k=3 cluster plain, params: {k: 3, pairing: cluster, weighting: plain}}
-  - {name: sas, label: sas k=5 cluster plain, params: {k: 5, pairing: cluster, weighting: plain}}
-  - {name: sas, label: sas k=16 cluster plain, params: {k: 16, pairing: cluster, weighting: plain}}
-  - {name: sas, label: sas k=32 cluster plain, params: {k: 32, pairing: cluster, weighting: plain}}
-  - {name: sas, label: sas k=128 cluster plain, params: {k: 128, pairing: cluster, weighting: plain}}
-  - {name: sas, label: sas k=3 cluster weighted, params: {k: 3, pairing: cluster, weighting: distance}}
-  - {name: sas, label: sas k=5 cluster weighted, params: {k: 5, pairing: cluster, weighting: distance}}
-  - {name: sas, label: sas k=16 cluster weighted, params: {k: 16, pairing: cluster, weighting: distance}}
-  - {name: sas, label: sas k=32 cluster weighted, params: {k: 32, pairing: cluster, weighting: distance}}
-  - {name: sas, label: sas k=128 cluster weighted, params: {k: 128, pairing: cluster, weighting: distance}}
+  - sas
+  # Only the pairing changes the network, so each seed trains two, which all these share.
+  - name: sas
+    sweep:
+      k: [3, 5, 16, 32, 128]
+      pairing: [distance, cluster]
+      weighting: [plain, distance]
   - rf_regression
   - random
   - average
