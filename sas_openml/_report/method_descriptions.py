@@ -138,10 +138,7 @@ def _soft_votes(records: Mapping[str, MethodRecord]) -> Iterator[str]:
         )
     if untrained:
         yield f"The encoders of {listing(untrained)} are left untrained."
-    yield (
-        "Held-out rows decide the temperature, how far the ballots are shrunk to "
-        "their mean, and whether to fall back on the single best."
-    )
+    yield "Held-out rows decide the temperature, and whether to fall back on the single best."
     for label, record in records.items():
         n_encoders = record.params["n_encoders"]
         n_personas = record.params.get("n_personas")

@@ -15,7 +15,7 @@ from sas_openml._core.loss import ABSOLUTE
 from sas_openml.selectors import SiameseFastSelector, SiamesePlusSelector, get_selector
 from sas_openml.selectors._blending import blend_weights
 from sas_openml.selectors._rotated_adam import RotatedAdam
-from sas_openml.selectors._soft_vote.calibration import EmbeddedRows, Evidence, best_ballots
+from sas_openml.selectors._soft_vote.calibration import EmbeddedRows, Evidence, narrowest_safe_vote
 from sas_openml.selectors._soft_vote.encoder import Encoder
 from sas_openml.selectors._soft_vote.inputs import NetworkInputs
 from sas_openml.selectors._soft_vote.outcomes import Outcomes, RegressionOutcomes
@@ -138,18 +138,17 @@ def test_a_row_has_no_say_in_its_unseen_vote():
     assert shares.sum(axis=1) == pytest.approx(1)
 
 
-def test_clean_ballots_are_trusted_and_noisy_ones_shrunk(rng):
+def test_a_vote_on_clean_costs_stays_narrow_and_one_on_noisy_costs_widens(rng):
     # The second algorithm is a little better on a quarter of the line, and worse elsewhere.
     clean = np.where(np.arange(3000)[:, None] < 750, [0.2, 0], [0, 0.2])
     noisy = clean + rng.exponential(2, size=clean.shape)
 
-    def trust(regrets):
+    def temperature(regrets):
         evidence = Evidence(regrets, None, regrets.mean(axis=0))
-        ballots = best_ballots(embedded_line(3000), evidence).values
-        return ballots[:, 0].std() / regrets[:, 0].std()
+        return narrowest_safe_vote(embedded_line(3000), evidence).embedded.temperature
 
-    assert trust(clean) > 0.7
-    assert trust(noisy) < 0.6
+    assert temperature(clean) == 1
+    assert temperature(noisy) >= 4
 
 
 def test_scores_are_the_ballots_weighted_by_nearness(plus, fast):

@@ -1,4 +1,4 @@
-"""Settle on held-out rows how wide the vote is, and what its ballots say.
+"""Settle on held-out rows how wide the vote is.
 
 Each training row is held out from one encoder. That encoder, with the rows that it was trained on
 as voters, treats the row as it would a new one. We call that the row's *unseen* vote.
@@ -16,15 +16,19 @@ from sas_openml.selectors._fallback import sure_gain
 from sas_openml.selectors._scaling import thinned
 from sas_openml.selectors._soft_vote.voters import Voters
 
+# Each is about the root of two times the last, around the 1 at which the encoders are trained.
 _TEMPERATURES = (0.5, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0)
-_TEMPERATURE_ROWS = 400  # for each encoder
+_TEMPERATURE_ROWS = 400  # For each encoder. Trying every temperature on all rows would be slow.
 # Denoising takes the blend for the truth, and so also hides where one learner knows better. On the
 # development tables, a fixed third gained as much as a share chosen for each, with fewer losses.
 _DENOISED_SHARE = 1 / 3
-# The learners that answer new rows are other fits than those behind the training costs. A gain of
-# less than two standard errors seldom outlasted that on the development tables.
-_MARGIN_AMONG_LEARNERS = 2.0
-_TRUSTS = (1.0, 0.75, 0.5, 0.25)
+# What the temperature is multiplied by. At the last, nearly all voters have the same say.
+_WIDENINGS = (1.0, 1.4, 2.0, 2.8, 4.0, 8.0)
+# The learners that answer new rows are other fits than those behind the training costs, and part
+# of a narrow vote's gain does not outlast that. On the development tables, it paid to start one
+# step wider, and to ask for a gain of one standard error.
+_WIDENINGS_AMONG_LEARNERS = _WIDENINGS[1:]
+_MARGIN_AMONG_LEARNERS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,39 +89,41 @@ class Evidence:
     mean_regrets: Floats
     """Over all training rows, also where only a sample of them votes."""
 
+    @property
+    def ballots(self) -> Floats:
+        """Each row's own regrets, partly denoised."""
+        if self.denoised is None:
+            return self.regrets
+        return self.regrets + _DENOISED_SHARE * (self.denoised - self.regrets)
 
-class JudgedBallots(NamedTuple):
-    """Ballots, and how their unseen votes did against the single best."""
 
-    values: Floats
+class JudgedVote(NamedTuple):
+    """A vote of some width, and how its unseen choices did against the single best."""
+
+    embedded: EmbeddedRows
     unseen_choices: Ints
     sure_gain: float
 
 
-def best_ballots(embedded: EmbeddedRows, evidence: Evidence) -> JudgedBallots:
-    """Return the least shrunk ballots whose unseen votes do not lose to the single best.
+def narrowest_safe_vote(embedded: EmbeddedRows, evidence: Evidence) -> JudgedVote:
+    """Raise the temperature until the unseen votes do not lose to the single best.
 
-    A ballot is a row's own regrets, partly denoised, and shrunk towards the mean of all rows. The
-    trust is the share that is left to the row. Noisy tables want little, and clean ones all. If
-    every trust loses, the sure gain of what is returned is negative.
+    The wider a vote, the more voters it averages over, and the less often it leaves the single
+    best. Noisy tables want a wide one, and clean ones a narrow one. If every width loses, the sure
+    gain of what is returned is negative.
     """
+    is_among_learners = evidence.denoised is not None
+    widenings = _WIDENINGS_AMONG_LEARNERS if is_among_learners else _WIDENINGS
+    margin = _MARGIN_AMONG_LEARNERS if is_among_learners else 0.0
     regrets = evidence.regrets
-    if evidence.denoised is None:
-        own = regrets
-        margin = 0.0
-    else:
-        own = regrets + _DENOISED_SHARE * (evidence.denoised - regrets)
-        margin = _MARGIN_AMONG_LEARNERS
-    votes = embedded.unseen_votes(own)
     of_single_best = regrets[:, evidence.mean_regrets.argmin()]
 
-    # Not the trust that gains most: an unseen vote is one encoder's, and noisier than that of all.
-    for trust in _TRUSTS:
-        from_mean = (1 - trust) * evidence.mean_regrets
-        # A vote is a weighted mean, so it shrinks as its ballots do.
-        choices = (trust * votes + from_mean).argmin(axis=1)
+    # Not the width that gains most: an unseen vote is one encoder's, and noisier than that of all.
+    for widening in widenings:
+        widened = replace(embedded, temperature=widening * embedded.temperature)
+        choices = widened.unseen_votes(evidence.ballots).argmin(axis=1)
         gains = of_single_best - regrets[np.arange(len(regrets)), choices]
         gain = sure_gain(gains, embedded.units, margin)
         if gain >= 0:
             break
-    return JudgedBallots(trust * own + from_mean, choices, gain)
+    return JudgedVote(widened, choices, gain)

@@ -26,17 +26,23 @@ from sas_openml.selectors._fallback import GatedSelector
 from sas_openml.selectors._performance import relative_performance
 from sas_openml.selectors._personas import Personas, describe_personas, find_personas
 from sas_openml.selectors._scaling import FeatureScaler, chunks
-from sas_openml.selectors._soft_vote.calibration import EmbeddedRows, Evidence, best_ballots
+from sas_openml.selectors._soft_vote.calibration import (
+    EmbeddedRows,
+    Evidence,
+    JudgedVote,
+    narrowest_safe_vote,
+)
 from sas_openml.selectors._soft_vote.encoder import Encoder
 from sas_openml.selectors._soft_vote.inputs import NetworkInputs
 from sas_openml.selectors._soft_vote.outcomes import Outcomes, outcomes_of
 
 Size = Annotated[int, Field(ge=0)]
 
+# Three times the steps gained little more on the development tables, and took twice the time.
 _ROWS_PER_STEP = 24
 _FEWEST_STEPS = 64
 _MOST_STEPS = 4000
-_QUERY_ROWS = 1024
+_QUERY_ROWS = 1024  # Their inputs and embeddings are held at once.
 _WEIGHED_ROWS = 256  # Their weights for all voters are held at once.
 _KEPT_MEMBERS = 20  # of each persona, so that `sas_fast` does not grow with the rows
 
@@ -82,7 +88,7 @@ class SoftVoteSelector(GatedSelector, EmbeddingSelector):
         folds = _folds(splitter, self.n_encoders, rng)
         self._train(self.inputs_(features), outcomes, folds, splitter.units, rng)
 
-        # 4. The rows that will vote are embedded. Held out, they settle how wide the vote is.
+        # 4. The rows that will vote are embedded. Held out, they give a first temperature.
         sample = _voting_rows(folds, self.max_rows, rng)
         points = self._embed(rows.X[sample])
         embedded = EmbeddedRows(
@@ -94,13 +100,14 @@ class SoftVoteSelector(GatedSelector, EmbeddingSelector):
         profiles = outcomes.profiles[sample]
         embedded = embedded.tempered(profiles, outcomes.profile_weights)
 
-        # 5. They also settle what the ballots say, and whether to fall back on the single best.
+        # 5. They cast their ballots, and the vote widens until it is safe, or else falls back.
         evidence = Evidence(
             regrets=outcomes.regrets[sample],
             denoised=outcomes.denoised(sample, foretell=embedded.unseen_votes),
             mean_regrets=outcomes.regrets.mean(axis=0),
         )
-        choices = self._cast_ballots(embedded, evidence)
+        vote = narrowest_safe_vote(embedded, evidence)
+        choices = self._cast_ballots(vote, evidence)
 
         # The rest changes no choice.
         self._keep_voting_rows(rows.costs, sample, embedded, evidence)
@@ -127,14 +134,13 @@ class SoftVoteSelector(GatedSelector, EmbeddingSelector):
         self.encoders_, self.history_ = trainer.train(folds, budget, rng)
         self.snapshots_ = Snapshots.take(inputs, outcomes.regrets, start[0], self.encoders_[0], rng)
 
-    def _cast_ballots(self, embedded: EmbeddedRows, evidence: Evidence) -> Ints:
+    def _cast_ballots(self, vote: JudgedVote, evidence: Evidence) -> Ints:
         """Set `voters_`, or fall back on the single best. Return the rows' unseen choices."""
-        ballots = best_ballots(embedded, evidence)
-        self.voters_ = embedded.voters(ballots.values)
+        self.voters_ = vote.embedded.voters(evidence.ballots)
         # A vote that never leaves the single best stays, as it tells a price what else would do.
-        if ballots.sure_gain >= 0:
+        if vote.sure_gain >= 0:
             self.fallback_scores_ = None
-            return ballots.unseen_choices
+            return vote.unseen_choices
         self.fallback_scores_ = evidence.mean_regrets
         return np.full(len(evidence.regrets), evidence.mean_regrets.argmin())
 
@@ -286,8 +292,9 @@ class SiamesePlusSelector(SoftVoteSelector, NeighbourVote):
         outcomes = Outcomes(costs[self.voting_rows_])
         tempered_anew = self._embedded.tempered(outcomes.profiles, outcomes.profile_weights)
         candidates = (self._embedded, tempered_anew)
-        embedded = max(candidates, key=lambda one: best_ballots(one, evidence).sure_gain)
-        self._cast_ballots(embedded, evidence)
+        votes = [narrowest_safe_vote(embedded, evidence) for embedded in candidates]
+        best_vote = max(votes, key=lambda vote: vote.sure_gain)
+        self._cast_ballots(best_vote, evidence)
 
     def _extended_evidence(self, costs: Floats) -> Evidence:
         """Return the evidence of the fit, with a column for each algorithm added since."""
