@@ -14,7 +14,7 @@ import pandas as pd
 
 from sas_openml import Results
 
-RUNGS = ["sas by mean cost", "sas_plus untrained"]
+RUNGS = ["sas by mean cost", "soft vote untrained", "soft vote trained"]
 
 if __name__ == "__main__":
     table = pd.concat(Results.load(run).table for run in sys.argv[1:])

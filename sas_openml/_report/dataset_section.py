@@ -108,6 +108,7 @@ class Section:
         by_k = [
             shares.shares_by_k(label, network, scenario.algorithms, counts.columns)
             for label, network in networks.items()
+            if network.shares_by_k
         ]
         contents.tables.append(dataset_tables.shares_table(self.folder, [ranks, choices, *by_k]))
 
@@ -167,10 +168,12 @@ class Section:
                 f"The training of {listing(networks)} on the first fold.",
                 partial(dataset_charts.training_figure, networks, self.looks),
             )
+        embeddings = {label: own.embedding for label, own in networks.items() if own.embedding}
+        if embeddings:
             yield Chart(
                 f"{self.folder}/embedding",
                 f"The embedding's principal components before and after training. {_POINTS}",
-                partial(dataset_charts.embedding_figure, scenario, networks, colours),
+                partial(dataset_charts.embedding_figure, scenario, embeddings, colours),
             )
         curves = self.dataset.learning_curves
         if len(curves):

@@ -44,8 +44,6 @@ class History(BaseModel):
 
     step: list[float]
     loss: list[float | None]
-    held_out_loss: list[float | None] = []
-    """Empty unless training held out some rows."""
     pair_accuracy: list[float | None] = []
     """Empty unless the network was trained on pairs of rows."""
 
@@ -65,8 +63,9 @@ class Diagnostics(BaseModel):
     personas_are_checked: bool = False
     """Earlier releases described personas without a test on held-out rows."""
     history: History
-    embedding: Embedding
-    shares_by_k: dict[int, list[float]]
+    embedding: Embedding | None = None
+    """`sas_plus` has none."""
+    shares_by_k: dict[int, list[float]] = {}
     """For some numbers of neighbours, each algorithm's share of the choices."""
 
 
@@ -84,10 +83,15 @@ def read_networks(dataset: DatasetRuns, position: int, focus: str | None) -> dic
                 network = Diagnostics.model_validate(recorded)
             except ValidationError:  # it has no diagnostics, or a third party's own
                 continue
-            is_new = all(network.embedding != other.embedding for other in networks.values())
-            if is_new:
+            if not any(_is_same(network, other) for other in networks.values()):
                 networks[label] = network
     return networks
+
+
+def _is_same(one: Diagnostics, other: Diagnostics) -> bool:
+    if one.embedding is None:
+        return one.history == other.history
+    return one.embedding == other.embedding
 
 
 def describe_personas(network: Diagnostics, scenario: Scenario) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Say what each method of a study is, from the parameters with which it ran.
 
-A Siamese selector is described in words, since its parameters decide whether it is the published
+`sas` is described at length, since its parameters decide whether it is the published
 one, or is trained at all. A variant is described by how it differs from its full method.
 """
 
@@ -10,17 +10,19 @@ from typing import Any
 
 from sas_openml._analysis import Question
 from sas_openml._analysis.sweeps import Sweep
-from sas_openml._analysis.wording import count, listing
+from sas_openml._analysis.wording import listing
 from sas_openml._report.markup import citation
 from sas_openml._store.manifest import MethodRecord
 
-_SOFT_VOTES = ("sas_plus", "sas_fast")
-# Earlier releases had other methods under those names, and these lacked one of these parameters.
-_OF_SOFT_VOTES = {"n_encoders", "embedding_size", "steps"}
 _VARIED = object()
 _OF_SAS = ("space", "pairing", "loss", "k", "weighting", "vote")
 # What each of the other built-in methods does. That holds under any of its parameters.
 _WHAT_IT_DOES = {
+    "sas_plus": (
+        "finds a row's neighbours with randomised trees, and lets their costs vote as "
+        "cross-fitted networks correct them"
+    ),
+    "sas_fast": "distils sas_plus into one small network and personas that vote by their nearness",
     "rf_regression": "predicts every algorithm's cost with one random forest",
     "rf_tuned": "fits a random forest to costs that are centred by row",
     "gbm_regression": "predicts each cost above the single best's with boosted trees",
@@ -59,12 +61,16 @@ def descriptions(question: Question) -> Iterator[str]:
     if clauses:
         yield f"In brief, {'; '.join(clauses)}."
 
-    soft_votes = {label: record for label, record in described.items() if _is_soft_vote(record)}
-    on_pairs = {label: record for label, record in described.items() if record.name == "sas"}
-    if on_pairs:
-        yield from _sas(on_pairs)
-    if soft_votes:
-        yield from _soft_votes(soft_votes)
+    siamese = {label: record for label, record in described.items() if record.name == "sas"}
+    if siamese:
+        yield from _sas(siamese)
+    if any(map(_learns_by_vote, methods.values())):
+        yield (
+            "With loss=vote no pairs are mined: rows vote for one another, weighted by a softmax "
+            "of minus their distance, and the loss is how badly that predicts each row's own "
+            "performance, as in neighbourhood components "
+            f"analysis{citation('goldberger2004neighbourhood')}."
+        )
 
     swept = {point for sweep in question.sweeps for point in sweep.points}
     for label, full in question.variants.items():
@@ -74,12 +80,12 @@ def descriptions(question: Question) -> Iterator[str]:
         yield _sweep(sweep, methods)
 
 
-def _is_soft_vote(record: MethodRecord) -> bool:
-    return record.name in _SOFT_VOTES and record.params.keys() >= _OF_SOFT_VOTES
-
-
 def _is_untrained(record: MethodRecord) -> bool:
-    return _is_soft_vote(record) and record.params["steps"] == 0
+    return record.name == "sas" and record.params.get("steps") == 0
+
+
+def _learns_by_vote(record: MethodRecord) -> bool:
+    return record.name == "sas" and record.params.get("loss") == "vote"
 
 
 def _settings(params: Mapping[str, Any]) -> str:
@@ -103,14 +109,7 @@ def _sas(records: Mapping[str, MethodRecord]) -> Iterator[str]:
         ", a network is trained to place close together the rows on which the algorithms perform "
         "alike, and a new row's nearest training rows vote."
     )
-    settings = {
-        label: {
-            key: record.params[key]
-            for key in _OF_SAS
-            if record.params.get(key, _VARIED) is not _VARIED
-        }
-        for label, record in records.items()
-    }
+    settings = {label: _main_settings(record) for label, record in records.items()}
     first, *others = settings.values()
     shared = {
         key: value for key, value in first.items() if all(own.get(key) == value for own in others)
@@ -121,35 +120,17 @@ def _sas(records: Mapping[str, MethodRecord]) -> Iterator[str]:
         differing = {key: value for key, value in own.items() if key not in shared}
         if differing:
             yield f"For {label} we set {_settings(differing)}."
-
-
-def _soft_votes(records: Mapping[str, MethodRecord]) -> Iterator[str]:
-    yield (
-        f"In {listing(records)}, Siamese encoders, each blind to its own part of the training "
-        "rows, embed a row and the training rows. These vote with their regrets, weighted by a "
-        "softmax of minus the distance."
-    )
     untrained = [label for label, record in records.items() if _is_untrained(record)]
-    if len(untrained) < len(records):
-        yield (
-            "The encoders are trained through that vote and use no pairs: the loss is how badly "
-            "the vote predicts the row's own profile of costs, as in neighbourhood components "
-            f"analysis{citation('goldberger2004neighbourhood')}."
-        )
     if untrained:
-        yield f"The encoders of {listing(untrained)} are left untrained."
-    yield "Held-out rows decide the temperature, and whether to fall back on the single best."
-    for label, record in records.items():
-        n_encoders = record.params["n_encoders"]
-        n_personas = record.params.get("n_personas")
-        has = []
-        if isinstance(n_encoders, int):
-            has.append(f"has {count(n_encoders, 'encoder')}")
-        if n_personas:
-            most = f"at most {n_personas:,} " if isinstance(n_personas, int) else ""
-            has.append(f"merges the voters into {most}personas")
-        if has:
-            yield f"The selector {label} {listing(has)}."
+        yield f"In {listing(untrained)}, the network is left untrained."
+
+
+def _main_settings(record: MethodRecord) -> dict[str, Any]:
+    """Return the parameters that tell one form of `sas` from another, unless they are swept."""
+    settings = {key: record.params.get(key, _VARIED) for key in _OF_SAS}
+    if _learns_by_vote(record):
+        del settings["pairing"]
+    return {key: value for key, value in settings.items() if value is not _VARIED}
 
 
 def _changes(record: MethodRecord, full: MethodRecord) -> dict[str, Any]:
@@ -162,14 +143,14 @@ def _changes(record: MethodRecord, full: MethodRecord) -> dict[str, Any]:
 
 def _variant(label: str, record: MethodRecord, full: str, of_full: MethodRecord) -> str:
     if record.name != of_full.name:
-        untrained = ", whose encoders are left untrained" if _is_untrained(record) else ""
+        untrained = ", whose network is left untrained" if _is_untrained(record) else ""
         other = "another method" if record.name == label else f"the method {record.name}"
         return f"The variant {label} of {full} is {other}{untrained}."
     changes = _changes(record, of_full)
     if not changes:
         return f"The variant {label} has the parameters of {full}."
     is_newly_untrained = _is_untrained(record) and "steps" in changes
-    effect = ", which leaves the encoders untrained" if is_newly_untrained else ""
+    effect = ", which leaves the network untrained" if is_newly_untrained else ""
     return f"The variant {label} is {full} with {_settings(changes)}{effect}."
 
 
@@ -187,5 +168,5 @@ def _sweep(sweep: Sweep, methods: Mapping[str, MethodRecord]) -> str:
         if fixed:
             text += f", all with {_settings(fixed)}"
     if any(_is_untrained(methods[point]) for point in sweep.points):
-        text += ", where steps=0 leaves the encoders untrained"
+        text += ", where steps=0 leaves the network untrained"
     return f"{text}."

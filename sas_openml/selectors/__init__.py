@@ -50,8 +50,10 @@ if TYPE_CHECKING:
     from sas_openml.selectors._combiners.stacking import StackingCombiner
     from sas_openml.selectors._dynamic import KnoraUnionCombiner, MetaDesCombiner, OlaSelector
     from sas_openml.selectors._explanation import Explanation
+    from sas_openml.selectors._fast.selector import SiameseFastSelector
     from sas_openml.selectors._performance import riip_mpre
     from sas_openml.selectors._plugins import checked
+    from sas_openml.selectors._plus.selector import SiamesePlusSelector
     from sas_openml.selectors._pricing import PricedSelector
     from sas_openml.selectors._registry import get_selector
     from sas_openml.selectors._rivals.baselines import (
@@ -68,7 +70,6 @@ if TYPE_CHECKING:
     from sas_openml.selectors._rivals.knn import NeighbourSelector
     from sas_openml.selectors._rivals.ridge import KernelRidgeSelector, RidgeSelector
     from sas_openml.selectors._siamese.selector import SiameseSelector
-    from sas_openml.selectors._soft_vote.selector import SiameseFastSelector, SiamesePlusSelector
 
 # Loaded on first use, so that nobody waits for the libraries of a method that they do not run.
 _HOMES = {
@@ -78,8 +79,8 @@ _HOMES = {
     "Explanation": "_explanation",
     "checked": "_plugins",
     "SiameseSelector": "_siamese.selector",
-    "SiamesePlusSelector": "_soft_vote.selector",
-    "SiameseFastSelector": "_soft_vote.selector",
+    "SiamesePlusSelector": "_plus.selector",
+    "SiameseFastSelector": "_fast.selector",
     "riip_mpre": "_performance",
     "SingleBestSelector": "_rivals.baselines",
     "SegmentSelector": "_rivals.baselines",

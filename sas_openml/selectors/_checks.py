@@ -21,6 +21,7 @@ from sas_openml._core.loss import ABSOLUTE, LOG_LOSS
 from sas_openml._core.scenario import Rows
 
 Count = Annotated[int, Field(ge=1)]
+Size = Annotated[int, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Fraction = Annotated[float, Field(gt=0, le=1)]

@@ -38,6 +38,26 @@ def sure_gain(gains: Floats, units: Ints, margin: float = 0.0) -> float:
     return float(gains.sum() - doubt)
 
 
+def beats_single_best(
+    unseen_scores: Floats,
+    costs: Floats,
+    units: Ints,
+    judged: Ints | None = None,
+    margin: float = 0.0,
+) -> bool:
+    """Return whether choosing by `unseen_scores` has a `sure_gain` on the single best.
+
+    `costs` and `units` are those of all training rows. The scores are for the rows at the
+    positions `judged`, by default all, and each comes from a model that did not see the row.
+    """
+    if judged is None:
+        judged = np.arange(len(costs))
+    all_regrets = regrets(costs)
+    of_single_best = all_regrets[judged, all_regrets.mean(axis=0).argmin()]
+    of_choices = all_regrets[judged, unseen_scores.argmin(axis=1)]
+    return sure_gain(of_single_best - of_choices, units[judged], margin) > 0
+
+
 class GatedSelector(Selector):
     """A selector that falls back on the single best where its gain on held-out rows is unsure.
 
@@ -76,17 +96,7 @@ class GatedSelector(Selector):
         judged: Ints | None = None,
         margin: float = 0.0,
     ) -> None:
-        """Fall back unless choosing by `unseen_scores` has a `sure_gain` on the single best.
-
-        `costs` and `units` are those of all training rows. The scores are for the rows at the
-        positions `judged`, by default all, and each comes from a model that did not see the row.
-        """
-        if judged is None:
-            judged = np.arange(len(costs))
-        all_regrets = regrets(costs)
-        mean_regrets = all_regrets.mean(axis=0)
-        of_single_best = all_regrets[judged, mean_regrets.argmin()]
-        of_choices = all_regrets[judged, unseen_scores.argmin(axis=1)]
-        if sure_gain(of_single_best - of_choices, units[judged], margin) <= 0:
-            self.fallback_scores_ = mean_regrets
+        """Fall back unless choosing by `unseen_scores` `beats_single_best`."""
+        if not beats_single_best(unseen_scores, costs, units, judged, margin):
+            self.fallback_scores_ = regrets(costs).mean(axis=0)
             self.score_unit_ = regret_unit(costs)

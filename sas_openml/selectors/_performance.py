@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
+from sas_openml._core.loss import ABSOLUTE
+from sas_openml._core.scenario import Rows
 from sas_openml.selectors._blending import true_chances
 from sas_openml.selectors._checks import finite_array
 
@@ -81,6 +83,12 @@ def relative_performance(
     if target is None:
         return riip_mpre(errors).astype(np.float32)
     return riip_mpre(errors, target, bounds, predictions=predictions).astype(np.float32)
+
+
+def cost_performance(rows: Rows) -> Floats:
+    """Return RIIP x MPRE of the rows' costs. The target's range bounds only an absolute error."""
+    target = rows.target if rows.loss == ABSOLUTE else None
+    return relative_performance(rows.costs, target)
 
 
 def class_performance(target: Floats, probabilities: Floats) -> Floats:

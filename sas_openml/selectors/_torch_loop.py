@@ -71,16 +71,25 @@ class Trainer(Generic[Batch]):
         raise NotImplementedError
 
     def steps(
-        self, optimiser: Optimiser, rates: list[float], batches: Iterable[Batch]
+        self, optimisers: list[Optimiser], rates: list[float], batches: Iterable[Batch]
     ) -> Iterator[int]:
         """Take a step for each rate and batch. Yield how many are taken: 0, and then after each."""
         yield 0
         for step, (rate, batch) in enumerate(zip(rates, batches, strict=True), 1):
             torch.autograd.backward(self.loss(batch))
-            optimiser.step(rate)
-            for tensor in optimiser.parameters:
-                tensor.grad = None
+            for optimiser in optimisers:
+                optimiser.step(rate)
+                for tensor in optimiser.parameters:
+                    tensor.grad = None
             yield step
+
+    @torch.no_grad()
+    def measured_loss(self, batch: Batch) -> float:
+        """Return the loss as a number, or raise `InputError` if training has diverged."""
+        loss = self.loss(batch)
+        if not loss.isfinite():
+            raise InputError("Training diverged. Lower learning_rate.")
+        return float(loss)
 
     def tensor(self, array: Any) -> Tensor:
         """Put an array on the device, in single precision if it holds floats."""
@@ -95,13 +104,6 @@ class Trainer(Generic[Batch]):
 def arrays(parameters: list[Tensor]) -> list[Floats]:
     """Return copies that further training leaves alone."""
     return [tensor.detach().cpu().numpy().copy() for tensor in parameters]
-
-
-def finite(loss: Tensor) -> float:
-    """Return the loss as a number, or raise `InputError` if training has diverged."""
-    if not loss.isfinite():
-        raise InputError("Training diverged. Lower learning_rate.")
-    return float(loss)
 
 
 def forward(

@@ -52,7 +52,7 @@ SMALL = {
     "stacking": {"n_estimators": 20},
     "sas": {"steps_per_row": 0.05, "k": 9, "vote": "mean_cost"},
     "sas_plus": {"steps": 10},
-    "sas_fast": {"steps": 10},
+    "sas_fast": {"steps": 10, "teacher": {"steps": 10}},
 }
 OPTIONAL = ("realmlp", "tabm", "xgboost")
 """Their libraries are in no test environment, so their changes need a revision raised by hand."""
@@ -201,6 +201,7 @@ def cases():
     found["learners"]["a tuned run"] = partial(of_run, "learners")
     found["methods"]["a tuned run"] = partial(of_run, "methods")
     found["methods"]["a price limit"] = partial(of_method, "ridge", False, max_price=1.3e-5)
+    found["methods"]["the vote loss"] = partial(of_method, "sas", False, loss="vote", steps=10)
     found["methods"]["a schedule"] = of_schedule
     return found
 
@@ -249,7 +250,7 @@ def agree(now, then, exactly):
 
 
 def amplifies_rounding(name):
-    """Their optimiser follows eigenvectors, which one last bit can turn, and so every score."""
+    """These grow random trees on a network's outputs, where one last bit changes every score."""
     return name.startswith(("sas_plus ", "sas_fast "))
 
 

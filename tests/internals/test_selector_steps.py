@@ -17,7 +17,7 @@ from sas_openml.selectors._performance import best_algorithms
 from sas_openml.selectors._personas import cluster_by_best, describe_personas, find_personas
 from sas_openml.selectors._siamese import pair_training as losses
 from sas_openml.selectors._siamese import pairs
-from sas_openml.selectors._siamese.checkpoints import CheckpointScorer
+from sas_openml.selectors._siamese.checkpoints import PUBLISHED_JUDGE, CheckpointScorer
 from sas_openml.selectors._siamese.pair_training import PairTrainer
 from sas_openml.selectors._siamese.vote import Ballots
 from sas_openml.selectors._torch_loop import Adam, resolve_device
@@ -193,7 +193,7 @@ def test_the_checkpoint_that_selects_best_is_kept(monkeypatch):
     X, costs = np.random.default_rng(0).random((2, 600, 3))
     seen = []
 
-    def regret(self, encoder):
+    def regret(self, encoder, judge):
         seen.append(encoder)
         return abs(len(seen) - 4)
 
@@ -204,15 +204,15 @@ def test_the_checkpoint_that_selects_best_is_kept(monkeypatch):
 
 def test_held_out_rows_do_not_vote_on_themselves():
     costs = np.eye(2)[np.random.default_rng(0).integers(2, size=2000)]
-    judge = CheckpointScorer(
+    scorer = CheckpointScorer(
         np.random.default_rng(1).random((2000, 2)),
         Ballots(costs),
         Splitter(2000),
         np.random.default_rng(0),
     )
-    assert sorted([*judge.held_out, *judge.kept]) == list(range(2000))
-    assert len(judge.held_out) == 200
-    assert judge.regret(lambda features: features) == pytest.approx(1, abs=0.2)
+    assert sorted([*scorer.held_out, *scorer.kept]) == list(range(2000))
+    assert len(scorer.held_out) == 200
+    assert scorer.regret(lambda features: features, PUBLISHED_JUDGE) == pytest.approx(1, abs=0.2)
 
 
 def described(X, costs, groups_of_rows, **dependence):

@@ -178,7 +178,6 @@ ON_ROWS = {"step": [0, 50], "loss": [2, 1]}
     ("histories", "expected"),
     [
         ([ON_ROWS], {"Loss, % of its peak": [[100, 50]]}),
-        ([ON_ROWS | {"held_out_loss": [2, 1.5]}], {"Loss, % of its peak": [[100, 50], [100, 75]]}),
         (
             [ON_PAIRS, ON_ROWS],
             {"Loss, % of its peak": [[100, 25], [100, 50]], "Pair accuracy, %": [[50, 90]]},
@@ -193,7 +192,6 @@ def test_only_a_network_trained_on_pairs_has_a_pair_accuracy(make_run, histories
         axes.get_title(): [list(line.get_ydata()) for line in axes.lines] for axes in figure.axes
     }
     assert drawn == expected
-    assert ("on held-out rows" in words(figure)) == ("held_out_loss" in histories[0])
 
 
 def test_a_bar_joins_just_the_methods_within_the_critical_difference(make_run):

@@ -11,7 +11,7 @@ from support.synthetic_run import SyntheticRun, numbered
 from sas_openml import Experiment, Results
 
 PLUGIN = "my_package.trees:ShallowTreeSelector"
-SOFT_VOTE = {"n_encoders": 4, "embedding_size": 48, "steps": None}
+SOFT_VOTE = {"loss": "vote", "pairing": "distance", "weighting": "soft", "steps": None}
 LONG_NAME = "concrete_compressive_strength"
 
 
@@ -34,8 +34,7 @@ def results(tmp_path_factory):
     records = swept("sas", k=[3, 128]) | {
         "mine": {"name": PLUGIN, "latex": r"\textsc{Tree}$^{+}$", "params": {"depth": 4}},
         "mine pruned": {"name": PLUGIN, "variant_of": "mine", "params": {"depth": 1}},
-        "sas_plus": {"params": SOFT_VOTE},
-        "blank": {"name": "sas_plus", "variant_of": "sas_plus", "params": SOFT_VOTE | {"steps": 0}},
+        "blank": {"name": "sas", "variant_of": "sas", "params": {"steps": 0}},
     }
     run = SyntheticRun([LONG_NAME, *numbered(2)], skills, records=records, rows=300)
     folder = run.write(tmp_path_factory.mktemp("paper"))
@@ -101,7 +100,7 @@ def test_the_ablation_figure_has_each_variant_against_its_full_method(results):
     ]
     expected = [
         (100 - 100 * costs[variant] / costs[full]).mean()
-        for variant, full in (("mine pruned", "mine"), ("blank", "sas_plus"))
+        for variant, full in (("mine pruned", "mine"), ("blank", "sas"))
     ]
     assert [line.get_xdata()[0] for line in marks] == pytest.approx(expected)
 
@@ -148,9 +147,9 @@ def test_tasks_and_suites_have_their_ids(sources):
 def test_the_methods_say_what_each_variant_is(sources):
     for fact in (
         "pruned} is {\\textsc{Tree}$^{+}$} with depth=1.",
-        r"blank is sas\_plus with steps=0, which leaves the encoders untrained.",
+        r"blank is sas with steps=0, which leaves the network untrained.",
         r"sas with k in \{3, 128\}",
-        r"\cite{goldberger2004neighbourhood}",
+        r"sas\_plus finds a row's neighbours with randomised trees",
     ):
         assert fact in sources["methods"]
     (rivals,) = re.findall(r"The selectors were (.*?)\. ", sources["methods"])
@@ -158,13 +157,21 @@ def test_the_methods_say_what_each_variant_is(sources):
 
 
 @pytest.mark.parametrize(
-    ("params", "is_siamese"), [(SOFT_VOTE | {"steps": 0}, True), ({"n_trees": 24}, False)]
+    ("name", "params", "said", "unsaid"),
+    [
+        ("sas", SOFT_VOTE, "no pairs are mined", "pairing="),
+        ("sas", SOFT_VOTE | {"steps": 0}, "left untrained", "pairing="),
+        ("sas", SOFT_VOTE | {"loss": "triplet"}, "pairing=distance", "no pairs"),
+        ("sas_plus", {}, "randomised trees", "Siamese"),
+    ],
 )
-def test_no_training_is_claimed_that_did_not_happen(make_run, no_figures, params, is_siamese):
-    run = make_run(1, {"sas_plus": 0.1}, records={"sas_plus": {"params": params}})
+def test_no_training_is_claimed_that_did_not_happen(
+    make_run, no_figures, name, params, said, unsaid
+):
+    run = make_run(1, {name: 0.1}, records={name: {"params": params}})
     text = Results.load(run).report().with_name("methods.md").read_text()
-    assert "trained through" not in text
-    assert ("Siamese" in text) == ("left untrained" in text) == is_siamese
+    assert said in text
+    assert unsaid not in text
 
 
 def test_the_results_are_in_a_papers_voice(results, sources):

@@ -6,20 +6,7 @@ import numpy as np
 
 from sas_openml.selectors import SiamesePlusSelector
 
-SMALL = {"steps": 24, "n_encoders": 2, "width": 16, "embedding_size": 8, "random_state": 0}
-
-
-def test_one_is_chosen_where_it_wins_even_if_the_fit_found_nothing_to_learn():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(600, 3))
-    costs = rng.exponential(size=(600, 2)) * [1, 1.3]
-    selector = SiamesePlusSelector(steps=24, random_state=0).fit(X, costs)
-    selector.add_algorithms(np.column_stack([costs, np.where(X[:, 1] > 0.5, 0, 3)]))
-    new = rng.normal(size=(1000, 3))
-    is_chosen = selector.predict(new) == 2
-    wins = new[:, 1] > 0.5
-    assert is_chosen[wins].mean() > 0.6
-    assert is_chosen[~wins].mean() < 0.02
+SMALL = {"steps": 24, "n_encoders": 2, "width": 16, "n_trees": 4, "random_state": 0}
 
 
 def test_adding_them_one_by_one_is_adding_them_at_once():

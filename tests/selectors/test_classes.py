@@ -12,7 +12,7 @@ from sas_openml.selectors import get_selector
 
 DESLIB = json.loads(Path(__file__).with_name("deslib_answers.json").read_text())
 X, Y, CHANCES = classified(500)
-SMALL = {"steps": 60, "n_encoders": 2, "width": 32}
+SMALL = {"steps": 60, "n_encoders": 2, "width": 32, "n_trees": 10}
 
 
 def answered(name, loss, **params):
@@ -37,7 +37,7 @@ def test_the_answers_are_deslibs(name, least):
     [
         ("sas", {"steps": 150}),
         ("sas_plus", SMALL),
-        ("sas_fast", SMALL | {"n_personas": 20}),
+        ("sas_fast", {"steps": 60, "n_personas": 20, "teacher": SMALL}),
         *((name, {}) for name in ("ola", "knora_u", "meta_des", "greedy_ensemble", "stacking")),
     ],
 )

@@ -12,10 +12,11 @@ from sas_openml import InputError
 from sas_openml.selectors import Selector, checked, get_selector
 from sas_openml.testing import check_selector
 
+SMALL_PLUS = {"steps": 20, "n_encoders": 2, "width": 32, "n_trees": 6}
 QUICK = {
     "sas": {"steps": 40, "batch_size": 128},
-    "sas_plus": {"steps": 20, "n_encoders": 2, "width": 32},
-    "sas_fast": {"steps": 20, "n_encoders": 2, "width": 32, "n_personas": 12},
+    "sas_plus": SMALL_PLUS,
+    "sas_fast": {"n_personas": 20, "steps": 15, "teacher": SMALL_PLUS},
     "rf_regression": {},
     "rf_tuned": {"n_estimators": 10},
     "gbm_regression": {"n_estimators": 10},

@@ -6,7 +6,7 @@ import pytest
 from sas_openml import InputError
 from sas_openml.selectors import PricedSelector, Selector, get_selector
 
-SMALL = {"width": 16, "steps": 30}
+SMALL = {"width": 16, "n_trees": 4, "steps": 30}
 SELF_TUNING = {
     "knn": {},
     "gbm_regression": {},
@@ -14,7 +14,7 @@ SELF_TUNING = {
     "ridge": {},
     "kernel_ridge": {},
     "sas_plus": SMALL,
-    "sas_fast": SMALL | {"n_personas": 20},
+    "sas_fast": {"teacher": SMALL, "n_personas": 20},
 }
 
 

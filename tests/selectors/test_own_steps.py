@@ -71,7 +71,8 @@ def test_added_algorithms_are_chosen_where_they_win(name, signed):
     assert selector.add_algorithms(wider).predict(SIDES).tolist() == [2, 1]
     widest = np.column_stack([wider, COSTS[:, 1] - 0.05])
     assert selector.add_algorithms(widest).predict(SIDES).tolist() == [2, 3]
-    assert len(selector.diagnostics(X)["shares_by_k"]["3"]) == 4
+    if name == "sas":
+        assert len(selector.diagnostics(X)["shares_by_k"]["3"]) == 4
 
 
 def test_added_costs_must_be_those_of_the_training_rows():

@@ -7,7 +7,7 @@ from support.personas import better_where, named
 from sas_openml.selectors import get_selector
 
 SMALL = {"steps": 20, "n_encoders": 2, "width": 32}
-QUICK = {"sas": {"steps": 20}, "sas_plus": SMALL, "sas_fast": SMALL | {"n_personas": 12}}
+QUICK = {"sas": {"steps": 20}, "sas_plus": SMALL, "sas_fast": {"teacher": SMALL, "n_personas": 12}}
 
 
 @pytest.mark.parametrize("name", QUICK)

@@ -13,8 +13,8 @@ from sas_openml.testing import check_selector
 X = np.tile([[0.0], [1.0]], (100, 1))
 COSTS = np.tile([[10.0, 40, 50], [10, 20, 50]], (100, 1))
 PRICES = np.array([3.0, 1, 2])
-QUICK = {"knn": {"k": 5}, "sas_plus": {"steps": 20, "k": 5}}
-QUICK["sas_fast"] = {"n_personas": 8, "steps": 20}
+QUICK = {"knn": {"k": 5}, "sas_plus": {"steps": 20, "n_trees": 2, "k": 5}}
+QUICK["sas_fast"] = {"teacher": QUICK["sas_plus"], "n_personas": 8, "steps": 20}
 
 
 class Rescaled(Selector):

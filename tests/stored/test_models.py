@@ -40,6 +40,8 @@ def test_a_stored_model_answers_as_it_did_without_a_refit(name, unpacked, tmp_pa
     assert command("predict", model, model.parent / "new.csv", "--to", to, *explain) == 0
     assert "Refitting" not in capsys.readouterr().err
     then = pd.read_csv(f"{model}.csv")
+    if name.startswith(("models-1", "models-2")) and name.endswith("sas_plus"):
+        then = then.drop(columns=["similar_rows", "persona"])  # Those rows had not voted.
     pd.testing.assert_frame_equal(pd.read_csv(to)[then.columns], then, rtol=1e-5, atol=1e-6)
 
 

@@ -33,8 +33,8 @@ SMALL = {
     "gbm_regression": {"n_estimators": 8},
     "pairwise": {"n_estimators": 4},
     "stacking": {"n_estimators": 20},
-    "sas_plus": {"n_encoders": 2, "width": 16},
-    "sas_fast": {"n_personas": 8},
+    "sas_plus": {"n_encoders": 2, "width": 16, "n_trees": 3},
+    "sas_fast": {"n_personas": 8, "teacher": {"n_encoders": 2, "width": 16, "n_trees": 3}},
     "fixed_mix": {"budget": 1.0},
     "sas_mix": {"budget": 1.0},
 }

@@ -21,24 +21,17 @@ from sas_openml._estimator.migration.moved import MOVED
 from sas_openml._estimator.model import Model
 from sas_openml._sources import Log
 
-_GONE_FROM_PLUS_AND_FAST = (
-    "head_weight",
-    "n_trees",
-    "second_cycle",
-    "siamese_weight",
-    "teacher",
-    "temperature",
-)
-
 
 def migrate_settings(settings: dict[str, Any], format: int) -> None:
     """Change an old recipe in place, so that a refit gives today's form of what it describes."""
     if format < 3 and "portfolio" not in settings:  # a router had no schedule
         settings["selector"]["presolve"] = False
     selector = settings["selector"]
-    if format < 3 and selector["name"] in ("sas_plus", "sas_fast"):
-        for name in _GONE_FROM_PLUS_AND_FAST:
-            selector.get("params", {}).pop(name, None)
+    if format == 1 and selector["name"] in ("sas_plus", "sas_fast"):
+        params = selector.get("params", {})
+        of_plus = params if selector["name"] == "sas_plus" else params.get("teacher") or {}
+        of_plus.pop("siamese_weight", None)
+        of_plus.pop("head_weight", None)
 
 
 def migrated_log(log: Log, settings: dict[str, Any]) -> Log:

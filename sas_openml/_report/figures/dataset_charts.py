@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from sas_openml._core.loss import Measure
 from sas_openml._core.scenario import Scenario
-from sas_openml._report.diagnostics import Diagnostics
-from sas_openml._report.figures.looks import GREY, PALE, Colours, Look, Looks
+from sas_openml._report.diagnostics import Diagnostics, Embedding
+from sas_openml._report.figures.looks import PALE, Colours, Look, Looks
 from sas_openml._report.figures.style import ROW, label, log_x, name_ticks, new_figure
 from sas_openml._report.shares import Shares
 
@@ -80,15 +80,15 @@ def spaces_figure(
 
 
 def embedding_figure(
-    scenario: Scenario, networks: Mapping[str, Diagnostics], colours: Colours
+    scenario: Scenario, embeddings: Mapping[str, Embedding], colours: Colours
 ) -> Figure:
     """Draw a row of two panels for each network: its embedding before and after training."""
-    figure = _figure_with_key(1.35 * len(networks), colours, len(scenario.algorithms))
-    rows = figure.subplots(len(networks), 2, squeeze=False)
-    for panels, (name, network) in zip(rows, networks.items(), strict=True):
-        planes = {"start": network.embedding.first, "end": network.embedding.last}
+    figure = _figure_with_key(1.35 * len(embeddings), colours, len(scenario.algorithms))
+    rows = figure.subplots(len(embeddings), 2, squeeze=False)
+    for panels, (name, embedding) in zip(rows, embeddings.items(), strict=True):
+        planes = {"start": embedding.first, "end": embedding.last}
         for axes, (when, plane) in zip(panels, planes.items(), strict=True):
-            _scatter(axes, plane, network.embedding.best, scenario, colours)
+            _scatter(axes, plane, embedding.best, scenario, colours)
             axes.set(title=f"{label(name, 1.1)}, {when}", xticks=[], yticks=[])
     return figure
 
@@ -98,8 +98,6 @@ def training_figure(networks: Mapping[str, Diagnostics], looks: Looks) -> Figure
     histories = {name: network.history for name, network in networks.items()}
     has_pairs = any(history.pair_accuracy for history in histories.values())
     key = {name: looks[name]._replace(line="-") for name in histories}
-    if any(history.held_out_loss for history in histories.values()):
-        key["on held-out rows"] = Look(GREY, "", line="--")
 
     figure = new_figure(1.7, key)
     n_panels = 2 if has_pairs else 1
@@ -107,9 +105,7 @@ def training_figure(networks: Mapping[str, Diagnostics], looks: Looks) -> Figure
     for name, history in histories.items():
         # The networks' losses have different units, so each is drawn as a share of its own peak.
         peak = pd.Series(history.loss, dtype=float).abs().max()
-        held_out_look = Look(key[name].colour, "", line="--")
         _plot_percent(panels[0], history.step, history.loss, peak, key[name])
-        _plot_percent(panels[0], history.step, history.held_out_loss, peak, held_out_look)
         if has_pairs:
             _plot_percent(panels[1], history.step, history.pair_accuracy, 1, key[name])
     for axes, title in zip(panels, ("Loss, % of its peak", "Pair accuracy, %"), strict=False):

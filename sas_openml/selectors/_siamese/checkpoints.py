@@ -1,5 +1,7 @@
 """Judge a checkpoint of the network by how well its neighbours choose on held-out rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sas_openml._core.arrays import Floats, Ints
@@ -7,12 +9,25 @@ from sas_openml._core.splits import Splitter
 from sas_openml.selectors._chance import draw_seed
 from sas_openml.selectors._neighbours import EXACT_UP_TO, NeighbourIndex
 from sas_openml.selectors._network import Network
-from sas_openml.selectors._siamese.vote import Ballots
+from sas_openml.selectors._siamese.vote import Ballots, Vote, Weighting, neighbour_weights
 
 _FEWEST_ROWS = 200  # a tenth of fewer could not tell checkpoints apart
 _MOST_HELD_OUT = 3000  # since each is searched for once for every checkpoint
-# Fixed, so that the network is the same for every setting of the vote.
-_JUDGING_K = 64
+
+
+class Judge(NamedTuple):
+    """The vote by which checkpoints are compared.
+
+    It goes with the loss, so that the network is the same for every setting of the final vote.
+    """
+
+    k: int
+    weighting: Weighting
+    vote: Vote
+
+
+PUBLISHED_JUDGE = Judge(64, "plain", "most_often")
+SOFT_JUDGE = Judge(128, "soft", "mean_cost")
 
 
 class CheckpointScorer:
@@ -36,13 +51,14 @@ class CheckpointScorer:
         self.features = features
         self.ballots = ballots
 
-    def regret(self, encoder: Network) -> float:
+    def regret(self, encoder: Network, judge: Judge) -> float:
         """Return the mean regret of the held-out rows' choices, or 0 if there are none."""
         if len(self.held_out) == 0:
             return 0.0
         voters = self.kept[:EXACT_UP_TO]
         index = NeighbourIndex(encoder(self.features[voters]))
-        _, found = index.query(encoder(self.features[self.held_out]), _JUDGING_K)
-        scores = self.ballots.scores(voters[found], np.ones(found.shape), "most_often")
+        distances, found = index.query(encoder(self.features[self.held_out]), judge.k)
+        weights = neighbour_weights(distances, judge.weighting)
+        scores = self.ballots.scores(voters[found], weights, judge.vote)
         choices = scores.argmin(axis=1)
         return float(self.ballots.regrets[self.held_out, choices].mean())

@@ -1,4 +1,4 @@
-"""The losses of `sas` and its training. Overhead sets the speed, so it makes few torch calls.
+"""The losses of `sas` on pairs and triplets of rows.
 
 An `embedded` tensor is sides x examples x embedding. A pair has two sides, and a triplet three.
 """
@@ -6,34 +6,21 @@ An `embedded` tensor is sides x examples x embedding. A pair has two sides, and 
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml.selectors._network import Network
+from sas_openml.selectors._siamese.encoder_training import RECORDED_EXAMPLES, EncoderTrainer
 from sas_openml.selectors._siamese.pairs import Pairs
-from sas_openml.selectors._torch_loop import (
-    Adam,
-    Trainer,
-    arrays,
-    evenly_spaced,
-    finite,
-    forward,
-    small_network_mode,
-)
 
 PairLoss = Callable[[Tensor, Tensor, float], Tensor]
 """Maps `embedded`, whether each example is positive, and the margin to one number."""
 
-_RECORDED_EXAMPLES = slice(2048)
-_HISTORY_POINTS = 40
-_CHECKPOINTS = 5
 
-
-class PairTrainer(Trainer[slice]):
-    """Trains a copy of `start`. A batch is a run of consecutive examples, which are shuffled."""
+class PairTrainer(EncoderTrainer):
+    """Pulls positive pairs together and pushes negative ones apart, as the `criterion` says."""
 
     def __init__(
         self,
@@ -44,55 +31,21 @@ class PairTrainer(Trainer[slice]):
         margin: float,
         device: str,
     ) -> None:
-        super().__init__(device)
-        self.layers = self.parameters(start.parameters)
-        self.inputs = self.tensor(inputs)
-        self.rows = self.tensor(examples.rows)
+        super().__init__(start, inputs, examples.rows, device)
         self.positive = self.tensor(examples.positive)
         self.criterion = criterion
         self.margin = margin
-        self.history: dict[str, list[float]] = {"step": [], "loss": [], "pair_accuracy": []}
-
-    @small_network_mode()
-    def train(
-        self, steps: int, batch_size: int, learning_rate: float, rng: np.random.Generator
-    ) -> dict[int, Network]:
-        """Return a few checkpoints by their step, from the untrained network to the last."""
-        # The loss is flat at first, so the rate stays at its peak for half of the steps.
-        progress = (np.arange(steps) + 0.5) / steps
-        rates = learning_rate * np.interp(progress, [0, 0.05, 0.5, 1], [0, 1, 1, 0])
-        n_starts = max(1, len(self.positive) - batch_size + 1)
-        starts = rng.integers(n_starts, size=steps).tolist()
-        batches = (slice(start, start + batch_size) for start in starts)
-
-        kept_steps = evenly_spaced(steps, _CHECKPOINTS)
-        recorded_steps = kept_steps | evenly_spaced(steps, _HISTORY_POINTS)
-        optimiser = Adam(self.layers)
-        checkpoints = {}
-        for step in self.steps(optimiser, rates.tolist(), batches):
-            if step in recorded_steps:
-                self._record(step)
-            if step in kept_steps:
-                checkpoints[step] = Network(arrays(self.layers))
-        return checkpoints
+        self.history["pair_accuracy"] = []
 
     def loss(self, batch: slice) -> Tensor:
-        return self.criterion(self._embed(batch), self.positive[batch], self.margin)
+        return self.criterion(self.embed(batch), self.positive[batch], self.margin)
 
-    def _embed(self, batch: slice) -> Tensor:
-        """Pass all sides of the examples through the one network at once."""
-        rows = self.rows[:, batch]
-        inputs = self.inputs.index_select(0, rows.reshape(-1))
-        return forward(self.layers, inputs, torch.relu_).view(*rows.shape, -1)
-
-    def _record(self, step: int) -> None:
-        positive = self.positive[_RECORDED_EXAMPLES]
-        with torch.no_grad():
-            embedded = self._embed(_RECORDED_EXAMPLES)
-            loss = self.criterion(embedded, positive, self.margin)
-        self.history["step"].append(step)
-        self.history["loss"].append(finite(loss))
-        self.history["pair_accuracy"].append(float(accuracy(embedded, positive, self.margin)))
+    @torch.no_grad()
+    def record(self, step: int) -> None:
+        super().record(step)
+        embedded = self.embed(RECORDED_EXAMPLES)
+        share = accuracy(embedded, self.positive[RECORDED_EXAMPLES], self.margin)
+        self.history["pair_accuracy"].append(float(share))
 
 
 def pair_loss(loss: str | Callable[..., object]) -> PairLoss:

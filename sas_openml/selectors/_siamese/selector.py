@@ -8,7 +8,7 @@ that did best on its nearest training rows. `_fit` numbers the four steps.
 """
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Literal, cast
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,9 +20,19 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.loss import ABSOLUTE
 from sas_openml._core.scenario import Rows
 from sas_openml.selectors._base import FROM_SPACE, parameters
-from sas_openml.selectors._checks import Count, Device, Positive, Seed, Step, finite_array, own_step
-from sas_openml.selectors._embedding import NeighbourVote, Snapshots
+from sas_openml.selectors._checks import (
+    Count,
+    Device,
+    Positive,
+    Seed,
+    Size,
+    Step,
+    finite_array,
+    own_step,
+)
+from sas_openml.selectors._diagnostics import EmbeddingSelector, Snapshots
 from sas_openml.selectors._explanation import Explanation
+from sas_openml.selectors._neighbour_vote import NeighbourVote
 from sas_openml.selectors._neighbours import NeighbourIndex
 from sas_openml.selectors._network import Network, whitening
 from sas_openml.selectors._performance import (
@@ -34,8 +44,11 @@ from sas_openml.selectors._performance import (
 from sas_openml.selectors._personas import cluster_by_best, describe_personas, find_personas
 from sas_openml.selectors._scaling import FeatureScaler
 from sas_openml.selectors._siamese import pairs
-from sas_openml.selectors._siamese.checkpoints import CheckpointScorer
+from sas_openml.selectors._siamese.checkpoints import PUBLISHED_JUDGE, SOFT_JUDGE, CheckpointScorer
 from sas_openml.selectors._siamese.vote import Ballots, Vote, Weighting, neighbour_weights
+
+if TYPE_CHECKING:
+    from sas_openml.selectors._siamese.encoder_training import EncoderTrainer
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Layers = (
@@ -50,10 +63,12 @@ _MOST_STEPS = 16_000
 _PAIRS_PER_ROW = 16
 _FEWEST_PAIRS = 4096
 _MOST_PAIRS = 1_000_000
+# A vote learns from every two of its rows, so it starts to learn noise after fewer steps.
+_SHARE_FOR_VOTE = 0.3
 
 
 @parameters("sas")
-class SiameseSelector(NeighbourVote):
+class SiameseSelector(EmbeddingSelector, NeighbourVote):
     """Embeds rows so that those on which the algorithms do alike lie close; neighbours then vote.
 
     Parameters
@@ -72,12 +87,13 @@ class SiameseSelector(NeighbourVote):
     n_clusters, cluster_positive, cluster_negative : int, str and str
         The k-means of cluster pairing, and its two rules.
     loss, margin, layers : str, float and sizes
-        The network. `layers` ends with the embedding's size.
+        The network. `layers` ends with the embedding's size. The loss "vote" needs no pairs: it
+        trains the network for `weighting="soft"` with `vote="mean_cost"`.
     whiten : bool
         Train the first layer on decorrelated features. It is the same network, learnt sooner.
     steps, steps_per_row, batch_size, learning_rate : numbers
-        The budget. If `steps` is None, it is `steps_per_row` for each training row, kept between
-        100 and 16,000.
+        The budget. If `steps` is None, it is `steps_per_row` for each training row (0.3 of that
+        under the loss "vote"), kept between 100 and 16,000. With 0, the network stays untrained.
     k, weighting, vote, within_margin : int, str, str and bool
         The vote. These can be changed after fitting.
     device : str
@@ -111,11 +127,11 @@ class SiameseSelector(NeighbourVote):
     n_clusters: Count = FROM_SPACE
     cluster_positive: Literal["same_cluster", "same_best"] = FROM_SPACE
     cluster_negative: Literal["different_cluster", "different_best"] = FROM_SPACE
-    loss: Literal["contrastive", "triplet"] | Step = FROM_SPACE
+    loss: Literal["contrastive", "triplet", "vote"] | Step = FROM_SPACE
     margin: Positive = FROM_SPACE
     layers: Layers = FROM_SPACE
     whiten: bool = FROM_SPACE
-    steps: Count | None = None
+    steps: Size | None = None
     steps_per_row: Positive = FROM_SPACE
     batch_size: Count = FROM_SPACE
     learning_rate: Positive = FROM_SPACE
@@ -149,21 +165,26 @@ class SiameseSelector(NeighbourVote):
         points = self._points(rows.costs, performance)
         best = best_algorithms(rows.costs)
 
-        # 2. Some rows are held out for step 3. Among the kept ones, close points make positive
-        # pairs, and distant ones negative pairs.
+        # 2. Some rows are held out for step 3. The kept ones become the network's examples.
         scorer = CheckpointScorer(features, self.ballots_, rows.splitter, rng)
-        kept = scorer.kept
-        examples = self._pairs(points[kept], features[kept], best[kept], rng)
-        if self.loss == "triplet":
-            examples = pairs.as_triplets(examples, rng)
-        among_all_rows = kept[examples.rows]  # So far they were positions among the kept rows.
-        examples = pairs.Pairs(among_all_rows, examples.positive)
+        basis = whitening(features) if self.whiten else None
+        inputs = features if basis is None else features @ basis
+        if self.loss == "vote":
+            trainer = self._vote_trainer(inputs, points, rows.splitter.units, scorer.kept, rng)
+            judge = SOFT_JUDGE
+        else:
+            examples = self._examples(points, features, best, scorer.kept, rng)
+            trainer = self._pair_trainer(inputs, examples, rng)
+            judge = PUBLISHED_JUDGE
 
         # 3. The network learns from them. Of its checkpoints, the one whose vote does best on the
         # held-out rows is kept, and among equals the latest.
-        checkpoints = self._train(features, examples, rng)
-        held_out_regrets = {step: scorer.regret(network) for step, network in checkpoints.items()}
-        self.best_step_ = min(reversed(checkpoints), key=held_out_regrets.__getitem__)
+        trained = trainer.train(self._steps(len(inputs)), self.batch_size, self.learning_rate, rng)
+        self.history_ = trainer.history
+        # With the whitening folded into its first layer, a network takes the features themselves.
+        checkpoints = {step: network.after(basis) for step, network in trained.items()}
+        regrets = {step: scorer.regret(network, judge) for step, network in checkpoints.items()}
+        self.best_step_ = min(reversed(checkpoints), key=regrets.__getitem__)
         self.encoder_ = checkpoints[self.best_step_]
 
         # 4. All training rows take their places in the embedding, to vote.
@@ -210,6 +231,16 @@ class SiameseSelector(NeighbourVote):
             points = points / np.where(length > 0, length, 1)
         return points.astype(np.float32, copy=False)
 
+    def _examples(
+        self, points: Floats, features: Floats, best: Ints, kept: Ints, rng: np.random.Generator
+    ) -> pairs.Pairs:
+        """Return pairs or triplets of `kept` rows: close points are positive, distant negative."""
+        examples = self._pairs(points[kept], features[kept], best[kept], rng)
+        if self.loss == "triplet":
+            examples = pairs.as_triplets(examples, rng)
+        among_all_rows = kept[examples.rows]  # So far they were positions among the kept rows.
+        return pairs.Pairs(among_all_rows, examples.positive)
+
     def _pairs(
         self, points: Floats, features: Floats, best: Ints, rng: np.random.Generator
     ) -> pairs.Pairs:
@@ -233,29 +264,36 @@ class SiameseSelector(NeighbourVote):
         n_pairs = int(np.clip(_PAIRS_PER_ROW * n_rows, _FEWEST_PAIRS, _MOST_PAIRS))
         return pairs.draw_pairs(rule, n_rows, shares, n_pairs, rng)
 
-    def _train(
-        self, features: Floats, examples: pairs.Pairs, rng: np.random.Generator
-    ) -> dict[int, Network]:
-        """Run the whole budget, set `history_`, and return some checkpoints by their step."""
+    def _pair_trainer(
+        self, inputs: Floats, examples: pairs.Pairs, rng: np.random.Generator
+    ) -> "EncoderTrainer":
         from sas_openml.selectors._siamese.pair_training import PairTrainer, pair_loss
 
-        layers = self.layers.split("-") if isinstance(self.layers, str) else self.layers
-        start = Network.untrained([features.shape[1], *map(int, layers)], rng)
-        basis = whitening(features) if self.whiten else None
-        inputs = features if basis is None else features @ basis
+        start = self._untrained(inputs, rng)
         criterion = pair_loss(own_step("loss", self.loss) or self.loss)
-        trainer = PairTrainer(start, inputs, examples, criterion, self.margin, self.device)
+        return PairTrainer(start, inputs, examples, criterion, self.margin, self.device)
 
-        steps_for_rows = round(self.steps_per_row * len(features))
-        steps = self.steps or int(np.clip(steps_for_rows, _FEWEST_STEPS, _MOST_STEPS))
-        has_examples = examples.rows.size > 0
-        if has_examples:
-            checkpoints = trainer.train(steps, self.batch_size, self.learning_rate, rng)
-        else:
-            checkpoints = {0: start}
-        self.history_ = trainer.history
-        # With the whitening folded into its first layer, a network takes the features themselves.
-        return {step: network.after(basis) for step, network in checkpoints.items()}
+    def _vote_trainer(
+        self, inputs: Floats, points: Floats, units: Ints, kept: Ints, rng: np.random.Generator
+    ) -> "EncoderTrainer":
+        from sas_openml.selectors._siamese.vote_training import VoteTrainer
+
+        start = self._untrained(inputs, rng)
+        # Each pass over the rows has another order, so that a row meets other voters.
+        n_passes = int(np.clip(_MOST_PAIRS // len(kept), 1, _PAIRS_PER_ROW))
+        order = np.concatenate([rng.permutation(kept) for _ in range(n_passes)])
+        return VoteTrainer(start, inputs, order, points, units, self.device)
+
+    def _untrained(self, inputs: Floats, rng: np.random.Generator) -> Network:
+        layers = self.layers.split("-") if isinstance(self.layers, str) else self.layers
+        return Network.untrained([inputs.shape[1], *map(int, layers)], rng)
+
+    def _steps(self, n_rows: int) -> int:
+        if self.steps is not None:
+            return self.steps
+        share = _SHARE_FOR_VOTE if self.loss == "vote" else 1
+        steps = round(share * self.steps_per_row * n_rows)
+        return int(np.clip(steps, _FEWEST_STEPS, _MOST_STEPS))
 
     def predict_scores(self, X: ArrayLike) -> Floats:
         """Return rows x algorithms scores for rows x features `X`. Lower is better."""

@@ -9,15 +9,19 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml.selectors._scaling import regrets
 
 Vote = Literal["most_often", "mean_rank", "mean_cost"]
-Weighting = Literal["plain", "distance"]
+Weighting = Literal["plain", "distance", "soft"]
 
 
 def neighbour_weights(distances: Floats, weighting: Weighting, radius: float = np.inf) -> Floats:
     """Weigh neighbours (nearest first). Beyond `radius` only the nearest keeps its say."""
-    # The small term keeps the weight of a neighbour at distance 0 finite.
-    weights = np.ones(distances.shape) if weighting == "plain" else 1 / (distances + 1e-6)
+    if weighting == "soft":
+        weights = np.exp(distances[:, :1] - distances)  # a softmax, but for its divisor
+    elif weighting == "distance":
+        weights = 1 / (distances + 1e-6)  # The small term keeps it finite at distance 0.
+    else:
+        weights = np.ones(distances.shape)
     weights[:, 1:] *= distances[:, 1:] <= radius
-    return weights
+    return np.asarray(weights)
 
 
 class Ballots:

@@ -1,4 +1,4 @@
-"""The encoders' inputs: each feature, and waves of its quantile that make steps easy to learn.
+"""The networks' inputs: each feature, and waves of its quantile that make steps easy to learn.
 
 Periodic inputs for tables follow Gorishniy et al. (2022). Here their frequencies are fixed.
 """

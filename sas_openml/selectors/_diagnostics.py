@@ -1,4 +1,4 @@
-"""What the three Siamese selectors share, and what they show of themselves once fitted."""
+"""What `sas`, `sas_plus` and `sas_fast` show of themselves once fitted."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -6,13 +6,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.errors import InputError
 from sas_openml._core.printing import with_shapes
 from sas_openml.selectors._base import Selector
-from sas_openml.selectors._checks import finite_array
 from sas_openml.selectors._performance import best_algorithms
 from sas_openml.selectors._personas import Persona
 from sas_openml.selectors._scaling import thinned
@@ -46,8 +43,8 @@ class Snapshots:
         return cls(rows, best_algorithms(costs)[rows], first(inputs[rows]), last(inputs[rows]))
 
 
-class EmbeddingSelector(Selector):
-    """A selector that embeds rows and lets what lies near them vote.
+class PersonaSelector(Selector):
+    """A selector that trains a network and finds personas.
 
     Attributes
     ----------
@@ -56,9 +53,7 @@ class EmbeddingSelector(Selector):
         `features` are those that tell on held-out rows where its `best` algorithm does better.
         On noise it has none.
     history_ : dict of lists
-        The `loss` at each recorded `step`, and the `pair_accuracy` or the `held_out_loss`.
-    snapshots_ : Snapshots
-        The embedding of up to 500 training rows before and after training.
+        The `loss` at each recorded `step`, and the `pair_accuracy` if it trains on pairs.
     """
 
     uses_torch: ClassVar[bool] = True
@@ -66,6 +61,27 @@ class EmbeddingSelector(Selector):
 
     personas_: list[Persona]
     history_: dict[str, list[float]]
+
+    def diagnostics(self, X: ArrayLike) -> dict[str, Any]:
+        """Return, as JSON, the personas that hold and the history."""
+        self._known_features(X)
+        described = [persona for persona in self.personas_ if persona.features]
+        return {
+            "personas": [_as_json(persona) for persona in described[: self.shown_personas]],
+            "personas_are_checked": True,  # Those in older run folders were not.
+            "history": self.history_,
+        }
+
+
+class EmbeddingSelector(PersonaSelector):
+    """A selector that embeds rows and lets what lies near them vote.
+
+    Attributes
+    ----------
+    snapshots_ : Snapshots
+        The embedding of up to 500 training rows before and after training.
+    """
+
     snapshots_: Snapshots
 
     def diagnostics(self, X: ArrayLike) -> dict[str, Any]:
@@ -75,18 +91,12 @@ class EmbeddingSelector(Selector):
         for k, choices in zip(_REPORTED_K, self._choices_by_k(sample, _REPORTED_K), strict=True):
             counts = np.bincount(choices, minlength=self.n_algorithms_)
             shares_by_k[str(k)] = (counts / len(sample)).tolist()
-        described = [persona for persona in self.personas_ if persona.features]
-        return {
-            "personas": [_as_json(persona) for persona in described[: self.shown_personas]],
-            "personas_are_checked": True,  # Those in older run folders were not.
-            "history": self.history_,
-            "embedding": {
-                "first": _principal_plane(self.snapshots_.first).tolist(),
-                "last": _principal_plane(self.snapshots_.last).tolist(),
-                "best": self.snapshots_.best.tolist(),
-            },
-            "shares_by_k": shares_by_k,
+        embedding = {
+            "first": _principal_plane(self.snapshots_.first).tolist(),
+            "last": _principal_plane(self.snapshots_.last).tolist(),
+            "best": self.snapshots_.best.tolist(),
         }
+        return super().diagnostics(X) | {"embedding": embedding, "shares_by_k": shares_by_k}
 
     def _choices_by_k(self, X: Floats, ks: Sequence[int]) -> list[Ints]:
         """Return, for each k, the algorithm that k neighbours choose for each row."""
@@ -110,44 +120,3 @@ def _principal_plane(points: Floats) -> Floats:
     plane = np.zeros((len(points), 2))
     plane[:, : len(axes)] = centred @ axes.T
     return plane.round(5)
-
-
-class NeighbourVote(EmbeddingSelector):
-    """A selector whose training rows vote, so that a new algorithm only needs their ballots."""
-
-    n_rows_: int
-    cost_totals_: Floats
-
-    def add_algorithms(self, costs: ArrayLike) -> Self:
-        """Let the vote choose further algorithms, without training again.
-
-        `costs` are those given to `fit`, in the same order, and then a column for each new one.
-        """
-        check_is_fitted(self, "cost_totals_")
-        costs = finite_array("costs", costs, (self.n_rows_, None))
-        n_known = len(self.cost_totals_)
-        has_new = costs.shape[1] > n_known
-        totals = _cost_totals(costs[:, :n_known])
-        if not has_new or not np.allclose(totals, self.cost_totals_, rtol=1e-7, atol=0):
-            raise InputError(
-                f"costs must hold the {n_known} columns that the selector knows, with rows and "
-                "columns in the same order, and then at least one new column."
-            )
-        self._take_in(costs)
-        self._remember(costs)
-        return self
-
-    def _remember(self, costs: Floats) -> None:
-        """Keep enough of the costs to recognise them in `add_algorithms`."""
-        self.n_rows_, self.n_algorithms_ = costs.shape
-        self.cost_totals_ = _cost_totals(costs)
-
-    def _take_in(self, costs: Floats) -> None:
-        """Make the ballots anew from costs that have further columns."""
-        raise NotImplementedError
-
-
-def _cost_totals(costs: Floats) -> Floats:
-    """Return a total for each algorithm, which another order of the rows would change."""
-    weights = np.random.default_rng(0).random(len(costs))
-    return np.asarray(weights @ costs)
