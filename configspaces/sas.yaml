@@ -15,8 +15,8 @@ hyperparameters:
   - {type: uniform_int, name: n_clusters, lower: 1, upper: 10, default_value: 5}
   - {type: categorical, name: cluster_positive, choices: [same_cluster, same_best], default_value: same_cluster}
   - {type: categorical, name: cluster_negative, choices: [different_cluster, different_best], default_value: different_cluster}
-  # Network
-  - {type: categorical, name: loss, choices: [contrastive, triplet, vote], default_value: contrastive}
+  # Network. The loss `vote` is not searched, since it would ignore every setting of the pairs.
+  - {type: categorical, name: loss, choices: [contrastive, triplet], default_value: contrastive}
   - {type: uniform_float, name: margin, lower: 0.25, upper: 4.0, log: true, default_value: 1.0}
   - {type: categorical, name: layers, choices: [40-20-20-8, 32-4, 64-64-8, 128-64-16], default_value: 40-20-20-8}
   - {type: categorical, name: whiten, choices: [true, false], default_value: true}
@@ -25,12 +25,10 @@ hyperparameters:
   - {type: uniform_float, name: learning_rate, lower: 1.0e-3, upper: 2.0e-2, log: true, default_value: 6.0e-3}
   # Vote
   - {type: ordinal, name: k, sequence: [3, 5, 16, 32, 128], default_value: 128}
-  - {type: categorical, name: weighting, choices: [plain, distance, soft], default_value: plain}
+  - {type: categorical, name: weighting, choices: [plain, distance], default_value: plain}
   - {type: categorical, name: vote, choices: [most_often, mean_rank, mean_cost], default_value: most_often}
   - {type: categorical, name: within_margin, choices: [false, true], default_value: false}
 conditions:
-  - {type: IN, child: pairing, parent: loss, values: [contrastive, triplet]}
-  - {type: IN, child: positive_share, parent: loss, values: [contrastive, triplet]}
   - {type: EQ, child: close_quantile, parent: pairing, value: distance}
   - {type: EQ, child: far_quantile, parent: pairing, value: distance}
   - {type: EQ, child: feature_quantile, parent: pairing, value: distance}

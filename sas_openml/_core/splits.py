@@ -92,11 +92,11 @@ class Splitter:
             return bool(self.times.min() < self.times.max())
         return bool(self.units.max() + 1 < self.n_rows)
 
-    def with_copies(self, X: Floats) -> "Splitter":
-        """Keep rows with equal features together as well, unless groups or time already decide."""
+    def with_copies(self, values: Floats) -> "Splitter":
+        """Keep rows with equal values together as well, unless groups or time already decide."""
         if self.has_dependent_rows:
             return self
-        hashes = pd.util.hash_pandas_object(pd.DataFrame(X), index=False)
+        hashes = pd.util.hash_pandas_object(pd.DataFrame(values), index=False)
         return replace(self, groups=pd.factorize(hashes)[0], times=None)
 
     def _stratified_folds(self, blocks: Ints, count: int, seed: int) -> list[Sides]:

@@ -66,9 +66,9 @@ def descriptions(question: Question) -> Iterator[str]:
         yield from _sas(siamese)
     if any(map(_learns_by_vote, methods.values())):
         yield (
-            "With loss=vote no pairs are mined: rows vote for one another, weighted by a softmax "
-            "of minus their distance, and the loss is how badly that predicts each row's own "
-            "performance, as in neighbourhood components "
+            "With loss=vote, which is not part of the published method, no pairs are mined: rows "
+            "vote for one another, weighted by a softmax of minus their distance, and the loss is "
+            "how badly that predicts each row's own performance, as in neighbourhood components "
             f"analysis{citation('goldberger2004neighbourhood')}."
         )
 

@@ -13,7 +13,7 @@ class Explanation:
     Attributes
     ----------
     neighbours : array of shape (rows, k)
-        The positions of the training rows that each row is most like, nearest first.
+        The positions of the training rows with the most say in each row's vote, the most first.
     personas : array of shape (rows,)
         Each row's position in the method's `personas_`.
     learners : boolean array of shape (rows, algorithms)

@@ -17,7 +17,7 @@ from sas_openml.selectors._performance import best_algorithms
 from sas_openml.selectors._personas import cluster_by_best, describe_personas, find_personas
 from sas_openml.selectors._siamese import pair_training as losses
 from sas_openml.selectors._siamese import pairs
-from sas_openml.selectors._siamese.checkpoints import PUBLISHED_JUDGE, CheckpointScorer
+from sas_openml.selectors._siamese.checkpoints import PAIR_JUDGE, CheckpointScorer
 from sas_openml.selectors._siamese.pair_training import PairTrainer
 from sas_openml.selectors._siamese.vote import Ballots
 from sas_openml.selectors._torch_loop import Adam, resolve_device
@@ -212,7 +212,7 @@ def test_held_out_rows_do_not_vote_on_themselves():
     )
     assert sorted([*scorer.held_out, *scorer.kept]) == list(range(2000))
     assert len(scorer.held_out) == 200
-    assert scorer.regret(lambda features: features, PUBLISHED_JUDGE) == pytest.approx(1, abs=0.2)
+    assert scorer.regret(lambda features: features, PAIR_JUDGE) == pytest.approx(1, abs=0.2)
 
 
 def described(X, costs, groups_of_rows, **dependence):

@@ -151,3 +151,16 @@ def test_they_choose_without_torch(plus, fast):
 def test_a_bad_teacher_is_named(teacher, message):
     with pytest.raises(InputError, match=message):
         SiameseFastSelector(teacher=teacher).fit([[0], [1]], [[1, 2], [2, 1]])
+
+
+@pytest.mark.parametrize("n_kinds", [3, 6, 12])
+def test_it_learns_which_classifier_suits_each_of_a_few_kinds_of_row(rng, n_kinds):
+    kind = rng.integers(n_kinds, size=600)
+    target = rng.integers(2, size=600)
+    of_truth = 0.45 + 0.4 * np.eye(2)[kind % 2] + rng.uniform(-0.1, 0.1, (600, 2))
+    of_one = np.where(target[:, None] == 1, of_truth, 1 - of_truth)
+    predictions = np.stack([1 - of_one, of_one], axis=2)
+    selector = SiamesePlusSelector(random_state=0, **SMALL)
+    selector.fit(kind[:, None], -np.log(of_truth), target=target, predictions=predictions)
+    kinds = np.arange(n_kinds)
+    assert selector.predict(kinds[:, None]).tolist() == (kinds % 2).tolist()

@@ -58,3 +58,17 @@ def test_training_finds_a_border_that_an_untrained_network_misses():
 
     assert misses(60) < 0.05
     assert misses(0) > 0.15
+
+
+@pytest.mark.parametrize(
+    ("params", "given"),
+    [
+        ({}, {"groups": np.arange(800) % 2}),
+        ({}, {"time": np.arange(800) // 400}),
+        ({"space": lambda costs: costs[:, :1] - costs[:, 1:]}, {}),
+    ],
+)
+def test_it_learns_from_two_groups_or_times_and_in_a_space_of_one_column(params, given):
+    X, costs, winner = slanted_border(1600)
+    selector = SiameseSelector(steps=60, **SOFT, **params).fit(X[:800], costs[:800], **given)
+    assert (selector.predict(X[800:]) != winner[800:]).mean() < 0.08

@@ -38,7 +38,7 @@ class Lessons:
 def lessons_of(teacher: SiamesePlusSelector, X: Floats, rng: np.random.Generator) -> Lessons:
     """Ask about each training row, and half as many with some features of a row that is like it.
 
-    The voters who leave that row out answer for both, so that its luck is not learnt.
+    The voters who leave that row out answer for both, so that less of its luck is learnt.
     """
     rows = rng.permutation(len(X))[:_MOST_ROWS]
     real = teacher.scaler_(X[rows])

@@ -47,6 +47,7 @@ class Outcomes(Ballots):
     profiles: Floats
     """Rows x columns: what the rows in one leaf of a tree should have in common."""
     inputs_used: tuple[str, ...] = ()
+    """The keywords of `fit` that they rest on, besides the costs."""
 
 
 class CostOutcomes(Outcomes):
@@ -115,11 +116,13 @@ class SignedErrors(Outcomes):
 
         centred_target = target - np.median(target)
         scaled_target = centred_target / (np.abs(centred_target).mean() or 1.0)
-        log_sizes = np.log(np.abs(residuals) + 0.1)
+        log_sizes = np.log(np.abs(residuals) + 0.1)  # finite for a residual of 0
         columns = [scaled_offsets, residuals, scaled_target, log_sizes]
         self.labels = np.column_stack(columns).astype(np.float32)
+        # No ballot reads the target or the size. They are there to shape the hidden layers.
         self.label_weights = np.r_[_algorithm_weights(len(self.spread)), 1.0, 1.0, 0.3]
 
+        # The residual is in every learner's error, so it counts double.
         signed = np.column_stack([scaled_offsets, 2 * residuals])
         signed_logs = np.sign(signed) * np.log1p(np.abs(signed))
         # Signed errors say nothing where the learners differ only in how noisy they are.

@@ -36,7 +36,8 @@ from sas_openml.selectors._scaling import FeatureScaler, chunks
 _ROWS_PER_STEP = 25
 _FEWEST_STEPS = 60
 _MOST_STEPS = 1500
-# From the first of these on, a second cycle starts to pay, and further trees no longer do.
+
+# From `_MANY_ROWS` on, a second cycle starts to pay, and further trees no longer do.
 _MANY_ROWS = 12_000
 _VERY_MANY_ROWS = 100_000
 _FEWEST_ROWS = 12  # Of fewer, none is held out.
@@ -50,10 +51,12 @@ _OBSERVED_VOTES = (1, 0, 1, 0)  # Each neighbourhood has the observed ballot and
 class SiamesePlusSelector(PersonaSelector, NeighbourVote):
     """Trees find a row's neighbours, whose costs vote as cross-fitted networks correct them.
 
+    With fewer than 12 training rows, it chooses the single best.
+
     Parameters
     ----------
     n_encoders : int
-        The number of networks. Each is blind to its own part of the rows.
+        The most networks. Each is blind to its own part of the rows.
     width, waves : int
         The size of a network's two hidden layers, and how many waves of its quantile each feature
         gets as further inputs.
@@ -151,7 +154,7 @@ class SiamesePlusSelector(PersonaSelector, NeighbourVote):
     def _gather_voters(
         self, features: Floats, heads: Floats, folds: list[Sides], rng: np.random.Generator
     ) -> None:
-        """Set `voters_`, and `blind_encoder_`, which is the network that never saw each row."""
+        """Set `voters_`, and `blind_encoder_`: for each row, the network that never saw it."""
         # Trees that split on the head must see it as it is on new rows, and not on learnt ones.
         unseen_head = self.head_.copy()
         self.blind_encoder_ = np.zeros(len(features), dtype=np.int8)
@@ -162,6 +165,8 @@ class SiamesePlusSelector(PersonaSelector, NeighbourVote):
         log_regrets = centred_logs(self.outcomes_.regrets)
 
         n_trees = math.ceil(self.n_trees * np.clip(_MANY_ROWS / len(features), 0.5, 1))
+        # The forests' settings were tuned on the development tables. The head is smooth and its
+        # columns are alike, so those trees can have larger leaves and try fewer columns.
         self.voters_ = []
         for kept, _ in folds:
             fine = Forest(n_trees, leaf_rows=3, tried_share=0.7, seed=draw_seed(rng))
@@ -176,8 +181,9 @@ class SiamesePlusSelector(PersonaSelector, NeighbourVote):
         n_held_out = len(held_out[0])
         one_always_wins = self.mean_regret_.min() == 0
         if n_held_out == 0 or one_always_wins:
-            # Observed costs never speak against an algorithm that always wins, and they still
-            # tell a price weight by how much it wins on a row.
+            # Each held-out row counts for the observed votes, against one count for the single
+            # best. Observed costs never speak against an algorithm that always wins, and they
+            # still tell a price weight by how much it wins on a row.
             counts = np.append(n_held_out * np.array(_OBSERVED_VOTES), 1.0)
             return np.asarray(counts / counts.sum())
 
@@ -213,6 +219,7 @@ class SiamesePlusSelector(PersonaSelector, NeighbourVote):
 
         Where fewer than k vote, they repeat.
         """
+        self._check_settings()  # `k` may have changed since the fit.
         k = min(self.k, len(self.head_))
         parts = chunks(self._known_features(X), _QUERY_ROWS)
         return np.concatenate([heaviest_voters(self._say(part), k) for part in parts])
@@ -262,7 +269,10 @@ class SiamesePlusSelector(PersonaSelector, NeighbourVote):
         return total
 
     def _unseen_answers(self, features: Floats, blind: Ints) -> tuple[Floats, Floats]:
-        """Return scores and the head for scaled features, each row's by its `blind` network."""
+        """Return scores and the head for scaled features, with no vote by a row for itself.
+
+        Each row gets the voters of its `blind` network alone. The head is that of all networks.
+        """
         scores = np.empty((len(features), len(self.mean_regret_)), dtype=np.float32)
         head = np.empty((len(features), self.head_.shape[1]), dtype=np.float32)
         for number in self._network_numbers:
@@ -287,7 +297,7 @@ def _folds(rows: Rows, features: Floats, count: int, rng: np.random.Generator) -
     splitter = rows.splitter
     has_classes = splitter.strata is not None
     if has_classes:
-        # Copies of a row share their class and costs, and would vouch for each other.
-        splitter = splitter.with_copies(features)
+        # Rows with the same features and costs are copies, and would vouch for each other.
+        splitter = splitter.with_copies(np.hstack([features, rows.costs]))
     folds = splitter.cross_folds(count, draw_seed(rng))
     return [(rng.permutation(kept), rng.permutation(held_out)) for kept, held_out in folds]

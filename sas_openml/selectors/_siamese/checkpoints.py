@@ -26,8 +26,8 @@ class Judge(NamedTuple):
     vote: Vote
 
 
-PUBLISHED_JUDGE = Judge(64, "plain", "most_often")
-SOFT_JUDGE = Judge(128, "soft", "mean_cost")
+PAIR_JUDGE = Judge(64, "plain", "most_often")
+VOTE_JUDGE = Judge(128, "soft", "mean_cost")
 
 
 class CheckpointScorer:

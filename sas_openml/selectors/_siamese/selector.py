@@ -2,7 +2,8 @@
 
 It follows Beel et al. (2020) and Tyrrell's dissertation. Two rows are alike if the algorithms do
 alike on them. A network learns to tell that from the features, and a new row gets the algorithm
-that did best on its nearest training rows. `_fit` numbers the four steps.
+that did best on its nearest training rows. `_fit` numbers the four steps. The vote on mean cost,
+the soft weighting and the loss "vote" are our additions.
 
 `self.loss` is what the network minimises, and `rows.loss` is what made the costs.
 """
@@ -44,7 +45,7 @@ from sas_openml.selectors._performance import (
 from sas_openml.selectors._personas import cluster_by_best, describe_personas, find_personas
 from sas_openml.selectors._scaling import FeatureScaler
 from sas_openml.selectors._siamese import pairs
-from sas_openml.selectors._siamese.checkpoints import PUBLISHED_JUDGE, SOFT_JUDGE, CheckpointScorer
+from sas_openml.selectors._siamese.checkpoints import PAIR_JUDGE, VOTE_JUDGE, CheckpointScorer
 from sas_openml.selectors._siamese.vote import Ballots, Vote, Weighting, neighbour_weights
 
 if TYPE_CHECKING:
@@ -56,14 +57,14 @@ Layers = (
     | Annotated[str, Field(pattern=r"^[1-9][0-9]*(-[1-9][0-9]*)*$")]
 )
 
-# Steps and pairs grow with the rows, within bounds: a small table still needs enough to learn
+# Steps and examples grow with the rows, within bounds: a small table still needs enough to learn
 # from, and a large one must fit in time and memory.
 _FEWEST_STEPS = 100
 _MOST_STEPS = 16_000
-_PAIRS_PER_ROW = 16
-_FEWEST_PAIRS = 4096
-_MOST_PAIRS = 1_000_000
-# A vote learns from every two of its rows, so it starts to learn noise after fewer steps.
+_EXAMPLES_PER_ROW = 16
+_FEWEST_EXAMPLES = 4096
+_MOST_EXAMPLES = 1_000_000
+# A vote compares each of its rows with all the others, so it learns noise after fewer steps.
 _SHARE_FOR_VOTE = 0.3
 
 
@@ -87,15 +88,16 @@ class SiameseSelector(EmbeddingSelector, NeighbourVote):
     n_clusters, cluster_positive, cluster_negative : int, str and str
         The k-means of cluster pairing, and its two rules.
     loss, margin, layers : str, float and sizes
-        The network. `layers` ends with the embedding's size. The loss "vote" needs no pairs: it
-        trains the network for `weighting="soft"` with `vote="mean_cost"`.
+        The network. `layers` ends with the embedding's size. The loss "vote" needs no pairs, as
+        the rows of a batch vote for one another, and so it needs batches of a hundred or more.
+        Set `weighting="soft"` and `vote="mean_cost"` with it, since it trains for that vote.
     whiten : bool
         Train the first layer on decorrelated features. It is the same network, learnt sooner.
     steps, steps_per_row, batch_size, learning_rate : numbers
         The budget. If `steps` is None, it is `steps_per_row` for each training row (0.3 of that
         under the loss "vote"), kept between 100 and 16,000. With 0, the network stays untrained.
     k, weighting, vote, within_margin : int, str, str and bool
-        The vote. These can be changed after fitting.
+        The vote. These can be changed after fitting. A "soft" weight is exp(-distance).
     device : str
         Where to train; "auto" is a CUDA GPU if there is one.
 
@@ -171,11 +173,11 @@ class SiameseSelector(EmbeddingSelector, NeighbourVote):
         inputs = features if basis is None else features @ basis
         if self.loss == "vote":
             trainer = self._vote_trainer(inputs, points, rows.splitter.units, scorer.kept, rng)
-            judge = SOFT_JUDGE
+            judge = VOTE_JUDGE
         else:
             examples = self._examples(points, features, best, scorer.kept, rng)
             trainer = self._pair_trainer(inputs, examples, rng)
-            judge = PUBLISHED_JUDGE
+            judge = PAIR_JUDGE
 
         # 3. The network learns from them. Of its checkpoints, the one whose vote does best on the
         # held-out rows is kept, and among equals the latest.
@@ -261,7 +263,7 @@ class SiameseSelector(EmbeddingSelector, NeighbourVote):
             rule = pairs.label_rule(alike, unlike)
             shares = _shares(self.positive_share, hard_positive=0.0, hard_negative=0.0)
         n_rows = len(points)
-        n_pairs = int(np.clip(_PAIRS_PER_ROW * n_rows, _FEWEST_PAIRS, _MOST_PAIRS))
+        n_pairs = int(np.clip(_EXAMPLES_PER_ROW * n_rows, _FEWEST_EXAMPLES, _MOST_EXAMPLES))
         return pairs.draw_pairs(rule, n_rows, shares, n_pairs, rng)
 
     def _pair_trainer(
@@ -279,8 +281,11 @@ class SiameseSelector(EmbeddingSelector, NeighbourVote):
         from sas_openml.selectors._siamese.vote_training import VoteTrainer
 
         start = self._untrained(inputs, rng)
+        if own_step("space", self.space) is None:
+            # The columns are algorithms, and what they all share on a row bears on no choice.
+            points = points - points.mean(axis=1, keepdims=True)
         # Each pass over the rows has another order, so that a row meets other voters.
-        n_passes = int(np.clip(_MOST_PAIRS // len(kept), 1, _PAIRS_PER_ROW))
+        n_passes = int(np.clip(_MOST_EXAMPLES // len(kept), 1, _EXAMPLES_PER_ROW))
         order = np.concatenate([rng.permutation(kept) for _ in range(n_passes)])
         return VoteTrainer(start, inputs, order, points, units, self.device)
 

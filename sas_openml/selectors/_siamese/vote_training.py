@@ -28,7 +28,9 @@ class VoteTrainer(EncoderTrainer):
     ) -> None:
         super().__init__(start, inputs, rows[None], device)
         self.points = self.tensor(_standardised(points))
-        self.units = self.tensor(units)
+        has_other_units = len(np.unique(units[rows])) > 1
+        # Among the rows of a single unit, only the row itself can be kept from voting.
+        self.units = self.tensor(units if has_other_units else np.arange(len(units)))
 
     def loss(self, batch: slice) -> Tensor:
         embedded = self.embed(batch).squeeze(0)
@@ -47,7 +49,6 @@ class VoteTrainer(EncoderTrainer):
 
 
 def _standardised(points: Floats) -> Floats:
-    """Return the points less each row's mean, which bears on no choice, and in a unit of 1."""
-    centred = points - points.mean(axis=1, keepdims=True)
-    centred -= centred.mean(axis=0)
+    """Return the points around their mean, from which they differ by 1 on average."""
+    centred = points - points.mean(axis=0)
     return np.asarray(centred / (np.abs(centred).mean() or 1.0))
