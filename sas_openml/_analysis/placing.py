@@ -19,9 +19,9 @@ from sas_openml._core.scores import improvement
 from sas_openml._core.text import printable
 from sas_openml._store import RunFolder
 
-# Both are in percent of a published cost. Another processor moves one by well under 1%.
+# In percent of a published cost. Rounding steers a network's training, so between an AMD and an
+# Intel processor the cost of `sas` on a table moved by 0.2% in the median, and 2.5% at most.
 _MOST_ON_A_TABLE = 3.0
-_USUAL_ON_A_TABLE = 1.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,7 +135,7 @@ def _fault(method: str, excess: pd.Series) -> str | None:
     if abs(excess[worst_table]) > _MOST_ON_A_TABLE:
         return f"the cost of {method} on {worst_table} is {_off(excess[worst_table])}"
     # Chance differences cancel out, so their mean shrinks with the root of the number of tables.
-    if abs(excess.mean()) > _USUAL_ON_A_TABLE / np.sqrt(len(excess)):
+    if abs(excess.mean()) > _MOST_ON_A_TABLE / np.sqrt(len(excess)):
         return f"the cost of {method} is on average {_off(excess.mean())}"
     return None
 

@@ -174,7 +174,8 @@ def test_your_own_run_is_checked_and_merges_only_with_its_like(own, filled, out,
     [
         ({"small": 1.01, "large": 0.99}, 0, "agree with ours to within 1%"),
         ({"small": 0.8, "large": 1}, 1, "the cost of random on small is 25.0% higher"),
-        ({"small": 1.009, "large": 1.009}, 1, "the cost of random is on average 0.9% lower"),
+        ({"small": 1.02, "large": 1}, 0, "agree with ours to within 2%"),
+        ({"small": 1.025, "large": 1.025}, 1, "the cost of random is on average 2.4% lower"),
     ],
 )
 def test_the_command_says_whether_the_baselines_agree(
