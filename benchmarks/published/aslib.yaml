@@ -1,6 +1,5 @@
 # ASlib's runtime scenarios by its own rules. `benchmarks/aslib.py` tabulates the run.
 #   sas-openml run benchmarks/published/aslib.yaml --aslib FOLDER --out runs/aslib
-# The published asf figures are those of its first seed.
 n_seeds: 5
 control: null
 selectors:
