@@ -49,7 +49,7 @@ SCENARIOS = ("MAXSAT12-PMS",)
 # A few folds cannot settle every exponent, so each is pulled towards a usual one.
 USUAL_LAW = np.array([0, 0.6, 0.2, 0.3, 0, 0.4, 0.3])
 PULL = np.array([0, 0.3, 1, 0.5, 0.3, 0.3, 1])
-# CPU seconds outside the fits, from the profile of a run on the machine of the times.
+# CPU seconds outside the fits, from the profile of a run on the machine of most times.
 OVERHEAD = {"start": 4, "torch": 3, "fold": 0.3, "report": 4, "figures": 2}
 
 
@@ -132,6 +132,9 @@ def law_of(times: pd.DataFrame) -> list[float]:
 
 
 def write_laws(table: pd.DataFrame) -> None:
+    probe = round(float(table["probe"].median()), 5)
+    # Some built-ins may have been timed again on another machine.
+    table = table.assign(seconds=table["seconds"] * probe / table["probe"])
     methods = available_selectors()[0]
     built_ins = {}
     for name, times in table.groupby("name", sort=False):
@@ -144,7 +147,6 @@ def write_laws(table: pd.DataFrame) -> None:
         if cls and cls.uses_torch:
             pace["uses_torch"] = True
         built_ins[name] = pace
-    probe = round(float(table["probe"].median()), 5)
     paces = {"probe": probe, "overhead": OVERHEAD, "built_ins": built_ins}
     text = yaml.safe_dump(paces, default_flow_style=None, sort_keys=False)
     header = "# Written by benchmarks/paces.py. `FoldSize.terms` says what each law multiplies.\n"
