@@ -37,6 +37,7 @@ def tables() -> dict[str, object]:
     scores["both"] = pd.concat(scores.values())
     published = [read(f"{name}/absolute/results.csv") for name in SUITES]
     scores["ladder"] = relative_scores(pd.concat([*published, read("ladder.csv")]))
+    scores["rebuilt"] = relative_scores(pd.concat([*published, read("soft_vote.csv")]))
     scores |= {name: relative_scores(read(path)) for name, path in OTHER_RUNS.items()}
     return {
         "board": {name: standings(one) for name, one in scores.items()},
