@@ -15,7 +15,7 @@ from sas_openml._analysis.comparison import ALPHA
 from sas_openml._analysis.scores import by_dataset
 from sas_openml._analysis.wording import count, listing
 from sas_openml._core.kinds import Kind
-from sas_openml._core.scores import improvement
+from sas_openml._core.scores import SINGLE_BEST, improvement
 from sas_openml._core.text import printable
 from sas_openml._store import RunFolder
 
@@ -96,8 +96,12 @@ def _standing(label: str, table: pd.DataFrame, scores: pd.DataFrame) -> str:
     place = 1 + (peers["mean"] > row["mean"]).sum()
     text = f"By mean gain, {label} is number {place} of {count(len(peers), row['kind'])}."
 
-    rivals = table.index[~table["is_entry"] & (table["kind"] != Kind.ORACLE)]
-    duels = duels_of(scores, label, list(rivals))
+    # The families of tests are the report's: the table's own, and the rivals of each kind.
+    tests = [table.loc[[label]].rename({label: SINGLE_BEST})]
+    rivals = table[~table["is_entry"] & (table["kind"] != Kind.ORACLE)].drop(SINGLE_BEST)
+    for _, family in rivals.groupby("kind", sort=False):
+        tests.append(duels_of(scores, label, list(family.index)))
+    duels = pd.concat(tests)
     effects = duels.loc[duels["p_holm"] < ALPHA, "effect"]
     sides = {"beats": effects.index[effects > 0], "loses to": effects.index[effects < 0]}
     outcomes = [f"{verb} {listing(names)}" for verb, names in sides.items() if len(names)]
