@@ -27,7 +27,7 @@ from sas_openml._estimator.recipe import (
 )
 from sas_openml._estimator.run_recipe import recipe_of
 from sas_openml._estimator.run_rows import rows_of
-from sas_openml._sources import Log, load, sampling_of, whole_log
+from sas_openml._sources import load, sampling_of, whole_log
 from sas_openml._store import RunFolder
 
 _NAMED_COLUMNS = 5
@@ -42,8 +42,8 @@ def fit(arguments: Namespace) -> int:
     recipe, training = _recipe_and_rows(arguments, notes)
     max_price = Experiment(max_price=arguments.max_price).max_price  # checked, and as a number
     recipe = recipe.within(max_price)
-    if isinstance(training, Log) and training.split is not None:
-        notes.append(f"Every instance trains, whatever its {training.split.name}.")
+    if training.split_labels is not None:
+        notes.append(f"Every instance trains, whatever its {training.split_labels.name}.")
     tell(notes)
 
     with as_plain_messages(), importing_from(recipe.plugin_folders):
@@ -58,7 +58,7 @@ def fit(arguments: Namespace) -> int:
     return 0
 
 
-def _recipe_and_rows(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset | Log]:
+def _recipe_and_rows(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset]:
     if arguments.directory is None:
         has_log = any(getattr(arguments, key) for key in LOGS)
         return _from_log(arguments, notes) if has_log else _from_table(arguments, notes)
@@ -85,7 +85,7 @@ def _from_table(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset
         return Recipe.of(params, experiment.seed), dataset
 
 
-def _from_log(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Log]:
+def _from_log(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset]:
     _refuse_flags(arguments, "a log", allowed=vars(arguments).keys() - _ONLY_WITH_LEARNERS)
     experiment = experiment_from(arguments)
     log = whole_log(experiment, sampling_of(experiment))
@@ -100,7 +100,7 @@ def _from_log(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Log]:
     return Recipe.of_router(method, experiment.seed, experiment.presolve, folders), log
 
 
-def _from_run(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset | Log]:
+def _from_run(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset]:
     run = RunFolder(arguments.directory)
     _refuse_flags(arguments, "a run", allowed=("dataset", "method"))
     datasets = list(run.manifest.datasets)
@@ -113,7 +113,7 @@ def _from_run(arguments: Namespace, notes: list[str]) -> tuple[Recipe, Dataset |
     return recipe, rows_of(run, dataset, notes)
 
 
-def _from_model(arguments: Namespace) -> tuple[Recipe, Dataset | Log]:
+def _from_model(arguments: Namespace) -> tuple[Recipe, Dataset]:
     _refuse_flags(arguments, "a model", allowed=())
     folder = ModelFolder.open(arguments.directory)
     try:

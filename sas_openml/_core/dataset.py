@@ -1,9 +1,9 @@
-"""A table as it was read, with its outer splits and where it came from.
+"""A table or a log as it was read, with where it came from.
 
-`Dataset` is the raw form of training rows. Encoding one of its splits gives `Rows`.
+`Dataset` is the one raw form of training rows. Encoding one of its splits gives `Rows`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pandas as pd
@@ -11,8 +11,10 @@ from pydantic import Field, JsonValue, SkipValidation, computed_field, model_val
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.kinds import SourceKind
+from sas_openml._core.loss import ABSOLUTE, Measure
 from sas_openml._core.notes import Note, NoteKind, kind_of
 from sas_openml._core.printing import Brief
+from sas_openml._core.scenario import PENALTY, Rows
 from sas_openml._core.splits import Splitter
 from sas_openml._core.task import Classification, Regression, task_of
 
@@ -79,31 +81,52 @@ class Split:
 
 @dataclass(frozen=True)
 class Dataset:
-    """A table with a target, on which learners can be fitted."""
+    """Rows whose features are not yet numbers.
+
+    A table has a target, and gets algorithms only once learners are fitted on it. A log has no
+    target, and comes with algorithms whose costs were measured.
+    """
 
     name: str
+    origin: Origin
     features: pd.DataFrame
     """Uniquely named columns, each float64 (NaN for a gap), a category, or str for free text."""
-    target: Floats
-    row_ids: Ints
-    """Each row's 0-based position in its source, whatever was left out since."""
-    splits: tuple[Split, ...]
-    origin: Origin
-    groups: Ints | None = None
-    """Rows with one code, a user's group or identical rows, stay together in splits of ours."""
-    times: Ints | None = None
-    """Rank in time. Training rows come strictly before test rows."""
-    classes: tuple[str, ...] = ()
-    """For classification. The target then holds positions among these."""
+    rows: Rows
+    """All else that is known of each row. Costs and prices are NaN where they were not measured."""
     encoder: str | None = None
     """A pretrained model for its free text."""
 
+    # Only a table has these.
+    splits: tuple[Split, ...] = ()
+    classes: tuple[str, ...] = ()
+    """For classification. The target then holds positions among these."""
+
+    # Only a log has these.
+    algorithms: tuple[str, ...] = ()
+    measure: Measure = ABSOLUTE.measure
+    cutoff: float | None = None
+    penalty: float = PENALTY
+    """With a cutoff, an unsolved run costs this many of them."""
+    segments: tuple[str, ...] = ()
+    """The label behind each code in `rows.segments`."""
+    segment_column: str | None = None
+    prompts: Ints | None = None
+    """A whole number for each row, which is the same for one question however it is worded."""
+    split_labels: pd.Series | None = None
+    """Each row's label, in a column that is called split or fold."""
+
+    @property
+    def target(self) -> Floats:
+        """A table's target."""
+        assert self.rows.target is not None
+        return self.rows.target
+
     @property
     def task(self) -> Regression | Classification:
+        """What a table's learners predict."""
         return task_of(self.classes)
 
     @property
     def splitter(self) -> Splitter:
         """The way to hold out some of these rows, which keeps to groups, time and classes."""
-        strata = self.task.strata(self.target)
-        return Splitter(len(self.target), self.groups, self.times, strata)
+        return replace(self.rows.splitter, strata=self.task.strata(self.rows.target))

@@ -34,12 +34,14 @@ class Rows:
     costs: Floats
     """Rows x algorithms. Lower is better, so a measure to maximise is negated."""
     row_ids: NDArray[Any]
-    """Whole numbers, or ASlib's instance ids as a NumPy string array."""
+    """Positions in the source from 0, or the source's own ids as a NumPy string array."""
     target: Floats | None = None
     predictions: Floats | None = None
     """Rows x algorithms, and for probabilities x classes."""
     groups: Ints | None = None
+    """Rows with one code, a user's group or identical rows, stay together in splits of ours."""
     times: Ints | None = None
+    """Ranks in time. Training rows come strictly before test rows."""
     prices: Floats | None = None
     """Rows x algorithms: what each answer costs in money."""
     feature_seconds: Floats | None = None
@@ -61,6 +63,13 @@ class Rows:
 
     def __repr__(self) -> str:
         return with_shapes(self)
+
+    @classmethod
+    def unencoded(cls, row_ids: NDArray[Any], **arrays: Any) -> Self:
+        """Return the rows of a `Dataset`. Their `X` has no columns, nor have costs not given."""
+        no_columns = np.empty((len(row_ids), 0))
+        arrays.setdefault("costs", no_columns)
+        return cls(X=no_columns, row_ids=row_ids, **arrays)
 
     @classmethod
     def from_predictions(
@@ -107,6 +116,14 @@ class Rows:
         if self.mean_prices is not None:
             kept["mean_prices"] = self.mean_prices[columns]
         return replace(self, **kept)
+
+    def with_features(self, X: Floats) -> Self:
+        """Return the same rows with these encoded features."""
+        return replace(self, X=X)
+
+    def with_predictions(self, predictions: Floats) -> Self:
+        """Return the same rows with these learners' predictions, and the usual costs of those."""
+        return replace(self, predictions=predictions).under(usual_loss(predictions))
 
     def with_free_features(self) -> Self:
         """Put the rows under ASlib's rules, with features that take no time and solve nothing."""

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import psutil
 
-_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_CHILD_SUBREAPER = 36  # from Linux's prctl.h
 
 
 def supervise(command: int, pipe: str, *imports: str) -> int | None:

@@ -24,7 +24,7 @@ from sas_openml._engine.gpu import WORKER_NUMBER
 from sas_openml._engine.isolation import JobContext
 from sas_openml._engine.jobs import Outcome
 
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG = 1  # from Linux's prctl.h
 
 
 def _work(pipe: Connection, pickled: bytes, context: JobContext, folders: list[str]) -> Outcome:

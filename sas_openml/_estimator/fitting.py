@@ -35,9 +35,8 @@ from sas_openml._estimator.recipe import (
 from sas_openml._estimator.training_rows import rows_id
 from sas_openml._portfolio import TrainingProtocol, resolve_learner
 from sas_openml._portfolio.fill import FillSettings, FoldData, encode_fold
-from sas_openml._sources import Log
 from sas_openml._sources.logs.folds import fold_of, grouped
-from sas_openml._sources.tables.columns import ColumnTypes
+from sas_openml._sources.tables.columns import column_types_of
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml._sources.tables.kinds import Labels
 from sas_openml.selectors._base import Method
@@ -45,18 +44,16 @@ from sas_openml.selectors._calls import train
 from sas_openml.selectors._runtimes import rows_for, schedule_for
 
 
-def fit_model(
-    training: Dataset | Log, params: Mapping[str, Any], seed: int, threads: int = 1
-) -> Model:
+def fit_model(training: Dataset, params: Mapping[str, Any], seed: int, threads: int = 1) -> Model:
     """Fit a model on all rows. `params` are an estimator's arguments, or a recipe's settings."""
     entry = method_entry(params["selector"])
     method_seed = derive_seed(seed, "selector")
     method = unfitted(entry, method_seed)
     split = Split(repeat=0, fold=0, train=np.arange(len(training.features)), test=np.arange(0))
 
-    if isinstance(training, Log):
+    if training.algorithms:
         log = _prepared(training, method, entry)
-        featurizer = Featurizer(log.types, log.features)
+        featurizer = Featurizer(column_types_of(log), log.features)
         fold = fold_of(log, split.fold, split.train, split.test, featurizer)
         return _trained(method, entry, method_seed, featurizer, fold, loss=None)
 
@@ -65,7 +62,7 @@ def fit_model(
     specs = [resolve_learner(one, task) for one in portfolio_entries(params["portfolio"])]
     loss = task.loss(resolve_loss(params["loss"]))
     settings = FillSettings(_protocol(params, training), loss, seed, params["clip"], threads)
-    featurizer = _featurizer_of(training)
+    featurizer = Featurizer(column_types_of(training), training.features)
     data = FoldData(encode_fold(training, split, featurizer.encoding), settings)
     columns = data.fit_each(specs)
     fold = data.fill(columns).under(loss)
@@ -104,12 +101,6 @@ def _trained(
     return Model(featurizer, method, scenario.algorithms, probes, schedule)
 
 
-def _featurizer_of(dataset: Dataset) -> Featurizer:
-    stored = dataset.origin.column_types
-    types = ColumnTypes.from_json(stored) if stored else None
-    return Featurizer(types, dataset.features)
-
-
 def _protocol(params: Mapping[str, Any], dataset: Dataset) -> TrainingProtocol:
     """Return the protocol that `params` ask for, with no more inner folds than the rows allow."""
     checked = protocol_settings(params)
@@ -117,7 +108,8 @@ def _protocol(params: Mapping[str, Any], dataset: Dataset) -> TrainingProtocol:
         raise InputError("1 sample is too few: learners are judged on rows they did not see.")
     if checked.protocol == "holdout":
         return TrainingProtocol(checked.protocol, checked.learner_rows)
-    groups = dataset.row_ids if dataset.groups is None else dataset.groups
+    rows = dataset.rows
+    groups = rows.row_ids if rows.groups is None else rows.groups
     n_folds = min(checked.inner_folds, len(np.unique(groups)))
     return TrainingProtocol(checked.protocol, max(n_folds, 2))
 
@@ -136,7 +128,7 @@ def _tell_of_failures(records: Mapping[str, FitRecord]) -> None:
         warnings.warn(f"Left out of the portfolio: {failure}", FitFailedWarning, stacklevel=4)
 
 
-def _prepared(log: Log, method: Method, entry: Entry) -> Log:
+def _prepared(log: Dataset, method: Method, entry: Entry) -> Dataset:
     """Return the log with the groups and the columns that the method needs."""
     if method.is_combiner:
         raise InputError(f"{entry.label} blends predictions, and a log has none. Name a selector.")
@@ -146,13 +138,15 @@ def _prepared(log: Log, method: Method, entry: Entry) -> Log:
     return log
 
 
-def _with_segment_first(log: Log, keeps_others: bool) -> Log:
+def _with_segment_first(log: Dataset, keeps_others: bool) -> Dataset:
     """Make the segment the first feature, so that new rows bring it along like any column."""
     name = log.segment_column
     if name is None:
         raise InputError("this method goes by a known kind of instance. Name it with --segment.")
-    other_types = [column for column in log.types.kept if keeps_others and column.name != name]
-    types = replace(log.types, names=(name, *log.types.names), kept=(Labels(name), *other_types))
+    types = column_types_of(log)
+    other_types = [column for column in types.kept if keeps_others and column.name != name]
+    types = replace(types, names=(name, *types.names), kept=(Labels(name), *other_types))
+    origin = log.origin.model_copy(update={"column_types": types.to_json()})
 
     other_names = [other for other in log.features if keeps_others and other != name]
     features = log.features[other_names]
@@ -161,4 +155,4 @@ def _with_segment_first(log: Log, keeps_others: bool) -> Log:
     # The featurizer numbers labels in its own order, and new rows will get those codes.
     labels = learn_categories(features)[name]
     codes = pd.Categorical(features[name], labels).codes
-    return replace(log, types=types, features=features, rows=replace(log.rows, segments=codes))
+    return replace(log, origin=origin, features=features, rows=replace(log.rows, segments=codes))

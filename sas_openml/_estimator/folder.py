@@ -21,10 +21,9 @@ from sas_openml._estimator.migration import Unpickler, migrate_settings, migrate
 from sas_openml._estimator.model import Model
 from sas_openml._estimator.probes import are_same_answers
 from sas_openml._estimator.recipe import Recipe
-from sas_openml._estimator.training_rows import read_log, read_table, write_rows
 from sas_openml._estimator.without_rows import without_rows
-from sas_openml._sources import Log
 from sas_openml._sources.tables.columns import ColumnTypes
+from sas_openml._store.dataset_file import dataset_from_parquet, dataset_to_parquet
 
 FORMAT = 3
 DESCRIPTION = "model.json"
@@ -88,15 +87,21 @@ class ModelFolder:
                 fault = str(error) if isinstance(error, InputError) else describe(error)
             return self._refitted(fault)
 
-    def training_rows(self) -> Dataset | Log:
+    def training_rows(self) -> Dataset:
         """Return the table or the log that the model was fitted on."""
         about = self.about
         if _ROWS not in about.files:
             raise InputError("it was saved without its training rows")
-        path = self._checked_file(_ROWS)
-        if about.recipe.is_router:
-            return migrated_log(read_log(path, about.column_types), about.recipe.settings)
-        return read_table(path, about.column_types, about.classes or ())
+        content = self._checked_file(_ROWS).read_bytes()
+        # Up to format 2, these were in model.json alone.
+        dataset = dataset_from_parquet(
+            content,
+            about.column_types,
+            name="rows",
+            encoder=ColumnTypes.from_json(about.column_types).encoder,
+            classes=tuple(about.classes or ()),
+        )
+        return migrated_log(dataset, about.recipe.settings)
 
     def _stored(self) -> Model:
         """Return the pickled model, or raise if it cannot be trusted to answer as it did."""
@@ -165,9 +170,7 @@ def check_free(directory: Path) -> None:
         )
 
 
-def write_model(
-    directory: Path, recipe: Recipe, model: Model, training: Dataset | Log | None
-) -> None:
+def write_model(directory: Path, recipe: Recipe, model: Model, training: Dataset | None) -> None:
     """Write the folder whole or not at all. Without `training`, no row may remain in it."""
     check_free(directory)
     probed = model.probe()
@@ -182,7 +185,7 @@ def write_model(
     with replacing_folder(directory) as scratch:
         (scratch / _FITTED).write_bytes(fitted)
         if training is not None:
-            write_rows(training, scratch / _ROWS)
+            (scratch / _ROWS).write_bytes(dataset_to_parquet(training))
         about = _ModelJson(
             recipe=recipe.model_copy(update={"module_folders": recipe.plugin_folders}),
             column_types=model.featurizer.types.to_json(),

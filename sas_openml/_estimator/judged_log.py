@@ -7,28 +7,24 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._config.experiment import SOURCES, Experiment
+from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._estimator.recipe import LOGS
-from sas_openml._sources import Log, sampling_of, whole_log
-from sas_openml._sources.rows_file import rows_from_parquet
+from sas_openml._sources import sampling_of, whole_log
+from sas_openml._sources.tables.columns import column_types_of
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml._sources.tables.rows import take
 from sas_openml._store import RunFolder
-from sas_openml._store.codecs import unpack_bytes
 
 # Text is encoded in single precision, which another processor rounds differently.
 _ROUNDING = 1e-4
 
 
-def judged_log(run: RunFolder, dataset: str, notes: list[str]) -> Log:
+def judged_log(run: RunFolder, dataset: str, notes: list[str]) -> Dataset:
     """Return the log behind a run's dataset. What the user should know goes to `notes`."""
     record = run.dataset(dataset)
-    stored = run.store.find(record.rows) if record.rows else None
-    if stored:
-        log = rows_from_parquet(Log, unpack_bytes(stored))
-    else:
-        log = _read_again(run, dataset, notes)
+    log = run.stored_dataset(dataset) or _read_again(run, dataset, notes)
     # A run whose file was gone may have picked fewer algorithms from its copy.
     judged = {name for fold in record.folds for name in fold.algorithms}
     columns = [column for column, name in enumerate(log.algorithms) if name in judged]
@@ -36,7 +32,7 @@ def judged_log(run: RunFolder, dataset: str, notes: list[str]) -> Log:
     return replace(log, algorithms=algorithms, rows=log.rows.of_algorithms(columns))
 
 
-def _read_again(run: RunFolder, dataset: str, notes: list[str]) -> Log:
+def _read_again(run: RunFolder, dataset: str, notes: list[str]) -> Dataset:
     """Return those rows of the file that the run's folds hold, once they prove to be the same."""
     record = run.dataset(dataset)
     assert record.origin is not None
@@ -62,10 +58,12 @@ def _read_again(run: RunFolder, dataset: str, notes: list[str]) -> Log:
     rows = np.flatnonzero(is_judged)
     features = take(log.features, rows)
     prompts = None if log.prompts is None else log.prompts[rows]
-    return replace(log, features=features, rows=log.rows.take(rows), prompts=prompts, split=None)
+    return replace(
+        log, features=features, rows=log.rows.take(rows), prompts=prompts, split_labels=None
+    )
 
 
-def _same_rows(log: Log, scenario: Scenario) -> np.ndarray:
+def _same_rows(log: Dataset, scenario: Scenario) -> np.ndarray:
     """Return the positions of a fold's rows in the log, or say how the two differ."""
     if not {*scenario.algorithms} <= {*log.algorithms}:
         raise InputError("it has other algorithms.")
@@ -86,9 +84,9 @@ def _same_rows(log: Log, scenario: Scenario) -> np.ndarray:
     return positions
 
 
-def _check_features(log: Log, train: np.ndarray, test: np.ndarray, scenario: Scenario) -> None:
+def _check_features(log: Dataset, train: np.ndarray, test: np.ndarray, scenario: Scenario) -> None:
     """Encode the fold's rows again, and compare them with those that were judged."""
-    featurizer = Featurizer(log.types, take(log.features, train))
+    featurizer = Featurizer(column_types_of(log), take(log.features, train))
     has_same_columns = tuple(featurizer.names) == scenario.feature_names
     if not has_same_columns or featurizer.categories != scenario.categories:
         raise InputError("it has other features.")

@@ -5,7 +5,7 @@ import numpy as np
 from sas_openml._core.arrays import Floats
 from sas_openml._sources.tables.featurizer import Featurizer
 
-_N_ROWS = 32
+_N_ROWS = 32  # few, since every load of a model answers them
 _QUANTILES = np.linspace(0.02, 0.98, 5)
 """They stop short of a column's smallest and largest value, each of which is one real row's."""
 _ROUNDING = 1e-4

@@ -1,7 +1,5 @@
 """The training rows behind one of a run's datasets."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from sas_openml._core.dataset import Dataset
@@ -11,30 +9,21 @@ from sas_openml._core.matrix import Matrix
 from sas_openml._core.pretrained import encoder_id
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._estimator.judged_log import judged_log
-from sas_openml._sources import Log
 from sas_openml._store import RunFolder
-from sas_openml._store.codecs import unpack_rows
 
 
-def rows_of(run: RunFolder, name: str, notes: list[str]) -> Dataset | Log:
+def rows_of(run: RunFolder, name: str, notes: list[str]) -> Dataset:
     """Return the table or the log that a run judged. What the user should know goes to `notes`."""
     record = run.dataset(name)
-    assert record.origin is not None
-    if not record.provenance.learners:
-        log = judged_log(run, name, notes)
-        _check_encoder(log.types.encoder, record.encoder_id)
-        return log
-
-    stored = run.store.find(record.rows) if record.rows else None
-    if stored:
-        dataset = unpack_rows(stored)
-    else:
-        dataset = _gathered_from(run.matrix(name))
+    if record.provenance.learners:
+        dataset = run.stored_dataset(name) or _gathered_from(run.matrix(name))
         n_rows = len(dataset.target)
         if n_rows < record.n_rows:
             notes.append(f"The run folder holds {n_rows:,} of {record.n_rows:,} rows.")
+    else:
+        dataset = judged_log(run, name, notes)
     _check_encoder(dataset.encoder, record.encoder_id)
-    return replace(dataset, origin=record.origin)
+    return dataset
 
 
 def _check_encoder(encoder: str | None, judged_id: str | None) -> None:
@@ -62,14 +51,13 @@ def _gathered_from(matrix: Matrix) -> Dataset:
     whole = pd.concat(sides).groupby(level=0).first()
     last = scenarios[-1]
     features = whole["features"].astype(dict.fromkeys(last.categories, "category"))
+    others = {name: column.to_numpy() for name, column in whole["others"].items()}
     return Dataset(
         name=matrix.name,
-        features=features.reset_index(drop=True),
-        row_ids=whole.index.to_numpy(),
-        splits=(),
         origin=matrix.origin,
+        features=features.reset_index(drop=True),
+        rows=Rows.unencoded(whole.index.to_numpy(), **others),
         classes=last.classes,
-        **{name: column.to_numpy() for name, column in whole["others"].items()},
     )
 
 

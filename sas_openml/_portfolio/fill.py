@@ -86,14 +86,8 @@ def _rows_without_algorithms(dataset: Dataset, positions: Ints, X: Floats) -> Ro
     n_rows = len(positions)
     if not X.shape[1]:  # no column was of use, and the libraries refuse a table without any
         X = np.zeros((n_rows, 1))
-    return Rows.from_predictions(
-        X,
-        target=dataset.target[positions],
-        predictions=np.empty((n_rows, 0, *dataset.task.shape)),
-        row_ids=dataset.row_ids[positions],
-        groups=None if dataset.groups is None else dataset.groups[positions],
-        times=None if dataset.times is None else dataset.times[positions],
-    )
+    no_predictions = np.empty((n_rows, 0, *dataset.task.shape))
+    return dataset.rows.take(positions).with_features(X).with_predictions(no_predictions)
 
 
 class FoldData:
@@ -167,10 +161,7 @@ class FoldData:
         return replace(self.encoded, scenario=scenario, learners=records)
 
     def _with_predictions(self, rows: Rows, columns: Sequence[Floats | None]) -> Rows:
-        assert rows.target is not None
         predictions = np.empty((len(rows.X), len(columns), *self.encoded.scenario.task.shape))
         for number, column in enumerate(columns):
             predictions[:, number] = column
-        return Rows.from_predictions(
-            rows.X, rows.target, predictions, rows.row_ids, rows.groups, rows.times
-        )
+        return rows.with_predictions(predictions)

@@ -78,7 +78,7 @@ class Sample:
         return math.sqrt(2 * tail)
 
     def with_features(self, X: Floats) -> Self:
-        return replace(self, rows=replace(self.rows, X=X))
+        return replace(self, rows=self.rows.with_features(X))
 
     def with_target(self, y: Any) -> Self:
         return replace(self, rows=replace(self.rows, target=y))

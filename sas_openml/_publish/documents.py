@@ -28,7 +28,7 @@ from sas_openml._store.manifest import Manifest
 
 TAG = "sas-openml"
 DEFAULT_TITLE = "Per-instance algorithm selection"
-_LONGEST_TITLE = 256
+_LONGEST_TITLE = 256  # OpenML's limit
 _PROTOCOL_KEYS = ("protocol", "inner_folds", "learner_rows", "clip", "tuning")
 _MOST_SETTINGS = 60
 """The server looks a run's settings up with one join for each, and its database allows no more."""

@@ -16,7 +16,7 @@ _METHOD = ["dataset", "method"]
 _TIMES = ["fit_seconds", "predict_seconds", "serve_seconds"]
 _NEAR_ZERO = ("improvement", "gap_closed", *_TIMES)
 """These are differences, so a relative tolerance alone would refuse mere rounding."""
-_TOLERANCE = 1e-9
+_TOLERANCE = 1e-9  # far above rounding, and far below any digit that is shown
 
 
 @dataclass(frozen=True)

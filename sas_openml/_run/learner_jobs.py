@@ -17,7 +17,7 @@ from sas_openml._run.stored_split import StoredSplit
 from sas_openml._run.tuning import Params, Tuned, validation_split
 from sas_openml._store import Artefact
 
-_CURVE_POINTS = 6
+_CURVE_POINTS = 6  # each has half the rows of the next, so all cost about two fits
 _FEWEST_CURVE_ROWS = 20
 
 

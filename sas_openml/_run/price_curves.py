@@ -17,7 +17,7 @@ from sas_openml._run.judge import Result, score
 from sas_openml.selectors._calls import Decision
 from sas_openml.selectors._pricing import PriceModel, price_weights
 
-_POINTS_IN_SECONDS = 12
+_POINTS_IN_SECONDS = 12  # enough to draw a curve
 _POINTS_IN_MONEY = 64  # the report integrates these curves, so they are finer
 
 

@@ -22,9 +22,8 @@ from sas_openml._run.refit import PendingRefit
 from sas_openml._run.staged import StagedDataset, StagedFold, StoredMatrix
 from sas_openml._run.stored_split import StoredSplit
 from sas_openml._sources import Loader, MatrixOfLog, Source, Unusable, sampling_of
-from sas_openml._sources.rows_file import rows_to_parquet
 from sas_openml._store import Artefact, Store
-from sas_openml._store.codecs import keep, pack_bytes, pack_dataset, pack_scenario, pack_split
+from sas_openml._store.codecs import keep, keep_dataset, pack_scenario, pack_split
 from sas_openml._store.manifest import PROTOCOL_KEYS, DatasetRecord
 
 log = logging.getLogger("sas_openml")
@@ -108,7 +107,7 @@ def _stage_table(
         record.encoder_id = encoder_id(dataset.encoder)
         # This fills the cache of embeddings, and a model that does not load fails before any fit.
         Encoding(dataset.features, dataset.encoder)(dataset.features)
-    record.rows = keep(store, pack_dataset(dataset))
+    record.rows = keep_dataset(store, dataset)
 
     folds = []
     for split, size in zip(dataset.splits, sizes, strict=True):
@@ -147,10 +146,10 @@ def _stage_matrix(matrix: Matrix, sizes: Sequence[FoldSize], store: Store) -> St
         fingerprint=digest([fold.keys[0] for fold in folds]),
     ).under(first.measure)
     if isinstance(matrix, MatrixOfLog):  # the log is kept, so that `fit` gets what was judged
-        record.rows = keep(store, pack_bytes(rows_to_parquet(matrix.log)))
+        record.rows = keep_dataset(store, matrix.log)
         record.segment = matrix.log.segment_column
-        if matrix.log.types.encoder:
-            record.encoder_id = encoder_id(matrix.log.types.encoder)
+        if matrix.log.encoder:
+            record.encoder_id = encoder_id(matrix.log.encoder)
     return StagedDataset(name=matrix.name, record=record, folds=folds)
 
 

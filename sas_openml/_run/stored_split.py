@@ -7,7 +7,7 @@ from sas_openml._core.seeds import digest
 from sas_openml._portfolio.fill import encode_fold
 from sas_openml._run.jobs import RunContext
 from sas_openml._store import Artefact
-from sas_openml._store.codecs import pack_scenario, unpack_rows, unpack_scenario, unpack_split
+from sas_openml._store.codecs import pack_scenario, unpack_dataset, unpack_scenario, unpack_split
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class StoredSplit:
             shared = context.scratch.get(self._encoded_key)
             scenario = unpack_scenario(Artefact(shared.meta["scenario"], shared.arrays))
             return Fold(scenario, encode_seconds=shared.meta["encode_seconds"])
-        dataset = unpack_rows(context.store.get(self.rows))
+        dataset = unpack_dataset(context.store.get(self.rows))
         return encode_fold(dataset, unpack_split(context.store.get(self.split)))
 
     def share_encoded(self, context: RunContext) -> None:

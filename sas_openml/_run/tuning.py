@@ -24,7 +24,7 @@ Params = dict[str, Any]
 VALIDATION_SHARE = 0.25
 """A search scores each configuration on this share of the training rows, and fits on the rest."""
 _METRIC = "validation_cost"
-_FINEST_GRID = 100
+_FINEST_GRID = 100  # values on an axis; a small space may never use up the budget
 _DRAWS_PER_TRIAL = 4  # a small space gives duplicates, which are left out
 
 

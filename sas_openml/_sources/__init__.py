@@ -9,13 +9,11 @@ from sas_openml._sources.loading import (
     sources_of,
     whole_log,
 )
-from sas_openml._sources.logs.log import Log
 from sas_openml._sources.logs.matrix_of_log import MatrixOfLog
 from sas_openml._sources.sampling import Sampling
 
 __all__ = [
     "Loader",
-    "Log",
     "MatrixOfLog",
     "Sampling",
     "Source",

@@ -19,7 +19,6 @@ from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
 from sas_openml._core.matrix import Matrix
 from sas_openml._core.scenario import PENALTY
-from sas_openml._sources.logs.log import Log
 from sas_openml._sources.logs.reading import load_log, read_log
 from sas_openml._sources.matrices.aslib import aslib_log, load_aslib, scenario_folders
 from sas_openml._sources.matrices.aslib_files import read_description
@@ -114,7 +113,7 @@ def load(experiment: Experiment) -> Iterator[Dataset | Matrix | Unusable]:
         yield from loader.load(source)
 
 
-def whole_log(experiment: Experiment, sampling: Sampling) -> Log:
+def whole_log(experiment: Experiment, sampling: Sampling) -> Dataset:
     """Return all rows of the experiment's one log, cost table or ASlib scenario, without folds."""
     folders = [folder for path in experiment.aslib for folder in scenario_folders(existing(path))]
     count = len(experiment.log) + len(experiment.costs) + len(folders)

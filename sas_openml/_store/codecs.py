@@ -1,22 +1,19 @@
 """Datasets, splits and scenarios as artefacts of the store, and back.
 
-Every job's key rests on a hash of these artefacts. They are plain arrays and not Parquet, whose
-bytes name the version of pyarrow: upgrading that must not refit the learners.
+Each is kept under a hash of what it holds, and every job's key rests on these hashes.
 """
 
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from sas_openml._core.dataset import Dataset, Origin, Split
-from sas_openml._core.encoding import encode, learn_categories, texts_of
-from sas_openml._core.kinds import SourceKind
+from sas_openml._core.dataset import Dataset, Split
 from sas_openml._core.loss import Measure
-from sas_openml._core.pretrained import embeddings_id
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import digest, hash_array
 from sas_openml._store.artefacts import Artefact, Store
+from sas_openml._store.dataset_file import dataset_from_parquet, dataset_id, dataset_to_parquet
+from sas_openml._store.migration import migrated_dataset
 
 
 def keep(store: Store, artefact: Artefact) -> str:
@@ -28,59 +25,20 @@ def keep(store: Store, artefact: Artefact) -> str:
     return key
 
 
-def pack_bytes(content: bytes) -> Artefact:
-    """Pack the contents of a file."""
-    return Artefact({}, {"bytes": np.frombuffer(content, np.uint8)})
+def keep_dataset(store: Store, dataset: Dataset) -> str:
+    """Store a dataset's file under the dataset's id, and return that."""
+    key = dataset_id(dataset)
+    if store.find(key) is None:
+        content = np.frombuffer(dataset_to_parquet(dataset), np.uint8)
+        store.put(key, Artefact({}, {"bytes": content}))
+    return key
 
 
-def unpack_bytes(artefact: Artefact) -> bytes:
-    return artefact.arrays["bytes"].tobytes()
-
-
-def pack_dataset(dataset: Dataset) -> Artefact:
-    """Pack the rows alone. The splits stay out, so that a run with more folds has the same key."""
-    categories = learn_categories(dataset.features)
-    meta: dict[str, Any] = {
-        "name": dataset.name,
-        "columns": list(dataset.features),
-        "categories": categories,
-        "classes": dataset.classes,
-    }
-    texts = texts_of(dataset.features)
-    if texts:
-        meta["texts"] = list(texts.items())
-        meta["encoder"] = dataset.encoder
-        # New weights, or a new version of the library that runs them, give a new key.
-        meta["id"] = dataset.encoder and embeddings_id(dataset.encoder)
-    arrays = {
-        "features": encode(dataset.features, categories),
-        "target": dataset.target,
-        "row_ids": dataset.row_ids,
-        "groups": dataset.groups,
-        "times": dataset.times,
-    }
-    return Artefact(meta, {name: array for name, array in arrays.items() if array is not None})
-
-
-def unpack_rows(artefact: Artefact) -> Dataset:
-    """Return the dataset that `pack_dataset` packed, without its splits and its origin."""
-    meta = artefact.meta
-    arrays = dict(artefact.arrays)
-    features = pd.DataFrame(arrays.pop("features"), columns=meta["columns"], copy=False)
-    for name, labels in meta["categories"].items():
-        codes = features[name].fillna(-1).astype(int)
-        features[name] = pd.Categorical.from_codes(codes, labels)
-    for position, cells in meta.get("texts", ()):
-        features.isetitem(position, pd.array(cells, "str"))
-    return Dataset(
-        meta["name"],
-        features,
-        splits=(),
-        origin=Origin(kind=SourceKind.TABLE, location="the store"),
-        classes=tuple(meta.get("classes", ())),
-        encoder=meta.get("encoder"),
-        **arrays,
-    )
+def unpack_dataset(artefact: Artefact) -> Dataset:
+    """Return what `keep_dataset` stored. Its splits and its origin are not part of that."""
+    if "bytes" not in artefact.arrays:
+        return migrated_dataset(artefact)
+    return dataset_from_parquet(artefact.arrays["bytes"].tobytes())
 
 
 def pack_split(split: Split) -> Artefact:

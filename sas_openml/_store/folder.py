@@ -1,5 +1,6 @@
 """Read a run folder, finished or not. Reports, uploads and exports need nothing else."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._core.arrays import Floats
+from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.matrix import FitRecord, Fold, Matrix, Refit
 from sas_openml._core.scenario import Scenario
 from sas_openml._core.scores import SINGLE_BEST_ALL_ROWS
 from sas_openml._store.artefacts import Artefact, DamagedArtefact, Store
-from sas_openml._store.codecs import unpack_scenario
+from sas_openml._store.codecs import unpack_dataset, unpack_scenario
 from sas_openml._store.layout import TABLES, choices_path, read_table, typed_table
 from sas_openml._store.manifest import DatasetRecord, FoldRecord, Manifest
 from sas_openml._store.migration import migrate_manifest, migrated_scenario, migrated_table
@@ -59,6 +61,14 @@ class RunFolder:
         if not any(fold.scenario for fold in datasets[name].folds):
             raise InputError(f"no fold of {name!r} has finished.")
         return datasets[name]
+
+    def stored_dataset(self, name: str) -> Dataset | None:
+        """Return the table or the log as the run read it, if the store has a copy."""
+        record = self.dataset(name)
+        stored = self.store.find(record.rows) if record.rows else None
+        if stored is None or record.origin is None:
+            return None
+        return replace(unpack_dataset(stored), origin=record.origin)
 
     def matrix(self, name: str) -> Matrix:
         """Return a dataset's finished folds."""

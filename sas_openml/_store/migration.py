@@ -6,9 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from sas_openml._core.dataset import Dataset, Origin
 from sas_openml._core.kinds import Kind, SourceKind
 from sas_openml._core.loss import Measure
 from sas_openml._core.matrix import FitRecord, Provenance
+from sas_openml._core.scenario import Rows
 from sas_openml._core.scores import PERCENT, SINGLE_BEST, cost_of, per_dataset, saving
 from sas_openml._store.artefacts import Artefact
 from sas_openml._store.layout import read_table
@@ -51,6 +53,26 @@ def migrated_scenario(stored: Artefact) -> Artefact:
         cost_name = Measure().cost_name if "test.target" in stored.arrays else name
         meta["measure"] = vars(Measure(name, meta.pop("maximize"), cost_name))
     return Artefact(meta, stored.arrays)
+
+
+def migrated_dataset(stored: Artefact) -> Dataset:
+    """Return a table that was stored as plain arrays, as it was up to format 3."""
+    meta = stored.meta
+    arrays = dict(stored.arrays)
+    features = pd.DataFrame(arrays.pop("features"), columns=meta["columns"], copy=False)
+    for name, labels in meta["categories"].items():
+        codes = features[name].fillna(-1).astype(int)
+        features[name] = pd.Categorical.from_codes(codes, labels)
+    for position, cells in meta.get("texts", ()):
+        features.isetitem(position, pd.array(cells, "str"))
+    return Dataset(
+        name=meta["name"],
+        origin=Origin(kind=SourceKind.TABLE, location=""),
+        features=features,
+        rows=Rows.unencoded(**arrays),
+        encoder=meta.get("encoder"),
+        classes=tuple(meta.get("classes", ())),
+    )
 
 
 def _settings(manifest: Manifest) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from torch import Tensor
 
 from sas_openml.selectors._torch_loop import Optimiser
 
-_MEAN_DECAY = 0.9
-_SQUARE_DECAY = 0.99
-_COVARIANCE_DECAY = 0.95
+_MEAN_DECAY = 0.9  # Adam's usual first beta
+_SQUARE_DECAY = 0.99  # Adam's usual 0.999 would remember all of so short a training
+_COVARIANCE_DECAY = 0.95  # short, so that the basis follows the gradients
 # Finding the basis is the dear part. It changes fastest at the start.
 _REFRESH_STEPS = 20
 _EARLY_REFRESHES = (4, 10)

@@ -1,6 +1,6 @@
 """How rows are held out, encoded, stored and counted. No result shows one of these on its own."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
@@ -17,14 +17,14 @@ from sas_openml import Experiment, Router
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.dataset import Dataset, Origin
 from sas_openml._core.encoding import Encoding
+from sas_openml._core.scenario import Rows
 from sas_openml._core.splits import Splitter
 from sas_openml._estimator.predicting import read_new_rows
 from sas_openml._run import progress
-from sas_openml._sources import Log, sampling_of, whole_log
-from sas_openml._sources.rows_file import rows_from_parquet, rows_to_parquet
+from sas_openml._sources import load, sampling_of, whole_log
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._store import Artefact, Store
-from sas_openml._store.codecs import keep, pack_dataset
+from sas_openml._store.dataset_file import dataset_from_parquet, dataset_id, dataset_to_parquet
 
 labels = st.lists(st.integers(0, 12), min_size=8, max_size=60).filter(lambda v: len(set(v)) > 3)
 ORIGINAL = Artefact({"status": "ok", "seconds": 1.5}, {"values": np.array([0.1, np.nan, -3.0])})
@@ -114,13 +114,32 @@ def test_a_stored_log_has_every_field(source, tmp_path, monkeypatch):
     instances = prompts().assign(split=["train", "test"] * 120, user=["a", "b", "c"] * 80)
     log_of(instances).drop(index=[3, 50]).to_csv("split.csv", index=False)
     experiment = Experiment(**source)
-    log = whole_log(experiment, sampling_of(experiment))
-    again = rows_from_parquet(Log, rows_to_parquet(log))
-    for field in fields(log):
-        ours = getattr(log, field.name)
+    assert_is_stored_whole(whole_log(experiment, sampling_of(experiment)))
+
+
+def test_a_stored_table_has_every_field():
+    frame = reviews(200).assign(
+        y=["low", "high"] * 100,
+        target=np.arange(200.0) % 7,
+        costs=["a", None, "b", "c"] * 50,
+        site=np.arange(200) // 5,
+    )
+    table = {"frame": frame, "target": "y", "group": "site"}
+    (dataset,) = load(Experiment(tables=table))
+    assert dataset.classes == ("high", "low")
+    assert_is_stored_whole(replace(dataset, splits=()))
+
+
+def assert_is_stored_whole(dataset):
+    again = dataset_from_parquet(dataset_to_parquet(dataset))
+    assert dataset_id(again) == dataset_id(dataset)
+    for field in fields(dataset):
+        ours = getattr(dataset, field.name)
         theirs = getattr(again, field.name)
-        if field.name == "rows":
-            np.testing.assert_equal(theirs.arrays() | {"X": 0}, ours.arrays() | {"X": 0})
+        if field.name == "origin":
+            assert theirs.column_types == ours.column_types
+        elif field.name == "rows":
+            np.testing.assert_equal(theirs.arrays(), ours.arrays())
         elif isinstance(ours, pd.DataFrame):
             pd.testing.assert_frame_equal(theirs, ours)
         elif isinstance(ours, pd.Series):
@@ -181,11 +200,12 @@ def test_another_version_of_the_encoders_library_gives_another_key(tmp_path, mon
     encoder.mkdir()
     features = pd.DataFrame({"remark": ["one text", "another text"]})
     origin = Origin(kind="table", location="")
-    dataset = Dataset("t", features, np.ones(2), np.arange(2), (), origin, encoder=str(encoder))
+    rows = Rows.unencoded(np.arange(2), target=np.ones(2))
+    dataset = Dataset("t", origin, features, rows, encoder=str(encoder))
 
     def key_under(version):
         monkeypatch.setattr("sas_openml._core.pretrained._library_versions", lambda: [version])
-        return keep(Store(tmp_path / "store"), pack_dataset(dataset))
+        return dataset_id(dataset)
 
     assert key_under("5.0") == key_under("5.0")
     assert key_under("5.0") != key_under("5.1")

@@ -60,6 +60,17 @@ def test_it_freezes_to_the_stored_matrix(folder, matrix, tmp_path):
         assert ours.learners["sgd"].fit_seconds > 0
 
 
+def test_it_gives_a_model_on_the_rows_that_it_judged(folder, tmp_path):
+    model = tmp_path / "model"
+    assert command("fit", folder, "--method", "k5", "--to", model) == 0
+    rows = pd.read_parquet(model / "rows.parquet").set_index("row_id")
+    scenario = Results.load(folder).matrix("concrete").scenarios()[0]
+    tested = rows.loc[scenario.test.row_ids]
+    features = tested[[f"feature_{name}" for name in scenario.feature_names]]
+    assert features.to_numpy().tolist() == scenario.test.X.tolist()
+    assert tested["target"].tolist() == scenario.test.target.tolist()
+
+
 def test_it_resumes(folder):
     before = Results.load(folder)
     quick = ["--selectors", "rf_regression,average"]

@@ -16,10 +16,10 @@ from functools import cache
 from typing import IO, Any
 
 from sas_openml._core.arrays import Floats
+from sas_openml._core.dataset import Dataset
 from sas_openml._estimator.migration import models
 from sas_openml._estimator.migration.moved import MOVED
 from sas_openml._estimator.model import Model
-from sas_openml._sources import Log
 
 
 def migrate_settings(settings: dict[str, Any], format: int) -> None:
@@ -34,7 +34,7 @@ def migrate_settings(settings: dict[str, Any], format: int) -> None:
         of_plus.pop("head_weight", None)
 
 
-def migrated_log(log: Log, settings: dict[str, Any]) -> Log:
+def migrated_log(log: Dataset, settings: dict[str, Any]) -> Dataset:
     """Format 2 kept no feature costs. Its recipe says whether ASlib's rules applied."""
     rules_applied = log.cutoff and settings.get("feature_costs")
     if rules_applied and log.rows.presolved is None:

@@ -11,7 +11,7 @@ from sas_openml.selectors._plus.outcomes import ADJUSTMENT, SignedErrors
 from sas_openml.selectors._plus.selector import SiamesePlusSelector
 from sas_openml.selectors._plus.voting import equal_weights
 
-_EMBEDDING_SIZE = 8
+_EMBEDDING_SIZE = 8  # the first outputs of an old model's networks were its embedding
 
 
 def _without_embedding(state: dict[str, Any]) -> SiamesePlusSelector:

@@ -22,7 +22,7 @@ from sas_openml._portfolio.strong.perceptron import ForwardPass, Weights
 
 CHECKS = 25
 """Any training has this many checks, so that networks of different rows can be compared at each."""
-_FEWEST_STEPS = 2 * CHECKS
+_FEWEST_STEPS = 2 * CHECKS  # so that no two checks fall on one step
 _BATCHES = 16
 """An epoch has this many, as far as the `_BATCH_ROWS` allow."""
 _BATCH_ROWS = (32, 256)
@@ -31,7 +31,7 @@ _GAIN_DECAY = 0.1
 """Pulls the gains of useless inputs towards 0."""
 _SMOOTHING = 0.01
 """The share of a label that is spread over all classes, so that outputs cannot grow for ever."""
-_MOMENTUM = 0.9
+_MOMENTUM = 0.9  # Adam's usual first beta
 _SIZE_MEMORY = 0.95
 """Adam's second beta. The usual 0.999 would remember most of so short a training."""
 _SLOW_EVERY = 4

@@ -11,6 +11,7 @@ import pandas as pd
 
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Ints, Mask
+from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
 from sas_openml._core.identical import identical_rows, note_shared, splittable
 from sas_openml._core.matrix import Fold, Matrix
@@ -19,8 +20,9 @@ from sas_openml._core.scenario import Scenario
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._sources.given_splits import Splits, check_splits
-from sas_openml._sources.logs.log import Log
+from sas_openml._sources.logs.unmeasured import with_estimates
 from sas_openml._sources.sampling import Sampling
+from sas_openml._sources.tables.columns import column_types_of
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml._sources.tables.rows import take
 from sas_openml._sources.tables.table import DEFAULT_FOLDS, DEFAULT_TEST_SHARE
@@ -31,7 +33,7 @@ _LARGE = 25_000
 """Beyond this many rows, one split has test rows enough, or two folds if most have gaps."""
 
 
-def as_matrix(log: Log, source: TableSource, sampling: Sampling, test_label: str) -> Matrix:
+def as_matrix(log: Dataset, source: TableSource, sampling: Sampling, test_label: str) -> Matrix:
     """Return the log's folds: those that its own `split` or `fold` column gives, or else ours."""
     notes = list(log.origin.notes)
     has_gap = np.isnan(log.rows.costs)
@@ -46,11 +48,11 @@ def as_matrix(log: Log, source: TableSource, sampling: Sampling, test_label: str
         )
 
     grouped_log, copies = grouped(log)
-    if log.split is None:
+    if log.split_labels is None:
         all_splits = _made_splits(grouped_log, is_complete, sampling, notes)
         splits = all_splits
     else:
-        all_splits = _given_splits(log.split, test_label, notes)
+        all_splits = _given_splits(log.split_labels, test_label, notes)
         check_splits(all_splits, log.rows.groups, log.rows.times, source)
         splits = all_splits[: sampling.folds]
         if len(splits) < len(all_splits):
@@ -64,7 +66,7 @@ def as_matrix(log: Log, source: TableSource, sampling: Sampling, test_label: str
     return Matrix(log.name, log.origin.model_copy(update=update), tuple(folds))
 
 
-def _advice(log: Log, has_gap: Mask) -> str:
+def _advice(log: Dataset, has_gap: Mask) -> str:
     """Say what may help if the log turns out to have too few rows to test on."""
     if has_gap.any():
         n_gaps = has_gap.sum(axis=0)
@@ -72,12 +74,12 @@ def _advice(log: Log, has_gap: Mask) -> str:
             f"{log.algorithms[n_gaps.argmax()]!r} lacks most ({n_gaps.max():,}). Run every "
             "algorithm on more instances, or name fewer algorithms with --portfolio."
         )
-    if log.split is not None and log.split.name == "fold":
+    if log.split_labels is not None and log.split_labels.name == "fold":
         return "If 'fold' only numbers repeated calls, pass --drop fold."
     return ""
 
 
-def grouped(log: Log) -> tuple[Log, Ints | None]:
+def grouped(log: Dataset) -> tuple[Dataset, Ints | None]:
     """Put the rows of one prompt, or else identical rows, in one group. A user's groups stay.
 
     Return a number for each set of identical rows too, if the log has no prompts and any repeat.
@@ -93,7 +95,7 @@ def grouped(log: Log) -> tuple[Log, Ints | None]:
     return log, copies
 
 
-def _made_splits(log: Log, is_complete: Mask, sampling: Sampling, notes: list[str]) -> Splits:
+def _made_splits(log: Dataset, is_complete: Mask, sampling: Sampling, notes: list[str]) -> Splits:
     """Share the complete rows out among the test sets. The other rows train wherever they may."""
     n_rows = len(is_complete)
     complete = np.flatnonzero(is_complete)
@@ -199,24 +201,24 @@ def _with_fair_test_rows(
 
 
 def fold_of(
-    log: Log, number: int, train: Ints, test: Ints, featurizer: Featurizer | None = None
+    log: Dataset, number: int, train: Ints, test: Ints, featurizer: Featurizer | None = None
 ) -> Fold:
     """Return one fold, whose features and estimates for gaps come from its training rows alone.
 
     A caller that needs the featurizer later may bring one that was fitted on those rows.
     """
-    train_rows = log.training(train)
+    train_rows = with_estimates(log, train)
     train_features = take(log.features, train)
     if featurizer is None:
-        featurizer = Featurizer(log.types, train_features)
-    train_rows = replace(train_rows, X=featurizer.encode(train_features, are_training=True))
+        featurizer = Featurizer(column_types_of(log), train_features)
+    train_rows = train_rows.with_features(featurizer.encode(train_features, are_training=True))
 
     if len(test):
         X_test, seconds = featurizer.encoding.timed(take(log.features, test))
     else:
         X_test = train_rows.X[:0]
         seconds = 0.0
-    test_rows = replace(log.rows.take(test), X=X_test)
+    test_rows = log.rows.take(test).with_features(X_test)
     if train_rows.observed is not None:
         test_rows = replace(test_rows, observed=np.ones_like(test_rows.costs, bool))
     if train_rows.segments is not None and test_rows.segments is not None:

@@ -30,7 +30,7 @@ _FEW_TEXTS = 20
 """A column with no more distinct texts than this holds labels."""
 _FEWEST_MATCHES = 20
 """A column may agree with a summary in fewer rows by chance."""
-_WORDS_IN_A_SENTENCE = 5
+_WORDS_IN_A_SENTENCE = 5  # labels and names are seldom this long
 
 
 def find_prompts(instances: pd.DataFrame, source: TableSource, named: list[str]) -> list[str]:

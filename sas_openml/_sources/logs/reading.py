@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sas_openml._config.experiment import Experiment
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Ints
+from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import SourceKind
 from sas_openml._core.matrix import Matrix
@@ -27,7 +28,6 @@ from sas_openml._sources.logs.column_names import (
 from sas_openml._sources.logs.cost_table import CostTable, tabulate
 from sas_openml._sources.logs.folds import as_matrix
 from sas_openml._sources.logs.instances import Instances, gather_instances
-from sas_openml._sources.logs.log import Log
 from sas_openml._sources.logs.long_form import read_long
 from sas_openml._sources.logs.matrix_of_log import MatrixOfLog
 from sas_openml._sources.logs.rewordings import group_rewordings
@@ -70,7 +70,7 @@ def load_log(
 
 def read_log(
     experiment: Experiment, key: str, source: TableSource, name: str, sampling: Sampling
-) -> Log:
+) -> Dataset:
     """Return a log's instances, with their features and each algorithm's cost.
 
     `key` is the experiment's key that lists the source. Under `costs` it has the wide form, and
@@ -117,8 +117,7 @@ def read_log(
             known_before.check_no_algorithm_is_left(instances.columns, unnamed, calls.values)
         features = take(table.features(prompts), rows)
 
-    measured = Rows(
-        X=np.zeros(len(rows)),  # each fold encodes the features for itself
+    measured = Rows.unencoded(
         costs=cost_table.costs[rows],
         row_ids=_row_ids(instances)[rows],
         groups=groups,
@@ -130,18 +129,18 @@ def read_log(
         measured = measured.with_free_features()
     origin = table.origin(SourceKind.COSTS, rows)
     ids = None if instances.ids is None else instances.ids.iloc[rows]
-    return Log(
+    return Dataset(
         name=name,
         origin=origin.model_copy(update={"all_rows": len(rows) == len(cost_table.measured)}),
         algorithms=calls.algorithms,
         measure=cost_table.measure,
-        types=table.types,
+        encoder=table.types.encoder,
         features=features,
         rows=measured,
         segments=segments.labels,
         segment_column=segments.column,
         prompts=_same_questions(features, prompts, ids),
-        split=split,
+        split_labels=split,
         cutoff=cost_table.cutoff,
         penalty=experiment.penalty,
     )

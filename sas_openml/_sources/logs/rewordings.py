@@ -23,7 +23,7 @@ _SHORTEST_CORE = 3
 """In tokens. A shorter text is found within other prompts by chance."""
 _WIDTHS = (3, 5, 20)
 """A core is looked for by this many of its first tokens. A shorter one must match whole."""
-_MOST_WORDINGS = 100
+_MOST_WORDINGS = 100  # of one question; what more prompts share is a template
 _CHUNK = 2000
 """This many texts are searched at a time, which bounds the memory."""
 _BASE = np.uint64(0x9E3779B97F4A7C15)

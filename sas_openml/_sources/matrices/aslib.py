@@ -14,7 +14,7 @@ import pandas as pd
 from sas_openml._config.experiment import Experiment
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.clock import runtime_measure
-from sas_openml._core.dataset import Origin, Split
+from sas_openml._core.dataset import Dataset, Origin, Split
 from sas_openml._core.encoding import encode, learn_categories
 from sas_openml._core.errors import InputError
 from sas_openml._core.kinds import SourceKind
@@ -24,11 +24,9 @@ from sas_openml._core.notes import Note, NoteKind
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
-from sas_openml._sources.logs.log import Log
 from sas_openml._sources.logs.matrix_of_log import MatrixOfLog
 from sas_openml._sources.matrices import aslib_files as files
 from sas_openml._sources.sampling import Sampling
-from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.rows import sample_rows, take
 
@@ -58,18 +56,17 @@ def load_aslib(
     costs = _sign(about) * scores.to_numpy(np.float64)
     provided = [feature for step in steps.values() for feature in step]
     features = files.read_features(folder, ids, provided, notes)
-    instances = Rows(np.empty(len(ids)), costs, ids.to_numpy(dtype=str))
+    instances = Rows.unencoded(ids.to_numpy(dtype=str), costs=costs)
     if steps and about.cutoff:
         seconds, presolved = files.read_feature_costs(folder, ids, list(steps))
         instances = replace(instances, feature_seconds=seconds, presolved=presolved)
 
     rows = sample_rows(np.arange(len(ids)), name, sampling, notes)
-    log = Log(
+    log = Dataset(
         name=name,
         origin=Origin(kind=SourceKind.ASLIB, location=str(folder), notes=tuple(notes)),
         algorithms=tuple(scores),
         measure=_measure(about, experiment.penalty),
-        types=ColumnTypes.of_features(features),
         features=take(features, rows),
         rows=instances.take(rows),
         cutoff=about.cutoff,
@@ -99,7 +96,7 @@ def load_aslib(
     return MatrixOfLog(name, origin, folds, log=log)
 
 
-def aslib_log(folder: Path, experiment: Experiment, sampling: Sampling) -> Log:
+def aslib_log(folder: Path, experiment: Experiment, sampling: Sampling) -> Dataset:
     """Return the instances as a run would judge them, with their features and what those cost."""
     about = files.read_description(folder)
     return load_aslib(folder, about, experiment, about.name, sampling).log
@@ -146,7 +143,7 @@ def _own_splits(
     return splits
 
 
-def _random_splits(folder: Path, log: Log, sampling: Sampling, notes: list[str]) -> list[Split]:
+def _random_splits(folder: Path, log: Dataset, sampling: Sampling, notes: list[str]) -> list[Split]:
     count = max(sampling.folds or _DEFAULT_FOLDS, 2)
     note = f"The scenario has no cv.arff, so {count} random folds were made."
     notes.append(Note(note, NoteKind.TEST_ROWS))
@@ -156,11 +153,11 @@ def _random_splits(folder: Path, log: Log, sampling: Sampling, notes: list[str])
     return [Split(0, fold, train, test) for fold, (train, test) in enumerate(pairs)]
 
 
-def _fold(log: Log, split: Split) -> Fold:
+def _fold(log: Dataset, split: Split) -> Fold:
     if not len(split.train) or not len(split.test):
         raise InputError(f"too few rows for the folds, as fold {split.fold + 1} shows.")
     categories = learn_categories(log.features.iloc[split.train])
-    rows = replace(log.rows, X=encode(log.features, categories))
+    rows = log.rows.with_features(encode(log.features, categories))
     scenario = Scenario(
         repeat=split.repeat,
         fold=split.fold,

@@ -126,25 +126,20 @@ def _read_rows(source: TableSource, row_ids: Ints, origin: Origin) -> Dataset:
     if groups is None:
         groups = splittable(identical_rows(features, target), features, target)
     origin = origin.model_copy(update={"column_types": table.types.to_json()})
-    return Dataset(name, features, target, row_ids, splits=(), origin=origin, groups=groups)
+    return Dataset(name, origin, features, Rows.unencoded(row_ids, target=target, groups=groups))
 
 
 def _fold(
     dataset: Dataset, number: int, shipped: pd.DataFrame, learners: dict[str, FitRecord]
 ) -> Fold:
     """Encode a fold's rows as a run does, and put the `shipped` predictions beside them."""
-    positions = np.searchsorted(dataset.row_ids, shipped["row_id"])
+    positions = np.searchsorted(dataset.rows.row_ids, shipped["row_id"])
     is_test = shipped["is_test"].to_numpy()
     features = dataset.features.iloc[positions]
     encoding = Encoding(features[~is_test])
     predictions: Floats = shipped[list(learners)].to_numpy(np.float64)
-    rows = Rows.from_predictions(
-        encoding(features),
-        target=dataset.target[positions],
-        predictions=predictions,
-        row_ids=dataset.row_ids[positions],
-        groups=None if dataset.groups is None else dataset.groups[positions],
-    )
+    encoded = dataset.rows.take(positions).with_features(encoding(features))
+    rows = encoded.with_predictions(predictions)
     scenario = Scenario(
         repeat=0,
         fold=number,

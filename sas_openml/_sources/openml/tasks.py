@@ -13,6 +13,7 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.identical import identical_rows, note_shared, splittable
 from sas_openml._core.kinds import SourceKind
 from sas_openml._core.notes import Note, NoteKind
+from sas_openml._core.scenario import Rows
 from sas_openml._sources.openml.cache import Download, cached
 from sas_openml._sources.openml.servers import cache_folder
 from sas_openml._sources.sampling import Sampling
@@ -102,7 +103,8 @@ def build_task(
         facts={"folds": n_folds, "test_rows": int(download.splits["is_test"].sum())},
     )
     groups = splittable(twins, features, target[rows])
-    return Dataset(name, features, target[rows], rows, splits, origin, groups, classes=classes)
+    known = Rows.unencoded(rows, target=target[rows], groups=groups)
+    return Dataset(name, origin, features, known, splits=splits, classes=classes)
 
 
 def read_target(download: Download, sampling: Sampling) -> tuple[Floats, tuple[str, ...]]:

@@ -102,11 +102,12 @@ def _official_fold(
 ) -> OfficialFold:
     row_ids = members["rowid"].to_numpy()
     is_test = members["is_test"].to_numpy()
+    kept_ids = dataset.rows.row_ids
     return OfficialFold(
         target=whole_target,
         n_classes=len(dataset.classes),
         rows={"val": row_ids[~is_test], "test": row_ids[is_test]},
-        in_use={"val": dataset.row_ids[split.train], "test": dataset.row_ids[split.test]},
+        in_use={"val": kept_ids[split.train], "test": kept_ids[split.test]},
     )
 
 
@@ -135,13 +136,9 @@ def _scenario(
 
     def rows(positions: Ints, side: Side) -> Rows:
         columns = [stored.predictions(config, side) for config in chosen.values()]
-        return Rows.from_predictions(
-            encoding(dataset.features.iloc[positions], are_training=side == "val"),
-            target=dataset.target[positions],
-            predictions=np.stack(columns, axis=1),
-            row_ids=dataset.row_ids[positions],
-            groups=None if dataset.groups is None else dataset.groups[positions],
-        )
+        X = encoding(dataset.features.iloc[positions], are_training=side == "val")
+        encoded = dataset.rows.take(positions).with_features(X)
+        return encoded.with_predictions(np.stack(columns, axis=1))
 
     train = rows(split.train, "val")
     assert train.predictions is not None

@@ -13,6 +13,7 @@ import pandas as pd
 from pydantic import Field, TypeAdapter
 
 from sas_openml._config.table_source import DateOrder
+from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column
 from sas_openml._sources.tables.cells import Mark, decimal_mark
@@ -211,6 +212,12 @@ class ColumnTypes:
             arrays += features.values()
         by_name = dict(zip(unique_names(names), arrays, strict=True))
         return pd.DataFrame(by_name, index=range(n_rows), copy=False)
+
+
+def column_types_of(dataset: Dataset) -> ColumnTypes:
+    """Return how its columns were read. Those of an OpenML task or of ASlib came typed."""
+    stored = dataset.origin.column_types
+    return ColumnTypes.from_json(stored) if stored else ColumnTypes.of_features(dataset.features)
 
 
 def unique_names(labels: Iterable[object]) -> list[str]:

@@ -35,10 +35,10 @@ class _NeedsReading(Exception):
 
 
 class Featurizer:
-    """Fitted on training rows that `types` has read. Without `types`, new rows are typed alike."""
+    """Fitted on training rows that `types` has read."""
 
-    def __init__(self, types: ColumnTypes | None, typed: pd.DataFrame) -> None:
-        self.types = types or ColumnTypes.of_features(typed)
+    def __init__(self, types: ColumnTypes, typed: pd.DataFrame) -> None:
+        self.types = types
         self.encoding = Encoding(typed, self.types.encoder)
         self.names = self.encoding.names
         self.categories = self.encoding.categories

@@ -40,7 +40,7 @@ _UNPACKERS: dict[str, Callable[[Path], Any]] = {
     ".zst": pyarrow.input_stream,
     ".zip": lambda path: ZipFile(path).open(_only_member(path)),  # noqa: SIM115
 }
-_BLOCK = 2**22
+_BLOCK = 2**22  # bytes that are read at once, and so the longest line
 
 
 @contextmanager

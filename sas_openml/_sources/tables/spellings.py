@@ -6,7 +6,7 @@ import pandas as pd
 from sas_openml._sources.names import loosely
 from sas_openml._sources.tables.evidence import Target
 
-_SHORTEST_WORD = 3
+_SHORTEST_WORD = 3  # shorter labels are codes, in which "a" and "A" may differ
 
 
 def respellings(labels: pd.Categorical, target: Target | None) -> dict[str, str]:

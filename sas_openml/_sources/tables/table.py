@@ -12,6 +12,7 @@ from sas_openml._core.dataset import Dataset, Split
 from sas_openml._core.errors import InputError
 from sas_openml._core.identical import identical_rows, note_shared, splittable
 from sas_openml._core.kinds import SourceKind
+from sas_openml._core.scenario import Rows
 from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._sources.names import find_column, loosely
@@ -96,13 +97,10 @@ def load_table(source: TableSource, name: str, sampling: Sampling) -> Dataset:
         note_shared(twins, [(split.train, split.test) for split in splits], table.notes)
     return Dataset(
         name=name,
-        features=features,
-        target=target,
-        row_ids=rows,
-        splits=splits,
         origin=table.origin(SourceKind.TABLE, rows),
-        groups=groups,
-        times=times,
+        features=features,
+        rows=Rows.unencoded(rows, target=target, groups=groups, times=times),
+        splits=splits,
         classes=table.classes,
         encoder=source.encoder,
     )

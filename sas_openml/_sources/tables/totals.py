@@ -14,7 +14,7 @@ from sas_openml._sources.tables.kinds import Numbers
 
 _TAIL = 3
 """A total may have a mean below it, so this many rows are looked at."""
-_FEW_TERMS = 3
+_FEW_TERMS = 3  # a row is often the sum of fewer by chance
 _MANY_TERMS = 10
 """Without a label, it takes one sum of many terms or two of a few, as 1 + 1 is 2 by chance."""
 

@@ -10,7 +10,7 @@ from sas_openml.selectors._blending import answers_of
 from sas_openml.selectors._combiners.small_network import cross_fit, outputs_of
 from sas_openml.selectors._scaling import FeatureScaler
 
-WIDTH = 64
+WIDTH = 64  # of the hidden layer; a narrow one is cheap to run beside the learners
 _STEP = 0.15  # An output of 1 moves the blend only so far, which keeps the first steps small.
 _SMOOTHING = 0.03  # rounds off the kink of the absolute error, where its slope would jump
 _FARTHEST = 30  # usual offsets, so that one wild prediction cannot carry the blend away

@@ -22,8 +22,8 @@ Parameters = list[Floats]
 
 FOLDS = 3  # each trains one network, and the answer is their mean
 _BATCH_ROWS = 256
-_LEARNING_RATE = 0.01
-_WEIGHT_DECAY = 0.05
+_LEARNING_RATE = 0.01  # ten times Adam's usual rate, as the training is short
+_WEIGHT_DECAY = 0.05  # pulls all rows towards the same outputs
 # Training may take one step for so many rows, but a number within the two bounds below.
 _ROWS_PER_STEP = 5
 _FEWEST_STEPS = 600

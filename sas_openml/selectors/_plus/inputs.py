@@ -11,9 +11,9 @@ from sklearn.utils.extmath import randomized_svd
 from sas_openml._core.arrays import Floats
 from sas_openml.selectors._scaling import thinned
 
-_SAMPLE_ROWS = 50_000
-_CHUNK_ROWS = 8192
-_MOST_KNOTS = 256
+_SAMPLE_ROWS = 50_000  # enough to estimate a column's quantiles
+_CHUNK_ROWS = 8192  # bounds the memory of the waves
+_MOST_KNOTS = 256  # so that a fitted selector does not grow with the rows
 # The optimiser's work grows with the cube of the number of inputs.
 _MOST_WAVES = 160
 _MOST_COLUMNS = 256

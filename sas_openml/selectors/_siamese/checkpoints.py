@@ -26,8 +26,8 @@ class Judge(NamedTuple):
     vote: Vote
 
 
-PAIR_JUDGE = Judge(64, "plain", "most_often")
-VOTE_JUDGE = Judge(128, "soft", "mean_cost")
+PAIR_JUDGE = Judge(64, "plain", "most_often")  # the vote of the papers
+VOTE_JUDGE = Judge(128, "soft", "mean_cost")  # the vote that it is trained through
 
 
 class CheckpointScorer:

@@ -17,7 +17,7 @@ from sas_openml.selectors._torch_loop import (
 
 RECORDED_EXAMPLES = slice(2048)  # enough to draw a curve of the loss
 _HISTORY_POINTS = 40
-_CHECKPOINTS = 5
+_CHECKPOINTS = 5  # few, since judging each takes a search for neighbours
 
 
 class EncoderTrainer(Trainer[slice]):

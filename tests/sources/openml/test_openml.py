@@ -39,7 +39,7 @@ def fetch(server, task=1, **settings):
 
 
 def official_tests(dataset):
-    return {(s.repeat, s.fold): dataset.row_ids[s.test].tolist() for s in dataset.splits}
+    return {(s.repeat, s.fold): dataset.rows.row_ids[s.test].tolist() for s in dataset.splits}
 
 
 def test_a_task_keeps_its_values_repeats_and_folds(server):
@@ -74,7 +74,7 @@ def test_fewer_folds_and_rows_stay_within_the_official_folds(server):
     dataset = fetch(server, folds=2, max_rows=50)
     assert len(dataset.target) == 50
     assert official_tests(dataset) == {
-        (0, fold): [row for row in server.test_rows[1][0, fold] if row in dataset.row_ids]
+        (0, fold): [row for row in server.test_rows[1][0, fold] if row in dataset.rows.row_ids]
         for fold in (0, 1)
     }
     assert not dataset.origin.all_folds and not dataset.origin.all_rows
@@ -104,7 +104,7 @@ def test_types_that_the_client_gets_wrong(server):
     assert list(dataset.features)[:3] == ["small", "town", "day (days since 1970)"]
     assert dataset.target[0] - dataset.target[3] == -3
     assert (
-        dataset.row_ids.tolist()
+        dataset.rows.row_ids.tolist()
         == dataset.features["day (days since 1970)"].tolist()
         == [*range(1, 9)]
     )

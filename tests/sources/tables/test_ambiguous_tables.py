@@ -61,7 +61,7 @@ def test_a_file_without_a_header_is_refused(read, frame, target):
 def test_two_digit_years_are_read_only_where_the_century_is_clear(read, form):
     days = pd.Timestamp("1990-01-13") + pd.to_timedelta(ROWS * 200, "D")
     dataset = read(BASE.assign(c=days.strftime(form)), time="c")
-    assert dataset.times.tolist() == ROWS.tolist()
+    assert dataset.rows.times.tolist() == ROWS.tolist()
     assert dataset.features["c (days since 1970)"].tolist() == (7317 + ROWS * 200).tolist()
     with pytest.raises(InputError, match="century is unclear"):
         read(BASE.assign(c=(days - pd.DateOffset(years=30)).strftime(form)))

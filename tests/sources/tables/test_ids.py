@@ -77,7 +77,7 @@ def test_what_may_be_an_id_or_a_feature_is_asked_about_where_it_matters(name, va
         read(name, values, y)
     assert list(read(name, values, y, drop=name).features) == ["x"]
     assert read(name, values, y, feature=name).features[name].tolist() == values.tolist()
-    assert read(name, values, y, time=name).times is not None
+    assert read(name, values, y, time=name).rows.times is not None
     assert len(read(name, values, X + NOISE).target) == 300
 
 

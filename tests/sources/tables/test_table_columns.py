@@ -145,7 +145,7 @@ def test_repeated_and_numeric_column_names():
 def test_rows_without_a_target_are_left_out_and_counted_and_the_rest_keep_their_ids(gap):
     dataset = read(BASE.assign(y=[gap if row in (0, 7) else row for row in ROWS]))
     kept = [row for row in ROWS if row not in (0, 7)]
-    assert dataset.row_ids.tolist() == dataset.target.tolist() == kept
+    assert dataset.rows.row_ids.tolist() == dataset.target.tolist() == kept
     assert (dataset.features["x"] * 2).tolist() == kept
     assert "2 of 24 rows have a missing" in said(dataset)
 
@@ -169,7 +169,7 @@ def test_a_table_with_nothing_to_learn_says_so(frame, message):
 def test_every_row_of_a_sample_is_tested_once():
     dataset = read(BASE, {"max_rows": 12, "folds": 3})
     assert sorted(np.concatenate([split.test for split in dataset.splits])) == list(range(12))
-    assert dataset.target.tolist() == BASE["y"][dataset.row_ids].tolist()
+    assert dataset.target.tolist() == BASE["y"][dataset.rows.row_ids].tolist()
     assert not dataset.origin.all_rows
 
 
@@ -227,5 +227,5 @@ def test_codes_whose_case_tells_their_targets_apart_stay_apart():
 
 
 def test_a_group_is_one_in_any_spelling():
-    groups = read(with_column(["a", "A", "b", "c"]), {"folds": 3}, group="c").groups
+    groups = read(with_column(["a", "A", "b", "c"]), {"folds": 3}, group="c").rows.groups
     assert groups.tolist() == [0, 0, 1, 2] * 6

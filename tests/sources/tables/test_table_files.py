@@ -34,7 +34,7 @@ def assert_clean(dataset):
     expected = CLEAN.drop(columns="price").astype({"town": "category"})
     pd.testing.assert_frame_equal(dataset.features, expected, check_exact=True)
     assert dataset.target.tolist() == CLEAN["price"].tolist()
-    assert dataset.row_ids.tolist() == list(range(12))
+    assert dataset.rows.row_ids.tolist() == list(range(12))
 
 
 @pytest.fixture

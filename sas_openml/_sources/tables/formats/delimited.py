@@ -21,7 +21,7 @@ from sas_openml._sources.tables.limits import check_size
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
 """No text holds this control character, so each line is one cell."""
-_BLOCK = 2**21
+_BLOCK = 2**21  # characters that are read at once
 
 
 def read_delimited(

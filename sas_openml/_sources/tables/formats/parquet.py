@@ -11,7 +11,7 @@ from pyarrow.parquet import ParquetFile
 from sas_openml._sources.tables.formats.grid import RawTable
 from sas_openml._sources.tables.limits import CELL_BYTES, CHUNK_CELLS, Allowance, check_size
 
-_FEW_ROWS = 64
+_FEW_ROWS = 64  # bounds the memory that measuring a column of long texts takes
 
 
 def read_parquet(file: IO[bytes], allowance: Allowance, *, whole: bool) -> Iterator[RawTable]:

@@ -20,7 +20,7 @@ from sas_openml._sources.tables.formats.grid import (
 )
 from sas_openml._sources.tables.limits import CELL_BYTES, MAX_WORKBOOK_BYTES, Allowance
 
-_LAST_ROW = 2**20
+_LAST_ROW = 2**20  # Excel's own limit
 
 
 def read_workbook(
