@@ -14,7 +14,7 @@ import jinja2
 import pandas as pd
 
 from sas_openml._analysis.benchmark import duels_of, relative_scores, standings
-from sas_openml._analysis.scores import by_dataset
+from sas_openml._analysis.pooling import by_dataset
 from sas_openml._analysis.wording import fixed, p_equals, probability, signed, with_interval
 
 HERE = Path(__file__).parent

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._analysis.comparison import against, with_holm
+from sas_openml._analysis.pooling import Pairs, by_dataset, pooled
 from sas_openml._analysis.published import PUBLISHED
 from sas_openml._analysis.question import GROUPS
-from sas_openml._analysis.scores import Pairs, by_dataset, pooled
 from sas_openml._config.experiment import Experiment
 from sas_openml._config.table_source import TableSource
 from sas_openml._core.errors import InputError

@@ -9,8 +9,8 @@ import pandas as pd
 
 from sas_openml._analysis.advice import deployments
 from sas_openml._analysis.caveats import caveats_of
+from sas_openml._analysis.pooling import score_table
 from sas_openml._analysis.ranking import Ranking, rankings_of
-from sas_openml._analysis.scores import score_table
 from sas_openml._analysis.study import Study, read_study
 from sas_openml._analysis.verdict import verdict
 from sas_openml._core.text import printable

@@ -12,8 +12,8 @@ import pandas as pd
 
 from sas_openml._analysis.comparison import holm, wilcoxon
 from sas_openml._analysis.hull import hull_corners, joint_hull, on_pareto_front, shares_at
+from sas_openml._analysis.pooling import by_dataset, over_baseline, pooled, with_serving_time
 from sas_openml._analysis.question import CONSTANT, REFITTED, VARIANT, Question
-from sas_openml._analysis.scores import by_dataset, over_baseline, pooled, with_serving_time
 from sas_openml._analysis.study import JudgedRows, Study
 from sas_openml._analysis.wording import listing
 from sas_openml._core.arrays import Floats

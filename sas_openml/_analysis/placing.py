@@ -12,7 +12,7 @@ import pandas as pd
 
 from sas_openml._analysis.benchmark import Benchmark, duels_of, relative_scores, standings
 from sas_openml._analysis.comparison import ALPHA
-from sas_openml._analysis.scores import by_dataset
+from sas_openml._analysis.pooling import by_dataset
 from sas_openml._analysis.wording import count, listing
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import SINGLE_BEST, improvement

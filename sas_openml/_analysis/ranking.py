@@ -17,9 +17,9 @@ from sas_openml._analysis.comparison import (
     with_holm,
 )
 from sas_openml._analysis.frontier import Currency, Frontier, frontier_of
+from sas_openml._analysis.pooling import Pairs, by_dataset, pairs_with, row_tests
 from sas_openml._analysis.question import CONSTANT, GROUPS, RANKED, VARIANT, Question
 from sas_openml._analysis.routing import routing_table
-from sas_openml._analysis.scores import Pairs, by_dataset, pairs_with, row_tests
 from sas_openml._analysis.study import DatasetRuns, Study
 from sas_openml._analysis.sweeps import Sweep
 from sas_openml._analysis.wording import count

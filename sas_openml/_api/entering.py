@@ -15,7 +15,7 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.files import replacing
 from sas_openml._core.scores import SINGLE_BEST
 from sas_openml._core.text import slug, spreadsheet_safe
-from sas_openml._sources.tables.files import existing
+from sas_openml._sources.tables.opening import existing
 from sas_openml._store import RunFolder
 
 log = logging.getLogger("sas_openml")

@@ -10,7 +10,7 @@ from sas_openml._config.shorthands import as_names
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.matrix import Matrix
 from sas_openml._core.matrix.description import read_description
-from sas_openml._sources.matrices.frozen import matrix_folders
+from sas_openml._sources.matrices.frozen_folders import matrix_folders
 from sas_openml._sources.matrices.shipped import read_shipped
 from sas_openml._store import RunFolder
 

@@ -12,7 +12,7 @@ from sas_openml._engine import head_start
 from sas_openml._run.completion import completed
 from sas_openml._run.display import progress_display
 from sas_openml._run.execute import execute
-from sas_openml._run.folder import claimed
+from sas_openml._run.folder_lock import claimed
 from sas_openml._run.plan import plan_of, plugin_folders
 from sas_openml._store.layout import TABLES
 

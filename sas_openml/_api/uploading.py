@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sas_openml._core.text import printable
+from sas_openml._publish.publishing import client_for, publish, write_files
 from sas_openml._publish.upload_plan import UploadPlan
-from sas_openml._publish.uploading import client_for, publish, write_files
 from sas_openml._store import RunFolder
 
 

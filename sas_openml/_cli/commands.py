@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> int:
 def status(arguments: Namespace) -> int:
     """Print what a run has done, what failed and what is left."""
     from sas_openml._cli.summary import print_status
-    from sas_openml._run.folder import is_in_use
+    from sas_openml._run.folder_lock import is_in_use
     from sas_openml._run.progress import Progress
 
     progress = Progress.read(arguments.directory)

@@ -15,8 +15,8 @@ from sas_openml._core.errors import InputError
 from sas_openml._core.notes import NoteKind
 from sas_openml._core.text import printable
 from sas_openml._estimator.fitting import fit_model
-from sas_openml._estimator.folder import DESCRIPTION, ModelFolder, check_free, write_model
 from sas_openml._estimator.model import Model
+from sas_openml._estimator.model_folder import DESCRIPTION, ModelFolder, check_free, write_model
 from sas_openml._estimator.recipe import (
     DEFAULT,
     DEFAULT_FOR_RUNTIMES,

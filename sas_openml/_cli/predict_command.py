@@ -14,7 +14,7 @@ from sas_openml._config.table_source import TableSource
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError
 from sas_openml._core.text import printable
-from sas_openml._estimator.folder import FILES, ModelFolder
+from sas_openml._estimator.model_folder import FILES, ModelFolder
 from sas_openml._estimator.predicting import write_predictions
 
 

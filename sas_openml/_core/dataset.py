@@ -98,8 +98,8 @@ class Dataset:
 
     # Only a table has these.
     splits: tuple[Split, ...] = ()
-    classes: tuple[str, ...] = ()
-    """For classification. The target then holds positions among these."""
+    classes: tuple[Any, ...] = ()
+    """Labels, among which the target holds positions. An estimator's need not be text."""
 
     # Only a log has these.
     algorithms: tuple[str, ...] = ()

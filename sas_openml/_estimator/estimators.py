@@ -23,8 +23,8 @@ from sas_openml._core.arrays import Floats
 from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
 from sas_openml._estimator.fitting import fit_model
-from sas_openml._estimator.folder import ModelFolder, write_model
 from sas_openml._estimator.model import Model
+from sas_openml._estimator.model_folder import ModelFolder, write_model
 from sas_openml._estimator.recipe import DEFAULT, SPACE, Recipe
 from sas_openml._estimator.training_rows import dataset_of, rows_id
 from sas_openml._sources.tables.classes import check_classes

@@ -36,9 +36,9 @@ from sas_openml._estimator.training_rows import rows_id
 from sas_openml._portfolio import TrainingProtocol, resolve_learner
 from sas_openml._portfolio.fill import FillSettings, FoldData, encode_fold
 from sas_openml._sources.logs.folds import fold_of, grouped
+from sas_openml._sources.tables.column_kinds import Labels
 from sas_openml._sources.tables.columns import column_types_of
 from sas_openml._sources.tables.featurizer import Featurizer
-from sas_openml._sources.tables.kinds import Labels
 from sas_openml.selectors._base import Method
 from sas_openml.selectors._calls import train
 from sas_openml.selectors._runtimes import rows_for, schedule_for

@@ -12,8 +12,8 @@ import pandas as pd
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.seeds import digest
+from sas_openml._sources.tables.column_kinds import AnyColumn, Labels
 from sas_openml._sources.tables.featurizer import Featurizer, loose_label
-from sas_openml._sources.tables.kinds import AnyColumn, Labels
 
 _HASH_BYTES = 10
 """Short enough to read in an explanation, and long enough that no two labels ever share a hash."""

@@ -19,9 +19,9 @@ from sas_openml._sources.names import find_column, loosely
 from sas_openml._sources.tables.cells import decimal_mark, spell
 from sas_openml._sources.tables.columns import ColumnTypes, unique_names
 from sas_openml._sources.tables.featurizer import Drift, Featurizer
-from sas_openml._sources.tables.files import PARQUET, blaming, read_chunks
 from sas_openml._sources.tables.formats.grid import RawTable
 from sas_openml._sources.tables.ids import words_of
+from sas_openml._sources.tables.opening import PARQUET, blaming, read_chunks
 from sas_openml._sources.tables.packaged import locate
 from sas_openml._sources.tables.totals import Totals
 

@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sas_openml._core.errors import InputError
-from sas_openml._estimator.folder import ModelFolder
 from sas_openml._estimator.model import Model
-from sas_openml._sources.tables.kinds import FreeText
+from sas_openml._estimator.model_folder import ModelFolder
+from sas_openml._sources.tables.column_kinds import FreeText
 
 
 class Router:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sas_openml._core.lightgbm_trees import leaf_counts
+from sas_openml._core.lightgbm_leaves import leaf_counts
 
 MULTIPLY = 0.04e-9
 """One multiplication and addition within a product of matrices."""

@@ -7,8 +7,8 @@ from pathlib import Path
 from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._core.files import has_output, replacing_output
 from sas_openml._core.text import slug
-from sas_openml._publish.amlb import unlisted_amlb, write_amlb
-from sas_openml._publish.aslib import unlisted_aslib, write_aslib
+from sas_openml._publish.amlb_export import unlisted_amlb, write_amlb
+from sas_openml._publish.aslib_export import unlisted_aslib, write_aslib
 from sas_openml._store import RunFolder
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from sas_openml._analysis import Question
 from sas_openml._analysis.wording import share
-from sas_openml._report.columns import gain_column
+from sas_openml._report.shared_columns import gain_column
 from sas_openml._report.table import Table, TableColumn
 
 _PARTS = ["share", "won", "lost", "improvement"]

@@ -8,7 +8,7 @@ from sas_openml._analysis import DatasetRuns, Study
 from sas_openml._analysis.wording import fixed, share, significant
 from sas_openml._core.kinds import Kind
 from sas_openml._core.text import slug
-from sas_openml._report import columns as shared
+from sas_openml._report import shared_columns as shared
 from sas_openml._report.shares import Shares
 from sas_openml._report.table import Table, TableColumn, lowest
 

@@ -8,9 +8,9 @@ import pandas as pd
 from sas_openml._analysis import ALPHA, MIN_DATASETS, Currency, Frontier, Ranking
 from sas_openml._analysis.wording import count, fixed, probability, share, significant
 from sas_openml._core.scores import ORACLE
-from sas_openml._report import columns as shared
+from sas_openml._report import shared_columns as shared
 from sas_openml._report.breakdown_tables import breakdown_table
-from sas_openml._report.columns import HEADINGS, P_VALUE, gain_column, name_column
+from sas_openml._report.shared_columns import HEADINGS, P_VALUE, gain_column, name_column
 from sas_openml._report.table import Table, TableColumn, lowest
 from sas_openml._report.variant_tables import variant_tables
 

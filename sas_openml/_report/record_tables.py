@@ -9,7 +9,7 @@ import pandas as pd
 from sas_openml._analysis import Study
 from sas_openml._analysis.wording import MISSING
 from sas_openml._core.kinds import Kind, Status
-from sas_openml._report.columns import name_column
+from sas_openml._report.shared_columns import name_column
 from sas_openml._report.table import Table, TableColumn
 from sas_openml._store.manifest import MethodRecord
 

@@ -2,7 +2,7 @@
 
 from sas_openml._analysis import Ranking
 from sas_openml._analysis.wording import listing
-from sas_openml._report.columns import comparison_columns, gain_column
+from sas_openml._report.shared_columns import comparison_columns, gain_column
 from sas_openml._report.table import Table
 
 

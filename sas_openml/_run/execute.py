@@ -11,13 +11,13 @@ from sas_openml import _engine
 from sas_openml._core.seeds import digest
 from sas_openml._run.estimate import FoldSize, forecast
 from sas_openml._run.fold_run import DatasetRun, FoldRun
-from sas_openml._run.jobs import RunContext
 from sas_openml._run.plan import Plan
 from sas_openml._run.progress import Tracker, Watcher
 from sas_openml._run.queue import FoldQueue
 from sas_openml._run.recorder import Recorder
 from sas_openml._run.staged import StagedDataset
 from sas_openml._run.staging import stage
+from sas_openml._run.stored_job import RunContext
 from sas_openml._store import Artefact, Store
 
 log = logging.getLogger("sas_openml")

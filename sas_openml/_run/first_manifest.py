@@ -6,11 +6,11 @@ from sas_openml._config.fingerprint import library_versions
 from sas_openml._config.spec import Need
 from sas_openml._core.kinds import Kind
 from sas_openml._core.scores import ORACLE, SINGLE_BEST
-from sas_openml._run.jobs import ResolvedSpec
 from sas_openml._run.plan import Plan
 from sas_openml._run.plugin_record import plugin_record
 from sas_openml._run.refit import PendingRefit
 from sas_openml._run.staged import StagedDataset
+from sas_openml._run.stored_job import ResolvedSpec
 from sas_openml._store.manifest import FoldRecord, Manifest, MethodRecord
 
 

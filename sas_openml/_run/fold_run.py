@@ -13,7 +13,6 @@ from sas_openml._core.seeds import derive_seed, digest
 from sas_openml._portfolio.fill import FillSettings, FoldData
 from sas_openml._run.answers import Details, PendingAnswer
 from sas_openml._run.estimate import FoldSize
-from sas_openml._run.jobs import ResolvedSpec, RunContext, StoredJob
 from sas_openml._run.judge import Result, judge
 from sas_openml._run.learner_jobs import CurveJob, LearnerJob
 from sas_openml._run.method_jobs import MethodJob, method_seed
@@ -24,6 +23,7 @@ from sas_openml._run.queue import Step
 from sas_openml._run.recorder import JudgedFold, Recorder
 from sas_openml._run.refit import PendingRefit, refit_job
 from sas_openml._run.staged import StagedDataset, StagedFold, StoredMatrix
+from sas_openml._run.stored_job import ResolvedSpec, RunContext, StoredJob
 from sas_openml._run.stored_split import StoredSplit
 from sas_openml._store import layout
 from sas_openml._store.codecs import keep, pack_scenario, unpack_scenario

@@ -12,7 +12,7 @@ from sas_openml._core.kinds import Status
 from sas_openml._core.matrix import FitRecord
 from sas_openml._core.seeds import derive_seed
 from sas_openml._portfolio.fill import FillSettings, FittedLearner, FoldData
-from sas_openml._run.jobs import StoredJob
+from sas_openml._run.stored_job import StoredJob
 from sas_openml._run.stored_split import StoredSplit
 from sas_openml._run.tuning import Params, Tuned, validation_split
 from sas_openml._store import Artefact

@@ -16,7 +16,7 @@ from sas_openml._core.kinds import Status
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import derive_seed
 from sas_openml._run.answers import pack_answer
-from sas_openml._run.jobs import ResolvedSpec, StoredJob
+from sas_openml._run.stored_job import ResolvedSpec, StoredJob
 from sas_openml._run.tuning import Params, Tuned, validation_split
 from sas_openml._store import Artefact
 from sas_openml._store.codecs import unpack_scenario

@@ -17,8 +17,8 @@ from sas_openml._core.task import Classification, Regression, Task
 from sas_openml._engine import Resources, check_backend
 from sas_openml._portfolio import TrainingProtocol
 from sas_openml._run import resolve
-from sas_openml._run.jobs import ResolvedSpec
 from sas_openml._run.refit import needs_refit
+from sas_openml._run.stored_job import ResolvedSpec
 from sas_openml._sources import Source, sources_of
 
 

@@ -10,8 +10,8 @@ from typing import Protocol
 from sas_openml._core.kinds import Failure, Status
 from sas_openml._core.matrix import FitRecord
 from sas_openml._engine import Outcome
-from sas_openml._run.jobs import STANDS_IN, StoredJob, has_succeeded
 from sas_openml._run.progress import Tracker
+from sas_openml._run.stored_job import STANDS_IN, StoredJob, has_succeeded
 from sas_openml._store import Artefact
 
 log = logging.getLogger("sas_openml")

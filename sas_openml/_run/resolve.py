@@ -21,7 +21,7 @@ from sas_openml._core.scores import REFERENCES
 from sas_openml._core.seeds import digest
 from sas_openml._core.task import Task
 from sas_openml._portfolio import resolve_learner
-from sas_openml._run.jobs import ResolvedSpec
+from sas_openml._run.stored_job import ResolvedSpec
 from sas_openml._run.tuning import Search, free_parameters
 from sas_openml.selectors._specs import limited, method_of, resolve_method
 

@@ -6,8 +6,8 @@ from sas_openml._config.spec import Need
 from sas_openml._core.matrix import FitRecord, Fold
 from sas_openml._core.task import Task, task_of
 from sas_openml._run.estimate import FoldSize
-from sas_openml._run.jobs import ResolvedSpec
 from sas_openml._run.plan import Plan
+from sas_openml._run.stored_job import ResolvedSpec
 from sas_openml._run.stored_split import StoredSplit
 from sas_openml._store import Store
 from sas_openml._store.codecs import unpack_scenario

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sas_openml._core.matrix import Fold
 from sas_openml._core.seeds import digest
 from sas_openml._portfolio.fill import encode_fold
-from sas_openml._run.jobs import RunContext
+from sas_openml._run.stored_job import RunContext
 from sas_openml._store import Artefact
 from sas_openml._store.codecs import pack_scenario, unpack_dataset, unpack_scenario, unpack_split
 

@@ -22,7 +22,7 @@ from sas_openml._core.scenario import PENALTY
 from sas_openml._sources.logs.reading import load_log, read_log
 from sas_openml._sources.matrices.aslib import aslib_log, load_aslib, scenario_folders
 from sas_openml._sources.matrices.aslib_files import read_description
-from sas_openml._sources.matrices.frozen import matrix_folders, sampled
+from sas_openml._sources.matrices.frozen_folders import matrix_folders, sampled
 from sas_openml._sources.matrices.predictions import load_predictions
 from sas_openml._sources.names import DatasetNames
 from sas_openml._sources.openml.servers import server_url
@@ -31,9 +31,9 @@ from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tabarena.choosing import check_names
 from sas_openml._sources.tabarena.matrices import StoredTask
 from sas_openml._sources.tabarena.reader import repository_folders, started_reader
-from sas_openml._sources.tables.files import existing, table_files
+from sas_openml._sources.tables.datasets import folder_members, load_table
+from sas_openml._sources.tables.opening import existing, table_files
 from sas_openml._sources.tables.packaged import default_name, locate
-from sas_openml._sources.tables.table import folder_members, load_table
 
 log = logging.getLogger("sas_openml")
 

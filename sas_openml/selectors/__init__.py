@@ -50,10 +50,10 @@ if TYPE_CHECKING:
     from sas_openml.selectors._combiners.stacking import StackingCombiner
     from sas_openml.selectors._dynamic import KnoraUnionCombiner, MetaDesCombiner, OlaSelector
     from sas_openml.selectors._explanation import Explanation
-    from sas_openml.selectors._fast.selector import SiameseFastSelector
+    from sas_openml.selectors._fast.sas_fast import SiameseFastSelector
     from sas_openml.selectors._performance import riip_mpre
     from sas_openml.selectors._plugins import checked
-    from sas_openml.selectors._plus.selector import SiamesePlusSelector
+    from sas_openml.selectors._plus.sas_plus import SiamesePlusSelector
     from sas_openml.selectors._pricing import PricedSelector
     from sas_openml.selectors._registry import get_selector
     from sas_openml.selectors._rivals.baselines import (
@@ -69,7 +69,7 @@ if TYPE_CHECKING:
     )
     from sas_openml.selectors._rivals.knn import NeighbourSelector
     from sas_openml.selectors._rivals.ridge import KernelRidgeSelector, RidgeSelector
-    from sas_openml.selectors._siamese.selector import SiameseSelector
+    from sas_openml.selectors._siamese.sas import SiameseSelector
 
 # Loaded on first use, so that nobody waits for the libraries of a method that they do not run.
 _HOMES = {
@@ -78,9 +78,9 @@ _HOMES = {
     "Combiner": "_base",
     "Explanation": "_explanation",
     "checked": "_plugins",
-    "SiameseSelector": "_siamese.selector",
-    "SiamesePlusSelector": "_plus.selector",
-    "SiameseFastSelector": "_fast.selector",
+    "SiameseSelector": "_siamese.sas",
+    "SiamesePlusSelector": "_plus.sas_plus",
+    "SiameseFastSelector": "_fast.sas_fast",
     "riip_mpre": "_performance",
     "SingleBestSelector": "_rivals.baselines",
     "SegmentSelector": "_rivals.baselines",

@@ -155,6 +155,10 @@ class Method(BaseEstimator):
         """Return the fitted method that judges quality alone. Most methods are that themselves."""
         return self
 
+    def _as_in_an_experiment(self) -> tuple["Method", dict[str, Any]]:
+        """Return the method that an experiment would name for this one, and further parameters."""
+        return self, {}
+
     @classmethod
     def _shown_inputs(cls) -> set[str]:
         """Return the keywords that a run passes, keys its results by, and shows to `_fit`."""

@@ -7,6 +7,7 @@ and `PricedSelector` adds them up. A price is money for a log, and else CPU seco
 import math
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
 from sas_openml._core.scenario import Rows
-from sas_openml.selectors._base import Selector
+from sas_openml.selectors._base import Method, Selector
 from sas_openml.selectors._calls import inputs_used, train
 from sas_openml.selectors._chance import draw_seed, row_hashes
 from sas_openml.selectors._checks import FIELD_OF_INPUT, Positive, Seed, Weight, finite_array
@@ -210,6 +211,14 @@ class PricedSelector(Selector):
 
     def without_price(self) -> Selector:
         return self.selector_
+
+    def _as_in_an_experiment(self) -> tuple[Method, dict[str, Any]]:
+        if type(self) is not PricedSelector:  # A user's subclass is a method of its own.
+            return self, {}
+        self._check_settings()
+        settings = self.get_params(deep=False)
+        selector = settings.pop("selector")
+        return selector, {key: value for key, value in settings.items() if value is not None}
 
     def _check_settings(self) -> None:
         if not isinstance(self.selector, Selector):

@@ -29,7 +29,6 @@ from sas_openml.selectors._pricing import PricedSelector
 from sas_openml.selectors._registry import (
     ASF_PREFIX,
     MUST_DERIVE,
-    PRICE_PARAMETERS,
     Params,
     create,
     find_class,
@@ -52,18 +51,13 @@ def resolve_method(entry: Entry) -> Spec:
 
 def method_of(method: object, label: str) -> Spec:
     """Describe a user's own instance or class, which is left unchanged, or raise `InputError`."""
-    of_price: Params = {}
-    # It is described as an experiment would name it: its selector, with further parameters.
-    if type(method) is PricedSelector:
-        method._check_settings()
-        settings = {key: getattr(method, key) for key in (*PRICE_PARAMETERS, "random_state")}
-        of_price = {key: value for key, value in settings.items() if value is not None}
-        method = method.selector
-    cls = method if isinstance(method, type) else type(method)
-    if not issubclass(cls, Method):
+    if isinstance(method, type) and issubclass(method, Method):
+        return _spec(method, name_of(method), label, {})
+    if not isinstance(method, Method):
         raise InputError(f"Selector {label!r} {MUST_DERIVE}.")
-    given = _changed_parameters(method, label) if isinstance(method, Method) else {}
-    return _spec(cls, name_of(cls), label, given | of_price)
+    named, further = method._as_in_an_experiment()
+    cls = type(named)
+    return _spec(cls, name_of(cls), label, _changed_parameters(named, label) | further)
 
 
 def limited(spec: Spec, max_price: float) -> Spec:

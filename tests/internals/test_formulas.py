@@ -7,7 +7,7 @@ from sklearn.gaussian_process.kernels import Matern
 
 from sas_openml._portfolio.strong.matern import Evidence, kernel
 from sas_openml._portfolio.strong.perceptron import ForwardPass, Weights
-from sas_openml._portfolio.strong.ridge import Ridge
+from sas_openml._portfolio.strong.weighted_ridge import Ridge
 
 
 def test_the_networks_gradient():

@@ -84,6 +84,12 @@ MOVED: dict[int, dict[str, str]] = {
         "selectors._ridge:MultiRidge": "selectors._ridge_regression:MultiRidge",
         "selectors._sas_mix": "selectors._combiners.sas_mix",
     },
-    # Once a release has written format 3, a class that moves gets its line here.
-    3: {},
+    # The newest format has no next one, so these lead to today's names.
+    3: {
+        "_sources.tables.kinds": "_sources.tables.column_kinds",
+        "selectors._fast.selector": "selectors._fast.sas_fast",
+        "selectors._plus.inputs": "selectors._plus.network_inputs",
+        "selectors._plus.selector": "selectors._plus.sas_plus",
+        "selectors._siamese.selector": "selectors._siamese.sas",
+    },
 }

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml.selectors._plus.outcomes import ADJUSTMENT, SignedErrors
-from sas_openml.selectors._plus.selector import SiamesePlusSelector
+from sas_openml.selectors._plus.sas_plus import SiamesePlusSelector
 from sas_openml.selectors._plus.voting import equal_weights
 
 _EMBEDDING_SIZE = 8  # the first outputs of an old model's networks were its embedding

@@ -9,7 +9,7 @@ from sas_openml._core.arrays import Floats
 from sas_openml._core.loss import Objective
 from sas_openml._portfolio import prices
 from sas_openml._portfolio.sample import Sample
-from sas_openml._portfolio.strong.boosting import FEW_ROWS, PATIENCE, Booster, Pace
+from sas_openml._portfolio.strong.booster import FEW_ROWS, PATIENCE, Booster, Pace
 
 _SMALL_TABLE = 2000
 """Fewer rows gain nothing by finer splits, and each border of a column costs time."""

@@ -10,7 +10,7 @@ from sas_openml._core.arrays import Floats
 from sas_openml._core.loss import Objective
 from sas_openml._portfolio import prices
 from sas_openml._portfolio.sample import Sample
-from sas_openml._portfolio.strong.boosting import (
+from sas_openml._portfolio.strong.booster import (
     FEW_ROWS,
     PATIENCE,
     Booster,

@@ -18,7 +18,7 @@ from sas_openml._portfolio import prices
 from sas_openml._portfolio.learner import Predictor
 from sas_openml._portfolio.sample import Sample
 from sas_openml._portfolio.strong.inputs import Hinges
-from sas_openml._portfolio.strong.ridge import Ridge
+from sas_openml._portfolio.strong.weighted_ridge import Ridge
 from sas_openml._portfolio.trend import Trend
 
 Restore = Callable[[Predictor], Predictor]

@@ -12,7 +12,7 @@ from sas_openml._portfolio.sample import Sample
 from sas_openml._portfolio.strong.base import StrongLearner
 from sas_openml._portfolio.strong.inputs import Hinges
 from sas_openml._portfolio.strong.logistic import fit_logistic, refit_logistic
-from sas_openml._portfolio.strong.ridge import Ridge
+from sas_openml._portfolio.strong.weighted_ridge import Ridge
 
 _MOST_LABELS = 100
 """A linear model can afford a column for many labels, since the penalty shrinks the rare ones."""

@@ -23,9 +23,9 @@ from sas_openml._sources.given_splits import Splits, check_splits
 from sas_openml._sources.logs.unmeasured import with_estimates
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.columns import column_types_of
+from sas_openml._sources.tables.datasets import DEFAULT_FOLDS, DEFAULT_TEST_SHARE
 from sas_openml._sources.tables.featurizer import Featurizer
 from sas_openml._sources.tables.rows import take
-from sas_openml._sources.tables.table import DEFAULT_FOLDS, DEFAULT_TEST_SHARE
 
 _FEWEST_TEST_ROWS = 30  # the usual least for a t-test on rows
 _MOST_FOLDS = 1000  # a 'fold' column with more labels numbers something else

@@ -36,8 +36,8 @@ from sas_openml._sources.logs.wide_form import read_wide
 from sas_openml._sources.names import find_column
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.cells import as_text
-from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.formats.grid import RawTable
+from sas_openml._sources.tables.opening import blaming
 from sas_openml._sources.tables.packaged import locate, read_source
 from sas_openml._sources.tables.roles import Roles
 from sas_openml._sources.tables.rows import sample_rows, take

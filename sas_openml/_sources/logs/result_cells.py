@@ -17,8 +17,8 @@ from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.calls import codes_of
 from sas_openml._sources.logs.column_names import Given, called, find_role, listed
 from sas_openml._sources.tables.cells import Cells, as_text
+from sas_openml._sources.tables.column_kinds import FEW_LABELS, Column, Truths
 from sas_openml._sources.tables.gaps import outcome_gap_code
-from sas_openml._sources.tables.kinds import FEW_LABELS, Column, Truths
 from sas_openml._sources.tables.roles import Roles
 
 FAILURE = (

@@ -15,7 +15,7 @@ from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.calls import Calls, codes_of, is_same_within
 from sas_openml._sources.logs.column_names import OUTCOME, VERDICT, called, listed
 from sas_openml._sources.logs.result_cells import FAILURE, find_code
-from sas_openml._sources.tables.kinds import FEW_LABELS
+from sas_openml._sources.tables.column_kinds import FEW_LABELS
 
 REPETITION = r"(random_)?(seed|epoch|repeat|repetition|rep|replicate|attempt)(_(id|index|no))?"
 """What the column is called that numbers the repeats of one call."""

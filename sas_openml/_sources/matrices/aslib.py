@@ -27,7 +27,7 @@ from sas_openml._core.splits import Splitter
 from sas_openml._sources.logs.matrix_of_log import MatrixOfLog
 from sas_openml._sources.matrices import aslib_files as files
 from sas_openml._sources.sampling import Sampling
-from sas_openml._sources.tables.files import blaming
+from sas_openml._sources.tables.opening import blaming
 from sas_openml._sources.tables.rows import sample_rows, take
 
 _DEFAULT_FOLDS = 10

@@ -16,7 +16,7 @@ from sas_openml._core.errors import InputError, did_you_mean
 from sas_openml._sources.names import find_column
 from sas_openml._sources.tables.cells import as_text
 from sas_openml._sources.tables.columns import ColumnTypes, unique_names
-from sas_openml._sources.tables.files import blaming, existing, read_file
+from sas_openml._sources.tables.opening import blaming, existing, read_file
 from sas_openml._sources.tables.rows import read_numbers
 
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}

@@ -19,7 +19,7 @@ from sas_openml._sources.openml.client import Client
 from sas_openml._sources.openml.deadlines import LONG
 from sas_openml._sources.openml.servers import Mishap
 from sas_openml._sources.tables.columns import unique_names
-from sas_openml._sources.tables.files import blaming, read_file
+from sas_openml._sources.tables.opening import blaming, read_file
 
 _USES_EVERY_ROW = ("crossvalidation", "leaveoneout", "holdout", "holdout_ordered")
 

@@ -19,7 +19,7 @@ from sas_openml._sources.openml.servers import cache_folder
 from sas_openml._sources.sampling import Sampling
 from sas_openml._sources.tables.classes import declared_classes
 from sas_openml._sources.tables.columns import ColumnTypes
-from sas_openml._sources.tables.files import blaming
+from sas_openml._sources.tables.opening import blaming
 from sas_openml._sources.tables.rows import (
     check_usable,
     check_varies,

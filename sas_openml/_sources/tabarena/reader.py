@@ -18,7 +18,7 @@ import numpy as np
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
 from sas_openml._sources.tabarena import answering
-from sas_openml._sources.tables.files import existing
+from sas_openml._sources.tables.opening import existing
 
 PYTHON = "SAS_OPENML_TABARENA_PYTHON"
 """The environment variable that names a Python with the `tabarena` package."""

@@ -2,7 +2,8 @@
 
     a file ──► RawTable ──► Roles ──► typed features ──► Dataset
 
-`table.py` takes these steps, and is the place to start. `files.py` and `formats/` give the cells,
-`roles.py` takes out the target and the group, and `columns.py` gives each other column one of the
-kinds in `kinds.py`. `featurizer.py` reads a model's new rows as its training rows were read.
+`datasets.py` takes these steps, and is the place to start. `opening.py` and `formats/` give the
+cells, `roles.py` takes out the target and the group, and `columns.py` gives each other column one
+of the kinds in `column_kinds.py`. `featurizer.py` reads a model's new rows as its training rows
+were read.
 """

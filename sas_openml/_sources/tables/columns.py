@@ -17,9 +17,7 @@ from sas_openml._core.dataset import Dataset
 from sas_openml._core.errors import InputError
 from sas_openml._sources.names import find_column
 from sas_openml._sources.tables.cells import Mark, decimal_mark
-from sas_openml._sources.tables.evidence import Target
-from sas_openml._sources.tables.ids import Reading, reading_of
-from sas_openml._sources.tables.kinds import (
+from sas_openml._sources.tables.column_kinds import (
     AnyColumn,
     Column,
     Dates,
@@ -28,6 +26,8 @@ from sas_openml._sources.tables.kinds import (
     Numbers,
     typed,
 )
+from sas_openml._sources.tables.evidence import Target
+from sas_openml._sources.tables.ids import Reading, reading_of
 from sas_openml._sources.tables.spellings import respellings
 
 _MANY_LABELS = 20

@@ -18,9 +18,9 @@ import pandas as pd
 from sas_openml._core.arrays import Floats, Mask
 from sas_openml._core.encoding import Encoding
 from sas_openml._sources.names import loosely
+from sas_openml._sources.tables.column_kinds import Column, Dates, FreeText, Labels, Numbers, Truths
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.gaps import ask_about_codes, new_gap_code
-from sas_openml._sources.tables.kinds import Column, Dates, FreeText, Labels, Numbers, Truths
 
 _HANDFUL = 5
 """So few rows may all be odd by chance, and never show that a file is the wrong one."""

@@ -11,9 +11,9 @@ from sas_openml._config.table_source import DEMO_PREFIX, R_PREFIX, Address, Tabl
 from sas_openml._core.errors import InputError, describe, did_you_mean
 from sas_openml._core.files import cache_root, replacing, sha256
 from sas_openml._core.text import slug
-from sas_openml._sources.tables.files import existing, read_file, table_files, unpacked_name
 from sas_openml._sources.tables.formats.grid import RawTable
 from sas_openml._sources.tables.limits import check_size
+from sas_openml._sources.tables.opening import existing, read_file, table_files, unpacked_name
 
 _DEMO = Path(__file__).parent / "demo"
 _R_SUFFIX = ".pkl.compress"

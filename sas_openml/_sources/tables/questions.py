@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 from sas_openml._core.errors import InputError
+from sas_openml._sources.tables.column_kinds import FEW_LABELS, Labels, Numbers
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.evidence import Target
 from sas_openml._sources.tables.gaps import ask_about_codes, feature_gap_code
 from sas_openml._sources.tables.ids import Reading, names_units, reading_of
-from sas_openml._sources.tables.kinds import FEW_LABELS, Labels, Numbers
 
 _MANY_NUMBERS = 20
 """Fewer distinct numbers than this lose little by being labels."""

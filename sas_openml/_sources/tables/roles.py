@@ -19,12 +19,20 @@ from sas_openml._sources.names import find_column, loosely
 from sas_openml._sources.tables import questions
 from sas_openml._sources.tables.cells import Mark, as_text, decimal_mark
 from sas_openml._sources.tables.classes import are_classes, gap_words, read_classes
+from sas_openml._sources.tables.column_kinds import (
+    Column,
+    Dates,
+    Labels,
+    Numbers,
+    Times,
+    Truths,
+    typed,
+)
 from sas_openml._sources.tables.columns import ColumnTypes, as_notes
 from sas_openml._sources.tables.evidence import Target
-from sas_openml._sources.tables.files import blaming
 from sas_openml._sources.tables.formats.grid import RawTable
 from sas_openml._sources.tables.gaps import outcome_gap_code
-from sas_openml._sources.tables.kinds import Column, Dates, Labels, Numbers, Times, Truths, typed
+from sas_openml._sources.tables.opening import blaming
 from sas_openml._sources.tables.packaged import locate, read_source
 from sas_openml._sources.tables.rows import check_usable, read_numbers
 

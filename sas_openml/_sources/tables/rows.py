@@ -9,7 +9,7 @@ from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.errors import InputError
 from sas_openml._core.seeds import derive_seed
 from sas_openml._sources.sampling import Sampling
-from sas_openml._sources.tables.kinds import Column, Numbers, typed
+from sas_openml._sources.tables.column_kinds import Column, Numbers, typed
 
 
 def read_numbers(column: pd.Series, role: str, known: Column | None = None) -> Floats:

@@ -8,9 +8,9 @@ import pandas as pd
 
 from sas_openml._core.arrays import Floats, Mask
 from sas_openml._core.errors import InputError
+from sas_openml._sources.tables.column_kinds import Numbers
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._sources.tables.formats.grid import is_totals_label
-from sas_openml._sources.tables.kinds import Numbers
 
 _TAIL = 3
 """A total may have a mean below it, so this many rows are looked at."""

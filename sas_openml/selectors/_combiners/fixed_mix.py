@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from sas_openml._core.arrays import Floats, Ints, Mask
 from sas_openml._core.errors import InputError
-from sas_openml._core.lightgbm_trees import leaf_counts
+from sas_openml._core.lightgbm_leaves import leaf_counts
 from sas_openml._core.scenario import Rows
 from sas_openml.selectors._base import Combiner, Run, parameters
 from sas_openml.selectors._blending import answers_of

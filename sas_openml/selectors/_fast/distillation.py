@@ -9,7 +9,7 @@ from sas_openml._core.arrays import Floats
 from sas_openml.selectors._chance import draw_seed
 from sas_openml.selectors._fast.student import Student
 from sas_openml.selectors._network import Network, silu
-from sas_openml.selectors._plus.selector import SiamesePlusSelector
+from sas_openml.selectors._plus.sas_plus import SiamesePlusSelector
 from sas_openml.selectors._scaling import above_lowest
 
 _MOST_ROWS = 100_000  # This bounds the time that the teacher takes to answer.

@@ -1,1 +1,1 @@
-"""`sas`: read `selector.py` first, which calls the other files step by step."""
+"""`sas`: read `sas.py` first, which calls the other files step by step."""

@@ -13,6 +13,7 @@ from zipfile import ZipFile
 
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.tools.json_files import Archive
+from sas_openml._sources.logs.tools.prompt_texts import chat_text, outermost
 from sas_openml._sources.logs.tools.runs import (
     Call,
     Measured,
@@ -21,7 +22,6 @@ from sas_openml._sources.logs.tools.runs import (
     instance_id,
     is_mean_of,
 )
-from sas_openml._sources.logs.tools.texts import chat_text, outermost
 
 _ATTACHMENT = re.compile(r"attachment://(\w+)")
 _GRADES = {"c": 1, "p": 0.5, "i": 0, "n": 0, "yes": 1, "no": 0, "true": 1, "false": 0}

@@ -11,6 +11,7 @@ from typing import Any
 
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.tools.json_files import read_json, read_lines, reading
+from sas_openml._sources.logs.tools.prompt_texts import as_messages, chat_text, fixed_wording
 from sas_openml._sources.logs.tools.runs import (
     Call,
     Measured,
@@ -19,7 +20,6 @@ from sas_openml._sources.logs.tools.runs import (
     instance_id,
     is_mean_of,
 )
-from sas_openml._sources.logs.tools.texts import as_messages, chat_text, fixed_wording
 
 SAMPLES = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
 _NAMING_ARGUMENTS = {"peft", "delta", "pretrained", "model", "path", "engine"}

@@ -10,8 +10,13 @@ from typing import Any, NamedTuple
 
 from sas_openml._core.errors import InputError
 from sas_openml._sources.logs.tools.json_files import read_lines, reading
+from sas_openml._sources.logs.tools.prompt_texts import (
+    as_messages,
+    chat_text,
+    fixed_wording,
+    outermost,
+)
 from sas_openml._sources.logs.tools.runs import Call, Measured, Run, as_number, instance_id
-from sas_openml._sources.logs.tools.texts import as_messages, chat_text, fixed_wording, outermost
 
 _TASK = "promptfoo"
 _ERROR = 2

@@ -25,8 +25,8 @@ from sas_openml.selectors._neighbour_vote import NeighbourVote
 from sas_openml.selectors._network import Network, silu
 from sas_openml.selectors._performance import best_algorithms, cost_performance
 from sas_openml.selectors._personas import describe_personas, find_personas
-from sas_openml.selectors._plus.inputs import NetworkInputs
 from sas_openml.selectors._plus.mixing import mixed, mixing_weights, only_single_best
+from sas_openml.selectors._plus.network_inputs import NetworkInputs
 from sas_openml.selectors._plus.outcomes import ExtendedBallots, centred_logs, outcomes_of
 from sas_openml.selectors._plus.voting import Forest, SharedLeaves, Voters, heaviest_voters
 from sas_openml.selectors._scaling import FeatureScaler, chunks

@@ -27,7 +27,7 @@ from sas_openml.selectors._fast.distillation import Lessons, first_student, less
 from sas_openml.selectors._fast.student import Student
 from sas_openml.selectors._performance import cost_performance
 from sas_openml.selectors._personas import Personas, describe_personas
-from sas_openml.selectors._plus.selector import SiamesePlusSelector
+from sas_openml.selectors._plus.sas_plus import SiamesePlusSelector
 from sas_openml.selectors._scaling import chunks
 
 # It starts from a trained network, so it needs fewer steps than the teacher took.

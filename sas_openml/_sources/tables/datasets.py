@@ -17,7 +17,7 @@ from sas_openml._core.seeds import derive_seed
 from sas_openml._core.splits import Splitter
 from sas_openml._sources.names import find_column, loosely
 from sas_openml._sources.sampling import Sampling
-from sas_openml._sources.tables.files import INDEX, blaming, read_file, table_files, unpacked_name
+from sas_openml._sources.tables.opening import INDEX, blaming, read_file, table_files, unpacked_name
 from sas_openml._sources.tables.roles import opened
 from sas_openml._sources.tables.rows import check_varies, take, usable_rows
 
