@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from sas_openml.selectors._torch_loop import Optimiser
+from sas_openml._core.torch_loop import Optimiser
 
 _MEAN_DECAY = 0.9  # Adam's usual first beta
 _SQUARE_DECAY = 0.99  # Adam's usual 0.999 would remember all of so short a training

@@ -10,6 +10,7 @@ from support.personas import better_where, named
 
 from sas_openml._core.scenario import Rows
 from sas_openml._core.splits import Splitter
+from sas_openml._core.torch_loop import Adam, resolve_device
 from sas_openml.selectors import SiameseSelector
 from sas_openml.selectors._neighbours import EXACT_UP_TO, NeighbourIndex
 from sas_openml.selectors._network import Network, whitening
@@ -20,7 +21,6 @@ from sas_openml.selectors._siamese import pairs
 from sas_openml.selectors._siamese.checkpoints import PAIR_JUDGE, CheckpointScorer
 from sas_openml.selectors._siamese.pair_training import PairTrainer
 from sas_openml.selectors._siamese.vote import Ballots
-from sas_openml.selectors._torch_loop import Adam, resolve_device
 
 
 @pytest.fixture

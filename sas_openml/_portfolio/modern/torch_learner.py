@@ -34,6 +34,11 @@ class TorchNetwork(ABC):
     def outputs(self, points: Floats) -> Any:
         """Map the `inputs` of some rows to a tensor of shape (rows, members, outputs)."""
 
+    @property
+    @abstractmethod
+    def row_seconds(self) -> float:
+        """The estimated CPU time of one answer."""
+
     def predict(self, X: Floats) -> Floats:
         import torch
 

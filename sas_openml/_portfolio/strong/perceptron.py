@@ -1,4 +1,4 @@
-"""A perceptron whose inputs include sine waves, with its gradient. `adamw` trains it.
+"""A perceptron whose inputs include sine waves, with its gradient.
 
 Waves of learnt frequencies let it follow a sharp change in one input (Gorishniy et al., 2022, "On
 Embeddings for Numerical Features in Tabular Deep Learning"). It is written in NumPy: at this size
@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from sas_openml._core.arrays import Floats
+from sas_openml._core.numpy_loop import as_one_vector
 
 _WAVES = 8
 """Each number gets this many, with frequencies from 1 to `_HIGHEST_FREQUENCY`."""
@@ -28,13 +29,7 @@ class Weights:
 
     def __init__(self, arrays: list[Floats]) -> None:
         """Copy the gains, the frequencies, the phases, and then each layer's matrix and offset."""
-        flat = [array.ravel() for array in arrays]
-        self.vector: Floats = np.concatenate(flat, dtype=np.float32)
-        ends = np.cumsum([array.size for array in arrays])
-        pieces = np.split(self.vector, ends[:-1])
-        self._arrays = [
-            piece.reshape(array.shape) for piece, array in zip(pieces, arrays, strict=True)
-        ]
+        self.vector, self._arrays = as_one_vector(arrays)
         self.gains = self._arrays[0]
         """A factor for each wave and each input, by which it learns to ignore some."""
         self.frequencies = self._arrays[1]

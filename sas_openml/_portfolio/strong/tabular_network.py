@@ -10,14 +10,15 @@ from typing import Self
 import numpy as np
 
 from sas_openml._core.arrays import Floats
+from sas_openml._core.numpy_loop import CHECKS, Schedule
 from sas_openml._portfolio import prices
 from sas_openml._portfolio.learner import Predictor, Refitted
 from sas_openml._portfolio.protocols import Parts
 from sas_openml._portfolio.sample import Sample
-from sas_openml._portfolio.strong.adamw import CHECKS, Schedule, checkpoints
 from sas_openml._portfolio.strong.base import StrongLearner
 from sas_openml._portfolio.strong.inputs import NumericInputs
 from sas_openml._portfolio.strong.perceptron import Weights
+from sas_openml._portfolio.strong.perceptron_training import checkpoints
 
 _MOST_LABELS = 200
 """A label costs only one row of the first matrix, so many can have their own."""

@@ -12,12 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml.selectors._fast.distillation import Lessons
-from sas_openml.selectors._fast.student import Student
-from sas_openml.selectors._network import Network, silu
-from sas_openml.selectors._plus.head_training import head_loss
-from sas_openml.selectors._rotated_adam import RotatedAdam
-from sas_openml.selectors._torch_loop import (
+from sas_openml._core.torch_loop import (
     Adam,
     Trainer,
     arrays,
@@ -26,6 +21,11 @@ from sas_openml.selectors._torch_loop import (
     one_cycle,
     small_network_mode,
 )
+from sas_openml.selectors._fast.distillation import Lessons
+from sas_openml.selectors._fast.student import Student
+from sas_openml.selectors._network import Network, silu
+from sas_openml.selectors._plus.head_training import head_loss
+from sas_openml.selectors._rotated_adam import RotatedAdam
 
 # The choice alone would leave the regrets' sizes free, and a price weight needs them.
 _SIZE_WEIGHT = 0.03

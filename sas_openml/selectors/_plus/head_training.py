@@ -15,10 +15,7 @@ from torch.nn import functional
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.splits import Sides
-from sas_openml.selectors._network import Network, silu
-from sas_openml.selectors._plus.outcomes import Outcomes
-from sas_openml.selectors._rotated_adam import RotatedAdam
-from sas_openml.selectors._torch_loop import (
+from sas_openml._core.torch_loop import (
     Trainer,
     arrays,
     evenly_spaced,
@@ -26,6 +23,9 @@ from sas_openml.selectors._torch_loop import (
     one_cycle,
     small_network_mode,
 )
+from sas_openml.selectors._network import Network, silu
+from sas_openml.selectors._plus.outcomes import Outcomes
+from sas_openml.selectors._rotated_adam import RotatedAdam
 
 _HISTORY_POINTS = 20  # enough to draw the curve of one cycle
 _JUDGED_ROWS = 2048  # enough to tell whether the second cycle helped

@@ -5,8 +5,7 @@ import torch
 from torch import Tensor
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml.selectors._network import Network
-from sas_openml.selectors._torch_loop import (
+from sas_openml._core.torch_loop import (
     Adam,
     Trainer,
     arrays,
@@ -14,6 +13,7 @@ from sas_openml.selectors._torch_loop import (
     forward,
     small_network_mode,
 )
+from sas_openml.selectors._network import Network
 
 RECORDED_EXAMPLES = slice(2048)  # enough to draw a curve of the loss
 _HISTORY_POINTS = 40

@@ -1,24 +1,19 @@
-"""The one loop that trains the `perceptron`: for numbers and classes, from the start or further.
+"""The one loop that trains networks in NumPy: that of `tabular_network`, and those of `sas_mix`.
 
-It is Adam (Kingma and Ba, 2015) with decoupled weight decay (Loshchilov and Hutter, 2019).
-
-It stays apart from the selectors' training, and from TabM's. It works on a single vector with a
-gradient written by hand, so that `tabular_network` needs no torch, and any other order of its
-arithmetic would move the published matrices.
+It is Adam (Kingma and Ba, 2015) with decoupled weight decay (Loshchilov and Hutter, 2019). It works
+on all weights as one vector, so that a step takes few calls, and the caller brings the gradient.
+`torch_loop` cannot serve for these: they are slower in torch, which also takes seconds to import,
+and a mix fits LightGBM in the same process, where the two can crash each other.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.loss import Objective
-from sas_openml._portfolio.sample import Sample
-from sas_openml._portfolio.strong.perceptron import ForwardPass, Weights
 
 CHECKS = 25
 """Any training has this many checks, so that networks of different rows can be compared at each."""
@@ -27,10 +22,6 @@ _BATCHES = 16
 """An epoch has this many, as far as the `_BATCH_ROWS` allow."""
 _BATCH_ROWS = (32, 256)
 """A smaller batch is no quicker in NumPy, and a larger one would mean too few steps."""
-_GAIN_DECAY = 0.1
-"""Pulls the gains of useless inputs towards 0."""
-_SMOOTHING = 0.01
-"""The share of a label that is spread over all classes, so that outputs cannot grow for ever."""
 _MOMENTUM = 0.9  # Adam's usual first beta
 _SIZE_MEMORY = 0.95
 """Adam's second beta. The usual 0.999 would remember most of so short a training."""
@@ -58,34 +49,46 @@ class Schedule:
         return self.learning_rate * min(rising, falling, 1)
 
 
-def checkpoints(
-    start: Weights, inputs: Floats, sample: Sample, schedule: Schedule, rng: np.random.Generator
-) -> Iterator[Weights]:
-    """Train a copy of `start`, and yield a moving average of it at `CHECKS` even intervals.
+def as_one_vector(arrays: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
+    """Return the arrays' values in one vector, and views of it that have the arrays' shapes."""
+    vector = np.concatenate([array.ravel() for array in arrays], dtype=np.float32)
+    return vector, views_of(vector, arrays)
 
-    `inputs` is what the network sees of the sample's rows. The caller may stop at any check.
+
+def views_of(vector: Floats, arrays: Sequence[Floats]) -> list[Floats]:
+    """Cut a vector into views that have the shapes of these arrays."""
+    ends = np.cumsum([array.size for array in arrays])
+    pieces = np.split(vector, ends[:-1])
+    return [piece.reshape(array.shape) for piece, array in zip(pieces, arrays, strict=True)]
+
+
+def moving_averages(
+    weights: Floats,
+    gradient_on: Callable[[Ints], Floats],
+    decay: Floats,
+    rows: Ints,
+    schedule: Schedule,
+    rng: np.random.Generator,
+) -> Iterator[Floats]:
+    """Train the `weights` in place, and yield a moving average of them at `CHECKS` even intervals.
+
+    `gradient_on` maps a batch of the `rows` to the slope of its mean loss in each weight, and
+    `decay` has each weight's rate of decay. The caller may stop at any check.
     """
-    batches = _batches(sample.n_rows, schedule, rng)
+    batches = rows[_batches(len(rows), schedule, rng)]
     n_steps = len(batches)
     check_steps = {round(n_steps * number / CHECKS) for number in range(1, CHECKS + 1)}
-    y = sample.y
-    weights = start.copy()
-    average = start.copy()
-    gradient = start.zeros()
-    decay = _decay_of_each_weight(start, schedule)
-    adam = _Adam(len(start.vector))
+    average = weights.copy()
+    adam = _Adam(len(weights))
     for step, batch in enumerate(batches, 1):
-        forward = ForwardPass(weights, inputs[batch])
-        slopes = _slopes(forward.outputs, y[batch], sample)
-        forward.backward(slopes / len(batch), gradient)
         rate = schedule.rate_at(step, n_steps)
-        weights.vector -= adam.step(gradient.vector, rate)
+        weights -= adam.step(gradient_on(batch), rate)
         if step % _SLOW_EVERY == 0 or step == n_steps:
-            weights.vector *= (1 - _SLOW_EVERY * rate * decay).clip(0)
+            weights *= (1 - _SLOW_EVERY * rate * decay).clip(0)
             # The average spans the steps between two checks, or at first a quarter of those so far.
             newness_per_step = max(CHECKS / n_steps, 4 / step)
             newness = min(1, _SLOW_EVERY * newness_per_step)
-            average.vector += newness * (weights.vector - average.vector)
+            average += newness * (weights - average)
         if step in check_steps:
             yield average.copy()
 
@@ -98,35 +101,6 @@ def _batches(n_rows: int, schedule: Schedule, rng: np.random.Generator) -> Ints:
     n_drawn = n_steps * batch_rows
     epochs = [rng.permutation(n_rows) for _ in range(math.ceil(n_drawn / n_rows))]
     return np.concatenate(epochs)[:n_drawn].reshape(n_steps, batch_rows)
-
-
-def _decay_of_each_weight(weights: Weights, schedule: Schedule) -> Floats:
-    """Return a vector like the weights'. Frequencies, phases and offsets do not decay."""
-    decay = weights.zeros()
-    decay.gains[:] = _GAIN_DECAY
-    for matrix in decay.matrices:
-        matrix[:] = schedule.weight_decay
-    return decay.vector
-
-
-def _slopes(outputs: Floats, y: Floats, sample: Sample) -> Floats:
-    """Return the slope of each row's loss in each of its outputs."""
-    if sample.loss.is_for_classes:
-        # For log loss, it is the probabilities minus the smoothed label.
-        n_classes = outputs.shape[1]
-        slopes: Floats = softmax(outputs, axis=1) - _SMOOTHING / n_classes
-        slopes[np.arange(len(y)), y.astype(int)] -= 1 - _SMOOTHING
-        return slopes
-    errors = outputs - y[:, None].astype(np.float32)
-    if sample.loss.objective is Objective.SQUARED:
-        return errors
-    # The pinball loss, with a kink that is rounded less and less as the errors shrink.
-    sizes = np.sort(np.abs(errors[:, 0]))
-    usual_error = float(sizes[len(y) // 2])
-    width = usual_error * sample.kink_share / 2 + 1e-6
-    rounded_signs = errors / np.hypot(errors, width)
-    tilt = float(1 - 2 * sample.loss.quantile)
-    return np.asarray(rounded_signs + tilt)
 
 
 class _Adam:

@@ -1,4 +1,4 @@
-"""The one loop that trains the Siamese networks. Only `fit` imports this, since it loads torch."""
+"""The one loop that trains networks in torch. Only a fit imports this, since torch loads slowly."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torch.optim.adam import adam
+from torch.optim.adamw import adamw
 
 from sas_openml._core.arrays import Floats
 from sas_openml._core.errors import InputError, describe
@@ -32,17 +32,18 @@ class Optimiser:
 
 
 class Adam(Optimiser):
-    """torch's fused Adam, with its usual settings."""
+    """torch's fused Adam, with its usual settings. Any weight decay is decoupled, as in AdamW."""
 
-    def __init__(self, parameters: Iterable[Tensor]) -> None:
+    def __init__(self, parameters: Iterable[Tensor], weight_decay: float = 0) -> None:
         super().__init__(parameters)
+        self._weight_decay = weight_decay
         self._means = [torch.zeros_like(tensor) for tensor in self.parameters]
         self._squares = [torch.zeros_like(tensor) for tensor in self.parameters]
         self._counts = [tensor.new_zeros(()) for tensor in self.parameters]
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
-        adam(
+        adamw(
             self.parameters,
             [cast("Tensor", tensor.grad) for tensor in self.parameters],
             exp_avgs=self._means,
@@ -54,7 +55,7 @@ class Adam(Optimiser):
             beta1=0.9,
             beta2=0.999,
             lr=rate,
-            weight_decay=0,
+            weight_decay=self._weight_decay,
             eps=1e-8,
             maximize=False,
         )
@@ -76,12 +77,16 @@ class Trainer(Generic[Batch]):
         """Take a step for each rate and batch. Yield how many are taken: 0, and then after each."""
         yield 0
         for step, (rate, batch) in enumerate(zip(rates, batches, strict=True), 1):
-            torch.autograd.backward(self.loss(batch))
-            for optimiser in optimisers:
-                optimiser.step(rate)
-                for tensor in optimiser.parameters:
-                    tensor.grad = None
+            self.step(optimisers, rate, batch)
             yield step
+
+    def step(self, optimisers: list[Optimiser], rate: float, batch: Batch) -> None:
+        """Lower the loss on one batch."""
+        torch.autograd.backward(self.loss(batch))
+        for optimiser in optimisers:
+            optimiser.step(rate)
+            for tensor in optimiser.parameters:
+                tensor.grad = None
 
     @torch.no_grad()
     def measured_loss(self, batch: Batch) -> float:
