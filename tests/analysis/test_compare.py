@@ -41,6 +41,15 @@ def test_agrees_with_scipy():
         assert found.pairs["p_holm"].iloc[pair] == pytest.approx(min(corrected, 1))
 
 
+def test_holm_steps_down_and_never_reverses_an_order():
+    """Winning on k datasets and tying on the others gives p = 2 / 2**k."""
+    wins = {"a": 8, "b": 5, "c": 5, "d": 9}
+    table = pd.DataFrame({name: 2 - (np.arange(9) < k) for name, k in wins.items()})
+    found = compare(table.assign(base=2), baseline="base").improvements
+    assert list(found["p_value"]) == pytest.approx([1 / 128, 1 / 16, 1 / 16, 1 / 256])
+    assert list(found["p_holm"]) == pytest.approx([3 / 128, 2 / 16, 2 / 16, 4 / 256])
+
+
 def wilcoxon(margins):
     return compare(pd.DataFrame({"a": 0.0, "b": margins})).pairs.loc[0, "p_value"]
 

@@ -89,6 +89,18 @@ def test_no_apgr_is_claimed_that_shuffled_prompts_would_give_too(tmp_path, no_fi
     assert table["apgr"].dropna().to_dict() == {"random mix": pytest.approx(0.5)}
 
 
+def test_no_saving_is_claimed_that_shuffled_prompts_would_give_too(tmp_path):
+    results = run_quietly(tmp_path, log=coin_flips(prices=True), selectors="knn,ridge")
+    found = results.findings()
+    assert not (found.routing["saving"] > 0).any() and "no sure saving" in found.verdict[-1]
+
+    # In hindsight, a point of a curve is as good as the dear algorithm for 30% less.
+    curves = pd.read_parquet(tmp_path / "price_curves.parquet")
+    points = curves.groupby(["method", "weight"])[["cost", "price"]].mean()
+    dear_cost = results.table.query("method == 'dear'")["cost"].mean()
+    assert points.loc[points["cost"] <= dear_cost + 1e-9, "price"].min() < 7
+
+
 def test_a_saving_is_claimed_where_the_score_cannot_rise(tmp_path):
     """The dear algorithm is always right, and the cheap one on the half where x is small."""
     rows = pd.DataFrame({"instance": range(200), "x": np.arange(200) % 10})

@@ -69,6 +69,11 @@ class Exact(Combiner):
         return X[:, 0]
 
 
+class AnswersAsSecond(Exact):
+    def combine(self, X, predictions):
+        return predictions[:, 1]
+
+
 class Shifted(Combiner):
     """Its cost is how far `x` lies from 2."""
 
