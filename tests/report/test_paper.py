@@ -192,6 +192,13 @@ def test_latex_names_hold_and_words_stay_whole(results, sources):
         assert "Tree$^{+}$" in texts(figures[name]), name
 
 
+def test_a_label_that_is_also_a_word_gets_its_latex_only_as_a_label(make_run, no_figures):
+    run = make_run(2, {"knn": 0.1, "average": 0.5}, records={"average": {"latex": "M"}})
+    report = Results.load(run).report(focus="average", jobs=1).parent
+    paper = " ".join((report / "paper.tex").read_text("utf-8").split())
+    assert "{M}" in paper and " on average" in paper and " on {M}" not in paper
+
+
 def test_a_figure_draws_only_the_latex_that_it_understands(make_run):
     names = {
         "font": r"\textsc{R\&D\_net}",
