@@ -1,4 +1,7 @@
-"""The steps of sas_plus, against plain loops and known values."""
+"""The steps of `sas_plus`, against plain loops and known values.
+
+Each is given the networks' outputs, the votes or the folds, which no parameter can set.
+"""
 
 import numpy as np
 import pytest
@@ -6,9 +9,6 @@ import torch
 from scipy.sparse import csr_array
 
 from sas_openml._core.loss import ABSOLUTE
-from sas_openml.selectors import SiamesePlusSelector
-from sas_openml.selectors._blending import blend_weights
-from sas_openml.selectors._plus import sas_plus as selector_module
 from sas_openml.selectors._plus.mixing import mixed, mixing_weights
 from sas_openml.selectors._plus.network_inputs import NetworkInputs
 from sas_openml.selectors._plus.outcomes import CostOutcomes, SignedErrors
@@ -55,12 +55,6 @@ def test_a_vote_is_the_weighted_mean_of_each_ballot(rng):
     assert adjusted == pytest.approx(observed + 0.8 * (at_queries - shares @ at_training))
 
 
-def test_the_blend_cancels_opposite_errors(rng):
-    miss = rng.normal(size=500)
-    errors = np.column_stack([miss, -3 * miss, rng.normal(size=500)])
-    assert blend_weights(errors, ABSOLUTE) == pytest.approx([0.75, 0.25, 0], abs=0.01)
-
-
 def test_the_mix_trusts_the_vote_that_chooses_well(rng):
     regrets = np.eye(2)[rng.integers(2, size=2000)]
     votes = np.stack([0.05 * regrets, rng.uniform(size=(2000, 2)), np.tile([0, 0.1], (2000, 1))])
@@ -84,19 +78,3 @@ def test_a_held_out_row_never_votes(rng):
     shares = leaves(points[held_out]).toarray()
     assert shares.sum(axis=1) == pytest.approx(1)
     assert not shares[:, held_out].any()
-
-
-def test_the_inputs_of_a_wide_table_are_bounded(rng):
-    wide = rng.normal(size=(30, 900)).astype(np.float32)
-    assert NetworkInputs(wide, waves=12)(wide).shape[1] <= 256
-
-
-@pytest.mark.parametrize(("noise", "last_step"), [(0, 100), (1, 20)])
-def test_a_second_cycle_is_kept_only_if_held_out_rows_gain(rng, monkeypatch, noise, last_step):
-    monkeypatch.setattr(selector_module, "_MANY_ROWS", 100)
-    monkeypatch.setattr(selector_module, "_VERY_MANY_ROWS", 200)
-    X = rng.normal(size=(600, 3))
-    signal = rng.normal(size=600) if noise else np.sin(2 * X[:, 0]) * X[:, 1]
-    selector = SiamesePlusSelector(random_state=0, steps=20, n_encoders=2, n_trees=2)
-    selector.fit(X, np.column_stack([signal, -signal]))
-    assert selector.history_["step"][-1] == last_step

@@ -161,3 +161,13 @@ def test_sas_mix_fits_the_loss_of_the_run(loss, above):
 def test_bad_prices_are_refused(prices):
     with pytest.raises(InputError, match="prices"):
         fitted("fixed_mix", independent(20, [1, 1, 1]), prices=prices)
+
+
+def test_the_blend_cancels_opposite_errors():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 1))
+    target, miss, noise = rng.normal(size=(3, 500))
+    errors = np.column_stack([miss, -3 * miss, noise])
+    stacking = get_selector("stacking", n_estimators=1, random_state=0)
+    stacking.fit(X, abs(errors), target=target, predictions=target[:, None] + errors)
+    assert stacking.weights_ == pytest.approx([0.75, 0.25, 0], abs=0.01)

@@ -108,6 +108,29 @@ def test_a_learner_with_astronomical_errors_is_never_chosen(rng):
     assert selector.predict(X).max() < 2
 
 
+@pytest.mark.parametrize(("is_noise", "last_step"), [(False, 100), (True, 20)])
+def test_a_second_cycle_is_kept_only_if_held_out_rows_gain(rng, is_noise, last_step):
+    # So many rows get a hundredth of `second_cycle`. In groups, their noise is learnt by heart.
+    groups = np.arange(12_880) % 600
+    X = rng.normal(size=(600, 3))[groups]
+    signal = rng.normal(size=600)[groups] if is_noise else np.sin(2 * X[:, 0]) * X[:, 1]
+    selector = SiamesePlusSelector(steps=20, second_cycle=400, n_encoders=2, n_trees=1)
+    selector.set_params(random_state=0).fit(X, np.column_stack([signal, -signal]), groups=groups)
+    assert selector.history_["step"][-1] == last_step
+
+
+def test_the_networks_of_a_wide_table_have_a_bounded_number_of_inputs(rng):
+    X = rng.normal(size=(30, 900))
+    costs = rng.random((30, 2))
+
+    def size(width):
+        selector = SiamesePlusSelector(random_state=0, **SMALL | {"width": width, "steps": 1})
+        return len(pickle.dumps(selector.fit(X, costs)))
+
+    # In both networks, a further unit has a weight of four bytes for each input, and a few others.
+    assert (size(2) - size(1)) / (2 * 4) < 256 + 20
+
+
 def test_the_scores_of_sas_fast_are_the_personas_regrets_weighted_by_nearness(fast):
     X, _ = halves(5)
     student = fast.student_
