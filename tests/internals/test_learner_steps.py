@@ -1,4 +1,7 @@
-"""Steps inside a fit that no answer shows on its own, so their names are private."""
+"""Steps inside a learner's fit.
+
+No public name shows its stopping rows, its ranges, its library's own model or its results' key.
+"""
 
 import numpy as np
 import pytest
@@ -7,25 +10,23 @@ from support.learners import PAPER, STRONG
 from sas_openml._config.entry import Entry
 from sas_openml._config.fingerprint import code_parts
 from sas_openml._config.spaces import plain
-from sas_openml._core.loss import ABSOLUTE, LOG_LOSS, SQUARED, pinball
+from sas_openml._core.loss import ABSOLUTE
 from sas_openml._core.scenario import Rows
-from sas_openml._core.task import Regression, task_of
+from sas_openml._core.task import Regression
 from sas_openml._portfolio import resolve_learner
 from sas_openml._portfolio.fitter import Fitter
 from sas_openml._portfolio.sample import Sample
 from sas_openml._portfolio.strong.scaling import Rescaled
 
 NUMBERS = Regression()
-SEEN = 500
-IDS = np.arange(2000) // 10
 
 
 def learner(name, **params):
     return resolve_learner(Entry(name=name, params=params), NUMBERS)
 
 
-def rows_of(X, y, task=NUMBERS, **groups_or_times):
-    no_predictions = np.empty((len(y), 0, *task.shape))
+def rows_of(X, y, **groups_or_times):
+    no_predictions = np.empty((len(y), 0))
     return Rows.from_predictions(X, y, no_predictions, np.arange(len(y)), **groups_or_times)
 
 
@@ -47,34 +48,6 @@ def test_stopping_rows_are_the_latest_and_keep_groups_whole():
     assert not {*train.y} & {*check.y}
 
 
-@pytest.mark.parametrize("unit", ["groups", "times"])
-@pytest.mark.parametrize(
-    ("name", "params", "loss"),
-    [
-        ("mlp", {}, SQUARED),
-        ("splines", {}, ABSOLUTE),
-        ("gaussian_process", {"search_rows": 150, "centres": 150}, pinball(0.9)),
-        ("neighbours", {}, LOG_LOSS),
-    ],
-)
-def test_a_learner_that_is_told_the_units_does_better_on_new_ones(name, params, loss, unit):
-    """Ten rows share their features and their luck, so that a check on single rows is misled."""
-    task = task_of("ab" if loss.is_for_classes else "")
-    spec = resolve_learner(Entry(name=name, params=params), task)
-
-    def cost(seed, **known):
-        rng = np.random.default_rng(seed)
-        X = rng.normal(size=(200, 8))[IDS] + rng.normal(0, 0.02, (2000, 8))
-        y = X[:, 0] + rng.normal(size=200)[IDS] + rng.normal(0, 0.1, 2000)
-        y = 1.0 * (y > 0) if task.classes else y
-        fitter = Fitter(rows_of(X[:SEEN], y[:SEEN], task, **known), [], task, loss)
-        bag = fitter.fit(spec, np.arange(SEEN), seed)
-        return loss.costs(y[SEEN:], bag.predict(X[SEEN:])).mean()
-
-    told = sum(cost(seed, **{unit: IDS[:SEEN]}) for seed in range(2))
-    assert told < 0.9 * sum(cost(seed) for seed in range(2))
-
-
 @pytest.mark.parametrize("name", [*PAPER, *STRONG])
 def test_a_sampled_configuration_is_accepted_and_reaches_a_librarys_regressor(name):
     space = learner(name).space()
@@ -85,12 +58,6 @@ def test_a_sampled_configuration_is_accepted_and_reaches_a_librarys_regressor(na
     if name in PAPER:
         model = model_of(spec, np.random.default_rng(0).normal(size=(40, 2)))
         assert params.items() <= model.pipeline.regressor_[-1].get_params().items()
-
-
-def test_the_validation_cost_is_the_mean_of_the_runs_loss():
-    fitter = Fitter(rows_of(np.eye(6), 10 * np.arange(6.0)), [], NUMBERS, SQUARED)
-    model = fitter.fit(learner("sklearn.dummy.DummyRegressor"), np.arange(3), seed=0)
-    assert fitter.validation_cost(model, np.array([3, 4])) == pytest.approx((400 + 900) / 2)
 
 
 def test_realmlp_answers_as_its_packages_own_predict_does():

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.learners import MEAN
 from support.plugins import Bisection, Shifted
 from support.problems import curved_table
 from support.running import run_quietly
@@ -64,3 +65,21 @@ def test_trials_and_learning_curves_reach_the_run_folder(tmp_path):
     assert curve["validation_score"].iloc[-1] < curve["validation_score"].iloc[0]
     summary = results.summary()
     assert summary.loc["single_best_all_rows", "mean_improvement"] > 0
+
+
+def test_a_validation_score_is_that_of_the_runs_loss_on_the_latest_training_rows(tmp_path):
+    y = 10.0 * np.arange(80)
+    results = run_quietly(
+        tmp_path,
+        tables={"frame": pd.DataFrame({"x": range(80), "y": y}), "target": "y", "time": "x"},
+        portfolio=[MEAN],
+        selectors="single_best",
+        loss="squared",
+        folds=None,
+        test_share=0.25,
+        learning_curve=True,
+    )
+    assert set(results.table["n_test"]) == {20}
+    last = pd.read_csv(tmp_path / "learning_curves.csv").iloc[-1]
+    fitted, held_out = np.split(y[:60], [last["rows"]])
+    assert last["validation_score"] ** 2 == pytest.approx(np.mean((held_out - fitted.mean()) ** 2))
