@@ -1,8 +1,10 @@
 """Each job runs in a supervised process, so that its failure harms no other."""
 
+import sys
+
 import pytest
-from support.misbehaving import witnessed
-from support.problems import QUICK_TREE, curved_table
+from support.misbehaving import offspring, witnessed
+from support.problems import QUICK_TREE, curved_table, planted_predictions
 from support.running import computed, has_ended, run_quietly
 
 from sas_openml import InputError
@@ -16,9 +18,15 @@ def faulty(kind, fault, **params):
 
 
 @pytest.fixture(scope="module")
-def troubled(tmp_path_factory):
+def nurseries(tmp_path_factory):
+    return {fault: tmp_path_factory.mktemp("nursery") for fault in ("exit", None)}
+
+
+@pytest.fixture(scope="module")
+def troubled(tmp_path_factory, nurseries):
     learners = [faulty("Learner", fault) for fault in ("raise", "segfault", "nan", "hoard")]
-    selectors = [faulty("Chooser", fault) for fault in ("raise", "exit", "nan", "narrow")]
+    selectors = [faulty("Chooser", fault) for fault in ("raise", "nan", "narrow")]
+    selectors += [faulty("Chooser", fault, nursery=str(path)) for fault, path in nurseries.items()]
     return run_quietly(
         tmp_path_factory.mktemp("troubled"),
         portfolio=[*learners, "lasso", QUICK_TREE],
@@ -31,7 +39,7 @@ def troubled(tmp_path_factory):
 def test_each_fault_becomes_a_row_with_its_cause_and_the_rest_go_on(troubled):
     causes = {
         "Learner raise": "RuntimeError: the disk is made of cheese",
-        "Learner segfault": "Segmentation fault",
+        "Learner segfault": "the worker was killed by signal 11 (Segmentation fault)",
         "Learner nan": "NaN",
         "Learner hoard": "out of memory",
         "Chooser raise": "cheese",
@@ -47,17 +55,51 @@ def test_each_fault_becomes_a_row_with_its_cause_and_the_rest_go_on(troubled):
     assert set(troubled.choices("table")["choice"]) == {"lasso", "tree"}
 
 
-def test_a_hang_is_timed_out_and_its_process_ended(tmp_path):
+def test_a_jobs_children_end_whether_it_crashes_or_succeeds(troubled, nurseries):
+    for nursery in nurseries.values():
+        assert [has_ended(process) for process in offspring(nursery)] == [True] * 3
+
+
+def test_a_hang_is_timed_out_and_its_processes_ended(tmp_path):
+    (tmp_path / "breed").touch()
     hangs = faulty("Witness", "hang", folder=str(tmp_path))
     results = run_quietly(
         tmp_path / "run", portfolio=[hangs], selectors=["random"], timeout=1, **ONE_SPLIT
     )
     table = results.table.set_index("method")
     assert table.loc["Witness hang", "status"] == "timeout"
+    assert table.loc["Witness hang", "error"] == "timed out after 1 seconds"
     assert table.loc["random", "error"] == "every learner failed on this fold"
     ((process, threads),) = witnessed(tmp_path)
     assert has_ended(process)
     assert threads == 1
+    assert [has_ended(process) for process in offspring(tmp_path)] == [True] * 3
+
+
+@pytest.fixture(scope="module")
+def memory_errors(tmp_path_factory):
+    """The limit has room for a worker's imports and for one such holding, but not for two."""
+    holders = {"children": {"children": 2}, "forks": {"forks": 2}, "next": {}}
+    selectors = [
+        {"name": "support.misbehaving.Holder", "label": label, "params": {"gb": 0.41, **params}}
+        for label, params in holders.items()
+    ]
+    settings = {"predictions": planted_predictions(40), "memory_gb": 0.8, "timeout": 60}
+    results = run_quietly(tmp_path_factory.mktemp("memory"), selectors=selectors, **settings)
+    return results.failures.set_index("method")["error"]
+
+
+def test_children_count_towards_the_memory_limit(memory_errors):
+    assert memory_errors["children"] == "out of memory: it used more than 0.8 GB"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells which pages are shared")
+def test_pages_that_forked_children_share_count_once(memory_errors):
+    assert "forks" not in memory_errors
+
+
+def test_a_job_is_not_charged_for_what_earlier_ones_leaked(memory_errors):
+    assert "next" not in memory_errors
 
 
 def test_failures_are_retried_alone_unless_kept(tmp_path):

@@ -1,10 +1,13 @@
 """SLURM's commands are stand-ins here, but for the last test."""
 
 import os
+import shlex
 import shutil
+import signal
 import subprocess
 
 import pytest
+import yaml
 from support.misbehaving import witnessed
 from support.problems import planted_predictions
 from support.running import command, has_ended, numbers, run_quietly, started, wait_until
@@ -21,9 +24,9 @@ def slurm(tmp_path, monkeypatch):
     return StandIn(tmp_path / "bin", monkeypatch)
 
 
-def run_on_slurm(out):
+def run_on_slurm(out, slurm=LOOPBACK, **resources):
     settings = {"predictions": planted_predictions(40), "selectors": "random"}
-    run_quietly(out, scheduler="slurm", slurm=LOOPBACK, **settings)
+    return run_quietly(out, scheduler="slurm", slurm=slurm, **settings, **resources)
 
 
 def test_jobs_that_never_start_stop_the_command_with_their_last_words(slurm, tmp_path):
@@ -38,6 +41,37 @@ def test_a_refused_job_is_bad_input(slurm, tmp_path):
     slurm.will("refuse")
     with pytest.raises(InputError, match="SLURM refused the job: invalid partition"):
         run_on_slurm(tmp_path)
+
+
+def test_a_job_that_dies_early_is_reported_and_replaced(slurm, tmp_path):
+    slurm.will("die", "run")
+    out = tmp_path / "it's 100% mine"
+    settings = LOOPBACK | {"queue": "long", "walltime": "48:00:00", "nanny": False}
+    results = run_on_slurm(out, settings, threads=4, memory_gb=6)
+    assert results.failures.empty and "random" in set(results.table["method"])
+    assert "SLURM job 1 ended before its worker connected" in (out / "run.log").read_text()
+    assert slurm.cancelled() == ["2"]
+    directives = [shlex.split(line)[1:] for line in slurm.script(2) if line.startswith("#SBATCH")]
+    for wanted in (["-p", "long"], ["-t", "48:00:00"], ["--cpus-per-task=4"], ["--mem=6G"]):
+        assert wanted in directives
+    assert ["-e", f"{tmp_path}/it's 100%% mine/slurm/sas-openml-%J.err"] in directives
+
+
+def test_ctrl_c_cancels_queued_jobs(slurm, job):
+    def heed_ctrl_c():  # a shell's background job, such as a CI run, passes on an ignored SIGINT
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    slurm.will("queue", "queue")
+    with (job.folder / "job.yaml").open("a") as file:
+        yaml.safe_dump({"scheduler": "slurm", "slurm": LOOPBACK}, file)
+    with started(*job.arguments, "--jobs", 2, preexec_fn=heed_ctrl_c) as process:
+        wait_until(slurm.was_asked)
+        process.send_signal(signal.SIGINT)
+        output = process.communicate(timeout=60)[0]
+    _, last_words = output.split("Waiting for SLURM to start the jobs.\n")
+    assert last_words.startswith("sas-openml: interrupted.") and last_words.count("\n") == 1
+    assert process.returncode == 130
+    assert slurm.cancelled() == ["1", "2"]
 
 
 @pytest.mark.skipif(

@@ -1,8 +1,9 @@
 import resource
 import signal
 
+import psutil
 import pytest
-from support.misbehaving import witnessed
+from support.misbehaving import offspring, witnessed
 from support.problems import curved_table
 from support.running import command, computed, has_ended, numbers, started, wait_until
 
@@ -12,22 +13,28 @@ from sas_openml import Results
 @pytest.mark.parametrize(
     ("blow", "status"), [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)], ids=str
 )
-def test_a_stopped_run_resumes_to_the_same_numbers(job, unbroken_numbers, capsys, blow, status):
+def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_numbers(
+    job, unbroken_numbers, capsys, blow, status
+):
     def heed_ctrl_c():  # a shell's background job, such as a CI run, passes on an ignored SIGINT
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     job.stall.touch()
+    (job.folder / "breed").touch()
     with started(*job.arguments, preexec_fn=heed_ctrl_c) as process:
-        wait_until(lambda: len(witnessed(job.folder)) > 2)
+        wait_until(lambda: offspring(job.folder))
+        children = [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
         process.send_signal(blow)
         assert "Traceback" not in process.communicate(timeout=120)[0]
     assert process.returncode == status
-    wait_until(lambda: all(has_ended(worker) for worker, _ in witnessed(job.folder)))
+    workers = [worker for worker, _ in witnessed(job.folder)]
+    wait_until(lambda: all(map(has_ended, workers + children + offspring(job.folder))), seconds=10)
     assert command("status", job.out) == 0
     assert "Stopped" in capsys.readouterr().out
     assert Results.load(job.out).failures.empty
 
     job.stall.unlink()
+    (job.folder / "breed").unlink()
     assert command(*job.arguments, "--jobs", "2") == 0
     assert numbers(job.out) == unbroken_numbers
     assert len(witnessed(job.folder)) == 4 + 1  # only the fit in flight was done twice

@@ -2,6 +2,9 @@
 
 import ctypes
 import os
+import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -10,6 +13,23 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from threadpoolctl import threadpool_info
 
 from sas_openml.selectors import Selector
+
+_LEAKED = []
+
+
+def breed(folder):
+    """Start a child, and an orphan in a session of its own."""
+    child = subprocess.Popen(["sleep", "600"])
+    orphan = subprocess.check_output(
+        "sleep 600 >/dev/null & echo $!", shell=True, start_new_session=sys.platform == "linux"
+    )
+    Path(folder, "offspring").write_text(f"{os.getpid()} {child.pid} {int(orphan)}")
+
+
+def offspring(folder):
+    """The ids of the process that bred and of the two that it started, or none before that."""
+    path = Path(folder, "offspring")
+    return [int(word) for word in path.read_text().split()] if path.exists() else []
 
 
 def misbehave(fault):
@@ -46,7 +66,8 @@ class Learner(RegressorMixin, BaseEstimator):
 class Witness(Learner):
     """Notes each fit's process and threads in `folder`, and stalls while `folder/stall` exists.
 
-    The first `free` fits never stall, so that a run can be caught half done.
+    The first `free` fits never stall, so that a run can be caught half done. The others
+    start processes too, if `folder/breed` exists.
     """
 
     def __init__(self, folder=None, free=0, fault=None, unless=None):
@@ -59,7 +80,10 @@ class Witness(Learner):
         threads = max(pool["num_threads"] for pool in threadpool_info())
         with (folder / "fits").open("a") as fits:
             fits.write(f"{os.getpid()} {threads}\n")
-        while len(witnessed(folder)) > self.free and (folder / "stall").exists():
+        is_free = len(witnessed(folder)) <= self.free
+        if not is_free and (folder / "breed").exists():
+            breed(folder)
+        while not is_free and (folder / "stall").exists():
             time.sleep(0.05)
         return super().fit(X, y)
 
@@ -72,16 +96,43 @@ def witnessed(folder):
 
 
 class Chooser(Selector):
-    def __init__(self, fault=None):
+    """With a `nursery`, it first starts processes there."""
+
+    def __init__(self, fault=None, nursery=None):
         self.fault = fault
+        self.nursery = nursery
 
     def fit(self, X, costs, *, target=None, predictions=None):
+        if self.nursery:
+            breed(self.nursery)
         misbehave(self.fault)
         self.width_ = costs.shape[1] - (self.fault == "narrow")
         return self
 
     def predict_scores(self, X):
         return np.full((len(X), self.width_), np.nan if self.fault == "nan" else 0.0)
+
+
+class Holder(Chooser):
+    """Holds `gb` for good and shares that with its `forks`, or has `children` hold as much each."""
+
+    def __init__(self, gb=0, forks=0, children=0):
+        super().__init__()
+        self.gb = gb
+        self.forks = forks
+        self.children = children
+
+    def fit(self, X, costs):
+        size = int(self.gb * 2**30)
+        code = f"import time; held = b'x' * {size}; time.sleep(600)"
+        for child in [subprocess.Popen([sys.executable, "-c", code]) for _ in range(self.children)]:
+            child.wait()
+        _LEAKED.append(b"x" * size)
+        for _ in range(self.forks):
+            if not os.fork():
+                signal.pause()
+        time.sleep(0.5)  # Memory is measured five times a second.
+        return super().fit(X, costs)
 
 
 class FailsOnLarge(Selector):

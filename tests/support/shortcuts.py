@@ -46,6 +46,12 @@ def waited(monkeypatch, no_pauses):
     return pauses
 
 
+@pytest.fixture
+def short_wait_for_dask(monkeypatch):
+    """Give up on a scheduler after half a second, and not after ten."""
+    monkeypatch.setattr("sas_openml._engine.clusters._CONNECT_SECONDS", 0.5)
+
+
 @contextmanager
 def drawing_only(is_wanted):
     """Have a report draw only the figures whose paths are wanted. Yield a list of all paths."""
