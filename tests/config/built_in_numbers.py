@@ -8,28 +8,27 @@ records them in built_in_numbers.json, and refuses numbers that changed under th
 
 import hashlib
 import inspect
+import io
 import json
 import platform
 import re
 import sys
 import tempfile
+from contextlib import redirect_stdout
 from functools import cache, partial
-from importlib.metadata import entry_points
+from importlib.metadata import entry_points, version
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from sas_openml import Experiment, Router, SelectorClassifier, SelectorRegressor, run
-from sas_openml._cli import main
-from sas_openml._config.fingerprint import library_versions
 from sas_openml._config.fingerprint.revisions import REVISIONS
-from sas_openml._portfolio import LEARNERS
 from sas_openml.selectors import Combiner, Selector, get_selector
 
 RECORD = Path(__file__).with_suffix(".json")
 N_NEW = 8
-NOT_NUMERICAL = ("python", "sas-openml", "openml")
+LIBRARIES = "amltk ConfigSpace catboost lightgbm numpy pandas scipy scikit-learn torch"
 # Short training keeps the test quick, and gives rounding no time to grow. The defaults that these
 # replace need no revision, since a result's key holds every parameter.
 SMALL = {
@@ -68,6 +67,20 @@ class Witness(Selector):
 
     def predict_scores(self, X):
         return np.zeros((len(X), 1))
+
+
+def command(*arguments):
+    """Run `sas-openml` in this process, and return what it prints."""
+    (script,) = entry_points(group="console_scripts", name="sas-openml")
+    with redirect_stdout(io.StringIO()) as printed:
+        assert script.load()(list(arguments)) == 0
+    return printed.getvalue()
+
+
+def listed_learners():
+    _, from_learners = command("list").split("\nLearners\n")
+    section, _ = from_learners.split("\n\n", 1)
+    return [line.split()[0] for line in section.splitlines()]
 
 
 def table(n_rows):
@@ -158,7 +171,7 @@ def of_schedule():
     with tempfile.TemporaryDirectory() as folder:
         costs.to_csv(f"{folder}/costs.csv", index=False)
         flags = ["--costs", f"{folder}/costs.csv", "--cutoff", "100", "--presolve"]
-        assert main(["fit", *flags, "--method", "knn", "--to", f"{folder}/model"]) == 0
+        command("fit", *flags, "--method", "knn", "--to", f"{folder}/model")
         return {"seconds": [budget for _, budget in Router.load(f"{folder}/model").schedule]}
 
 
@@ -184,7 +197,7 @@ def of_run(kind):
 
 def cases():
     """Return, for each revision, what computes the numbers of each of its cases."""
-    learners = [name for name in LEARNERS if name not in OPTIONAL]
+    learners = [name for name in listed_learners() if name not in OPTIONAL]
     registered = entry_points(group="sas_openml.selectors")
     methods = sorted({one.name for one in registered if one.value.startswith("sas_openml.")})
     found = {"learners": {}, "methods": {}}
@@ -225,7 +238,7 @@ def arithmetic():
     tensor = torch.from_numpy(square)
     sums = np.tanh(square @ square / 8).tobytes() + (tensor @ tensor).sigmoid().numpy().tobytes()
     return {
-        "versions": {k: v for k, v in library_versions().items() if k not in NOT_NUMERICAL},
+        "versions": {library: version(library) for library in LIBRARIES.split()},
         "processor": models[0] if models else platform.machine(),
         "kernels": hashlib.sha256(sums).hexdigest()[:16],
     }

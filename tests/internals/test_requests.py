@@ -1,4 +1,7 @@
-"""Requests to OpenML that no command can be made to send to a server of our own."""
+"""Requests to OpenML that no command can be made to send to a server of our own.
+
+A test's run has no upload of 20 MB, and its server always has a port.
+"""
 
 import pytest
 from support.openml_server import KEY, OpenMLServer, Refusal

@@ -6,13 +6,13 @@ Beside each folder lies what `predict --explain` answered for new.csv.
 import json
 import shutil
 import tempfile
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from sas_openml import InputError, SelectorClassifier, SelectorRegressor
-from sas_openml._cli import main
 
 ROWS = 160
 SMALL = {
@@ -48,6 +48,11 @@ METHODS = (
     "single_best single_best_all_rows random ola knora_u meta_des average greedy_ensemble stacking "
     "fixed_mix sas_mix ridge kernel_ridge"
 )
+
+
+def command(*arguments):
+    (script,) = entry_points(group="console_scripts", name="sas-openml")
+    assert script.load()(list(arguments)) == 0
 
 
 def entry(name, **params):
@@ -115,22 +120,22 @@ def write(folder):
         train[[*new, target]].to_csv(path, index=False)
         flags = ["--table", str(path), "--target", target, "--loss", loss, "--method", "knn"]
         flags += ["--portfolio", "lasso,splines", "--inner-folds", "2"]
-        assert main(["fit", *flags, "--to", str(folder / f"{target}-command")]) == 0
+        command("fit", *flags, "--to", str(folder / f"{target}-command"))
         path.unlink()
     costs = train.assign(cost_flat=train["price"], cost_steep=3 * train["size"])
     costs[["size", "town", "cost_flat", "cost_steep"]].to_csv(path, index=False)
-    assert main(["fit", "--costs", str(path), "--to", str(folder / "router")]) == 0
+    command("fit", "--costs", str(path), "--to", str(folder / "router"))
     timed = ["--costs", str(path), "--cutoff", "400", "--method", "knn", "--presolve"]
-    assert main(["fit", *timed, "--to", str(folder / "router-scheduled")]) == 0
+    command("fit", *timed, "--to", str(folder / "router-scheduled"))
     rising = X.assign(price=train["price"] + 5 * (X["sold"] - X["sold"].min()).dt.days)
     rising.to_csv(path, index=False)
     flags = ["--table", str(path), "--target", "price", "--time", "sold", "--method", "average"]
     flags += ["--portfolio", "lasso,splines,neighbours"]
-    assert main(["fit", *flags, "--to", str(folder / "price-trend")]) == 0
+    command("fit", *flags, "--to", str(folder / "price-trend"))
     path.unlink()
     for model in sorted(folder.glob("*/")):
         to = ["--to", f"{model}.csv", *([] if "router" in model.name else ["--explain"])]
-        assert main(["predict", str(model), str(folder / "new.csv"), *to]) == 0
+        command("predict", str(model), str(folder / "new.csv"), *to)
     return json.loads((model / "model.json").read_bytes())["format"]
 
 
