@@ -16,7 +16,7 @@ from sas_openml.selectors import SiameseSelector
 
 POINTS, FEATURES = np.random.default_rng(0).random((2, 40, 2))
 FEATURES = (FEATURES - FEATURES.mean(axis=0)) / FEATURES.std(axis=0)  # as `sas` scales them
-BEST = POINTS.argmax(axis=1)
+BEST = np.arange(40) % 2  # so that close points may differ in it
 THRESHOLDS = {"close_quantile": 0.1, "far_quantile": 0.7, "feature_quantile": 0.5}
 N_PAIRS = 4096
 
