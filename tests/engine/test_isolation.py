@@ -3,7 +3,8 @@
 import sys
 
 import pytest
-from support.misbehaving import offspring, witnessed
+from support.breeding import offspring
+from support.misbehaving import witnessed
 from support.problems import QUICK_TREE, curved_table, planted_predictions
 from support.running import computed, has_ended, run_quietly
 

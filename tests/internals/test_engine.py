@@ -14,7 +14,7 @@ from contextlib import ExitStack
 
 import psutil
 import pytest
-from support.misbehaving import offspring
+from support.breeding import offspring
 from support.running import has_ended, started, wait_until
 from support.tasks import Listed
 

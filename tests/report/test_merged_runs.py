@@ -29,9 +29,11 @@ def board(report, prefix=""):
     return pd.read_csv(path, index_col="method")
 
 
-def assert_is_that_of(merged, run):
-    """The file's figures are those that one run has on its own."""
-    own = Results.load(run).findings().leaderboard
+def own_board(run):
+    return Results.load(run).findings().leaderboard
+
+
+def assert_same_figures(merged, own):
     figures = merged.select_dtypes("number").columns
     assert {"mean", "gap_closed", "p_holm"} <= set(figures)
     pd.testing.assert_frame_equal(merged[figures], own[figures], check_dtype=False)
@@ -39,11 +41,11 @@ def assert_is_that_of(merged, run):
 
 def test_runs_that_split_the_datasets_or_the_methods_merge_into_the_whole(make_run, report):
     skills = {"knn": 0.2, "sas": 0.1}
-    whole = make_run(["a", "b"], skills)
+    whole = own_board(make_run(["a", "b"], skills))
     by_dataset = [make_run([name], skills) for name in "ab"]
     by_method = [make_run(["a", "b"], {name: skill}) for name, skill in skills.items()]
     for runs in (by_dataset, by_method, by_dataset + by_method):
-        assert_is_that_of(board(report(*runs)), whole)
+        assert_same_figures(board(report(*runs)), whole)
 
 
 def test_merged_methods_are_compared_on_the_folds_that_all_finished(make_run, report):
@@ -74,7 +76,7 @@ def test_each_measure_is_ranked_apart(make_run, report):
     page = html.unescape((folder / "index.html").read_text("utf-8"))
     for title, run in runs.items():
         prefix = title.lower().replace(" ", "_") + "_"
-        assert_is_that_of(board(folder, prefix), run)
+        assert_same_figures(board(folder, prefix), own_board(run))
         assert f"For {title}, " in page
     (verdict,) = re.findall(r"</h1>\s*<p>(.*?)</p>", page)
     assert len(re.findall(r"\.( |$)", verdict)) == 4  # sentences

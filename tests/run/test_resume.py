@@ -3,7 +3,8 @@ import signal
 
 import psutil
 import pytest
-from support.misbehaving import offspring, witnessed
+from support.breeding import offspring
+from support.misbehaving import witnessed
 from support.problems import curved_table
 from support.running import command, computed, has_ended, numbers, started, wait_until
 

@@ -13,23 +13,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from threadpoolctl import threadpool_info
 
 from sas_openml.selectors import Selector
+from support.breeding import breed
 
 _LEAKED = []
-
-
-def breed(folder):
-    """Start a child, and an orphan in a session of its own."""
-    child = subprocess.Popen(["sleep", "600"])
-    orphan = subprocess.check_output(
-        "sleep 600 >/dev/null & echo $!", shell=True, start_new_session=sys.platform == "linux"
-    )
-    Path(folder, "offspring").write_text(f"{os.getpid()} {child.pid} {int(orphan)}")
-
-
-def offspring(folder):
-    """The ids of the process that bred and of the two that it started, or none before that."""
-    path = Path(folder, "offspring")
-    return [int(word) for word in path.read_text().split()] if path.exists() else []
 
 
 def misbehave(fault):

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from sas_openml._engine import Resources, execute
-from support.misbehaving import breed
+from support.breeding import breed
 
 
 @dataclass(eq=False)
