@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 
 from sas_openml._core.loss import ABSOLUTE
 from sas_openml.selectors._plus.mixing import mixed, mixing_weights
-from sas_openml.selectors._plus.network_inputs import NetworkInputs
 from sas_openml.selectors._plus.outcomes import CostOutcomes, SignedErrors
 from sas_openml.selectors._plus.voting import Forest, SharedLeaves, _vote
 from sas_openml.selectors._rotated_adam import RotatedAdam

@@ -10,6 +10,7 @@ from support.personas import named
 
 from sas_openml._core.scenario import Rows
 from sas_openml._core.splits import Splitter
+from sas_openml._core.torch_loop import Adam, resolve_device
 from sas_openml.selectors._personas import describe_personas
 from sas_openml.selectors._siamese.checkpoints import PAIR_JUDGE, CheckpointScorer
 from sas_openml.selectors._siamese.vote import Ballots

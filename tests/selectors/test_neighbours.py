@@ -59,6 +59,13 @@ def test_tied_neighbours_do_not_depend_on_the_batch(rng, width):
     assert np.array_equal(selector.neighbours(points)[:15], alone)
 
 
+def test_tied_neighbours_come_in_one_order_for_any_k(rng):
+    points = rng.permuted(np.tile([[0.0], [0.1]], (450, 12)), axis=0)
+    few = knn(points, 9).neighbours(points)
+    many = knn(points, 40).neighbours(points)
+    assert np.array_equal(many[:, :9], few)
+
+
 @pytest.mark.parametrize("k", [3, 128])
 def test_the_approximate_search_of_a_large_table_has_a_recall_of_95_percent(rng, k):
     points = standardised(rng.normal(size=(25_000, 8)).clip(-3.9, 3.9))
