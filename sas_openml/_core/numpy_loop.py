@@ -2,8 +2,8 @@
 
 It is Adam (Kingma and Ba, 2015) with decoupled weight decay (Loshchilov and Hutter, 2019). It works
 on all weights as one vector, so that a step takes few calls, and the caller brings the gradient.
-`torch_loop` cannot serve for these: they are slower in torch, which also takes seconds to import,
-and a mix fits LightGBM in the same process, where the two can crash each other.
+`torch_loop` cannot serve for these. The learner is slower in torch, which also takes seconds to
+import, and a mix fits LightGBM in the same process, where the two can crash each other.
 """
 
 import math
@@ -35,9 +35,9 @@ class Schedule:
 
     epochs: float
     most_steps: float
+    """Training ends at the epochs or at these, whichever comes first."""
     learning_rate: float
     """The highest rate, which it reaches early."""
-    weight_decay: float
 
     def shortened(self, share: float) -> Self:
         return replace(self, epochs=share * self.epochs, most_steps=share * self.most_steps)

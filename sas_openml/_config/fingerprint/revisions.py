@@ -13,5 +13,5 @@ REVISIONS = {
     # The learners, with the encoding, the inner splits, the calibration and the losses behind them.
     "learners": 1,
     # The selectors and combiners, with their prices, schedules and tuning.
-    "methods": 6,
+    "methods": 7,
 }

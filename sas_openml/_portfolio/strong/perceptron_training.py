@@ -18,7 +18,12 @@ _SMOOTHING = 0.01
 
 
 def checkpoints(
-    start: Weights, inputs: Floats, sample: Sample, schedule: Schedule, rng: np.random.Generator
+    start: Weights,
+    inputs: Floats,
+    sample: Sample,
+    schedule: Schedule,
+    weight_decay: float,
+    rng: np.random.Generator,
 ) -> Iterator[Weights]:
     """Train a copy of `start`, and yield it at each check. The caller may stop at any.
 
@@ -33,7 +38,7 @@ def checkpoints(
         forward.backward(slopes / len(batch), gradient)
         return gradient.vector
 
-    decay = _decay_of_each_weight(start, schedule)
+    decay = _decay_of_each_weight(start, weight_decay)
     all_rows = np.arange(sample.n_rows)
     for average in moving_averages(weights.vector, gradient_on, decay, all_rows, schedule, rng):
         checkpoint = start.zeros()
@@ -41,12 +46,12 @@ def checkpoints(
         yield checkpoint
 
 
-def _decay_of_each_weight(weights: Weights, schedule: Schedule) -> Floats:
+def _decay_of_each_weight(weights: Weights, weight_decay: float) -> Floats:
     """Return a vector like the weights'. Frequencies, phases and offsets do not decay."""
     decay = weights.zeros()
     decay.gains[:] = _GAIN_DECAY
     for matrix in decay.matrices:
-        matrix[:] = schedule.weight_decay
+        matrix[:] = weight_decay
     return decay.vector
 
 

@@ -150,10 +150,10 @@ class TabularNetwork(StrongLearner):
             epochs=settings["epochs"],
             most_steps=settings["most_steps"],
             learning_rate=settings["learning_rate"],
-            weight_decay=settings["weight_decay"],
         )
         rng = np.random.default_rng(sample.seed)
-        return _Stages(_Views.learn(sample), [*hidden_sizes, n_outputs], schedule, rng)
+        sizes = [*hidden_sizes, n_outputs]
+        return _Stages(_Views.learn(sample), sizes, schedule, settings["weight_decay"], rng)
 
     def _width(self, n_rows: int) -> int:
         width: int = self.settings["width"]
@@ -172,6 +172,7 @@ class _Stages:
     sizes: list[int]
     """Of the hidden layers and the outputs."""
     schedule: Schedule
+    weight_decay: float
     rng: np.random.Generator
 
     def watched(self, train: Sample, check: Sample) -> _History:
@@ -189,7 +190,10 @@ class _Stages:
         )
         weights: list[Weights] = []
         misfits: list[float] = []
-        for checkpoint in checkpoints(start, train_inputs, train, self.schedule, self.rng):
+        trained = checkpoints(
+            start, train_inputs, train, self.schedule, self.weight_decay, self.rng
+        )
+        for checkpoint in trained:
             weights.append(checkpoint)
             misfits.append(check.misfit(checkpoint.predict(check_inputs)))
             checks_since_best = len(misfits) - 1 - _best_check(np.array(misfits))
@@ -208,7 +212,8 @@ class _Stages:
         inputs = self._inputs(sample)
         members = []
         for history in histories:
-            *_, last = checkpoints(history.weights[best], inputs, sample, schedule, self.rng)
+            start = history.weights[best]
+            *_, last = checkpoints(start, inputs, sample, schedule, self.weight_decay, self.rng)
             members.append(last)
         return _Networks(self.views, tuple(members))
 

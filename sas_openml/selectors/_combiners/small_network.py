@@ -1,8 +1,4 @@
-"""Trains the networks of `sas_mix`, which have one hidden layer, in NumPy.
-
-The Siamese selectors' trainer cannot serve here. It needs torch, and a mix goes on to fit LightGBM
-in the same process, where the two can crash each other.
-"""
+"""The networks of `sas_mix`, which have one hidden layer. `numpy_loop` takes their steps."""
 
 from collections.abc import Callable
 
@@ -10,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from sas_openml._core.arrays import Floats, Ints
+from sas_openml._core.numpy_loop import Schedule, as_one_vector, moving_averages, views_of
 from sas_openml._core.splits import Splitter
 from sas_openml.selectors._chance import draw_seed
 from sas_openml.selectors._network import Network, silu, whitening
@@ -21,16 +18,14 @@ Parameters = list[Floats]
 """The hidden layer's weights and biases, and then the output layer's."""
 
 FOLDS = 3  # each trains one network, and the answer is their mean
-_BATCH_ROWS = 256
-_LEARNING_RATE = 0.01  # ten times Adam's usual rate, as the training is short
+_CHUNK_ROWS = 256
+_LEARNING_RATE = 0.02  # the peak; twenty times Adam's usual rate, as the training is short
 _WEIGHT_DECAY = 0.05  # pulls all rows towards the same outputs
 # Training may take one step for so many rows, but a number within the two bounds below.
-_ROWS_PER_STEP = 5
-_FEWEST_STEPS = 600
+_ROWS_PER_STEP = 4
+_FEWEST_STEPS = 900
 _MOST_STEPS = 6000
-_CHECKS = 30  # of the held-out loss, over all steps
-_PATIENCE = 6  # checks without a gain, after which training stops
-_AVERAGING = 0.05  # The mean of about the last 20 steps stands in for a falling learning rate.
+_PATIENCE = 5  # checks without a gain, after which training stops
 
 
 def cross_fit(
@@ -60,7 +55,7 @@ def cross_fit(
 
 def outputs_of(network: Network, inputs: Floats) -> Floats:
     """Run a network in chunks that stay in the processor's cache."""
-    return np.concatenate([network(part) for part in chunks(inputs, _BATCH_ROWS)])
+    return np.concatenate([network(part) for part in chunks(inputs, _CHUNK_ROWS)])
 
 
 def _untrained(n_inputs: int, width: int, start: Floats, rng: np.random.Generator) -> Parameters:
@@ -84,32 +79,42 @@ def _mean_network(members: list[Parameters]) -> Network:
 
 
 def _trained(
-    parameters: Parameters,
+    start: Parameters,
     inputs: Floats,
     objective: Objective,
     kept: Ints,
     held_out: Ints,
     rng: np.random.Generator,
 ) -> Parameters:
-    """Train on the `kept` rows. Return the running mean that did best on the `held_out`."""
+    """Train on the `kept` rows. Return the check that did best on the `held_out`, or the start."""
+    weights, parameters = as_one_vector(start)
+    decay = np.zeros_like(weights)
+    for matrix in views_of(decay, start)[::2]:  # Biases do not decay.
+        matrix[:] = _WEIGHT_DECAY
     n_steps = int(np.clip(len(inputs) // _ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS))
-    steps_between_checks = n_steps // _CHECKS
-    optimiser = _AdamW(parameters)
-    averaged = [array.copy() for array in parameters]
-    held_out_losses = []
-    for step in range(n_steps):
-        if step % steps_between_checks == 0:
-            losses, _ = objective(Network(averaged, silu)(inputs[held_out]), held_out)
-            held_out_losses.append(losses.mean())
-            checks_since_best = len(held_out_losses) - 1 - np.argmin(held_out_losses)
-            if checks_since_best == 0:
-                best = [array.copy() for array in averaged]
-            elif checks_since_best > _PATIENCE:
-                break
-        batch = rng.choice(kept, _BATCH_ROWS)
-        optimiser.step(_gradients(parameters, inputs[batch], objective, batch))
-        for average, array in zip(averaged, parameters, strict=True):
-            average += _AVERAGING * (array - average)
+    schedule = Schedule(epochs=np.inf, most_steps=n_steps, learning_rate=_LEARNING_RATE)
+
+    def gradient_on(batch: Ints) -> Floats:
+        by_array = _gradients(parameters, inputs[batch], objective, batch)
+        return np.concatenate([array.ravel() for array in by_array])
+
+    def held_out_loss(checked: Parameters) -> float:
+        losses, _ = objective(Network(checked, silu)(inputs[held_out]), held_out)
+        return float(losses.mean())
+
+    best = start
+    least_loss = held_out_loss(start)
+    checks_since_best = 0
+    for average in moving_averages(weights, gradient_on, decay, kept, schedule, rng):
+        checked = views_of(average, start)
+        loss = held_out_loss(checked)
+        checks_since_best += 1
+        if loss < least_loss:
+            best = checked
+            least_loss = loss
+            checks_since_best = 0
+        elif checks_since_best > _PATIENCE:
+            break
     return best
 
 
@@ -123,28 +128,6 @@ def _gradients(
     hidden = sums * sigmoids  # SiLU, whose slope is sigmoid x (1 + sum - SiLU)
     _, slopes = objective(hidden @ output_weights + output_biases, batch)
 
-    by_output = (slopes / _BATCH_ROWS).astype(np.float32)
+    by_output = (slopes / len(batch)).astype(np.float32)
     by_sum = by_output @ output_weights.T * sigmoids * (1 + sums - hidden)
     return [inputs.T @ by_sum, by_sum.sum(axis=0), hidden.T @ by_output, by_output.sum(axis=0)]
-
-
-class _AdamW:
-    """AdamW (Loshchilov and Hutter, 2019) with betas of 0.9 and 0.99, working in place."""
-
-    def __init__(self, parameters: Parameters) -> None:
-        self.parameters = parameters
-        self.means = [np.zeros_like(array) for array in parameters]
-        self.squares = [np.zeros_like(array) for array in parameters]
-        self.n_steps = 0
-
-    def step(self, gradients: Parameters) -> None:
-        self.n_steps += 1
-        # The means' bias towards 0 is left in, which warms the learning rate up.
-        square_bias = 1 - 0.99**self.n_steps
-        arrays = zip(self.parameters, gradients, self.means, self.squares, strict=True)
-        for array, gradient, mean, square in arrays:
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 - square)
-            if array.ndim == 2:  # Biases do not decay.
-                array *= 1 - _LEARNING_RATE * _WEIGHT_DECAY
-            array -= _LEARNING_RATE * mean / (np.sqrt(square / square_bias) + 1e-8)
