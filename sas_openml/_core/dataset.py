@@ -83,8 +83,8 @@ class Split:
 class Dataset:
     """Rows whose features are not yet numbers.
 
-    A table has a target, and gets algorithms only once learners are fitted on it. A log has no
-    target, and comes with algorithms whose costs were measured.
+    It is a table or a log. A table has a target, on which learners can be fitted. A log has none,
+    and comes with algorithms whose costs were measured.
     """
 
     name: str
@@ -114,6 +114,10 @@ class Dataset:
     """A whole number for each row, which is the same for one question however it is worded."""
     split_labels: pd.Series | None = None
     """Each row's label, in a column that is called split or fold."""
+
+    @property
+    def is_log(self) -> bool:
+        return self.rows.target is None
 
     @property
     def target(self) -> Floats:

@@ -2,8 +2,8 @@
 
 It is Adam (Kingma and Ba, 2015) with decoupled weight decay (Loshchilov and Hutter, 2019). It works
 on all weights as one vector, so that a step takes few calls, and the caller brings the gradient.
-`torch_loop` cannot serve for these. The learner is slower in torch, which also takes seconds to
-import, and a mix fits LightGBM in the same process, where the two can crash each other.
+`torch_loop` cannot serve for these. `tabular_network` would be slower in torch, which also takes
+seconds to import. A mix fits LightGBM too, and in one process the two can crash each other.
 """
 
 import math
@@ -22,6 +22,8 @@ _BATCHES = 16
 """An epoch has this many, as far as the `_BATCH_ROWS` allow."""
 _BATCH_ROWS = (32, 256)
 """A smaller batch is no quicker in NumPy, and a larger one would mean too few steps."""
+_WARM_UP_DIVISOR = 20
+"""The rate rises for the steps divided by this, while Adam learns the size of the gradients."""
 _MOMENTUM = 0.9  # Adam's usual first beta
 _SIZE_MEMORY = 0.95
 """Adam's second beta. The usual 0.999 would remember most of so short a training."""
@@ -43,9 +45,9 @@ class Schedule:
         return replace(self, epochs=share * self.epochs, most_steps=share * self.most_steps)
 
     def rate_at(self, step: int, n_steps: int) -> float:
-        """Return a rate that rises for a twentieth of the steps, and then falls to nothing."""
-        rising = 20 * step / n_steps
-        falling = (n_steps - step + 1) / n_steps / 0.95
+        """Return a rate that rises briefly, and then falls to nothing."""
+        rising = _WARM_UP_DIVISOR * step / n_steps
+        falling = (n_steps - step + 1) / n_steps / (1 - 1 / _WARM_UP_DIVISOR)
         return self.learning_rate * min(rising, falling, 1)
 
 
@@ -62,7 +64,7 @@ def views_of(vector: Floats, arrays: Sequence[Floats]) -> list[Floats]:
     return [piece.reshape(array.shape) for piece, array in zip(pieces, arrays, strict=True)]
 
 
-def moving_averages(
+def train_with_checks(
     weights: Floats,
     gradient_on: Callable[[Ints], Floats],
     decay: Floats,

@@ -51,7 +51,7 @@ def fit_model(training: Dataset, params: Mapping[str, Any], seed: int, threads: 
     method = unfitted(entry, method_seed)
     split = Split(repeat=0, fold=0, train=np.arange(len(training.features)), test=np.arange(0))
 
-    if training.algorithms:
+    if training.is_log:
         log = _prepared(training, method, entry)
         featurizer = Featurizer(column_types_of(log), log.features)
         fold = fold_of(log, split.fold, split.train, split.test, featurizer)

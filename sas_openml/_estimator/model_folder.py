@@ -97,7 +97,6 @@ class ModelFolder:
         dataset = dataset_from_parquet(
             content,
             about.column_types,
-            name="rows",
             encoder=ColumnTypes.from_json(about.column_types).encoder,
             classes=tuple(about.classes or ()),
         )

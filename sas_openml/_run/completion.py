@@ -22,14 +22,14 @@ def completed(experiment: Experiment) -> Experiment:
     """Return the experiment as it will really run."""
     out = (experiment.out or _default_folder(experiment)).expanduser()
     experiment = experiment.model_copy(update={"out": out})
-    if not experiment.fits_learners:
-        return experiment
     with suppress(OSError, ValueError, LookupError, TypeError):  # a new or damaged run
         earlier = json.loads((out / "run.json").read_bytes())
-        if earlier["learners"]:
+        if experiment.fits_learners and earlier["learners"]:
             experiment = _with_portfolio_of(earlier["experiment"], experiment)
+        # Where no learner is fitted, the protocol still names the folder's copy of a source.
+        if earlier["learners"] or not experiment.fits_learners:
             experiment = _with_protocol_of(earlier["experiment"], experiment)
-    return with_default_refit(experiment)
+    return with_default_refit(experiment) if experiment.fits_learners else experiment
 
 
 def _with_portfolio_of(earlier: dict[str, Any], experiment: Experiment) -> Experiment:
@@ -46,7 +46,9 @@ def _with_protocol_of(earlier: dict[str, Any], experiment: Experiment) -> Experi
     protocol = earlier["protocol"]
     if "protocol" in experiment.model_fields_set or protocol == experiment.protocol:
         return experiment
-    log.warning("%s keeps its protocol unless you give --protocol: %s.", experiment.out, protocol)
+    if experiment.fits_learners:
+        text = "%s keeps its protocol unless you give --protocol: %s."
+        log.warning(text, experiment.out, protocol)
     left_open = {"protocol", "inner_folds", "learner_rows"} - experiment.model_fields_set
     return experiment.model_copy(update={key: earlier[key] for key in left_open})
 

@@ -12,7 +12,7 @@ from sas_openml._core.loss import Measure
 from sas_openml._core.scenario import Rows, Scenario
 from sas_openml._core.seeds import digest, hash_array
 from sas_openml._store.artefacts import Artefact, Store
-from sas_openml._store.dataset_file import dataset_from_parquet, dataset_id, dataset_to_parquet
+from sas_openml._store.dataset_file import content_hash, dataset_from_parquet, dataset_to_parquet
 from sas_openml._store.migration import migrated_dataset
 
 
@@ -26,8 +26,8 @@ def keep(store: Store, artefact: Artefact) -> str:
 
 
 def keep_dataset(store: Store, dataset: Dataset) -> str:
-    """Store a dataset's file under the dataset's id, and return that."""
-    key = dataset_id(dataset)
+    """Store a dataset's file under a hash of its content, and return that."""
+    key = content_hash(dataset)
     if store.find(key) is None:
         content = np.frombuffer(dataset_to_parquet(dataset), np.uint8)
         store.put(key, Artefact({}, {"bytes": content}))

@@ -5,11 +5,14 @@ taken from the class, so a new one is stored too, and an older file gets its def
 """
 
 import io
+import json
 from dataclasses import fields
 from typing import Any, NamedTuple, get_type_hints
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
@@ -30,12 +33,12 @@ _PLAIN_COLUMNS = {"target": "target", "row_ids": "row_id", "groups": "group", "t
 _SERIES_NAMES = "series names"
 _TYPES = "types"
 
-# The splits stay out, so that a run with more folds has the same id. Of the origin, only the column
-# types are stored: a model that is passed on should not tell where its table lay.
+# The splits stay out, so that a run with more folds has the same hash. So do the name and the
+# origin, but for its column types: a model that is passed on should not tell where its table lay.
 _ORDINARY_FIELDS = {
     name: annotation
     for name, annotation in get_type_hints(Dataset).items()
-    if name not in ("features", "rows", "splits", "origin")
+    if name not in ("features", "rows", "splits", "name", "origin")
 }
 
 
@@ -50,21 +53,25 @@ def dataset_to_parquet(dataset: Dataset) -> bytes:
     """Return the file's content."""
     parts = _parts_of(dataset)
     columns = {name: _as_column(values) for name, values in parts.columns.items()}
-    features = dataset.features.add_prefix(_FEATURE).copy()  # a copy joins its many blocks
-    table = features.assign(**columns)
-    table.attrs = parts.metadata | {_TYPES: dataset.origin.column_types}
-    return bytes(table.to_parquet(index=False))
+    features = _without_unused_labels(dataset.features).add_prefix(_FEATURE)
+    table = pa.Table.from_pandas(features.assign(**columns), preserve_index=False)
+    # pandas reads this as `attrs`. Set on a frame, it would be copied once for each column.
+    attrs = json.dumps(parts.metadata | {_TYPES: dataset.origin.column_types})
+    table = table.replace_schema_metadata(table.schema.metadata | {"PANDAS_ATTRS": attrs})
+    file = io.BytesIO()
+    pq.write_table(table, file)
+    return file.getvalue()
 
 
 def dataset_from_parquet(
-    content: bytes, column_types: dict[str, Any] | None = None, **unstored: Any
+    content: bytes, column_types: dict[str, Any] | None = None, **fallbacks: Any
 ) -> Dataset:
     """Return the dataset, without splits. The arguments stand in for what an old file lacks."""
     table = pd.read_parquet(io.BytesIO(content))
     metadata: dict[Any, Any] = table.attrs
     table.attrs = {}
 
-    found = dict(unstored)
+    found = dict(fallbacks)
     for name, annotation in _ORDINARY_FIELDS.items():
         if _ARRAY + name in table:
             found[name] = _as_array(table[_ARRAY + name])
@@ -73,15 +80,13 @@ def dataset_from_parquet(
         elif metadata.get(name) is not None:
             found[name] = TypeAdapter(annotation).validate_python(metadata[name])
 
-    features = table[[name for name in table if name.startswith(_FEATURE)]]
-    features = features.rename(columns=lambda name: name.removeprefix(_FEATURE))
     rows = _rows_of(table)
     kind = SourceKind.COSTS if rows.target is None else SourceKind.TABLE
     origin = Origin(kind=kind, location="", column_types=metadata.get(_TYPES, column_types))
-    return Dataset(origin=origin, features=features, rows=rows, **found)
+    return Dataset("rows", origin, _features_of(table), rows, **found)
 
 
-def dataset_id(dataset: Dataset) -> str:
+def content_hash(dataset: Dataset) -> str:
     """Return a hash of all that a fit can know of the dataset. Every job's key rests on it.
 
     It is not a hash of the file, whose bytes name the version of pyarrow: upgrading that must not
@@ -91,18 +96,19 @@ def dataset_id(dataset: Dataset) -> str:
     categories = learn_categories(features)
     numbers = hash_array(encode(features, categories))
     texts = list(texts_of(features).items())
-    # New weights, or a new version of the library that runs them, give a new id.
+    # New weights, or a new version of the library that runs them, give a new hash.
     embeddings = embeddings_id(dataset.encoder) if texts and dataset.encoder else None
 
     parts = _parts_of(dataset)
     hashes = {name: _hash_of(values) for name, values in parts.columns.items()}
-    return digest(list(features), categories, numbers, texts, embeddings, hashes, parts.metadata)
+    of_features = (list(features), categories, numbers, texts, embeddings)
+    return digest(dataset.name, of_features, hashes, parts.metadata)
 
 
 def _parts_of(dataset: Dataset) -> _Parts:
     columns: dict[str, NDArray[Any] | pd.Series] = {}
     for name, array in dataset.rows.arrays().items():
-        if array.size:  # `X` has no columns yet, nor have a table's costs
+        if array.size:  # `X` is empty until it is encoded, and so are a table's costs
             columns[_PLAIN_COLUMNS.get(name, _ROWS + name)] = array
 
     metadata: dict[str, Any] = {_SERIES_NAMES: {}}
@@ -118,14 +124,31 @@ def _parts_of(dataset: Dataset) -> _Parts:
     return _Parts(columns, metadata)
 
 
+def _without_unused_labels(features: pd.DataFrame) -> pd.DataFrame:
+    """A column of labels remembers those of rows that were left out, and the file must not."""
+    columns = {
+        name: column.cat.remove_unused_categories() if column.dtype == "category" else column
+        for name, column in features.items()
+    }
+    return pd.DataFrame(columns, index=features.index)
+
+
+def _features_of(table: pd.DataFrame) -> pd.DataFrame:
+    features = table[[name for name in table if name.startswith(_FEATURE)]]
+    # Parquet forgets the type of a column of labels that has none.
+    untyped = [name for name, dtype in features.dtypes.items() if dtype == "object"]
+    features = features.astype(dict.fromkeys(untyped, "category")) if untyped else features
+    return features.rename(columns=lambda name: name.removeprefix(_FEATURE))
+
+
 def _rows_of(table: pd.DataFrame) -> Rows:
-    field_names = {field.name: field.name for field in fields(Rows)}
-    field_names |= {column: field for field, column in _PLAIN_COLUMNS.items()}
     arrays = {}
-    for column in table:
-        name = column.removeprefix(_ROWS)  # a router of format 2 has no prefix
-        if name in field_names:
-            arrays[field_names[name]] = _as_array(table[column])
+    for field in fields(Rows):
+        # A router of format 2 has neither the prefix nor the plain names.
+        spellings = (_PLAIN_COLUMNS.get(field.name), _ROWS + field.name, field.name)
+        for column in spellings:
+            if column in table:
+                arrays[field.name] = _as_array(table[column])
     return Rows.unencoded(**arrays)
 
 

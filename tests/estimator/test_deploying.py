@@ -287,3 +287,31 @@ def test_the_earliest_stored_model_still_answers():
     shutil.unpack_archive(STORED / "model-1.zip", "stored")
     found = predictions(houses(), "stored")
     assert (found["prediction"] - houses()["price"]).abs().median() < 1
+
+
+@pytest.mark.parametrize("is_from_a_run", [False, True])
+def test_a_model_holds_neither_its_files_name_nor_labels_of_rows_that_did_not_train(
+    is_from_a_run, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=61), "y": [*rng.normal(size=60), np.nan]})
+    table["site"] = ["north", "south"] * 30 + ["withdrawn"]
+    table["mark"] = [None] * 60 + ["withdrawn"]
+    table.to_csv("secret.csv", index=False)
+    source = "--table secret.csv --target y --portfolio lasso,sgd"
+    if is_from_a_run:
+        command(f"run {source} --selectors knn --folds 2 --jobs 1 --no-report --out run")
+        source = "run"
+    command(f"fit {source} --method knn --to model")
+    command("fit model --to again")
+
+    for folder in ("model", "again"):
+        content = (tmp_path / folder / "rows.parquet").read_bytes()
+        assert b"secret" not in content and b"withdrawn" not in content
+        rows = pd.read_parquet(f"{folder}/rows.parquet")
+        assert list(rows["feature_site"].cat.categories) == ["north", "south"]
+        assert rows["feature_mark"].isna().all()
+    first = SelectorRegressor.load("model").predict(table[["x", "site", "mark"]][:60])
+    second = SelectorRegressor.load("again").predict(table[["x", "site", "mark"]][:60])
+    assert first.tolist() == second.tolist()

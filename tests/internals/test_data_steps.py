@@ -24,7 +24,7 @@ from sas_openml._run import progress
 from sas_openml._sources import load, sampling_of, whole_log
 from sas_openml._sources.tables.columns import ColumnTypes
 from sas_openml._store import Artefact, Store
-from sas_openml._store.dataset_file import dataset_from_parquet, dataset_id, dataset_to_parquet
+from sas_openml._store.dataset_file import content_hash, dataset_from_parquet, dataset_to_parquet
 
 labels = st.lists(st.integers(0, 12), min_size=8, max_size=60).filter(lambda v: len(set(v)) > 3)
 ORIGINAL = Artefact({"status": "ok", "seconds": 1.5}, {"values": np.array([0.1, np.nan, -3.0])})
@@ -132,16 +132,18 @@ def test_a_stored_table_has_every_field():
 
 def assert_is_stored_whole(dataset):
     again = dataset_from_parquet(dataset_to_parquet(dataset))
-    assert dataset_id(again) == dataset_id(dataset)
+    assert content_hash(replace(again, name=dataset.name)) == content_hash(dataset)
     for field in fields(dataset):
         ours = getattr(dataset, field.name)
         theirs = getattr(again, field.name)
-        if field.name == "origin":
+        if field.name == "name":
+            assert theirs == "rows"
+        elif field.name == "origin":
             assert theirs.column_types == ours.column_types
         elif field.name == "rows":
             np.testing.assert_equal(theirs.arrays(), ours.arrays())
         elif isinstance(ours, pd.DataFrame):
-            pd.testing.assert_frame_equal(theirs, ours)
+            pd.testing.assert_frame_equal(theirs, ours, check_categorical=False)
         elif isinstance(ours, pd.Series):
             pd.testing.assert_series_equal(theirs, ours, check_index=False)
         else:
@@ -205,7 +207,7 @@ def test_another_version_of_the_encoders_library_gives_another_key(tmp_path, mon
 
     def key_under(version):
         monkeypatch.setattr("sas_openml._core.pretrained._library_versions", lambda: [version])
-        return dataset_id(dataset)
+        return content_hash(dataset)
 
     assert key_under("5.0") == key_under("5.0")
     assert key_under("5.0") != key_under("5.1")

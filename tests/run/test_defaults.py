@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support.logs import log_of, prompts
 from support.problems import curved_table
 from support.running import command, computed, numbers, run_quietly
 
@@ -86,3 +87,15 @@ def test_a_stored_run_resumes_with_the_protocol_that_it_recorded(tmp_path):
     assert (numbers(out), computed(out)) == before
     assert command(*flags, "--protocol", "refit") == 0
     assert numbers(out) != before[0]
+
+
+def test_a_log_that_ran_under_another_default_protocol_resumes_without_its_file(tmp_path):
+    log_of(prompts()).drop(columns="level").to_csv(tmp_path / "log.csv", index=False)
+    out = tmp_path / "run"
+    flags = ["run", "--log", tmp_path / "log.csv", "--selectors", "random", "--folds", 2]
+    flags += ["--jobs", 1, "--no-report", "--out", out]
+    assert command(*flags, "--protocol", "crossfit") == 0
+    before = numbers(out)
+    (tmp_path / "log.csv").unlink()
+    assert command(*flags) == 0
+    assert numbers(out) == before

@@ -38,7 +38,7 @@ class TabMTrainer(Trainer[Tensor]):
         """Leave the network as it was after the epoch that did best on the `check` rows."""
         model = self.network.model
         optimiser = Adam(model.parameters(), settings["weight_decay"])
-        in_chunks = Rescaled(self.network)
+        in_chunks = Rescaled(self.network)  # Without scales, it only bounds the memory.
         least_misfit = np.inf
         best_epoch = 0
         best_weights = deepcopy(model.state_dict())
@@ -73,4 +73,4 @@ class TabMTrainer(Trainer[Tensor]):
     def _shuffled_batches(self) -> tuple[Tensor, ...]:
         n_rows = self.sample.n_rows
         batch_rows = int(np.clip(n_rows // _BATCHES, *_BATCH_ROWS))
-        return torch.split(torch.randperm(n_rows), batch_rows)
+        return torch.split(torch.randperm(n_rows), batch_rows)  # `TorchLearner` has seeded torch

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from sas_openml._core.arrays import Floats, Ints
 from sas_openml._core.loss import Objective
-from sas_openml._core.numpy_loop import Schedule, moving_averages
+from sas_openml._core.numpy_loop import Schedule, train_with_checks
 from sas_openml._portfolio.sample import Sample
 from sas_openml._portfolio.strong.perceptron import ForwardPass, Weights
 
@@ -40,7 +40,7 @@ def checkpoints(
 
     decay = _decay_of_each_weight(start, weight_decay)
     all_rows = np.arange(sample.n_rows)
-    for average in moving_averages(weights.vector, gradient_on, decay, all_rows, schedule, rng):
+    for average in train_with_checks(weights.vector, gradient_on, decay, all_rows, schedule, rng):
         checkpoint = start.zeros()
         checkpoint.vector[:] = average
         yield checkpoint

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from sas_openml._core.arrays import Floats, Ints
-from sas_openml._core.numpy_loop import Schedule, as_one_vector, moving_averages, views_of
+from sas_openml._core.numpy_loop import Schedule, as_one_vector, train_with_checks, views_of
 from sas_openml._core.splits import Splitter
 from sas_openml.selectors._chance import draw_seed
 from sas_openml.selectors._network import Network, silu, whitening
@@ -25,7 +25,7 @@ _WEIGHT_DECAY = 0.05  # pulls all rows towards the same outputs
 _ROWS_PER_STEP = 4
 _FEWEST_STEPS = 900
 _MOST_STEPS = 6000
-_PATIENCE = 5  # checks without a gain, after which training stops
+_PATIENCE = 6  # checks without a gain, after which training stops
 
 
 def cross_fit(
@@ -79,17 +79,17 @@ def _mean_network(members: list[Parameters]) -> Network:
 
 
 def _trained(
-    start: Parameters,
+    untrained: Parameters,
     inputs: Floats,
     objective: Objective,
     kept: Ints,
     held_out: Ints,
     rng: np.random.Generator,
 ) -> Parameters:
-    """Train on the `kept` rows. Return the check that did best on the `held_out`, or the start."""
-    weights, parameters = as_one_vector(start)
+    """Train on the `kept` rows. Return the parameters that did best on the `held_out` ones."""
+    weights, parameters = as_one_vector(untrained)
     decay = np.zeros_like(weights)
-    for matrix in views_of(decay, start)[::2]:  # Biases do not decay.
+    for matrix in views_of(decay, untrained)[::2]:  # Biases do not decay.
         matrix[:] = _WEIGHT_DECAY
     n_steps = int(np.clip(len(inputs) // _ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS))
     schedule = Schedule(epochs=np.inf, most_steps=n_steps, learning_rate=_LEARNING_RATE)
@@ -102,18 +102,18 @@ def _trained(
         losses, _ = objective(Network(checked, silu)(inputs[held_out]), held_out)
         return float(losses.mean())
 
-    best = start
-    least_loss = held_out_loss(start)
+    best = untrained
+    least_loss = held_out_loss(untrained)
     checks_since_best = 0
-    for average in moving_averages(weights, gradient_on, decay, kept, schedule, rng):
-        checked = views_of(average, start)
+    for average in train_with_checks(weights, gradient_on, decay, kept, schedule, rng):
+        checked = views_of(average, untrained)
         loss = held_out_loss(checked)
         checks_since_best += 1
         if loss < least_loss:
             best = checked
             least_loss = loss
             checks_since_best = 0
-        elif checks_since_best > _PATIENCE:
+        elif checks_since_best == _PATIENCE:
             break
     return best
 
