@@ -78,12 +78,12 @@ built_ins:
   fixed_mix:
     law: [-0.57, 0.6, 0.67, 0.59, -0.0, 1.03, 0.3]
     kind: combiner
-  sas_mix:
-    law: [-0.54, 0.42, 0.67, 0.0, 0.02, 0.61, 0.3]
-    kind: combiner
   sas_fast:
     law: [0.21, 0.57, 0.45, 0.24, -0.14, -0.02, 0.09]
     uses_torch: true
   sas_plus:
     law: [-0.05, 0.64, 0.41, 0.29, -0.17, -0.02, 0.13]
     uses_torch: true
+  sas_mix:
+    law: [-0.38, 0.59, 0.57, -0.03, 0.21, 0.45, 0.3]
+    kind: combiner
