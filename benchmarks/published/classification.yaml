@@ -5,5 +5,6 @@ loss: log_loss
 portfolio: strong
 max_rows: 3000
 folds: 2
+n_seeds: 3
 control: null
 selectors: [sas_plus, sas_fast, sas, ola, knn, average, stacking, fixed_mix, sas_mix]
