@@ -24,10 +24,11 @@ def completed(experiment: Experiment) -> Experiment:
     experiment = experiment.model_copy(update={"out": out})
     with suppress(OSError, ValueError, LookupError, TypeError):  # a new or damaged run
         earlier = json.loads((out / "run.json").read_bytes())
-        if experiment.fits_learners and earlier["learners"]:
+        if not experiment.fits_learners:
+            # The protocol then changes no number, but it names the folder's copy of a source.
+            experiment = _with_protocol_of(earlier["experiment"], experiment)
+        elif earlier["learners"]:
             experiment = _with_portfolio_of(earlier["experiment"], experiment)
-        # Where no learner is fitted, the protocol still names the folder's copy of a source.
-        if earlier["learners"] or not experiment.fits_learners:
             experiment = _with_protocol_of(earlier["experiment"], experiment)
     return with_default_refit(experiment) if experiment.fits_learners else experiment
 

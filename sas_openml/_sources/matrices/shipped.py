@@ -42,11 +42,8 @@ def rounded(matrix: Matrix) -> Matrix:
     """Return the matrix with its predictions rounded to float32, which halves their size."""
 
     def round_side(rows: Rows) -> Rows:
-        assert rows.predictions is not None and rows.target is not None
-        predictions = rows.predictions.astype(np.float32).astype(np.float64)
-        return Rows.from_predictions(
-            rows.X, rows.target, predictions, rows.row_ids, rows.groups, rows.times
-        )
+        assert rows.predictions is not None
+        return rows.with_predictions(rows.predictions.astype(np.float32).astype(np.float64))
 
     folds = []
     for fold in matrix.folds:
